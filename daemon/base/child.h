@@ -1,0 +1,71 @@
+// Supervised child processes. Each runs under a keeper (see keeper.h), so that it stays within its
+// caps and none of its descendants outlives it, or us.
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+  CHILD_LOST, // we were asked to stop, or the keeper was killed: says nothing about the child
+  CHILD_NOT_STARTED,
+  CHILD_EXITED,
+  CHILD_SIGNALLED,
+  CHILD_TIMED_OUT,
+  CHILD_OUT_OF_MEMORY,
+  CHILD_FLOODED,
+} ChildEnd;
+
+typedef struct {
+  const GPtrArray *argv; // argv[0] is a path, or a name on the PATH of `env`
+  const GPtrArray *env;  // NAME=value; nothing else is inherited
+  const char *dir;       // NULL: ours
+  double seconds;        // 0: no cap
+  guint64 memory;        // resident bytes of the whole process tree; 0: no cap
+} ChildSpec;
+
+typedef struct {
+  ChildEnd end;
+  int code; // exit status or signal
+  double seconds, cpu_seconds;
+  char *output; // standard output and error as they came, valid UTF-8
+} ChildResult;
+
+void child_result_free(ChildResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChildResult, child_result_free)
+gboolean child_succeeded(const ChildResult *result);
+
+// How the child ended, in words. The caller frees the text.
+char *child_describe(const ChildResult *result);
+
+// The worker executable, which provides the keeper. Set once, before any child starts.
+void child_set_worker(const char *path);
+const char *child_worker(void);
+
+// The environment every child starts from: a fixed locale, and `dir` as its home and /tmp.
+GPtrArray *child_clean_env(const char *dir);
+
+// Adds our own NAME=value to `env` for each of the space-separated names that is set.
+void child_pass_env(GPtrArray *env, const char *names);
+
+// Runs a child to its end. Never returns NULL.
+ChildResult *child_run(const ChildSpec *spec);
+
+// A child that we talk to, a JSON value a line, over a socket that is its standard input.
+typedef struct Child Child;
+Child *child_start(const ChildSpec *spec);
+void child_send(Child *child, const json_t *message);
+
+// The next message, or NULL if the child ended or `seconds` (0: no cap) passed first.
+json_t *child_receive(Child *child, double seconds);
+
+// Waits up to `seconds` for child_receive() to have something to say. The child is left running.
+gboolean child_has_spoken(Child *child, double seconds);
+
+// What the child has printed since the last call. The caller frees the text.
+char *child_take_output(Child *child);
+
+// Ends the child if it still runs, and frees it.
+ChildResult *child_finish(Child *child);
+
+// The child's side of the conversation. child_hear() gives NULL when the parent has gone.
+json_t *child_hear(void);
+void child_say(const json_t *message);

@@ -1,0 +1,112 @@
+#include "base/config.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+
+#include <string.h>
+
+struct Config {
+  char *path;
+  GHashTable *values; // "axis/key" -> value; the axis is empty for [cubisect]
+  GPtrArray *axes;
+};
+
+static const char *const general_keys[] = {"probes", "host-compiler",      "listen",
+                                           "jobs",   "compile-memory-mib", NULL};
+static const char *const number_keys[] = {"jobs", "compile-memory-mib", NULL};
+static const char *const axis_keys[] = {"source", "channel", "index", "path", "include", NULL};
+
+static gboolean read_key(Config *config, GKeyFile *file, const char *group, const char *axis,
+                         const char *written, GError **error) {
+  g_autofree char *key = g_strdelimit(g_ascii_strdown(written, -1), "_", '-');
+  const char *const *keys = *axis ? axis_keys : general_keys;
+  if (text_index(key, keys) < 0) {
+    g_autofree char *mend = text_suggest(key, keys);
+    return error_set(error, "[%s] has no key '%s'; %s", group, written, mend);
+  }
+  g_autofree char *value = g_strstrip(g_key_file_get_value(file, group, written, NULL));
+  if (text_index(key, number_keys) >= 0 &&
+      !g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, NULL, NULL))
+    return error_set(error, "%s must be a whole number above 0, not '%s'", key, value);
+  g_autofree char *unquoted = text_capture("^\"([^\"]*)\"$", value, 1);
+  g_hash_table_insert(config->values, g_strconcat(axis, "/", key, NULL),
+                      g_strdup(unquoted ? unquoted : value));
+  return TRUE;
+}
+
+static gboolean read_group(Config *config, GKeyFile *file, const char *group, GError **error) {
+  g_autofree char *name = g_strstrip(g_ascii_strdown(group, -1));
+  g_autofree char *axis = text_capture("^axis\\s+([a-z0-9][a-z0-9._-]*)$", name, 1);
+  if (!axis && strcmp(name, "cubisect") != 0)
+    return error_set(error, "unknown section [%s]; write [cubisect] or [axis NAME]", group);
+  if (axis)
+    list_add_once(config->axes, axis);
+  g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
+  for (char **key = keys; *key; key++)
+    if (!read_key(config, file, group, axis ? axis : "", *key, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean read_text(Config *config, const char *text, GError **error) {
+  g_autoptr(GKeyFile) file = g_key_file_new();
+  if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, error))
+    return FALSE;
+  g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+  for (char **group = groups; *group; group++)
+    if (!read_group(config, file, *group, error))
+      return FALSE;
+  return TRUE;
+}
+
+Config *config_load(const char *path, GError **error) {
+  Config *config = g_new0(Config, 1);
+  *config = (Config){.path = g_strdup(path),
+                     .values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                     .axes = list_new()};
+  if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    return config;
+  g_autofree char *text = text_read(path, error);
+  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+  if (valid && read_text(config, valid, error))
+    return config;
+  if (valid)
+    g_prefix_error(error, "%s: ", path);
+  config_free(config);
+  return NULL;
+}
+
+void config_free(Config *config) {
+  if (!config)
+    return;
+  g_free(config->path);
+  g_hash_table_unref(config->values);
+  g_ptr_array_unref(config->axes);
+  g_free(config);
+}
+
+const char *config_path(const Config *config) { return config->path; }
+
+const char *config_get(const Config *config, const char *axis, const char *key) {
+  g_autofree char *name = g_strconcat(axis ? axis : "", "/", key, NULL);
+  const char *value = g_hash_table_lookup(config->values, name);
+  return value && *value ? value : NULL;
+}
+
+char *config_get_path(const Config *config, const char *axis, const char *key) {
+  const char *value = config_get(config, axis, key);
+  if (!value)
+    return NULL;
+  if (g_str_has_prefix(value, "~/"))
+    return g_canonicalize_filename(value + 2, g_get_home_dir());
+  g_autofree char *dir = g_path_get_dirname(config->path);
+  return g_canonicalize_filename(value, dir);
+}
+
+guint64 config_get_number(const Config *config, const char *key, guint64 otherwise) {
+  const char *value = config_get(config, NULL, key);
+  return value ? g_ascii_strtoull(value, NULL, 10) : otherwise;
+}
+
+const GPtrArray *config_axes(const Config *config) { return config->axes; }

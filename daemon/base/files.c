@@ -1,0 +1,117 @@
+#include "base/files.h"
+
+#include "base/error.h"
+#include "base/list.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEEPEST = 32 }; // ends a loop of symbolic links
+
+gboolean files_make_dir(const char *path, GError **error) {
+  return g_mkdir_with_parents(path, 0777) == 0 || error_from_errno(error, "cannot create %s", path);
+}
+
+gboolean files_write(const char *path, const void *bytes, gsize length, int mode, GError **error) {
+  g_autofree char *dir = g_path_get_dirname(path);
+  return files_make_dir(dir, error) &&
+         g_file_set_contents_full(
+             path, length ? bytes : "", (gssize)length,
+             G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, error);
+}
+
+void files_remove(const char *path) {
+  struct stat info;
+  if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
+    g_chmod(path, S_IRWXU);
+    g_autoptr(GPtrArray) names = files_list(path);
+    FOR_EACH (char, name, names) {
+      g_autofree char *inner = g_build_filename(path, name, NULL);
+      files_remove(inner);
+    }
+  }
+  g_remove(path);
+}
+
+gboolean files_is_dir(const char *path) { return g_file_test(path, G_FILE_TEST_IS_DIR); }
+
+gboolean files_is_file(const char *path) { return g_file_test(path, G_FILE_TEST_IS_REGULAR); }
+
+gboolean files_is_under(const char *path, const char *dir) {
+  const size_t length = strlen(dir);
+  return length && !strncmp(path, dir, length) &&
+         (dir[length - 1] == '/' || path[length] == '/' || !path[length]);
+}
+
+char *files_resolve(const char *path) { return realpath(path, NULL); }
+
+GPtrArray *files_list(const char *dir) {
+  GPtrArray *names = list_new();
+  g_autoptr(GDir) reader = g_dir_open(dir, 0, NULL);
+  for (const char *name; reader && (name = g_dir_read_name(reader));)
+    list_add(names, name);
+  list_sort(names, strcmp);
+  return names;
+}
+
+gboolean files_is_litter(const char *name) {
+  return name[0] == '.' || name[0] == '#' || g_str_has_suffix(name, "~") ||
+         !strcmp(name, "__pycache__");
+}
+
+static void walk(GPtrArray *found, const char *root, const char *below, int depth) {
+  g_autofree char *dir = g_build_filename(root, below, NULL);
+  g_autoptr(GPtrArray) names = files_list(dir);
+  FOR_EACH (char, name, names) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autofree char *relative = g_build_filename(below, name, NULL);
+    if (files_is_litter(name))
+      continue;
+    if (files_is_file(path))
+      list_add(found, relative);
+    else if (depth < DEEPEST)
+      walk(found, root, relative, depth + 1);
+  }
+}
+
+GPtrArray *files_walk(const char *dir) {
+  GPtrArray *found = list_new();
+  walk(found, dir, "", 0);
+  return found;
+}
+
+void files_glob(GPtrArray *paths, const char *dir, const char *pattern) {
+  g_autoptr(GString) full = g_string_new(NULL);
+  for (const char *c = dir; *c; c++)
+    g_string_append_printf(full, "%s%c", strchr("*?[{\\", *c) ? "\\" : "", *c);
+  g_string_append_printf(full, "%s%s", g_str_has_suffix(dir, "/") ? "" : "/", pattern);
+  glob_t found;
+  if (glob(full->str, GLOB_BRACE, NULL, &found) != 0)
+    return;
+  for (size_t i = 0; i < found.gl_pathc; i++)
+    if (g_file_test(found.gl_pathv[i], G_FILE_TEST_EXISTS))
+      list_add(paths, found.gl_pathv[i]);
+  globfree(&found);
+}
+
+char *files_first(const char *dir, const char *patterns) {
+  g_autoptr(GPtrArray) choices = list_split(patterns, " ");
+  g_autoptr(GPtrArray) paths = list_new();
+  for (guint i = 0; i < choices->len && !paths->len; i++)
+    files_glob(paths, dir, choices->pdata[i]);
+  return paths->len ? g_strdup(paths->pdata[0]) : NULL;
+}
+
+char *files_stamp(const char *path) {
+  struct stat info;
+  if (stat(path, &info) != 0)
+    return g_strdup("absent");
+  if (!S_ISREG(info.st_mode))
+    return g_strdup("directory");
+  return g_strdup_printf("%lx-%lx-%lx-%lx.%lx-%lx.%lx", info.st_dev, info.st_ino, info.st_size,
+                         info.st_mtim.tv_sec, info.st_mtim.tv_nsec, info.st_ctim.tv_sec,
+                         info.st_ctim.tv_nsec);
+}

@@ -1,0 +1,42 @@
+// Files and directories. Returned strings and lists are the caller's to free.
+#pragma once
+
+#include <glib.h>
+
+enum { FILES_PLAIN = 0644, FILES_EXECUTABLE = 0755 };
+
+gboolean files_make_dir(const char *path, GError **error);
+
+// Creates the parent directories; a reader sees the old file or the new one, never a part.
+gboolean files_write(const char *path, const void *bytes, gsize length, int mode, GError **error);
+
+// Removes a file or a tree, without following symbolic links. Best effort.
+void files_remove(const char *path);
+
+gboolean files_is_dir(const char *path);
+gboolean files_is_file(const char *path);
+
+// Whether `path` is `dir` or lies below it, judged by their text.
+gboolean files_is_under(const char *path, const char *dir);
+
+// The absolute path without symbolic links, or NULL when there is no such file.
+char *files_resolve(const char *path);
+
+// The names in a directory, sorted. Empty when it cannot be read.
+GPtrArray *files_list(const char *dir);
+
+// Paths, relative to `dir` and sorted, of the files below it, less hidden files and editors'
+// litter.
+GPtrArray *files_walk(const char *dir);
+
+// Whether a name is hidden, or is an editor's or Python's by-product.
+gboolean files_is_litter(const char *name);
+
+// Adds the paths that match `pattern` below `dir`, whose own text is taken literally.
+void files_glob(GPtrArray *paths, const char *dir, const char *pattern);
+
+// The first path below `dir` that matches one of the space-separated patterns, or NULL.
+char *files_first(const char *dir, const char *patterns);
+
+// Text that changes whenever the file does: "absent", "directory", or its inode, size and times.
+char *files_stamp(const char *path);

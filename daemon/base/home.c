@@ -1,0 +1,56 @@
+#include "base/home.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+
+#include <unistd.h>
+
+static char *place(const char *xdg_dir, const char *below_home) {
+  const char *chosen = g_getenv("CUBISECT_HOME");
+  g_autofree char *path = chosen && *chosen ? g_build_filename(chosen, below_home, NULL)
+                                            : g_build_filename(xdg_dir, "cubisect", NULL);
+  return g_canonicalize_filename(path, NULL);
+}
+
+Home *home_open(GError **error) {
+  Home *home = g_new0(Home, 1);
+  home->data = place(g_get_user_data_dir(), ".");
+  home->database = g_build_filename(home->data, "cubisect.db", NULL);
+  home->store = g_build_filename(home->data, "store", NULL);
+  home->cache = place(g_get_user_cache_dir(), "cache");
+  home->temp = g_build_filename(home->cache, "tmp", NULL);
+  g_autofree char *config_dir = place(g_get_user_config_dir(), ".");
+  g_autofree char *config_file = g_build_filename(config_dir, "cubisect.ini", NULL);
+  if (g_utf8_validate(home->data, -1, NULL) && g_utf8_validate(home->cache, -1, NULL))
+    home->config = config_load(config_file, error);
+  else
+    error_set(error, "the home's path is not UTF-8; set CUBISECT_HOME to one that is");
+  if (!home->config) {
+    home_free(home);
+    return NULL;
+  }
+  g_autofree char *digests = g_build_filename(home->cache, "digests", NULL);
+  digest_remember_in(digests);
+  return home;
+}
+
+void home_free(Home *home) {
+  if (!home)
+    return;
+  g_free(home->data);
+  g_free(home->database);
+  g_free(home->store);
+  g_free(home->cache);
+  g_free(home->temp);
+  config_free(home->config);
+  g_free(home);
+}
+
+gboolean home_prepare(const Home *home, GError **error) {
+  const char *dirs[] = {home->data, home->cache};
+  for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++)
+    if (g_mkdir_with_parents(dirs[i], 0777) != 0 || access(dirs[i], W_OK) != 0)
+      return error_from_errno(error, "cannot write to %s (set CUBISECT_HOME to use another place)",
+                              dirs[i]);
+  return TRUE;
+}

@@ -1,0 +1,55 @@
+#include "base/json.h"
+
+#include "base/files.h"
+#include "base/list.h"
+
+#include <string.h>
+
+json_t *json_text(const char *text) {
+  if (!text)
+    return json_null();
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  return json_string_nocheck(valid);
+}
+
+json_t *json_list(const GPtrArray *strings) {
+  json_t *array = json_array();
+  FOR_EACH (char, text, strings)
+    json_array_append_new(array, json_text(text));
+  return array;
+}
+
+const char *json_get_text(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
+}
+
+double json_get_number(const json_t *object, const char *key) {
+  return json_number_value(json_object_get(object, key));
+}
+
+gint64 json_get_integer(const json_t *object, const char *key) {
+  return json_integer_value(json_object_get(object, key));
+}
+
+gboolean json_get_flag(const json_t *object, const char *key) {
+  return json_is_true(json_object_get(object, key));
+}
+
+GPtrArray *json_get_list(const json_t *object, const char *key) {
+  GPtrArray *list = list_new();
+  const json_t *array = json_object_get(object, key);
+  for (size_t i = 0; i < json_array_size(array); i++)
+    if (json_is_string(json_array_get(array, i)))
+      list_add(list, json_string_value(json_array_get(array, i)));
+  return list;
+}
+
+char *json_line(const json_t *value) {
+  return json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(9));
+}
+
+gboolean json_save(const json_t *value, const char *path, GError **error) {
+  g_autofree char *text = json_line(value);
+  return files_write(path, text, strlen(text), FILES_PLAIN, error);
+}

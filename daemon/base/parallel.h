@@ -1,0 +1,11 @@
+// Work spread over threads.
+#pragma once
+
+#include <glib.h>
+
+// The cores this process may use.
+guint parallel_cores(void);
+
+// Calls `work(item, data)` for every item, on up to `threads` threads, starting them in order.
+// Returns when all have ended. Items not yet started are dropped once a stop is requested.
+void parallel_each(const GPtrArray *items, guint threads, GFunc work, gpointer data);

@@ -1,0 +1,69 @@
+// An owner holds a lock on its directory, which the kernel drops however the owner ends.
+#include "base/scratch.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+// A descriptor that holds the lock, or -1 if another process has it.
+static int lock_dir(const char *path, int how) {
+  const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd >= 0 && flock(fd, how) != 0) {
+    close(fd);
+    return -1;
+  }
+  return fd;
+}
+
+static void unlock_dir(int fd) {
+  if (fd >= 0)
+    close(fd);
+}
+
+static void clear_abandoned(const char *parent) {
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, parent, "work-*");
+  FOR_EACH (char, path, paths) {
+    const int lock = lock_dir(path, LOCK_EX | LOCK_NB);
+    if (lock >= 0)
+      files_remove(path);
+    unlock_dir(lock);
+  }
+}
+
+char *scratch_subdir(const char *dir, GError **error) {
+  g_autofree char *path = g_build_filename(dir, "work-XXXXXX", NULL);
+  if (g_mkdtemp_full(path, 0777))
+    return g_steal_pointer(&path);
+  error_from_errno(error, "cannot write to %s", dir);
+  return NULL;
+}
+
+Scratch *scratch_new(const char *parent, GError **error) {
+  if (!files_make_dir(parent, error))
+    return NULL;
+  // Held so that nobody takes the new directory for abandoned before it is locked.
+  const int parent_lock = lock_dir(parent, LOCK_EX);
+  clear_abandoned(parent);
+  char *path = scratch_subdir(parent, error);
+  Scratch *scratch = NULL;
+  if (path) {
+    scratch = g_new0(Scratch, 1);
+    *scratch = (Scratch){.path = path, .lock = lock_dir(path, LOCK_EX)};
+  }
+  unlock_dir(parent_lock);
+  return scratch;
+}
+
+void scratch_free(Scratch *scratch) {
+  if (!scratch)
+    return;
+  files_remove(scratch->path);
+  unlock_dir(scratch->lock);
+  g_free(scratch->path);
+  g_free(scratch);
+}

@@ -1,0 +1,17 @@
+// Temporary directories that are removed when freed, or by a later run if their owner was killed.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  char *path;
+  int lock;
+} Scratch;
+
+// Makes a directory below `parent`, and clears away those there whose owner is gone.
+Scratch *scratch_new(const char *parent, GError **error);
+void scratch_free(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+
+// A new directory inside `dir`. The caller frees the name.
+char *scratch_subdir(const char *dir, GError **error);

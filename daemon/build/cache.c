@@ -1,0 +1,88 @@
+#include "build/cache.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/list.h"
+
+#include <string.h>
+
+static char *path_of(const char *cache, const char *kind, const char *name) {
+  return g_strdup_printf("%s/%s/%.2s/%s", cache, kind, name, name);
+}
+
+char *cache_object(const char *cache, const char *digest) {
+  g_autofree char *path = path_of(cache, "objects", digest);
+  g_autofree char *found = digest_file(path);
+  return !g_strcmp0(found, digest) ? g_steal_pointer(&path) : NULL;
+}
+
+char *cache_put(const char *cache, GBytes *bytes, GError **error) {
+  gsize length = 0;
+  const void *data = g_bytes_get_data(bytes, &length);
+  g_autofree char *digest = digest_bytes(data, length);
+  g_autofree char *present = cache_object(cache, digest);
+  g_autofree char *path = path_of(cache, "objects", digest);
+  return present || files_write(path, data, length, FILES_PLAIN, error) ? g_steal_pointer(&digest)
+                                                                        : NULL;
+}
+
+static char *content_of(const char *path) {
+  char *digest = digest_file(path);
+  return digest ? digest : files_stamp(path);
+}
+
+// One digest of what `describe` says of each file.
+static char *state_of(const GPtrArray *files, const char *dir, char *(*describe)(const char *)) {
+  g_autoptr(GPtrArray) states = list_new();
+  FOR_EACH (char, file, files) {
+    g_autofree char *below = *file == '/' ? NULL : g_strconcat(dir, "/", file, NULL);
+    g_ptr_array_add(states, describe(below ? below : file));
+  }
+  return digest_list(states);
+}
+
+// Damage that leaves valid JSON must not turn a pass into a failure.
+static char *seal_of(const char *key, const char *body) {
+  g_autofree char *both = g_strconcat(key, body, NULL);
+  return digest_bytes(both, strlen(both));
+}
+
+static json_t *read_entry(const char *cache, const char *key) {
+  g_autofree char *path = path_of(cache, "entries", key);
+  g_autofree char *text = NULL;
+  char *newline = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, '\n') : NULL;
+  if (!newline)
+    return NULL;
+  *newline = '\0';
+  g_autofree char *seal = seal_of(key, newline + 1);
+  return !strcmp(seal, text) ? json_loads(newline + 1, 0, NULL) : NULL;
+}
+
+json_t *cache_find(const char *cache, const char *key, const char *dir) {
+  g_autoptr(json_t) entry = read_entry(cache, key);
+  if (!entry)
+    return NULL;
+  g_autoptr(GPtrArray) files = list_split(json_get_text(entry, "files"), "\n");
+  g_autofree char *stamps = state_of(files, dir, files_stamp);
+  if (!strcmp(stamps, json_get_text(entry, "stamps")))
+    return g_steal_pointer(&entry);
+  g_autofree char *contents = state_of(files, dir, content_of);
+  return !strcmp(contents, json_get_text(entry, "contents")) ? g_steal_pointer(&entry) : NULL;
+}
+
+void cache_store(const char *cache, const char *key, json_t *entry, const char *dir,
+                 const GPtrArray *files) {
+  g_autofree char *names = list_join(files, "\n");
+  if (!g_utf8_validate(names, -1, NULL))
+    return;
+  g_autofree char *stamps = state_of(files, dir, files_stamp);
+  g_autofree char *contents = state_of(files, dir, content_of);
+  json_object_set_new(entry, "files", json_text(names));
+  json_object_set_new(entry, "stamps", json_text(stamps));
+  json_object_set_new(entry, "contents", json_text(contents));
+  g_autofree char *body = json_line(entry);
+  g_autofree char *seal = seal_of(key, body);
+  g_autofree char *text = g_strconcat(seal, "\n", body, NULL);
+  g_autofree char *path = path_of(cache, "entries", key);
+  files_write(path, text, strlen(text), FILES_PLAIN, NULL); // failing costs only a later compile
+}

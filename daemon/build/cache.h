@@ -1,0 +1,18 @@
+// The compile cache. Objects are named by their content; entries by what was asked for. Anything
+// here may be missing or damaged, and is then made again.
+#pragma once
+
+#include "base/json.h"
+
+// Stores the bytes, and gives their digest. The caller frees it.
+char *cache_put(const char *cache, GBytes *bytes, GError **error);
+
+// The path of an intact object, or NULL. The caller frees it.
+char *cache_object(const char *cache, const char *digest);
+
+// An entry whose files, relative ones starting at `dir`, are all as they were. Otherwise NULL.
+json_t *cache_find(const char *cache, const char *key, const char *dir);
+
+// Stores `entry`, to be found while every one of `files` keeps its content or its absence.
+void cache_store(const char *cache, const char *key, json_t *entry, const char *dir,
+                 const GPtrArray *files);

@@ -1,0 +1,280 @@
+// A result is cached under its command line and toolkit, and holds while every file that the
+// compile read or sought is as it was. Errors, timeouts and running out of memory are never cached.
+#include "build/compile.h"
+
+#include "base/assets.h"
+#include "base/child.h"
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "build/cache.h"
+#include "build/diagnose.h"
+#include "build/trace.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#define CACHE_FORMAT "1" // raise it when the same compile would be judged differently
+
+enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096, LONGEST_OUTPUT = 1 << 20 };
+
+struct Builder {
+  const char *cache, *scratch;
+  char *header_dir;
+  guint64 memory;
+  atomic_uint compiles, hits;
+  GHashTable *busy, *made; // keys being compiled now; keys that this builder has compiled
+  GMutex lock;
+  GCond released;
+};
+
+static char *place_header(const char *cache, GError **error) {
+  const char *text = asset_text("daemon/build/data/cubisect.h");
+  g_autofree char *digest = digest_bytes(text, strlen(text));
+  g_autofree char *dir = g_strdup_printf("%s/include/%.16s", cache, digest);
+  g_autofree char *path = g_build_filename(dir, "cubisect.h", NULL);
+  g_autofree char *present = digest_file(path);
+  return !g_strcmp0(present, digest) || files_write(path, text, strlen(text), FILES_PLAIN, error)
+             ? g_steal_pointer(&dir)
+             : NULL;
+}
+
+Builder *builder_new(const Home *home, const char *scratch, GError **error) {
+  char *header_dir = place_header(home->cache, error);
+  if (!header_dir)
+    return NULL;
+  Builder *builder = g_new0(Builder, 1);
+  builder->cache = home->cache;
+  builder->scratch = scratch;
+  builder->header_dir = header_dir;
+  builder->memory = config_get_number(home->config, "compile-memory-mib", DEFAULT_MEMORY_MIB) << 20;
+  builder->busy = g_hash_table_new(g_str_hash, g_str_equal);
+  builder->made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_mutex_init(&builder->lock);
+  g_cond_init(&builder->released);
+  return builder;
+}
+
+void builder_free(Builder *builder) {
+  if (!builder)
+    return;
+  g_free(builder->header_dir);
+  g_hash_table_unref(builder->busy);
+  g_hash_table_unref(builder->made);
+  g_mutex_clear(&builder->lock);
+  g_cond_clear(&builder->released);
+  g_free(builder);
+}
+
+guint builder_compiles(const Builder *builder) { return builder->compiles; }
+guint builder_hits(const Builder *builder) { return builder->hits; }
+
+void compiled_free(Compiled *compiled) {
+  if (!compiled)
+    return;
+  trial_free(compiled->trial);
+  g_free(compiled->output);
+  g_free(compiled->artifact);
+  g_free(compiled->inputs);
+  g_free(compiled);
+}
+
+// Many probes share a control, and only one thread should compile it. Says if it was made here.
+static gboolean claim(Builder *builder, const char *key) {
+  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&builder->lock);
+  while (g_hash_table_contains(builder->busy, key))
+    g_cond_wait(&builder->released, &builder->lock);
+  g_hash_table_add(builder->busy, (gpointer)key);
+  return g_hash_table_contains(builder->made, key);
+}
+
+static void release(Builder *builder, const char *key, gboolean made) {
+  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&builder->lock);
+  g_hash_table_remove(builder->busy, key);
+  if (made)
+    g_hash_table_add(builder->made, g_strdup(key));
+  g_cond_broadcast(&builder->released);
+}
+
+static char *key_of(const Builder *builder, const Recipe *recipe, const Command *command,
+                    gboolean control) {
+  g_autoptr(GPtrArray) parts = list_new();
+  list_addf(parts, CACHE_FORMAT " %" G_GUINT64_FORMAT, builder->memory);
+  list_add(parts, recipe->toolkit->build);
+  list_add(parts, recipe->host ? recipe->host->name : "");
+  list_add(parts, control ? command->staged_text : recipe->probe->content);
+  FOR_EACH (char, word, command->argv)
+    list_add(parts, !strcmp(word, child_worker()) ? "" : word);
+  return digest_list(parts);
+}
+
+static Compiled *from_cache(const Builder *builder, const char *key, const char *dir) {
+  g_autoptr(json_t) entry = cache_find(builder->cache, key, dir);
+  g_autoptr(Compiled) compiled = g_new0(Compiled, 1);
+  *compiled = (Compiled){.trial = trial_from_json(json_object_get(entry, "trial")),
+                         .output = g_strdup(json_get_text(entry, "output")),
+                         .inputs = g_strdup(json_get_text(entry, "inputs")),
+                         .cached = TRUE};
+  if (compiled->trial && compiled->trial->outcome == OUTCOME_PASS)
+    compiled->artifact = cache_object(builder->cache, json_get_text(entry, "artifact"));
+  return compiled->trial && (compiled->artifact || compiled->trial->outcome != OUTCOME_PASS)
+             ? g_steal_pointer(&compiled)
+             : NULL;
+}
+
+static char *replaced(const char *text, const char *from, const char *to) {
+  GString *copy = g_string_new(text);
+  g_string_replace(copy, from, to, 0);
+  return g_string_free(copy, FALSE);
+}
+
+static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const Command *command,
+                                 double seconds, const char *work, Trial *trial, GError **error) {
+  g_autoptr(GPtrArray) argv = list_new();
+  FOR_EACH (char, word, command->argv)
+    g_ptr_array_add(argv, replaced(word, RECIPE_WORK, work));
+  g_autofree char *quoted = list_quote(argv);
+  g_autofree char *dir = g_shell_quote(recipe->probe->dir);
+  g_autofree char *typed = g_strdup_printf("cd %s && %s", dir, quoted);
+  trial_set_text(&trial->command, typed);
+
+  g_autoptr(GPtrArray) env = child_clean_env(work);
+  g_autofree char *tools = g_path_get_dirname(recipe->host ? recipe->host->path : "/usr/bin/g++");
+  list_addf(env, "PATH=%s:/usr/bin:/bin", tools);
+  g_autofree char *staged = g_build_filename(work, command->staged_name, NULL);
+  if (!trace_prepare(env, work, error) ||
+      (command->staged_name && !files_write(staged, command->staged_text,
+                                            strlen(command->staged_text), FILES_PLAIN, error)))
+    return NULL;
+  builder->compiles++;
+  return child_run(&(ChildSpec){.argv = argv,
+                                .env = env,
+                                .dir = recipe->probe->dir,
+                                .seconds = seconds,
+                                .memory = builder->memory});
+}
+
+// Gives the artifact's digest. Some flags ask for a check and no output, which only a run minds.
+static char *keep_artifact(const Builder *builder, const Recipe *recipe, const char *work,
+                           Compiled *compiled) {
+  g_autofree char *path = g_build_filename(work, RECIPE_OUTPUT, NULL);
+  char *data = NULL;
+  gsize length = 0;
+  g_autoptr(GError) error = NULL;
+  const gboolean needed = probe_runs(recipe->probe, recipe->variant);
+  if (needed)
+    g_file_get_contents(path, &data, &length, NULL);
+  g_autoptr(GBytes) bytes = g_bytes_new_take(data, length);
+  char *digest = cache_put(builder->cache, bytes, &error);
+  compiled->artifact = digest ? cache_object(builder->cache, digest) : NULL;
+  if (!compiled->artifact)
+    trial_set_aside(compiled->trial, OUTCOME_ERROR, "%s",
+                    error ? error->message : "the cache lost a file");
+  else if (needed && !length)
+    trial_set_aside(compiled->trial, OUTCOME_SKIP, "these flags produce nothing that can be run");
+  return digest;
+}
+
+// The places whose content the cell already names, by its row or its versions.
+static GPtrArray *accounted_for(const Builder *builder, const Recipe *recipe) {
+  GPtrArray *places = list_new();
+  list_add(places, builder->cache);
+  if (!text_matches("^/usr(/local)?$", recipe->toolkit->prefix))
+    list_add(places, recipe->toolkit->prefix);
+  list_add(places, recipe->toolkit->compiler);
+  list_extend(places, recipe->toolkit->includes);
+  FOR_EACH (Install, other, recipe->others)
+    list_add(places, other->prefix);
+  if (recipe->host && !g_str_has_prefix(recipe->host->path, "/usr/bin/"))
+    g_ptr_array_add(places, g_canonicalize_filename("../..", recipe->host->path));
+  FOR_EACH (char, file, recipe->probe->files)
+    g_ptr_array_add(places, g_canonicalize_filename(file, recipe->probe->dir));
+  return places;
+}
+
+// A statically linked host compiler leaves no trace, and then nothing is known of what it read.
+static gboolean saw_everything(const Recipe *recipe, const Trace *trace, const char *output) {
+  if (!trace->complete || !recipe->host || g_str_has_prefix(output, "nvcc fatal"))
+    return trace->complete;
+  FOR_EACH (char, file, trace->files)
+    if (g_str_has_suffix(file, "cuda_runtime.h"))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean repeatable(const Trial *trial) {
+  return trial->outcome != OUTCOME_ERROR && trial->kind != KIND_TIMEOUT &&
+         trial->kind != KIND_OUT_OF_MEMORY;
+}
+
+static void conclude(const Builder *builder, const Recipe *recipe, const char *key,
+                     const char *work, Compiled *compiled) {
+  Trial *trial = compiled->trial;
+  const char *dir = recipe->probe->dir;
+  g_autoptr(Trace) trace = trace_read(work, dir);
+  g_autoptr(GPtrArray) accounted = accounted_for(builder, recipe);
+  g_autofree char *inputs = trace_other_inputs(trace, dir, accounted);
+  trial_set_text(&compiled->inputs, inputs);
+  json_decref(trial->loaded);
+  trial->loaded = json_list(trace->loaded);
+  const char *changed = trace_changed_file(trace, dir, trial->at);
+  if (changed || !probe_unchanged(recipe->probe))
+    trial_set_aside(trial, OUTCOME_ERROR, "%s was changed during the sweep; sweep again",
+                    changed ? changed : recipe->probe->name);
+  g_autofree char *artifact =
+      trial->outcome == OUTCOME_PASS ? keep_artifact(builder, recipe, work, compiled) : NULL;
+  if (!repeatable(trial) || !saw_everything(recipe, trace, compiled->output))
+    return;
+  g_autoptr(json_t) entry = json_pack("{so ss ss ss?}", "trial", trial_to_json(trial), "output",
+                                      compiled->output, "inputs", inputs, "artifact", artifact);
+  cache_store(builder->cache, key, entry, dir, trace->files);
+}
+
+static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Command *command,
+                                const char *key, double seconds, gboolean retry) {
+  Compiled *compiled = g_new0(Compiled, 1);
+  *compiled =
+      (Compiled){.trial = trial_new(STAGE_COMPILE), .output = g_strdup(""), .inputs = g_strdup("")};
+  g_autoptr(GError) error = NULL;
+  g_autofree char *work = scratch_subdir(builder->scratch, &error);
+  g_autoptr(ChildResult) result =
+      work ? run_compiler(builder, recipe, command, seconds, work, compiled->trial, &error) : NULL;
+  if (result) {
+    g_autofree char *work_prefix = g_strconcat(work, "/", NULL);
+    g_autofree char *log = replaced(result->output, work_prefix, "");
+    trial_set_text(&result->output, log);
+    g_autofree char *abridged = text_abridge(log, LONGEST_OUTPUT);
+    trial_set_text(&compiled->output, abridged);
+    diagnose_compile(compiled->trial, result, recipe_uses_nvrtc(recipe->probe), retry);
+    json_object_set_new(compiled->trial->metrics, "compile-seconds",
+                        json_real(result->cpu_seconds));
+    diagnose_resources(compiled->trial->metrics, log);
+    conclude(builder, recipe, key, work, compiled);
+  } else {
+    trial_set_aside(compiled->trial, OUTCOME_ERROR, "%s", error->message);
+  }
+  if (work)
+    files_remove(work);
+  return compiled;
+}
+
+Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reuse reuse,
+                  gboolean retry) {
+  g_autoptr(Command) command = recipe_command(recipe, control, builder->header_dir);
+  g_autofree char *key = key_of(builder, recipe, command, control);
+  const gboolean recent = claim(builder, key);
+  Compiled *compiled = reuse == REUSE_ANY || (reuse == REUSE_RECENT && recent)
+                           ? from_cache(builder, key, recipe->probe->dir)
+                           : NULL;
+  if (compiled && !control)
+    builder->hits++;
+  if (!compiled) {
+    const double seconds = recipe->probe->timeout > 0 ? recipe->probe->timeout : DEFAULT_SECONDS;
+    compiled = compile_afresh(builder, recipe, command, key, seconds, retry);
+  }
+  release(builder, key, !compiled->cached);
+  trial_set_log(compiled->trial, compiled->output);
+  return compiled;
+}

@@ -1,0 +1,37 @@
+// One compile in a fresh process, or its cached result. Safe on several threads.
+#pragma once
+
+#include "base/home.h"
+#include "build/recipe.h"
+#include "model/trial.h"
+
+typedef struct Builder Builder;
+
+// `scratch` is a directory of the caller's that outlives the builder.
+Builder *builder_new(const Home *home, const char *scratch, GError **error);
+void builder_free(Builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
+
+// How many compilers were really started, and how many results came from the cache.
+guint builder_compiles(const Builder *builder);
+guint builder_hits(const Builder *builder);
+
+typedef enum {
+  REUSE_ANY,
+  REUSE_RECENT, // only a result that this builder made
+  REUSE_NONE,
+} Reuse;
+
+typedef struct {
+  Trial *trial;   // a cached result keeps the uid of the compile that made it
+  char *output;   // more of the log than the trial keeps
+  char *artifact; // its path in the cache; NULL unless the compile passed
+  char *inputs;   // see Cell
+  gboolean cached;
+} Compiled;
+
+// `retry` says that an attempt just erred, and that nothing else is running.
+Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reuse reuse,
+                  gboolean retry);
+void compiled_free(Compiled *compiled);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)

@@ -1,0 +1,88 @@
+// Compilers indent the source lines that they quote, so only lines that start at the margin count.
+#include "build/diagnose.h"
+
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "model/ending.h"
+#include "model/nvrtc_status.h"
+
+#define AT_MARGIN "(?i)^(?=\\S).*\\K"
+
+static char *line_with(const char *pattern, const char *log) {
+  return text_matching_line(text_regex(pattern), log);
+}
+
+static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
+  const char *log = result->output;
+  g_autofree char *killed =
+      line_with("^Killed$|^(?=\\S).*\\K(due to signal (9|15)\\b|(Killed|Terminated) signal)", log);
+  g_autofree char *starved = line_with(
+      AT_MARGIN "(out of memory|memory exhausted|cannot allocate memory|memory allocation failure|"
+                "instance of 'std::bad_alloc|NVRTC_ERROR_OUT_OF_MEMORY)",
+      log);
+  g_autofree char *crashed = line_with(
+      AT_MARGIN
+      "(died due to signal|died with status|segmentation fault|internal (compiler )?error)",
+      log);
+  g_autofree char *diagnostic = *log ? ending_diagnostic(log) : child_describe(result);
+  if (killed || (starved && !retry))
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", killed ? killed : starved);
+  else if (starved)
+    trial_fail(trial, KIND_OUT_OF_MEMORY, starved);
+  else if (nvrtc && result->code == NVRTC_EXIT_BAD_OPTION)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s", diagnostic);
+  else if (nvrtc && result->code == NVRTC_EXIT_BROKEN && !crashed)
+    trial_set_aside(trial, OUTCOME_ERROR, "NVRTC does not work: %s", diagnostic);
+  else if (crashed || (nvrtc && result->code != NVRTC_EXIT_REJECTED))
+    trial_fail(trial, KIND_CRASH, crashed ? crashed : diagnostic);
+  else
+    trial_fail(trial, KIND_COMPILE_ERROR, diagnostic);
+}
+
+void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
+  if (!ending_judge(trial, result, retry) && result->code)
+    diagnose_exit(trial, result, nvrtc, retry);
+}
+
+char *diagnose_missing_header(const char *log, const GPtrArray *toolkit_dirs) {
+  static const char *const forms[] = {
+      "^(\\S.*?):\\d+(?::\\d+)?: fatal error: (.+): No such file",                       // GCC
+      "^(\\S.*?):\\d+:\\d+: fatal error: '(.+)' file not found",                         // Clang
+      "^(\\S.*?)\\(\\d+\\): .*error.*: (?:cannot|could not) open source file \"(.+?)\"", // NVRTC
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+    g_autofree char *includer = text_capture(forms[i], log, 1);
+    g_autofree char *header = text_capture(forms[i], log, 2);
+    if (!header)
+      continue;
+    // A toolkit header that reaches for one of the host's, which NVRTC lacks, is a real regression.
+    g_autofree char *real = files_resolve(includer);
+    gboolean from_toolkit = FALSE;
+    FOR_EACH (char, dir, toolkit_dirs)
+      from_toolkit |= real && files_is_under(real, dir);
+    if (!from_toolkit ||
+        text_matches("^(cu(?!char)|nv|npp|nccl|crt/|thrust/|cooperative_)", header))
+      return g_steal_pointer(&header);
+  }
+  return NULL;
+}
+
+static double number_at(const GPtrArray *numbers, guint index) {
+  return index < numbers->len ? g_ascii_strtod(numbers->pdata[index], NULL) : 0;
+}
+
+void diagnose_resources(json_t *metrics, const char *log) {
+  g_autoptr(GPtrArray) registers = text_capture_all("\\bUsed (\\d+) registers", log);
+  g_autoptr(GPtrArray) stores = text_capture_all("(\\d+) bytes spill stores", log);
+  g_autoptr(GPtrArray) loads = text_capture_all("(\\d+) bytes spill loads", log);
+  double most_registers = 0, most_spills = 0;
+  for (guint i = 0; i < MAX(registers->len, stores->len); i++) {
+    most_registers = MAX(most_registers, number_at(registers, i));
+    most_spills = MAX(most_spills, number_at(stores, i) + number_at(loads, i));
+  }
+  if (registers->len)
+    json_object_set_new(metrics, "registers", json_integer((json_int_t)most_registers));
+  if (stores->len)
+    json_object_set_new(metrics, "spills", json_integer((json_int_t)most_spills));
+}

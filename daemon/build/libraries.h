@@ -1,0 +1,8 @@
+// The shared libraries that a built program must take with it.
+#pragma once
+
+#include "build/recipe.h"
+
+// The paths, each ending in the name it is loaded by, of what `program` needs from its toolkit and
+// its other axes, directly or not. Without them it could load another toolkit's.
+GPtrArray *libraries_needed(const char *program, const Recipe *recipe);

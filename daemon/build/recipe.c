@@ -1,0 +1,208 @@
+#include "build/recipe.h"
+
+#include "base/assets.h"
+#include "base/child.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "model/version.h"
+#include "probe/flags.h"
+#include "probe/source.h"
+
+#include <string.h>
+
+#define OUTPUT RECIPE_WORK "/" RECIPE_OUTPUT
+
+gboolean recipe_uses_nvrtc(const Probe *probe) {
+  return probe->language == LANGUAGE_CUDA && !strcmp(probe_toolkits(probe), "nvrtc");
+}
+
+gboolean recipe_uses_nvcc(const Probe *probe) {
+  return probe->language == LANGUAGE_CUDA && !recipe_uses_nvrtc(probe);
+}
+
+// "native" would make the result depend on a GPU that the cache knows nothing of, so we resolve it.
+gboolean recipe_fixes_arch(const Variant *variant) {
+  g_autofree char *arch = flags_arch(variant->flags);
+  return arch && strcmp(arch, "native") != 0;
+}
+
+static gboolean allows(const Probe *probe, const char *sm) {
+  FOR_EACH (Requirement, requirement, probe->requirements)
+    if (!strcmp(requirement->subject, "sm") && !requirement_holds(requirement, sm))
+      return FALSE;
+  return TRUE;
+}
+
+char *recipe_arch(const Probe *probe, const Variant *variant, const char *preferred) {
+  // From sm_80 upwards, then downwards.
+  static const char *const targets[] = {"80",  "86",  "87", "89", "90", "100", "103", "110",
+                                        "120", "121", "75", "70", "61", "60",  "52",  "50"};
+  if (probe->form == FORM_SCRIPT)
+    return g_strdup("");
+  if (recipe_fixes_arch(variant))
+    return flags_arch(variant->flags);
+  g_autofree char *own =
+      probe->language == LANGUAGE_PTX ? source_ptx_setting(probe, ".target") : NULL;
+  // PTX for sm_90a assembles for that target alone.
+  if (own && (text_matches("\\d[af]$", own) || (!preferred && version_compare(own, "sm_80") > 0)))
+    return g_steal_pointer(&own);
+  if (preferred)
+    return g_strdup(preferred);
+  for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+    if (allows(probe, targets[i]))
+      return g_strconcat("sm_", targets[i], NULL);
+  return g_strdup("sm_80");
+}
+
+char *recipe_control_source(const Probe *probe, const Variant *variant) {
+  if (probe->language == LANGUAGE_PTX) {
+    // With the probe's own header, an assembler too old for that PTX fails the control too.
+    g_autofree char *version = source_ptx_setting(probe, ".version");
+    g_autofree char *target = source_ptx_setting(probe, ".target");
+    return g_strdup_printf(".version %s\n.target %s\n.address_size 64\n"
+                           ".visible .entry probe(.param .u64 out, .param .u64 in) { ret; }\n",
+                           version ? version : "", target ? target : "");
+  }
+  if (probe->form != FORM_PROGRAM || !probe_runs(probe, variant))
+    return g_strdup(asset_text("daemon/build/data/control-kernel.cu"));
+  return g_strdup(asset_text(probe_needs_gpu(probe, variant)
+                                 ? "daemon/build/data/control-program.cu"
+                                 : "daemon/build/data/control-host.cu"));
+}
+
+// The flags as typed. A control leaves out further sources, which are the probe's own code.
+static void add_flags(GPtrArray *argv, const Recipe *recipe, gboolean control) {
+  const GPtrArray *flags = recipe->variant->flags;
+  for (guint i = 0; i < flags->len; i++) {
+    const char *flag = flags->pdata[i], *next = i + 1 < flags->len ? flags->pdata[i + 1] : "";
+    if (text_matches("^(-arch|--gpu-architecture)$", flag) && !strcmp(next, "native"))
+      i++;
+    else if (!text_matches("^(-arch|--gpu-architecture)=native$", flag) &&
+             !(control && flags_is_input(flags, i)))
+      list_add(argv, flag);
+  }
+}
+
+static void add_dirs(GPtrArray *argv, const char *option, const GPtrArray *dirs) {
+  FOR_EACH (char, dir, dirs)
+    list_addf(argv, "%s%s", option, dir);
+}
+
+static void add_includes(GPtrArray *argv, const Recipe *recipe, const char *header_dir) {
+  FOR_EACH (Install, other, recipe->others)
+    add_dirs(argv, "-I", other->includes);
+  if (header_dir)
+    list_addf(argv, "-I%s", header_dir);
+}
+
+static gboolean counts_resources(const Probe *probe) {
+  return probe->limits[LIMIT_REGISTERS] >= 0 || probe->limits[LIMIT_SPILLS] >= 0;
+}
+
+static const char *arch_number(const Recipe *recipe) { return recipe->arch + strlen("sm_"); }
+
+static void nvrtc_command(GPtrArray *argv, const Recipe *recipe, const char *source,
+                          gboolean control, const char *header_dir) {
+  list_add(argv, child_worker());
+  list_add(argv, "nvrtc");
+  list_add(argv, recipe->toolkit->compiler);
+  list_add(argv, source);
+  list_add(argv, OUTPUT);
+  if (!recipe_fixes_arch(recipe->variant))
+    list_addf(argv, "-arch=%s_%s", recipe->probe->compiler == COMPILER_JIT ? "compute" : "sm",
+              arch_number(recipe));
+  if (!flags_have(recipe->variant->flags, "-std --std"))
+    list_add(argv, "-std=c++17"); // the default was older before 12.0
+  if (version_compare_bound(recipe->toolkit->version, "12.9") >= 0)
+    list_add(argv, "--no-cache"); // its own cache would start the driver, and replay results
+  if (counts_resources(recipe->probe))
+    list_add(argv, "--ptxas-options=-v");
+  add_flags(argv, recipe, control);
+  add_includes(argv, recipe, header_dir);
+  add_dirs(argv, "-I", recipe->toolkit->includes);
+}
+
+static void add_nvcc_phase(GPtrArray *argv, const Recipe *recipe) {
+  const Probe *probe = recipe->probe;
+  if (flags_stop_early(recipe->variant->flags))
+    return;
+  if (!probe_runs(probe, recipe->variant)) {
+    list_add(argv, "-c");
+  } else if (probe->form != FORM_PROGRAM) {
+    list_add(argv, probe->compiler == COMPILER_JIT ? "-ptx" : "-cubin");
+  } else {
+    FOR_EACH (Install, other, recipe->others)
+      add_dirs(argv, "-L", other->libraries);
+    add_dirs(argv, "-L", recipe->toolkit->libraries); // a wheel's nvcc looks in a lib64 it lacks
+  }
+}
+
+static void nvcc_command(GPtrArray *argv, const Recipe *recipe, const char *source,
+                         gboolean control, const char *header_dir) {
+  const GPtrArray *flags = recipe->variant->flags;
+  list_add(argv, recipe->toolkit->compiler);
+  if (!flags_have(flags, FLAGS_HOST_COMPILER))
+    list_addf(argv, "-ccbin=%s", recipe->host->path);
+  // Machine code only: with PTX beside it, the driver's compiler could stand in for the toolkit's.
+  if (!recipe_fixes_arch(recipe->variant))
+    list_addf(argv, "-gencode=arch=compute_%s,code=%s_%s", arch_number(recipe),
+              recipe->probe->compiler == COMPILER_JIT ? "compute" : "sm", arch_number(recipe));
+  if (counts_resources(recipe->probe))
+    list_add(argv, "-Xptxas=-v");
+  if (flags_have(flags, "-keep --keep -save-temps --save-temps"))
+    list_add(argv, "--keep-dir=" RECIPE_WORK); // or versions would overwrite each other's files
+  if (!g_str_has_suffix(source, ".cu"))
+    list_add(argv, "-x=cu");
+  list_add(argv, source);
+  add_flags(argv, recipe, control);
+  add_includes(argv, recipe, header_dir);
+  add_nvcc_phase(argv, recipe);
+  list_add(argv, "-o");
+  list_add(argv, OUTPUT);
+}
+
+static void ptxas_command(GPtrArray *argv, const Recipe *recipe, const char *source) {
+  list_add(argv, recipe->toolkit->ptxas);
+  if (!recipe_fixes_arch(recipe->variant))
+    list_addf(argv, "-arch=%s", recipe->arch);
+  if (counts_resources(recipe->probe))
+    list_add(argv, "-v");
+  add_flags(argv, recipe, FALSE);
+  list_add(argv, source);
+  list_add(argv, "-o");
+  list_add(argv, OUTPUT);
+}
+
+Command *recipe_command(const Recipe *recipe, gboolean control, const char *header_dir) {
+  const Probe *probe = recipe->probe;
+  const gboolean ptx = probe->language == LANGUAGE_PTX;
+  Command *command = g_new0(Command, 1);
+  command->argv = list_new();
+  // CUDA is compiled where it lies, beside its headers. ptxas chokes on a byte-order mark.
+  if (control || ptx) {
+    command->staged_name = g_strconcat(control ? "control" : "probe", ptx ? ".ptx" : ".cu", NULL);
+    command->staged_text =
+        control ? recipe_control_source(probe, recipe->variant) : g_strdup(probe->source);
+  }
+  g_autofree char *source = command->staged_name
+                                ? g_strconcat(RECIPE_WORK "/", command->staged_name, NULL)
+                                : g_strconcat(*probe->file == '-' ? "./" : "", probe->file, NULL);
+  if (control || !probe->uses_header)
+    header_dir = NULL;
+  if (ptx)
+    ptxas_command(command->argv, recipe, source);
+  else if (recipe_uses_nvrtc(probe))
+    nvrtc_command(command->argv, recipe, source, control, header_dir);
+  else
+    nvcc_command(command->argv, recipe, source, control, header_dir);
+  return command;
+}
+
+void command_free(Command *command) {
+  if (!command)
+    return;
+  g_ptr_array_unref(command->argv);
+  g_free(command->staged_name);
+  g_free(command->staged_text);
+  g_free(command);
+}

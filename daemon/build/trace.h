@@ -1,0 +1,25 @@
+// What a compile read, as tracer.c noted it.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  GPtrArray *files;  // read, run or sought; relative ones start at the compile's directory
+  GPtrArray *loaded; // the programs and compiler libraries that ran
+  gboolean complete; // FALSE when the trace was lost
+} Trace;
+
+// Adds what makes a child leave its trace in `work`.
+gboolean trace_prepare(GPtrArray *env, const char *work, GError **error);
+
+// Reads the trace of a compile that ran in `dir`, leaving out its own temporary files.
+Trace *trace_read(const char *work, const char *dir);
+void trace_free(Trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+// A file that was modified between `start` (microseconds since 1970) and now, or NULL.
+const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start);
+
+// A digest of the files read that are neither the system's nor at or below one of `accounted`;
+// "" when there are none.
+char *trace_other_inputs(const Trace *trace, const char *dir, const GPtrArray *accounted);

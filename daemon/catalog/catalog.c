@@ -1,0 +1,203 @@
+#include "catalog/catalog.h"
+
+#include "base/files.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/stop.h"
+#include "catalog/discover.h"
+#include "catalog/releases.h"
+#include "catalog/source_dir.h"
+#include "catalog/toolkit.h"
+#include "model/cell.h"
+#include "model/version.h"
+
+#include <string.h>
+
+struct Catalog {
+  const Home *home;
+  GHashTable *installed, *shadowed; // list -> array of Install
+  GHashTable *hosts;                // program -> HostCompiler
+  GPtrArray *problems;
+  gboolean checked_prefixes;
+};
+
+typedef struct {
+  const char *list, *origin;
+  char *compiler;
+  Install *install;
+  GError *error;
+} Candidate;
+
+static void candidate_free(Candidate *candidate) {
+  g_free(candidate->compiler);
+  install_free(candidate->install);
+  g_clear_error(&candidate->error);
+  g_free(candidate);
+}
+
+static GHashTable *table_of(GDestroyNotify free_value) {
+  return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+Catalog *catalog_new(const Home *home) {
+  Catalog *catalog = g_new0(Catalog, 1);
+  *catalog = (Catalog){.home = home,
+                       .installed = table_of((GDestroyNotify)g_ptr_array_unref),
+                       .shadowed = table_of((GDestroyNotify)g_ptr_array_unref),
+                       .hosts = table_of((GDestroyNotify)host_compiler_free),
+                       .problems = list_new()};
+  return catalog;
+}
+
+void catalog_free(Catalog *catalog) {
+  if (!catalog)
+    return;
+  g_hash_table_unref(catalog->installed);
+  g_hash_table_unref(catalog->shadowed);
+  g_hash_table_unref(catalog->hosts);
+  g_ptr_array_unref(catalog->problems);
+  g_free(catalog);
+}
+
+char *catalog_store_path(const Home *home, const char *list, const char *version) {
+  return g_build_filename(home->store, list, version, NULL);
+}
+
+static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
+                            const char *origin) {
+  g_autoptr(GPtrArray) compilers = discover_compilers(list, prefix);
+  FOR_EACH (char, compiler, compilers) {
+    gboolean known = FALSE;
+    FOR_EACH (Candidate, other, candidates)
+      known |= !strcmp(other->compiler, compiler);
+    if (known)
+      continue;
+    Candidate *candidate = g_new0(Candidate, 1);
+    *candidate = (Candidate){.list = list, .origin = origin, .compiler = g_strdup(compiler)};
+    g_ptr_array_add(candidates, candidate);
+  }
+  return compilers->len;
+}
+
+static void add_fetched(Catalog *catalog, GPtrArray *candidates, const char *list) {
+  g_autofree char *dir = catalog_store_path(catalog->home, list, NULL);
+  g_autoptr(GPtrArray) prefixes = list_new();
+  files_glob(prefixes, dir, "*");
+  FOR_EACH (char, prefix, prefixes)
+    if (!add_candidates(candidates, list, prefix, "fetched"))
+      list_addf(catalog->problems, "%s has lost its %s; fetch that version again", prefix, list);
+}
+
+static void add_discovered(Catalog *catalog, GPtrArray *candidates, const char *list) {
+  g_autoptr(GPtrArray) prefixes = discover_prefixes();
+  FOR_EACH (char, prefix, prefixes) {
+    if (add_candidates(candidates, list, prefix, "found") || !discover_is_explicit() ||
+        catalog->checked_prefixes)
+      continue;
+    g_autoptr(GPtrArray) others =
+        discover_compilers(!strcmp(list, LIST_NVCC) ? LIST_NVRTC : LIST_NVCC, prefix);
+    if (!others->len)
+      list_addf(catalog->problems,
+                "%s has neither bin/nvcc nor libnvrtc; correct it in CUBISECT_TOOLKITS", prefix);
+  }
+  catalog->checked_prefixes = TRUE;
+}
+
+static void identify(gpointer item, gpointer home) {
+  Candidate *candidate = item;
+  candidate->install =
+      toolkit_identify(home, candidate->list, candidate->compiler, &candidate->error);
+  if (candidate->install)
+    candidate->install->origin = g_strdup(candidate->origin);
+}
+
+// Of two installs of one version the first is used, unless only the second has headers.
+static void admit(GPtrArray *installed, GPtrArray *shadowed, Install *install) {
+  for (guint i = 0; i < installed->len; i++) {
+    Install *first = installed->pdata[i];
+    if (strcmp(first->version, install->version) != 0)
+      continue;
+    if (!strcmp(first->build, install->build)) {
+      install_free(install);
+      return;
+    }
+    const gboolean better = install->includes->len && !first->includes->len;
+    installed->pdata[i] = better ? install : first;
+    g_ptr_array_add(shadowed, better ? first : install);
+    return;
+  }
+  g_ptr_array_add(installed, install);
+}
+
+static void find_toolkits(Catalog *catalog, const char *list, GPtrArray *installed,
+                          GPtrArray *shadowed) {
+  g_autoptr(GPtrArray) candidates = LIST_OF(candidate_free);
+  if (discover_is_explicit())
+    add_discovered(catalog, candidates, list);
+  add_fetched(catalog, candidates, list);
+  if (!discover_is_explicit())
+    add_discovered(catalog, candidates, list);
+  parallel_each(candidates, parallel_cores(), identify, (gpointer)catalog->home);
+  FOR_EACH (Candidate, candidate, candidates) {
+    if (candidate->install)
+      admit(installed, shadowed, g_steal_pointer(&candidate->install));
+    else if (!stop_requested())
+      list_addf(catalog->problems, "%s is broken and is left out: %s; %s", candidate->compiler,
+                candidate->error->message,
+                !strcmp(candidate->origin, "fetched") ? "fetch it again"
+                                                      : "reinstall or remove it");
+  }
+}
+
+static int by_version(gconstpointer a, gconstpointer b) {
+  return version_compare((*(Install *const *)a)->version, (*(Install *const *)b)->version);
+}
+
+const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
+  GPtrArray *installed = g_hash_table_lookup(catalog->installed, list);
+  if (installed)
+    return installed;
+  installed = LIST_OF(install_free);
+  GPtrArray *shadowed = LIST_OF(install_free);
+  g_hash_table_insert(catalog->installed, g_strdup(list), installed);
+  g_hash_table_insert(catalog->shadowed, g_strdup(list), shadowed);
+  g_autoptr(GError) error = NULL;
+  if (releases_cover(list))
+    find_toolkits(catalog, list, installed, shadowed);
+  else if (!source_dir_installs(catalog->home->config, list, installed, &error))
+    list_add(catalog->problems, error->message);
+  g_ptr_array_sort(installed, by_version);
+  return installed;
+}
+
+const GPtrArray *catalog_shadowed(Catalog *catalog, const char *list) {
+  catalog_installed(catalog, list);
+  return g_hash_table_lookup(catalog->shadowed, list);
+}
+
+const GPtrArray *catalog_problems(const Catalog *catalog) { return catalog->problems; }
+
+GPtrArray *catalog_lists(const Home *home) {
+  GPtrArray *lists = list_split(LIST_NVRTC " " LIST_NVCC, " ");
+  FOR_EACH (char, axis, config_axes(home->config))
+    if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0)
+      list_add_once(lists, axis);
+  return lists;
+}
+
+GPtrArray *catalog_known(const Home *home, const char *list) {
+  return releases_cover(list) ? releases_versions(list) : source_dir_versions(home->config, list);
+}
+
+const HostCompiler *catalog_host_compiler(Catalog *catalog, const char *program, GError **error) {
+  if (!program)
+    program = config_get(catalog->home->config, NULL, "host-compiler");
+  HostCompiler *host = g_hash_table_lookup(catalog->hosts, program ? program : "");
+  if (host)
+    return host;
+  host = program ? host_compiler_identify(program, error)
+                 : host_compiler_choose(catalog_installed(catalog, LIST_NVCC), error);
+  if (host)
+    g_hash_table_insert(catalog->hosts, g_strdup(program ? program : ""), host);
+  return host;
+}

@@ -1,0 +1,16 @@
+// Installing versions into the store. An install is whole, and seen to work, or it is absent.
+#pragma once
+
+#include "base/home.h"
+
+typedef struct {
+  char *version;
+  char *prefix;
+  gboolean was_present;
+  GError *error; // NULL when it is installed
+} Fetched;
+
+// Installs the versions that `typed` selects from `source` (NULL: the configured one), in parallel.
+// Gives a Fetched for each, in order.
+GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
+                          GError **error);

@@ -1,0 +1,24 @@
+// One version of one axis, as a directory on this machine.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  char *version;
+  char *build; // digest of its components: two installs of one version may differ
+  char *prefix;
+  char *origin;                    // "fetched" or "found"
+  GPtrArray *includes, *libraries; // directories
+
+  // Toolkits only.
+  char *compiler; // nvcc, or the NVRTC library
+  char *ptxas;    // nvcc's
+  int newest_gcc; // the last major version that nvcc accepts; 0 if it does not say
+} Install;
+
+Install *install_new(const char *prefix);
+void install_free(Install *install);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
+
+// The version names of a list of installs.
+GPtrArray *install_versions(const GPtrArray *installs);

@@ -1,0 +1,53 @@
+#include "catalog/releases.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "model/version.h"
+
+#include <string.h>
+
+static const Release releases[] = {
+#define RELEASE(...) {__VA_ARGS__},
+#include "catalog/releases.def"
+#undef RELEASE
+};
+
+static const char *compiler_of(const Release *release, const char *list) {
+  return !strcmp(list, LIST_NVCC) ? release->nvcc : release->nvrtc;
+}
+
+gboolean releases_cover(const char *list) {
+  return !strcmp(list, LIST_NVCC) || !strcmp(list, LIST_NVRTC);
+}
+
+GPtrArray *releases_versions(const char *list) {
+  GPtrArray *versions = list_new();
+  for (size_t i = 0; releases_cover(list) && i < G_N_ELEMENTS(releases); i++)
+    list_add_once(versions, compiler_of(&releases[i], list));
+  return versions;
+}
+
+const char *releases_compiler(const char *list, const char *typed) {
+  for (size_t i = 0; releases_cover(list) && i < G_N_ELEMENTS(releases); i++)
+    if (!strcmp(releases[i].label, typed))
+      return compiler_of(&releases[i], list);
+  return typed;
+}
+
+char *releases_minor(const char *version) {
+  char *minor = text_capture("^\\d+\\.\\d+", version, 0);
+  return minor ? minor : g_strdup(version);
+}
+
+const Release *releases_find(const char *list, const char *version) {
+  g_autofree char *minor = releases_minor(version);
+  const Release *nearest = NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
+    const char *compiler = compiler_of(&releases[i], list);
+    if (!strcmp(compiler, version))
+      return &releases[i];
+    if (version_within(compiler, minor) && (!nearest || version_compare(compiler, version) < 0))
+      nearest = &releases[i];
+  }
+  return nearest;
+}

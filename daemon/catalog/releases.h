@@ -1,0 +1,26 @@
+// The CUDA releases that are known without asking any source.
+#pragma once
+
+#include <glib.h>
+
+// The two lists of toolkit versions.
+#define LIST_NVCC "nvcc"
+#define LIST_NVRTC "nvrtc"
+
+typedef struct {
+  const char *label, *nvcc, *nvrtc, *runtime, *cccl;
+} Release;
+
+gboolean releases_cover(const char *list);
+
+// The compiler versions of every release, in order. Empty for a list that is not a toolkit's.
+GPtrArray *releases_versions(const char *list);
+
+// The compiler version of the release labelled `typed` (12.4.1), or else `typed` itself.
+const char *releases_compiler(const char *list, const char *typed);
+
+// The first release with this compiler; failing that, the nearest of its minor version, or NULL.
+const Release *releases_find(const char *list, const char *version);
+
+// "12.4" for 12.4.127. The caller frees it.
+char *releases_minor(const char *version);

@@ -1,0 +1,10 @@
+// Versions as people ask for them: 12.4, 12.4.1, 12.4.127, 12.2..13.0, 12.6.., latest, all.
+#pragma once
+
+#include <glib.h>
+
+// Those of `versions` (in order) that `typed` asks for; commas and spaces separate requests.
+// A prefix means its newest version, and a range all in it. A request that matches nothing is an
+// error, which describes `versions` as being `where` ("installed", "on conda").
+GPtrArray *selection_resolve(const char *list, const GPtrArray *versions, const char *typed,
+                             const char *where, GError **error);

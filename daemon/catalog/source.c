@@ -1,0 +1,110 @@
+#include "catalog/source.h"
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/releases.h"
+#include "model/ending.h"
+#include "model/version.h"
+
+enum { CLIENT_SECONDS = 3600 };
+
+static const Source *const sources[] = {&source_conda, &source_pip};
+static const char *const source_names[] = {"conda", "pip", NULL};
+
+Supplier *supplier_new(const char *source, const Config *config, const char *list, GError **error) {
+  const int index = text_index(source, source_names);
+  if (index < 0) {
+    g_autofree char *mend = text_suggest(source, source_names);
+    error_set(error, "toolkits cannot be fetched from '%s'; %s", source, mend);
+    return NULL;
+  }
+  GPtrArray *client = sources[index]->client();
+  if (!client) {
+    error_set(error, "fetching from %s needs %s on the PATH", source, sources[index]->client_names);
+    return NULL;
+  }
+  Supplier *supplier = g_new0(Supplier, 1);
+  *supplier = (Supplier){.source = sources[index],
+                         .config = config,
+                         .list = list,
+                         .client = client,
+                         .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                           (GDestroyNotify)g_ptr_array_unref)};
+  g_mutex_init(&supplier->lock);
+  return supplier;
+}
+
+void supplier_free(Supplier *supplier) {
+  if (!supplier)
+    return;
+  g_ptr_array_unref(supplier->client);
+  g_hash_table_unref(supplier->listings);
+  g_mutex_clear(&supplier->lock);
+  g_free(supplier);
+}
+
+const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GError **error) {
+  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&supplier->lock);
+  GPtrArray *versions = g_hash_table_lookup(supplier->listings, package);
+  if (!versions && (versions = supplier->source->package_versions(supplier, package, error))) {
+    list_sort(versions, version_compare);
+    g_hash_table_insert(supplier->listings, g_strdup(package), versions);
+  }
+  return versions;
+}
+
+const char *supplier_companion(Supplier *supplier, const char *package, const char *wanted,
+                               const char *compiler, GError **error) {
+  const GPtrArray *versions = supplier_versions(supplier, package, error);
+  if (!versions)
+    return NULL;
+  g_autofree char *minor = releases_minor(compiler);
+  const char *exact = NULL, *nearest = NULL;
+  FOR_EACH (char, version, versions) {
+    if (wanted && version_within(version, wanted))
+      exact = version;
+    if (version_within(version, minor) &&
+        (!nearest || version_compare_bound(version, compiler) <= 0))
+      nearest = version;
+  }
+  if (!exact && !nearest)
+    error_set(error, "%s has no %s for CUDA %s", supplier->source->name, package, minor);
+  return exact ? exact : nearest;
+}
+
+// The reason that a client gives for failing, without any password in a URL.
+static char *complaint(const ChildResult *result) {
+  g_autofree char *line = text_matching_line(
+      text_regex(
+          "(?i)does not exist|nothing provides|no matching distribution|^critical|^\\w+Error"),
+      result->output);
+  if (!line)
+    line = *result->output ? ending_diagnostic(result->output) : child_describe(result);
+  return g_regex_replace_literal(text_regex("(?<=://)[^/@\\s]+@|/t/[^/\\s]+"), line, -1, 0, "", 0,
+                                 NULL);
+}
+
+char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **error) {
+  g_autoptr(GPtrArray) argv = list_new();
+  list_extend(argv, supplier->client);
+  list_extend(argv, args);
+  // A version is built in a staging directory, which conda must not list as an environment.
+  g_autoptr(GPtrArray) env = list_split("CONDA_REGISTER_ENVS=false MAMBA_REGISTER_ENVS=false", " ");
+  g_auto(GStrv) ours = g_get_environ();
+  for (char **entry = ours; *entry; entry++)
+    list_add(env, *entry);
+  g_autoptr(ChildResult) result =
+      child_run(&(ChildSpec){.argv = argv, .env = env, .seconds = CLIENT_SECONDS});
+  if (child_succeeded(result))
+    return g_steal_pointer(&result->output);
+  g_autofree char *why = complaint(result);
+  g_autofree char *client = g_path_get_basename(argv->pdata[0]);
+  error_set(error, "%s failed: %s", client, why);
+  return NULL;
+}
+
+gboolean supplier_bundles_headers(const char *version) {
+  return version_compare_bound(version, "13.3") >= 0;
+}

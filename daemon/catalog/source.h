@@ -1,0 +1,48 @@
+// A source lists the versions of a compiler that can be had, and turns one into a directory.
+#pragma once
+
+#include "base/config.h"
+
+typedef struct Supplier Supplier;
+
+typedef struct {
+  const char *name;
+  // The start of the command line of the user's own client, or NULL when none is installed.
+  GPtrArray *(*client)(void);
+  const char *client_names; // for messages
+  // The versions of one of its packages.
+  GPtrArray *(*package_versions)(Supplier *supplier, const char *package, GError **error);
+  GPtrArray *(*offered)(Supplier *supplier, GError **error);
+  gboolean (*install)(Supplier *supplier, const char *version, const char *dir, GError **error);
+} Source;
+
+extern const Source source_conda, source_pip;
+
+// A source at work for one list. Safe on several threads.
+struct Supplier {
+  const Source *source;
+  const Config *config;
+  const char *list;
+  GPtrArray *client;
+  GHashTable *listings; // package -> versions
+  GMutex lock;
+};
+
+Supplier *supplier_new(const char *source, const Config *config, const char *list, GError **error);
+void supplier_free(Supplier *supplier);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supplier, supplier_free)
+
+// A package's versions in order, asked for once. The list belongs to the supplier.
+const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GError **error);
+
+// The version of `package` to go with a compiler: `wanted` (which may be NULL), or else the nearest
+// of the compiler's minor version. The text belongs to the supplier.
+const char *supplier_companion(Supplier *supplier, const char *package, const char *wanted,
+                               const char *compiler, GError **error);
+
+// Runs the client with `args` in the user's own environment, so that their mirrors and logins
+// apply. Gives what it printed, for the caller to free.
+char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **error);
+
+// Whether this NVRTC carries its headers inside it.
+gboolean supplier_bundles_headers(const char *version);

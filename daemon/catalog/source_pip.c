@@ -1,0 +1,116 @@
+// Toolkits from NVIDIA's wheels, through the user's pip. Only from CUDA 13 does a wheel hold nvcc.
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/releases.h"
+#include "catalog/source.h"
+#include "model/cell.h"
+#include "model/version.h"
+
+#include <string.h>
+
+enum { FIRST_UNSUFFIXED = 13 }; // before it, package names end in -cu11 or -cu12
+
+static GPtrArray *client(void) {
+  static const char *const commands[] = {"pip3", "pip", "python3 -m pip"};
+  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    g_autoptr(GPtrArray) command = list_split(commands[i], " ");
+    g_autofree char *path = g_find_program_in_path(command->pdata[0]);
+    if (path)
+      return g_steal_pointer(&command);
+  }
+  return NULL;
+}
+
+static GPtrArray *arguments(const Supplier *supplier, const char *verb) {
+  GPtrArray *args = list_split(verb, " ");
+  list_add(args, "--disable-pip-version-check");
+  list_add(args, "--no-input");
+  const char *index = config_get(supplier->config, AXIS_TOOLKIT, "index");
+  if (index)
+    list_addf(args, "--index-url=%s", index);
+  return args;
+}
+
+static GPtrArray *package_versions(Supplier *supplier, const char *package, GError **error) {
+  g_autoptr(GPtrArray) args = arguments(supplier, "index versions --only-binary=:all:");
+  list_add(args, package);
+  g_autofree char *output = supplier_run(supplier, args, error);
+  g_autofree char *listed = output ? text_capture("^Available versions: (.*)", output, 1) : NULL;
+  if (output && !listed)
+    error_set(error, "pip lists no versions of %s", package);
+  return listed ? list_split(listed, ", ") : NULL;
+}
+
+static GPtrArray *offered(Supplier *supplier, GError **error) {
+  const gboolean nvcc = !strcmp(supplier->list, LIST_NVCC);
+  g_autoptr(GPtrArray) packages = list_split(
+      nvcc ? "nvidia-cuda-nvcc" : "nvidia-cuda-nvrtc nvidia-cuda-nvrtc-cu12 nvidia-cuda-nvrtc-cu11",
+      " ");
+  g_autoptr(GPtrArray) all = list_new();
+  g_autoptr(GError) failure = NULL;
+  FOR_EACH (char, package, packages) {
+    // A mirror may carry only some of the packages.
+    const GPtrArray *versions = supplier_versions(supplier, package, failure ? NULL : &failure);
+    for (guint i = 0; versions && i < versions->len; i++) {
+      g_autofree char *version = text_capture("^\\d\\d\\.\\d+\\.\\d+", versions->pdata[i], 0);
+      if (version)
+        list_add_once(all, version);
+    }
+  }
+  if (failure && !all->len) {
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+  }
+  list_sort(all, version_compare);
+  return g_steal_pointer(&all);
+}
+
+static gboolean add_package(Supplier *supplier, GPtrArray *args, const char *stem,
+                            const char *wanted, const char *compiler, GError **error) {
+  const int major = (int)g_ascii_strtoll(compiler, NULL, 10);
+  g_autofree char *package =
+      major >= FIRST_UNSUFFIXED ? g_strdup(stem) : g_strdup_printf("%s-cu%d", stem, major);
+  const char *found = supplier_companion(supplier, package, wanted, compiler, error);
+  if (found)
+    list_addf(args, "%s==%s", package, found);
+  return found != NULL;
+}
+
+static gboolean add_headers(Supplier *supplier, GPtrArray *args, const char *version,
+                            GError **error) {
+  const Release *release = releases_find(supplier->list, version);
+  const gboolean crt_apart = g_ascii_strtoll(version, NULL, 10) >= FIRST_UNSUFFIXED;
+  const char *nvcc = !strcmp(supplier->list, LIST_NVCC) || !release ? version : release->nvcc;
+  // CUDA 11.7 has no CCCL wheel, and is still worth having.
+  const gboolean cccl_optional = version_within(version, "11");
+  return add_package(supplier, args, "nvidia-cuda-runtime", release ? release->runtime : NULL,
+                     version, error) &&
+         add_package(supplier, args, crt_apart ? "nvidia-cuda-crt" : "nvidia-cuda-nvcc", nvcc,
+                     version, error) &&
+         (add_package(supplier, args, "nvidia-cuda-cccl", release ? release->cccl : NULL, version,
+                      cccl_optional ? NULL : error) ||
+          cccl_optional);
+}
+
+static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) args =
+      arguments(supplier, "install --quiet --no-deps --no-compile --no-user --only-binary=:all:");
+  list_addf(args, "--target=%s", dir);
+  const gboolean listed =
+      !strcmp(supplier->list, LIST_NVCC)
+          ? add_package(supplier, args, "nvidia-cuda-nvcc", version, version, error) &&
+                add_package(supplier, args, "nvidia-nvvm", version, version, error) &&
+                add_headers(supplier, args, version, error)
+          : add_package(supplier, args, "nvidia-cuda-nvrtc", version, version, error) &&
+                (supplier_bundles_headers(version) || add_headers(supplier, args, version, error));
+  g_autofree char *output = listed ? supplier_run(supplier, args, error) : NULL;
+  return output != NULL;
+}
+
+const Source source_pip = {.name = "pip",
+                           .client = client,
+                           .client_names = "pip or python3",
+                           .package_versions = package_versions,
+                           .offered = offered,
+                           .install = install};

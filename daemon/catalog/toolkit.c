@@ -1,0 +1,206 @@
+#include "catalog/toolkit.h"
+
+#include "base/child.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "catalog/releases.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#ifdef __aarch64__
+#define TARGET "targets/{sbsa,aarch64}-linux"
+#else
+#define TARGET "targets/x86_64-linux"
+#endif
+
+enum { ANSWER_SECONDS = 120, LARGEST_WRAPPER = 1 << 16 };
+
+// One or two headers of each component that has any.
+static const char *const telling_headers[] = {"cuda_runtime_api.h", "cuda_fp16.hpp",
+                                              "crt/host_config.h",  "cub/version.cuh",
+                                              "thrust/version.h",   "cuda/std/__cccl/version.h"};
+
+// Runs the NULL-terminated command and gives group 1 of `pattern` in its output.
+static char *ask(const char *const *command, const char *pattern, GError **error) {
+  g_autoptr(GPtrArray) argv = list_new();
+  for (const char *const *word = command; *word; word++)
+    list_add(argv, *word);
+  g_autoptr(GPtrArray) env = child_clean_env(g_get_tmp_dir());
+  child_pass_env(env, "PATH");
+  g_autoptr(ChildResult) result =
+      child_run(&(ChildSpec){.argv = argv, .env = env, .seconds = ANSWER_SECONDS});
+  char *answer = text_capture(pattern, result->output, 1);
+  if (!answer) {
+    g_autofree char *said = text_last_line(result->output);
+    g_autofree char *how = child_describe(result);
+    error_set(error, "it does not tell its version (%s)", *said ? said : how);
+  }
+  return answer;
+}
+
+static void add_dirs(GPtrArray *dirs, const char *root, const char *pattern) {
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, root, pattern);
+  FOR_EACH (char, path, paths) {
+    g_autofree char *real = files_resolve(path);
+    if (real)
+      list_add_once(dirs, real);
+  }
+}
+
+// Looks for the headers in each of the places that `choices` lists, and takes the first.
+static void find_headers(Install *install, const char *root, const char *choices) {
+  g_autofree char *pattern = g_strdup_printf("{%s}/cuda_fp16.h", choices);
+  g_autofree char *header = files_first(root, pattern);
+  if (!header)
+    return;
+  g_autofree char *dir = g_path_get_dirname(header);
+  add_dirs(install->includes, dir, "{.,cccl}");
+  if (g_str_has_suffix(dir, "/cuda_runtime/include")) // CUDA 12's wheels have a directory each
+    add_dirs(install->includes, dir, "../../{cuda_cccl,cuda_nvcc}/include");
+}
+
+static char *find_header(const Install *install, const char *name) {
+  FOR_EACH (char, dir, install->includes) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    if (files_is_file(path))
+      return g_steal_pointer(&path);
+  }
+  return NULL;
+}
+
+static void add_digest(GPtrArray *parts, const char *path) {
+  char *digest = path ? digest_file(path) : NULL;
+  g_ptr_array_add(parts, digest ? digest : g_strdup("absent"));
+}
+
+static void seal(Install *install, GPtrArray *parts) {
+  for (size_t i = 0; i < G_N_ELEMENTS(telling_headers); i++) {
+    g_autofree char *header = find_header(install, telling_headers[i]);
+    add_digest(parts, header);
+  }
+  list_add(parts, install->version);
+  install->build = digest_list(parts);
+}
+
+static int newest_gcc(const Install *install) {
+  g_autofree char *path = find_header(install, "crt/host_config.h");
+  g_autofree char *text = path ? text_read(path, NULL) : NULL;
+  g_autofree char *limit = text ? text_capture("^#if __GNUC__ > (\\d+)", text, 1) : NULL;
+  return limit ? (int)g_ascii_strtoll(limit, NULL, 10) : 0;
+}
+
+// Distributions put a script on the PATH; the real nvcc tells where it lives.
+static char *nvcc_root(const char *nvcc) {
+  GStatBuf info;
+  g_autofree char *here =
+      g_stat(nvcc, &info) == 0 && info.st_size < LARGEST_WRAPPER
+          ? ask((const char *[]){nvcc, "--dryrun", "-E", "x.cu", NULL}, "^#\\$ _HERE_=(/.*)", NULL)
+          : NULL;
+  g_autofree char *bin = here ? files_resolve(here) : NULL;
+  return bin ? g_path_get_dirname(bin) : g_canonicalize_filename("../..", nvcc);
+}
+
+static Install *identify_nvcc(const char *nvcc, GError **error) {
+  g_autofree char *version =
+      ask((const char *[]){nvcc, "--version", NULL}, "\\bV(\\d+\\.\\d+\\.\\d+)", error);
+  if (!version)
+    return NULL;
+  g_autofree char *root = nvcc_root(nvcc);
+  g_autofree char *outer = g_canonicalize_filename("../..", nvcc);
+  g_autoptr(Install) install = install_new(root);
+  install->version = g_steal_pointer(&version);
+  install->compiler = g_strdup(nvcc);
+  const char *const roots[] = {root, outer};
+  for (size_t i = 0; i < G_N_ELEMENTS(roots) && !install->includes->len; i++) {
+    find_headers(install, roots[i], TARGET "/include,include");
+    g_autofree char *runtime = files_first(
+        roots[i], "{" TARGET "/lib,lib64,lib,lib/*-linux-gnu}/libcudart{_static.a,.so*}");
+    if (runtime && !install->libraries->len)
+      g_ptr_array_add(install->libraries, g_path_get_dirname(runtime));
+  }
+  install->newest_gcc = newest_gcc(install);
+  install->ptxas = files_first(root, "bin/ptxas");
+  if (!install->ptxas)
+    install->ptxas = files_first(outer, "bin/ptxas");
+  g_autofree char *real = files_first(root, "bin/nvcc");
+  g_autofree char *cicc = files_first(root, "nvvm/bin/cicc bin/cicc");
+  g_autofree char *front_end = files_first(root, "bin/cudafe++");
+  if (!install->ptxas || !cicc) {
+    error_set(error, "it has no %s", cicc ? "bin/ptxas" : "nvvm/bin/cicc");
+    return NULL;
+  }
+  g_autoptr(GPtrArray) parts = list_new();
+  const char *const tools[] = {real, cicc, install->ptxas, front_end};
+  for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
+    add_digest(parts, tools[i]);
+  seal(install, parts);
+  return g_steal_pointer(&install);
+}
+
+static char *noted_version(const char *dir) {
+  g_autofree char *path = g_build_filename(dir, "version", NULL);
+  g_autofree char *text = text_read(path, NULL);
+  return text ? text_capture("\\A\\d+\\.\\d+\\.\\d+\\z", text, 0) : NULL;
+}
+
+// Gives the library's version. Keeps it in `dir`, with any headers bundled in it (from 13.3).
+static char *examine_nvrtc(const Home *home, const char *library, const char *dir, GError **error) {
+  g_autoptr(Scratch) scratch = scratch_new(home->temp, error);
+  g_autofree char *staging = scratch ? scratch_subdir(scratch->path, error) : NULL;
+  g_autofree char *parent = g_path_get_dirname(dir);
+  if (!staging || !files_make_dir(parent, error))
+    return NULL;
+  g_autofree char *headers = g_build_filename(staging, "include", NULL);
+  g_autofree char *note = g_build_filename(staging, "version", NULL);
+  g_autofree char *version =
+      ask((const char *[]){child_worker(), "nvrtc-identify", library, headers, NULL},
+          "^V([\\d.]+)$", error);
+  if (!version || !files_write(note, version, strlen(version), FILES_PLAIN, error))
+    return NULL;
+  // The rename fails harmlessly if another process got there first.
+  g_autofree char *theirs = noted_version(dir);
+  if (!theirs)
+    files_remove(dir);
+  g_rename(staging, dir);
+  return g_steal_pointer(&version);
+}
+
+static Install *identify_nvrtc(const Home *home, const char *library, GError **error) {
+  g_autofree char *lib_dir = g_path_get_dirname(library);
+  g_autoptr(GPtrArray) files = list_new();
+  files_glob(files, lib_dir, "libnvrtc-builtins.so.[0-9]*");
+  list_add(files, library);
+  g_autoptr(GPtrArray) parts = list_new();
+  FOR_EACH (char, file, files)
+    add_digest(parts, file);
+  g_autofree char *key = digest_list(parts);
+  g_autofree char *dir = g_build_filename(home->cache, "nvrtc", key, NULL);
+  g_autofree char *version = noted_version(dir);
+  if (!version)
+    version = examine_nvrtc(home, library, dir, error);
+  if (!version)
+    return NULL;
+  g_autofree char *prefix =
+      text_capture("^(.+?)(/targets/[^/]+)?/lib(64)?(/[^/]+-linux-gnu)?$", lib_dir, 1);
+  Install *install = install_new(prefix ? prefix : lib_dir);
+  install->version = g_steal_pointer(&version);
+  install->compiler = g_strdup(library);
+  list_add(install->libraries, lib_dir);
+  find_headers(install, install->prefix, TARGET "/include,include,../cuda_runtime/include");
+  if (!install->includes->len)
+    find_headers(install, dir, "include");
+  seal(install, parts);
+  return install;
+}
+
+Install *toolkit_identify(const Home *home, const char *list, const char *compiler,
+                          GError **error) {
+  return !strcmp(list, LIST_NVCC) ? identify_nvcc(compiler, error)
+                                  : identify_nvrtc(home, compiler, error);
+}

@@ -1,0 +1,44 @@
+// What the commands share. Each one parses, calls and prints.
+#pragma once
+
+#include "base/home.h"
+#include "base/json.h"
+
+enum { EXIT_ANSWERED = 0, EXIT_NEW_FAILURE = 1, EXIT_ERROR = 2, EXIT_INCONCLUSIVE = 3 };
+
+typedef struct Cli Cli;
+
+typedef struct {
+  const char *name, *usage, *summary;
+  guint least, most; // arguments
+  const GOptionEntry *options;
+  gboolean starts_children;
+  // Gives the exit status. Setting the error makes it EXIT_ERROR.
+  int (*run)(Cli *cli, GError **error);
+} CliCommand;
+
+struct Cli {
+  Home *home;
+  char *probes; // the probes directory
+  gboolean json;
+  char **args; // NULL-terminated
+};
+
+extern const CliCommand command_doctor, command_fetch, command_first_bad, command_import,
+    command_list, command_new, command_retract, command_serve, command_show, command_sweep;
+
+int cli_main(int argc, char **argv);
+
+// Prints `json` and releases it.
+void cli_print_json(json_t *json);
+
+// Options whose text is taken as it comes, whatever the locale.
+#define CLI_TEXT(name, target, help, value)                                                        \
+  { name, 0, 0, G_OPTION_ARG_FILENAME, target, help, value }
+#define CLI_TEXTS(name, target, help, value)                                                       \
+  { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, value }
+#define CLI_FLAG(name, target, help)                                                               \
+  { name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL }
+#define CLI_OVERRIDES(overrides)                                                                   \
+  CLI_TEXT("flags", (gpointer) & (overrides).flags, "Add to the probes' flags", "FLAGS"),          \
+      CLI_TEXT("symptom", (gpointer) & (overrides).symptom, "The failure that is hunted", "REGEX")

@@ -1,0 +1,35 @@
+#include "engine/doctor.h"
+
+#include "base/list.h"
+#include "cli/cli.h"
+#include "cli/style.h"
+
+static int run(Cli *cli, GError **error) {
+  (void)error;
+  static const char *const names[] = {"ok", "note", "problem"};
+  static const Ink inks[] = {INK_GREEN, INK_YELLOW, INK_RED};
+  g_autoptr(GPtrArray) findings = doctor_examine(cli->home, cli->probes);
+  g_autoptr(json_t) checks = json_array();
+  int status = EXIT_ANSWERED;
+  FOR_EACH (Finding, finding, findings) {
+    if (finding->health == HEALTH_PROBLEM)
+      status = EXIT_ERROR;
+    json_array_append_new(checks,
+                          json_pack("{ss ss so}", "topic", finding->topic, "health",
+                                    names[finding->health], "text", json_text(finding->text)));
+    if (!cli->json) {
+      style_print(inks[finding->health], 9, names[finding->health]);
+      style_print(INK_BOLD, 15, finding->topic);
+      style_line(INK_PLAIN, "%s", finding->text);
+    }
+  }
+  if (cli->json)
+    cli_print_json(json_pack("{sO}", "checks", checks));
+  return status;
+}
+
+const CliCommand command_doctor = {.name = "doctor",
+                                   .usage = "",
+                                   .summary = "Say what is missing, and how to mend it",
+                                   .starts_children = TRUE,
+                                   .run = run};

@@ -1,0 +1,59 @@
+#include "base/progress.h"
+#include "cli/cli.h"
+#include "cli/matrix.h"
+#include "engine/carry.h"
+
+#include "base/list.h"
+
+static void warn(const Import *import, const char *path) {
+  if (import->unreadable)
+    progress_say("cubisect: %s: %u damaged lines were left out", path, import->unreadable);
+  if (!import->finished)
+    progress_say(
+        "cubisect: %s is cut short, and was imported as far as it is whole; copy it again, or "
+        "run the pack again, for the rest",
+        path);
+}
+
+static gboolean print_stored(const Cli *cli, Db *db, GError **error) {
+  g_autoptr(GPtrArray) problems = list_new();
+  g_autoptr(GPtrArray) entries = board_all(db, cli->home, cli->probes, problems, error);
+  for (guint i = entries ? entries->len : 0; i-- > 0;)
+    if (!((Entry *)entries->pdata[i])->verdict->readings->len)
+      g_ptr_array_remove_index(entries, i);
+  if (entries)
+    print_matrix(entries);
+  return entries != NULL;
+}
+
+static int run(Cli *cli, GError **error) {
+  g_autoptr(Db) db =
+      home_prepare(cli->home, error) ? db_open(cli->home->database, DB_WRITE, error) : NULL;
+  if (!db)
+    return EXIT_ERROR;
+  Import total = {.finished = TRUE};
+  for (char **path = cli->args; *path; path++) {
+    Import import = {0};
+    if (!carry_import(db, *path, &import, error))
+      return EXIT_ERROR;
+    warn(&import, *path);
+    total = (Import){total.added + import.added, total.repeated + import.repeated,
+                     total.unreadable + import.unreadable, total.finished && import.finished};
+  }
+  if (cli->json)
+    cli_print_json(json_pack("{si si si sb}", "added", (int)total.added, "already_stored",
+                             (int)total.repeated, "damaged_lines", (int)total.unreadable,
+                             "complete", total.finished));
+  else if (!total.added || print_stored(cli, db, error))
+    style_line(INK_PLAIN, "Imported %u new trials; %u were already stored.", total.added,
+               total.repeated);
+  return EXIT_ANSWERED;
+}
+
+const CliCommand command_import = {.name = "import",
+                                   .usage = "FILE...",
+                                   .summary =
+                                       "Store the results of a pack that ran on another machine",
+                                   .least = 1,
+                                   .most = G_MAXUINT,
+                                   .run = run};

@@ -1,0 +1,158 @@
+#include "cli/matrix.h"
+
+#include "base/list.h"
+#include "engine/matrix.h"
+#include "search/wording.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { GUTTER = 1, MARK_WIDTH = 3, STATUS_WIDTH = 13 };
+
+static const Ink mark_inks[MARKS] = {
+    [MARK_PASS] = INK_GREEN,       [MARK_FAIL] = INK_RED, [MARK_FLAKY] = INK_YELLOW,
+    [MARK_DIFFERENT] = INK_YELLOW, [MARK_SKIP] = INK_DIM, [MARK_ERROR] = INK_YELLOW,
+    [MARK_WAITING] = INK_DIM};
+
+typedef struct {
+  guint label, column; // widths
+  gboolean stacked;    // each version's last part goes on a second line
+  guint used;          // the marks drawn so far, as bits; bit MARKS is for "first bad"
+} Layout;
+
+Ink status_ink(Status status) {
+  static const Ink inks[] = {[STATUS_GOOD] = INK_GREEN,
+                             [STATUS_BAD] = INK_YELLOW,
+                             [STATUS_REGRESSED] = INK_RED,
+                             [STATUS_FIXED] = INK_CYAN,
+                             [STATUS_INCONCLUSIVE] = INK_DIM};
+  return inks[status];
+}
+
+static const char *symbol_of(const Mark *mark) {
+  return style_unicode() ? mark->symbol : mark->ascii;
+}
+
+static char *heading(const char *version, gboolean stacked, int line) {
+  const char *dot = stacked ? strrchr(version, '.') : NULL;
+  if (line)
+    return g_strdup(dot ? dot : "");
+  return dot ? g_strndup(version, (gsize)(dot - version)) : g_strdup(version);
+}
+
+static guint column_width(const Table *table, gboolean stacked) {
+  guint width = MARK_WIDTH;
+  FOR_EACH (char, version, table->versions) {
+    for (int line = 0; line < 2; line++) {
+      g_autofree char *text = heading(version, stacked, line);
+      width = MAX(width, style_length(text));
+    }
+  }
+  return width + GUTTER;
+}
+
+static void print_mark(Layout *layout, const Verdict *verdict, const char *version, gboolean last) {
+  const Reading *reading = verdict_reading(verdict, version);
+  const Mark *mark = reading ? matrix_mark(reading) : NULL;
+  const gboolean first_bad = matrix_is_first_bad(verdict, version);
+  const int indent = (int)(layout->column - GUTTER - MARK_WIDTH + 1) / 2;
+  g_autofree char *text =
+      g_strdup_printf(first_bad ? "%*s[%s]" : "%*s %s", indent, "", mark ? symbol_of(mark) : "");
+  style_print(mark ? mark_inks[mark - marks] : INK_PLAIN, last ? 0 : layout->column, text);
+  layout->used |= (mark ? 1U << (mark - marks) : 0) | (first_bad ? 1U << MARKS : 0);
+}
+
+static void print_columns(Layout *layout, const Table *table, guint from, guint to) {
+  for (int line = 0; line <= layout->stacked; line++) {
+    style_print(INK_PLAIN, layout->label, "");
+    for (guint i = from; i < to; i++) {
+      g_autofree char *text = heading(table->versions->pdata[i], layout->stacked, line);
+      style_print(line ? INK_DIM : INK_BOLD, i + 1 == to ? 0 : layout->column, text);
+    }
+    putchar('\n');
+  }
+  FOR_EACH (Entry, entry, table->entries) {
+    g_autofree char *label = matrix_label(entry);
+    style_print(INK_PLAIN, layout->label, label);
+    for (guint i = from; i < to; i++)
+      print_mark(layout, entry->verdict, table->versions->pdata[i], i + 1 == to);
+    putchar('\n');
+  }
+  putchar('\n');
+}
+
+// A table too wide even with stacked headings is printed in equal parts.
+static void print_table(Layout *layout, const Table *table) {
+  const guint count = table->versions->len;
+  const guint room = MAX(style_width(), layout->label) - layout->label + GUTTER;
+  layout->stacked = column_width(table, FALSE) * count > room;
+  layout->column = column_width(table, layout->stacked);
+  const guint fitting = MAX(room / layout->column, 1), parts = (count + fitting - 1) / fitting;
+  style_print(INK_BOLD, style_length(table->list) + 2, table->list);
+  style_line(INK_DIM, "%s", table->held);
+  for (guint part = 0; part < parts; part++)
+    print_columns(layout, table, part * count / parts, (part + 1) * count / parts);
+}
+
+static void print_legend(guint used) {
+  for (guint i = 0; i < MARKS; i++) {
+    if (used & 1U << i) {
+      style_print(mark_inks[i], 2, symbol_of(&marks[i]));
+      style_print(INK_DIM, style_length(marks[i].meaning) + 3, marks[i].meaning);
+    }
+  }
+  if (used & 1U << MARKS) {
+    g_autofree char *sample = g_strdup_printf("[%s] ", symbol_of(&marks[MARK_FAIL]));
+    style_print(INK_RED, 0, sample);
+    style_print(INK_DIM, 0, "first bad");
+  }
+  fputs("\n\n", stdout);
+}
+
+static void print_verdict(const Layout *layout, const Table *table, const Entry *entry) {
+  const Verdict *verdict = entry->verdict;
+  g_autofree char *label = matrix_label(entry);
+  g_autofree char *summary = wording_summary(verdict);
+  g_autofree char *conditions = matrix_own_conditions(table, entry);
+  style_print(INK_PLAIN, layout->label, label);
+  style_print(status_ink(verdict->status), STATUS_WIDTH, status_names[verdict->status]);
+  style_print(INK_PLAIN, 0, summary);
+  const gboolean on_toolkit = !strcmp(verdict->series->axis, AXIS_TOOLKIT);
+  style_line(INK_DIM, "%s%s%s%s", on_toolkit ? "" : "  along ", on_toolkit ? "" : table->list,
+             *conditions ? "  with " : "", conditions);
+  // With no evidence at all, why the cells were left out is the answer.
+  if (verdict->doubt == DOUBT_NO_EVIDENCE && verdict->readings->len) {
+    const Reading *newest = verdict->readings->pdata[verdict->readings->len - 1];
+    style_line(INK_DIM, "%*s%s: %s", (int)layout->label + STATUS_WIDTH, "", newest->version,
+               newest->latest->reason);
+  }
+}
+
+static gboolean only_waits(const Verdict *verdict) {
+  return verdict->doubt == DOUBT_WAITING && !verdict->windows->len;
+}
+
+void print_matrix(const GPtrArray *entries) {
+  Layout layout = {0};
+  FOR_EACH (Entry, entry, entries) {
+    g_autofree char *label = matrix_label(entry);
+    layout.label = MAX(layout.label, style_length(label) + 2);
+  }
+  g_autoptr(GPtrArray) tables = matrix_tables(entries);
+  FOR_EACH (Table, table, tables)
+    if (table->versions->len)
+      print_table(&layout, table);
+  if (layout.used)
+    print_legend(layout.used);
+  gboolean printed = FALSE;
+  FOR_EACH (Table, table, tables) {
+    FOR_EACH (Entry, entry, table->entries) {
+      if (!only_waits(entry->verdict)) {
+        print_verdict(&layout, table, entry);
+        printed = TRUE;
+      }
+    }
+  }
+  if (printed)
+    putchar('\n');
+}

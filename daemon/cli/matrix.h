@@ -1,0 +1,10 @@
+// The matrix and verdicts, as text.
+#pragma once
+
+#include "cli/style.h"
+#include "engine/board.h"
+
+// A table of probes by versions for each list, a legend, and each line's verdict.
+void print_matrix(const GPtrArray *entries);
+
+Ink status_ink(Status status);

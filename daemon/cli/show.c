@@ -1,0 +1,100 @@
+#include "base/error.h"
+#include "base/list.h"
+#include "catalog/selection.h"
+#include "cli/cli.h"
+#include "cli/matrix.h"
+#include "db/trials.h"
+#include "engine/matrix.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static BoardQuery query;
+
+static const GOptionEntry options[] = {
+    CLI_TEXT("axis", (gpointer)&query.axis, "The axis that VERSIONS are on", "AXIS"),
+    CLI_OVERRIDES(query.overrides),
+    {0}};
+
+static void print_field(const char *name, const char *text) {
+  g_autoptr(GPtrArray) lines = list_split(text, "\n");
+  for (guint i = 0; i < lines->len; i++) {
+    style_print(INK_DIM, 11, i ? "" : name);
+    style_line(INK_PLAIN, "%s", (char *)lines->pdata[i]);
+  }
+}
+
+static void print_trial(const Entry *entry, const Cell *cell, const Trial *trial) {
+  g_autofree char *label = matrix_label(entry);
+  style_line(INK_BOLD, "%s on %s %s: %s%s%s at %s", label, entry->list,
+             cell_version(cell, entry->verdict->series->axis), outcome_names[trial->outcome],
+             trial->kind ? ", " : "", kind_names[trial->kind], stage_names[trial->stage]);
+  g_autoptr(GDateTime) at = g_date_time_new_from_unix_local(trial->at / G_USEC_PER_SEC);
+  g_autofree char *time = at ? g_date_time_format(at, "%F %T") : g_strdup("");
+  g_autofree char *where = g_strdup_printf("%s on %s %s", time, trial->machine, cell->gpu);
+  g_autofree char *metrics = json_object_size(trial->metrics) ? json_line(trial->metrics) : NULL;
+  print_field("  reason", trial->reason);
+  print_field("  tried", where);
+  print_field("  command", trial->command);
+  print_field("  measured", metrics);
+  for (size_t i = 0; i < json_array_size(trial->loaded); i++)
+    print_field(i ? "" : "  loaded", json_string_value(json_array_get(trial->loaded, i)));
+  print_field("  log", trial->log);
+  putchar('\n');
+}
+
+static void show_point(Db *db, const Entry *entry, const Point *point, json_t *into) {
+  FOR_EACH (Cell, cell, point->cells) {
+    g_autoptr(GPtrArray) trials = trials_latest(db, cell);
+    FOR_EACH (Trial, trial, trials) {
+      if (!into) {
+        print_trial(entry, cell, trial);
+        continue;
+      }
+      json_t *json = trial_to_json(trial);
+      json_object_update_new(json,
+                             json_pack("{ss sO sO ss ss ss}", "variant", entry->variant, "versions",
+                                       cell->versions, "builds", cell->builds, "gpu", cell->gpu,
+                                       "arch", cell->arch, "host_compiler", cell->host_compiler));
+      json_array_append_new(into, json);
+    }
+  }
+}
+
+static gboolean show_entries(Db *db, const GPtrArray *entries, const char *typed, json_t *into,
+                             GError **error) {
+  g_autoptr(GError) missed = NULL;
+  gboolean matched = FALSE;
+  FOR_EACH (Entry, entry, entries) {
+    g_autoptr(GPtrArray) versions = verdict_versions(entry->verdict, G_MAXUINT);
+    g_autoptr(GPtrArray) wanted =
+        selection_resolve(entry->list, versions, typed, "with trials", missed ? NULL : &missed);
+    matched |= wanted != NULL;
+    FOR_EACH (Point, point, entry->verdict->series->points)
+      if (wanted && list_has(wanted, point->version))
+        show_point(db, entry, point, into);
+  }
+  return (matched || error_set(error, "%s", missed->message)) && db_check(db, error);
+}
+
+static int run(Cli *cli, GError **error) {
+  query.probes_dir = cli->probes;
+  g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
+  g_autoptr(GPtrArray) entries =
+      db ? board_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
+  g_autoptr(json_t) trials = cli->json ? json_array() : NULL;
+  if (!entries || !show_entries(db, entries, cli->args[1] ? cli->args[1] : "all", trials, error))
+    return EXIT_ERROR;
+  if (cli->json)
+    cli_print_json(json_pack("{sO}", "trials", trials));
+  return EXIT_ANSWERED;
+}
+
+const CliCommand command_show = {.name = "show",
+                                 .usage = "PROBE [VERSIONS]",
+                                 .summary =
+                                     "Show a cell's latest trials: command, files loaded and log",
+                                 .least = 1,
+                                 .most = 2,
+                                 .options = options,
+                                 .run = run};

@@ -1,0 +1,177 @@
+#include "engine/sweep.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/matrix.h"
+#include "execute/pack.h"
+#include "probe/corpus.h"
+
+#include <stdio.h>
+
+static Overrides overrides;
+static SweepOptions wanted;
+static char *arch;
+static gboolean check;
+static int jobs, trials;
+
+static const GOptionEntry options[] = {
+    CLI_FLAG("check", &check, "Exit 1 on a new failure"),
+    CLI_TEXT("pack", (gpointer)&wanted.pack, "Write the GPU work to a file, to run elsewhere",
+             "FILE"),
+    CLI_TEXT("arch", (gpointer)&arch, "The target, such as sm_90", "ARCH"),
+    CLI_TEXTS("at", (gpointer)&wanted.plan.at, "Use only these versions of an axis",
+              "AXIS=VERSIONS"),
+    CLI_OVERRIDES(overrides),
+    {"trials", 0, 0, G_OPTION_ARG_INT, &trials, "Trials for each cell", "N"},
+    {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Compiles at once", "N"},
+    {0}};
+
+static Outcome outcome_of(const Task *task) {
+  return task->shown && !task->waiting ? task->shown->outcome : OUTCOME_WAITING;
+}
+
+static json_t *text_or_null(const char *text) { return json_text(text && *text ? text : NULL); }
+
+static json_t *cell_json(const Task *task, gboolean is_new) {
+  const Cell *cell = task_cell(task);
+  const Trial *trial = task->waiting ? NULL : task->shown;
+  return json_pack("{ss ss sO so so so ss so so so so so sb}", "probe", task->row->probe, "variant",
+                   task->row->variant, "versions", cell->versions, "gpu", text_or_null(cell->gpu),
+                   "arch", text_or_null(cell->arch), "host_compiler",
+                   text_or_null(cell->host_compiler), "outcome", outcome_names[outcome_of(task)],
+                   "kind", text_or_null(trial ? kind_names[trial->kind] : NULL), "stage",
+                   text_or_null(trial ? stage_names[trial->stage] : NULL), "reason",
+                   text_or_null(trial ? trial->reason : NULL), "signature",
+                   text_or_null(trial ? trial->signature : NULL), "metrics",
+                   trial ? json_deep_copy(trial->metrics) : json_object(), "new_failure", is_new);
+}
+
+static void print_json(const Bench *bench, const Sweep *sweep, const Corpus *corpus) {
+  g_autoptr(GHashTable) news = g_hash_table_new(NULL, NULL);
+  FOR_EACH (Task, task, sweep->new_failures)
+    g_hash_table_add(news, task);
+  json_t *cells = json_array();
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    json_array_append_new(cells, cell_json(task, g_hash_table_contains(news, task)));
+  cli_print_json(json_pack(
+      "{so so si si si si s{sf sf}}", "cells", cells, "problems", json_list(corpus->problems),
+      "compiles", (int)builder_compiles(bench->builder), "cached",
+      (int)builder_hits(bench->builder), "runs", (int)bench->runs, "packed", (int)sweep->packed,
+      "seconds", "sweep", sweep->run_seconds, "confirm", sweep->confirm_seconds));
+}
+
+static guint count_outcome(const Sweep *sweep, Outcome outcome) {
+  guint count = 0;
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    count += outcome_of(task) == outcome;
+  return count;
+}
+
+static void print_totals(const Bench *bench, const Sweep *sweep) {
+  g_autoptr(GPtrArray) parts = list_new();
+  for (Outcome outcome = OUTCOME_PASS; outcome <= OUTCOME_ERROR + 1; outcome++) {
+    const Outcome which = outcome > OUTCOME_ERROR ? OUTCOME_WAITING : outcome;
+    if (count_outcome(sweep, which))
+      list_addf(parts, "%u %s", count_outcome(sweep, which), outcome_names[which]);
+  }
+  g_autofree char *totals = list_join(parts, ", ");
+  style_line(INK_PLAIN, "%u cells in %.1f s: %s. Compiled %u, cached %u, ran %u.",
+             sweep->plan->tasks->len, sweep->run_seconds + sweep->confirm_seconds, totals,
+             builder_compiles(bench->builder), builder_hits(bench->builder), bench->runs);
+}
+
+static void print_text(Bench *bench, const Sweep *sweep) {
+  print_matrix(sweep->entries);
+  g_autoptr(GPtrArray) errors = list_new();
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (outcome_of(task) == OUTCOME_ERROR && !list_has(errors, task->shown->reason)) {
+      list_add(errors, task->shown->reason);
+      style_line(INK_YELLOW, "Error on %s: %s", task->label, task->shown->reason);
+    }
+  for (guint i = 0; check && i < sweep->new_failures->len; i++) {
+    const Task *task = sweep->new_failures->pdata[i];
+    style_line(INK_RED, "New failure: %s (%s): %s", task->label, task->row->variant,
+               task->shown->reason);
+  }
+  print_totals(bench, sweep);
+  if (wanted.pack) {
+    g_autofree char *name = g_path_get_basename(wanted.pack);
+    g_autofree char *typed = g_shell_quote(name);
+    const char *shown = text_matches("^[\\w.-]+$", name) ? name : typed;
+    style_line(INK_PLAIN, "Packed %u cells into %s.", sweep->packed, wanted.pack);
+    style_line(INK_PLAIN, "On the GPU machine:  sh %s", shown);
+    style_line(INK_PLAIN, "Then back here:      cubisect import %s.results", shown);
+  } else if (count_outcome(sweep, OUTCOME_WAITING)) {
+    style_line(INK_DIM,
+               "Waiting, as %s. To run them elsewhere: cubisect sweep --pack FILE --arch sm_90",
+               executor_machine(bench->executor)->problem);
+  }
+}
+
+static gboolean read_options(GError **error) {
+  if (jobs < 0 || trials < 0)
+    return error_set(error, "--jobs and --trials take a number above 0");
+  wanted.trials = (guint)trials;
+  wanted.plan.packing = wanted.pack != NULL;
+  if (wanted.pack && !pack_check_path(wanted.pack, error))
+    return FALSE;
+  if (!arch)
+    return TRUE;
+  g_autofree char *lower = g_ascii_strdown(arch, -1);
+  g_autofree char *number =
+      g_str_is_ascii(lower) ? text_capture("^(?:sm_?)?(\\d{2,3}[af]?)$", lower, 1) : NULL;
+  wanted.plan.arch = number ? g_strconcat("sm_", number, NULL) : NULL;
+  return number || error_set(error, "--arch takes a target such as sm_90, not '%s'", arch);
+}
+
+static int status_of(const Sweep *sweep, const Corpus *corpus) {
+  if (check && sweep->new_failures->len)
+    return EXIT_NEW_FAILURE;
+  const gboolean incomplete = corpus->problems->len || !sweep->plan->tasks->len ||
+                              (check && count_outcome(sweep, OUTCOME_ERROR));
+  return incomplete ? EXIT_ERROR : EXIT_ANSWERED;
+}
+
+static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
+  g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &overrides, error);
+  if (!corpus)
+    return EXIT_ERROR;
+  FOR_EACH (char, problem, corpus->problems)
+    progress_say("%s", problem);
+  if (!corpus->probes->len && !corpus->problems->len)
+    return error_set(error,
+                     "there are no probes in %s; name a file, add --probes DIR, or start one "
+                     "with `cubisect new NAME`",
+                     cli->probes);
+  g_autoptr(Catalog) catalog = catalog_new(cli->home);
+  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &wanted, error);
+  if (!sweep)
+    return EXIT_ERROR;
+  if (cli->json)
+    print_json(bench, sweep, corpus);
+  else if (sweep->plan->tasks->len)
+    print_text(bench, sweep);
+  if (corpus->problems->len && !cli->json && sweep->plan->tasks->len)
+    style_line(INK_RED, "Left out as malformed: %u. `cubisect list probes` says why.",
+               corpus->problems->len);
+  return status_of(sweep, corpus);
+}
+
+static int run(Cli *cli, GError **error) {
+  Bench *bench = read_options(error) ? bench_open(cli->home, (guint)jobs, error) : NULL;
+  const int status = bench ? sweep_corpus(cli, bench, error) : EXIT_ERROR;
+  bench_close(bench);
+  return status;
+}
+
+const CliCommand command_sweep = {.name = "sweep",
+                                  .usage = "[PROBE...]",
+                                  .summary =
+                                      "Try probes on every installed version, and print the matrix",
+                                  .most = G_MAXUINT,
+                                  .options = options,
+                                  .starts_children = TRUE,
+                                  .run = run};

@@ -1,0 +1,224 @@
+#include "engine/bench.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "db/trials.h"
+#include "engine/jobs.h"
+
+#include <string.h>
+
+enum { MOST_UNCOMMITTED = 2000 };
+
+// One call of bench_try().
+typedef struct {
+  Bench *bench;
+  gboolean again, retry;
+  GPtrArray *erred;   // tasks to compile again, alone
+  GPtrArray *running; // tasks, by job
+  guint uncommitted;
+} Round;
+
+Bench *bench_open(const Home *home, guint threads, GError **error) {
+  Bench *bench = g_new0(Bench, 1);
+  bench->home = home;
+  bench->run = g_get_real_time();
+  bench->threads =
+      threads ? threads : (guint)config_get_number(home->config, "jobs", parallel_cores());
+  g_mutex_init(&bench->lock);
+  if (home_prepare(home, error) && (bench->scratch = scratch_new(home->temp, error))) {
+    bench->executor = executor_start(bench->scratch->path);
+    if ((bench->db = db_open(home->database, DB_WRITE, error)) &&
+        (bench->builder = builder_new(home, bench->scratch->path, error)))
+      return bench;
+  }
+  bench_close(bench);
+  return NULL;
+}
+
+void bench_close(Bench *bench) {
+  if (!bench)
+    return;
+  db_close(bench->db);
+  executor_free(bench->executor);
+  builder_free(bench->builder);
+  scratch_free(bench->scratch);
+  g_mutex_clear(&bench->lock);
+  g_free(bench);
+}
+
+guint bench_trials_for(const Bench *bench, const Task *task) {
+  return bench->trials ? bench->trials : task->recipe.probe->trials;
+}
+
+// Opens a transaction if none is open. Commits are few because they cost more than a kernel does.
+static void begin_writing(Round *round) {
+  if (!round->uncommitted++)
+    db_begin(round->bench->db);
+}
+
+static void commit(Round *round) {
+  if (round->uncommitted)
+    db_commit(round->bench->db, NULL); // a failure sticks, and is reported when the round ends
+  round->uncommitted = 0;
+}
+
+static void record(Round *round, Task *task, Cell *cell, const Trial *trial) {
+  Bench *bench = round->bench;
+  begin_writing(round);
+  cell->row = task->row->id;
+  cells_save(bench->db, cell, bench->run);
+  trials_add(bench->db, cell, trial, bench->run);
+  if (!task->shown || outcome_outranks(trial->outcome, task->shown->outcome)) {
+    g_autoptr(json_t) copy = trial_to_json(trial);
+    trial_free(task->shown);
+    task->shown = trial_from_json(copy);
+  }
+}
+
+static void set_aside(Round *round, Task *task, Outcome outcome, const char *reason) {
+  g_autoptr(Trial) trial = trial_new(STAGE_COMPILE);
+  trial_set_aside(trial, outcome, "%s", reason);
+  if (outcome == OUTCOME_SKIP) { // the same excuse every night is one trial
+    g_autofree char *uid = digest_bytes(reason, strlen(reason));
+    trial_set_text(&trial->uid, uid);
+  }
+  record(round, task, task->cell, trial);
+}
+
+static gboolean is_compiled(const Task *task) {
+  return task->recipe.toolkit && task->recipe.probe->form != FORM_SCRIPT;
+}
+
+static gboolean ready_to_run(const Task *task) {
+  return !task->excuse && task_runs(task) &&
+         (!is_compiled(task) ||
+          (task->built && task->built->probe->trial->outcome == OUTCOME_PASS));
+}
+
+// Stores the compile's trial, unless the task goes on to run. Says whether to compile it again.
+static gboolean settle_compile(Round *round, Task *task) {
+  Bench *bench = round->bench;
+  const Trial *trial = task->built->probe->trial;
+  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&bench->lock);
+  trial_set_text(&task->cell->inputs, task->built->probe->inputs);
+  if (stop_requested() || ready_to_run(task))
+    return FALSE;
+  if (trial->outcome == OUTCOME_ERROR && !round->retry) {
+    g_ptr_array_add(round->erred, task);
+    return FALSE;
+  }
+  record(round, task, task->cell, trial);
+  // A pack gets no second round, so a failure that may border its cells is confirmed now.
+  const guint wanted =
+      MAX(bench_trials_for(bench, task), bench->packing && task_runs(task) ? 2U : 1U);
+  const gboolean more =
+      outcome_is_evidence(trial->outcome) && trials_count(bench->db, task->cell) < wanted;
+  commit(round);
+  return more && db_check(bench->db, NULL);
+}
+
+static void compile_task(gpointer item, gpointer data) {
+  Task *task = item;
+  Round *round = data;
+  progress_step(task->label, 0);
+  for (gboolean first = TRUE; first || settle_compile(round, task); first = FALSE) {
+    built_free(task->built);
+    task->built = build_probe(round->bench->builder, &task->recipe,
+                              first && !round->again ? REUSE_ANY : REUSE_NONE, round->retry);
+  }
+  progress_step(task->label, 1);
+}
+
+static void compile_all(Round *round, const GPtrArray *tasks) {
+  g_autoptr(GPtrArray) compiled = g_ptr_array_new();
+  FOR_EACH (Task, task, tasks) {
+    if (task->excuse)
+      set_aside(round, task, OUTCOME_SKIP, task->excuse);
+    else if (is_compiled(task) && !(round->again && ready_to_run(task)))
+      g_ptr_array_add(compiled, task);
+  }
+  commit(round);
+  progress_begin(round->again ? "confirming" : "compiling", compiled->len);
+  parallel_each(compiled, round->bench->threads, compile_task, round);
+  progress_end();
+  // What erred may have been starved by the others, so it gets the machine to itself.
+  round->retry = TRUE;
+  progress_begin("compiling again, alone", round->erred->len);
+  parallel_each(round->erred, 1, compile_task, round);
+  progress_end();
+}
+
+static void take_trial(size_t job, Trial *trial, gpointer data) {
+  Round *round = data;
+  if (!trial || round->uncommitted >= MOST_UNCOMMITTED)
+    commit(round);
+  if (!trial)
+    return;
+  Task *task = round->running->pdata[job];
+  if (!task->ran_in) {
+    task->ran_in = cell_copy(task->cell);
+    // A script may use the GPU without saying so.
+    if (task_needs_gpu(task) || task->recipe.probe->form == FORM_SCRIPT)
+      machine_stamp(executor_machine(round->bench->executor), task->ran_in);
+  }
+  job_join_build(trial, task->built ? task->built->probe->trial : NULL);
+  record(round, task, task->ran_in, trial);
+  round->bench->runs++;
+  progress_step(task->label, 1);
+}
+
+static void leave_waiting(Round *round, Task *task) {
+  begin_writing(round);
+  task->waiting = TRUE;
+  task->cell->row = task->row->id;
+  cells_save(round->bench->db, task->cell, round->bench->run);
+  cells_mark_waiting(round->bench->db, task->cell, round->bench->run);
+}
+
+static void run_all(Round *round, const GPtrArray *tasks) {
+  Bench *bench = round->bench;
+  const gboolean no_gpu = bench->packing || executor_machine(bench->executor)->state == GPU_ABSENT;
+  json_t *jobs = json_array();
+  g_autoptr(json_t) manifest = json_pack("{so si}", "jobs", jobs, "threads", (int)bench->threads);
+  guint total = 0;
+  FOR_EACH (Task, task, tasks) {
+    if (!ready_to_run(task))
+      continue;
+    if (no_gpu && task_needs_gpu(task)) {
+      leave_waiting(round, task);
+      continue;
+    }
+    const guint trials = round->again ? 1 : bench_trials_for(bench, task);
+    g_autoptr(GError) error = NULL;
+    json_t *job = job_for(task, bench->home->cache, trials, round->again, &error);
+    if (!job) {
+      set_aside(round, task, OUTCOME_ERROR, error->message);
+      continue;
+    }
+    json_array_append_new(jobs, job);
+    g_ptr_array_add(round->running, task);
+    total += trials;
+  }
+  commit(round);
+  progress_begin(round->again ? "confirming" : "running", total);
+  if (total)
+    executor_run(bench->executor, manifest, take_trial, round);
+  commit(round);
+  progress_end();
+}
+
+gboolean bench_try(Bench *bench, const GPtrArray *tasks, gboolean again, GError **error) {
+  g_autoptr(GPtrArray) erred = g_ptr_array_new();
+  g_autoptr(GPtrArray) running = g_ptr_array_new();
+  Round round = {.bench = bench, .again = again, .erred = erred, .running = running};
+  compile_all(&round, tasks);
+  if (!stop_requested() && db_check(bench->db, NULL))
+    run_all(&round, tasks);
+  if (stop_requested())
+    return error_set(error, "stopped; the trials so far are kept");
+  return db_check(bench->db, error);
+}

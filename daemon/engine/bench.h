@@ -1,0 +1,31 @@
+// Trying tasks: compile them on every core, run them as one batch, and store each trial.
+#pragma once
+
+#include "base/scratch.h"
+#include "db/db.h"
+#include "engine/plan.h"
+#include "execute/local.h"
+
+typedef struct {
+  const Home *home;
+  Db *db;
+  Scratch *scratch;
+  Builder *builder;
+  Executor *executor;
+  gint64 run; // when it was opened; marks the trials of one sweep
+  guint threads;
+  guint trials;     // for each cell; 0 leaves it to the probes
+  gboolean packing; // what needs a GPU is left waiting
+  guint runs;       // trials of the run stage so far
+  GMutex lock;      // guards the database while threads compile
+} Bench;
+
+// Starts the driver in the background. `threads` may be 0 for the configured number.
+Bench *bench_open(const Home *home, guint threads, GError **error);
+void bench_close(Bench *bench);
+
+// Gives each task its trials, reusing cached compiles. With `again`, gives each one more, in a
+// fresh process.
+gboolean bench_try(Bench *bench, const GPtrArray *tasks, gboolean again, GError **error);
+
+guint bench_trials_for(const Bench *bench, const Task *task);

@@ -1,0 +1,208 @@
+#include "engine/board.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "catalog/catalog.h"
+#include "catalog/releases.h"
+#include "db/rows.h"
+#include "db/trials.h"
+#include "engine/plan.h"
+#include "model/version.h"
+#include "probe/corpus.h"
+#include "search/wording.h"
+
+#include <string.h>
+
+void entry_free(Entry *entry) {
+  char *texts[] = {entry->probe, entry->variant, entry->title,
+                   entry->link,  entry->list,    entry->note};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  verdict_free(entry->verdict);
+  g_ptr_array_unref(entry->records);
+  g_free(entry);
+}
+
+// Takes `series`.
+static Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Series *series) {
+  const char *list = plan_list_of(series->axis, row->toolkits);
+  g_autoptr(GPtrArray) known = catalog_known(home, list);
+  Entry *entry = g_new0(Entry, 1);
+  *entry = (Entry){.probe = g_strdup(row->probe),
+                   .variant = g_strdup(row->variant),
+                   .title = g_strdup(row->title),
+                   .link = g_strdup(row->link),
+                   .list = g_strdup(list),
+                   .verdict = verdict_decide(series, known, row->has_symptom),
+                   .records = g_ptr_array_ref(records),
+                   .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL};
+  return entry;
+}
+
+Entry *board_entry(Db *db, const Home *home, const Row *row, const char *axis, const Cell *like) {
+  g_autoptr(GPtrArray) records = trials_records(db, row->id);
+  return entry_new(home, row, records, series_under(records, axis, like));
+}
+
+// Drops the records that --at rules out. What was only compiled holds under any driver.
+static gboolean keep_at(GPtrArray *records, const Row *row, char *const *at, GError **error) {
+  for (; at && *at; at++) {
+    g_autofree char *axis = NULL;
+    g_autofree char *typed = NULL;
+    if (!plan_split_at(*at, &axis, &typed, error))
+      return FALSE;
+    g_autofree char *clean = version_clean(typed);
+    const char *wanted = releases_compiler(plan_list_of(axis, row->toolkits), clean);
+    for (guint i = records->len; i-- > 0;) {
+      const char *version = cell_version(((Record *)records->pdata[i])->cell, axis);
+      if (!version_within(version, wanted) && strcmp(version, typed) != 0 &&
+          (*version || strcmp(axis, AXIS_DRIVER) != 0))
+        g_ptr_array_remove_index(records, i);
+    }
+  }
+  return TRUE;
+}
+
+typedef struct {
+  Db *db;
+  const Home *home;
+  const BoardQuery *query;
+  GPtrArray *entries;
+  gboolean unknown;
+} Reader;
+
+static gboolean add_row(Reader *reader, const Row *row, const char *note, GError **error) {
+  g_autoptr(GPtrArray) axes = list_split(row->axes, " ");
+  const char *asked = reader->query->axis;
+  if (asked && strcmp(asked, AXIS_DRIVER) != 0 && !list_has(axes, asked)) {
+    reader->unknown = TRUE;
+    return error_set(error, "%s does not use an axis '%s'; it uses: %s", row->probe, asked,
+                     row->axes);
+  }
+  g_autoptr(GPtrArray) records = trials_records(reader->db, row->id);
+  if (!keep_at(records, row, reader->query->at, error))
+    return FALSE;
+  for (guint i = 0; i < (asked ? 1 : axes->len); i++) {
+    const char *axis = asked ? asked : axes->pdata[i];
+    g_autoptr(GPtrArray) current = series_current(records, axis);
+    g_autoptr(Cell) blank = cell_new(row->id);
+    if (!current->len)
+      g_ptr_array_add(current, series_under(records, axis, blank));
+    while (current->len) {
+      Entry *entry = entry_new(reader->home, row, records, g_ptr_array_steal_index(current, 0));
+      if (note)
+        trial_set_text(&entry->note, note);
+      g_ptr_array_add(reader->entries, entry);
+    }
+  }
+  return TRUE;
+}
+
+// The stored row of a variant as the probe's files stand now. Without options of its own, a probe
+// answers with those of its latest sweep.
+static const Row *current_row(const GPtrArray *stored, const Probe *probe, const Variant *variant,
+                              const char *content) {
+  FOR_EACH (Row, row, stored)
+    if (!strcmp(row->variant, variant->name) && !strcmp(row->content, content) &&
+        (!*probe->options || !strcmp(row->options, probe->options)))
+      return row;
+  return NULL;
+}
+
+// --flags can name include directories, and so bring more files into the probe's content.
+static char *content_with(const Probe *probe, const Row *latest) {
+  g_auto(GStrv) words = NULL;
+  if (*probe->options || !latest || !g_shell_parse_argv(latest->options, NULL, &words, NULL) ||
+      strcmp(words[0], "--flags") != 0)
+    return g_strdup(probe->content);
+  g_autoptr(Probe) same = probe_load(probe->path, &(Overrides){.flags = words[1]}, NULL);
+  return g_strdup(same ? same->content : probe->content);
+}
+
+static gboolean add_loaded(Reader *reader, const Probe *probe, GError **error) {
+  g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, probe->name);
+  g_autofree char *content = content_with(probe, stored->len ? stored->pdata[0] : NULL);
+  FOR_EACH (Variant, variant, probe->variants) {
+    const Row *row = current_row(stored, probe, variant, content);
+    Row *untried = row ? NULL : plan_row_of(probe, variant);
+    gboolean has_history = FALSE;
+    FOR_EACH (Row, old, stored)
+      has_history |= !row && !strcmp(old->variant, variant->name);
+    const gboolean added = add_row(
+        reader, row ? row : untried,
+        has_history ? "Its files or options have changed since it was last swept." : NULL, error);
+    row_free(untried);
+    if (!added)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean add_path(Reader *reader, const char *path, const char *variant, GError **error) {
+  g_autoptr(Probe) probe = probe_load(path, &reader->query->overrides, error);
+  if (!probe)
+    return FALSE;
+  reader->unknown = variant && !corpus_pick_variant(probe, variant, error);
+  return !reader->unknown && add_loaded(reader, probe, error);
+}
+
+// A probe that was swept by path, or has since been deleted, is known by what was stored.
+static gboolean add_stored(Reader *reader, const char *name, const char *variant, GError **error) {
+  g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, name);
+  const Row *latest = stored->len ? stored->pdata[0] : NULL;
+  if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
+    return add_path(reader, latest->path, variant, error);
+  FOR_EACH (Row, row, stored)
+    if (!strcmp(row->content, latest->content) && !strcmp(row->options, latest->options) &&
+        (!variant || !strcmp(row->variant, variant)) &&
+        !add_row(reader, row, "Its file is gone; this is from its last sweep.", error))
+      return FALSE;
+  if (reader->entries->len || !db_check(reader->db, error))
+    return reader->entries->len > 0;
+  reader->unknown = TRUE;
+  return latest ? error_set(error, "%s has no variant '%s'", name, variant)
+                : corpus_unknown(reader->query->probes_dir, name, error);
+}
+
+GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const char *pick,
+                       gboolean *unknown, GError **error) {
+  g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
+  Reader reader = {.db = db, .home = home, .query = query, .entries = entries};
+  g_autofree char *target = NULL;
+  g_autofree char *variant = NULL;
+  g_autofree char *path =
+      corpus_resolve(query->probes_dir, pick, query->names_only, &target, &variant);
+  const gboolean read =
+      path ? add_path(&reader, path, variant, error) : add_stored(&reader, target, variant, error);
+  if (unknown)
+    *unknown = reader.unknown;
+  return read && db_check(db, error) ? g_steal_pointer(&entries) : NULL;
+}
+
+GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
+                     GError **error) {
+  g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
+  Reader reader = {.db = db, .home = home, .query = &(BoardQuery){0}, .entries = entries};
+  g_autoptr(GPtrArray) paths = corpus_paths(probes_dir);
+  g_autoptr(GPtrArray) stored = rows_paths(db);
+  list_extend(paths, stored);
+  g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  FOR_EACH (char, path, paths) {
+    char *name = g_file_test(path, G_FILE_TEST_EXISTS) ? probe_name_of(path) : NULL;
+    g_autoptr(GError) problem = NULL;
+    if (name && g_hash_table_add(names, name) && !add_path(&reader, path, NULL, &problem))
+      list_add(problems, problem->message);
+  }
+  return db_check(db, error) ? g_steal_pointer(&entries) : NULL;
+}
+
+json_t *board_json(const GPtrArray *entries) {
+  json_t *verdicts = json_array();
+  FOR_EACH (Entry, entry, entries) {
+    json_t *verdict = wording_json(entry->verdict, entry->variant);
+    json_object_set_new(verdict, "note", json_text(entry->note));
+    json_array_append_new(verdicts, verdict);
+  }
+  return json_pack("{ss so}", "probe", ((Entry *)entries->pdata[0])->probe, "verdicts", verdicts);
+}

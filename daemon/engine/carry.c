@@ -1,0 +1,150 @@
+#include "engine/carry.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "db/packs.h"
+#include "db/trials.h"
+#include "engine/jobs.h"
+#include "execute/pack.h"
+#include "model/job.h"
+
+#include <string.h>
+
+// Whether the nearest task that counts, going by `step`, has already failed here.
+static gboolean borders_failure(const Line *line, guint index, guint step) {
+  for (guint i = index + step; i < line->tasks->len; i += step) {
+    const Task *task = line->tasks->pdata[i];
+    if (task->waiting || (task->shown && task->shown->outcome == OUTCOME_FAIL))
+      return !task->waiting;
+  }
+  return FALSE;
+}
+
+static gboolean add_line(Bench *bench, const Line *line, guint number, json_t *jobs,
+                         GPtrArray *tasks, GError **error) {
+  for (guint i = 0; i < line->tasks->len; i++) {
+    Task *task = line->tasks->pdata[i];
+    if (!task->waiting)
+      continue;
+    json_t *job = job_for(task, bench->home->cache, bench_trials_for(bench, task), FALSE, error);
+    if (!job)
+      return FALSE;
+    json_object_set_new(job, "line", json_integer(number));
+    json_object_set_new(
+        job, "edge",
+        json_boolean(borders_failure(line, i, 1) || borders_failure(line, i, G_MAXUINT)));
+    json_array_append_new(jobs, job);
+    g_ptr_array_add(tasks, task);
+  }
+  return TRUE;
+}
+
+gboolean carry_pack(Bench *bench, const Plan *plan, const char *path, guint *cells,
+                    GError **error) {
+  g_autofree char *uid = g_uuid_string_random();
+  json_t *jobs = json_array();
+  g_autoptr(json_t) manifest = json_pack("{ss so si}", "pack", uid, "jobs", jobs, "threads", 1);
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+  for (guint i = 0; i < plan->lines->len; i++)
+    if (!add_line(bench, plan->lines->pdata[i], i, jobs, tasks, error))
+      return FALSE;
+  *cells = tasks->len;
+  // The database first: a pack that it does not know could be run but never imported.
+  db_begin(bench->db);
+  packs_add(bench->db, uid, bench->run);
+  for (guint i = 0; i < tasks->len; i++) {
+    const Task *task = tasks->pdata[i];
+    packs_add_job(bench->db, uid, i, task->cell, task->built ? task->built->probe->trial : NULL);
+  }
+  return db_commit(bench->db, error) && pack_write(path, manifest, error);
+}
+
+// One run of a pack, as its header line describes it.
+typedef struct {
+  char *pack;
+  gint64 run;
+  Machine *machine;
+} Origin;
+
+static void origin_clear(Origin *origin) {
+  g_clear_pointer(&origin->pack, g_free);
+  g_clear_pointer(&origin->machine, machine_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
+
+static gboolean read_header(Db *db, const json_t *line, Origin *origin, GError **error) {
+  origin_clear(origin);
+  if (json_get_integer(line, "cubisect_results") != RESULTS_FORMAT)
+    return error_set(error, "these results are from a newer cubisect; upgrade this one");
+  origin->pack = g_strdup(json_get_text(line, "pack"));
+  origin->run = packs_run(db, origin->pack);
+  origin->machine = machine_from_json(json_object_get(line, "machine"));
+  if (!db_check(db, error))
+    return FALSE;
+  if (!origin->run)
+    return error_set(error,
+                     "these results are of a pack that was not made in this home; import them "
+                     "where `sweep --pack` ran, or set CUBISECT_HOME to that place");
+  return (origin->machine->state == GPU_READY && *origin->machine->gpu &&
+          *origin->machine->driver) ||
+         error_set(error, "the results do not say which GPU and driver they are from");
+}
+
+static void read_trial(Db *db, const json_t *line, const Origin *origin, Import *import) {
+  g_autoptr(Trial) trial = trial_from_json(json_object_get(line, "trial"));
+  g_autoptr(Trial) build = NULL;
+  g_autoptr(Cell) cell = trial && origin->pack && json_is_integer(json_object_get(line, "job"))
+                             ? packs_job(db, origin->pack, json_get_integer(line, "job"), &build)
+                             : NULL;
+  if (!cell) {
+    import->unreadable++;
+    return;
+  }
+  machine_stamp(origin->machine, cell);
+  job_join_build(trial, build);
+  cells_save(db, cell, origin->run);
+  if (trials_add(db, cell, trial, origin->run))
+    import->added++;
+  else
+    import->repeated++;
+}
+
+static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GError **error) {
+  g_auto(Origin) origin = {0};
+  for (guint i = 0; i < lines->len; i++) {
+    g_autoptr(json_t) line = json_loads(lines->pdata[i], 0, NULL);
+    const gboolean header = json_object_get(line, "cubisect_results") != NULL;
+    if (header && !read_header(db, line, &origin, error))
+      return FALSE;
+    if (!i && !header)
+      break;
+    import->finished = json_get_flag(line, "end");
+    // What follows may be of a run whose header was lost, on another GPU.
+    if (import->finished || strstr(line ? "" : lines->pdata[i], "\"cubisect_results\""))
+      origin_clear(&origin);
+    if (!header && !import->finished)
+      read_trial(db, line, &origin, import);
+  }
+  return origin.run || error_set(error, "this is not the results file of a pack");
+}
+
+gboolean carry_import(Db *db, const char *path, Import *import, GError **error) {
+  g_autofree char *bytes = NULL;
+  gsize length = 0;
+  if (!g_file_get_contents(path, &bytes, &length, error))
+    return FALSE;
+  if (pack_recognise(path))
+    return error_set(error,
+                     "%s is the pack itself; run `sh %s` on a machine with a GPU, and import "
+                     "the .results file that it writes",
+                     path, path);
+  g_autofree char *text = text_normalise(bytes, length);
+  g_autoptr(GPtrArray) lines = list_split(text, "\n");
+  db_begin(db);
+  if (read_lines(db, lines, import, error))
+    return db_commit(db, error);
+  db_rollback(db);
+  g_prefix_error(error, "%s: ", path);
+  return FALSE;
+}

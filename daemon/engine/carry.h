@@ -1,0 +1,16 @@
+// Carrying GPU work to another machine, and its results back.
+#pragma once
+
+#include "engine/bench.h"
+
+// Writes a pack of the plan's waiting tasks, and notes in the database what its jobs stand for.
+gboolean carry_pack(Bench *bench, const Plan *plan, const char *path, guint *cells, GError **error);
+
+typedef struct {
+  guint added, repeated; // trials that were new, and that were already stored
+  guint unreadable;      // lines
+  gboolean finished;     // the last run in the file reached its end
+} Import;
+
+// Stores every whole trial of a results file, or on an error none. Importing again adds nothing.
+gboolean carry_import(Db *db, const char *path, Import *import, GError **error);

@@ -1,0 +1,188 @@
+#include "engine/doctor.h"
+
+#include "base/assets.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "build/compile.h"
+#include "catalog/catalog.h"
+#include "catalog/releases.h"
+#include "catalog/source.h"
+#include "db/db.h"
+#include "execute/local.h"
+#include "probe/corpus.h"
+
+#include <string.h>
+
+static void finding_free(Finding *finding) {
+  g_free(finding->text);
+  g_free(finding);
+}
+
+G_GNUC_PRINTF(4, 5)
+static void find(GPtrArray *findings, Health health, const char *topic, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  Finding *finding = g_new0(Finding, 1);
+  *finding = (Finding){.health = health, .topic = topic, .text = g_strdup_vprintf(format, args)};
+  va_end(args);
+  g_ptr_array_add(findings, finding);
+}
+
+static gboolean check_home(GPtrArray *findings, const Home *home) {
+  g_autoptr(GError) error = NULL;
+  const gboolean writable = home_prepare(home, &error);
+  g_autoptr(Db) db = writable ? db_open(home->database, DB_READ, &error) : NULL;
+  if (db && db_verify(db, &error))
+    find(findings, HEALTH_OK, "home", "%s", home->data);
+  else
+    find(findings, HEALTH_PROBLEM, "home", "%s", error->message);
+  return writable;
+}
+
+static void check_gpu(GPtrArray *findings) {
+  g_autoptr(Machine) machine = executor_look();
+  if (machine->state == GPU_READY)
+    find(findings, HEALTH_OK, "GPU", "%s (sm_%d), driver %s", machine->gpu, machine->sm,
+         machine->driver_build);
+  else if (machine->state == GPU_ABSENT)
+    find(findings, HEALTH_NOTE, "GPU",
+         "%s. Probes that need one will wait; `cubisect sweep --pack` "
+         "carries them to another machine",
+         machine->problem);
+  else
+    find(findings, HEALTH_PROBLEM, "GPU",
+         "%s. See what nvidia-smi says; after a driver upgrade, reboot", machine->problem);
+}
+
+static void check_sources(GPtrArray *findings) {
+  g_autoptr(GPtrArray) conda = source_conda.client();
+  g_autoptr(GPtrArray) pip = source_pip.client();
+  if (conda)
+    find(findings, HEALTH_OK, "fetching", "from conda%s", pip ? " and pip" : "");
+  else
+    find(findings, HEALTH_NOTE, "fetching", "%s; install micromamba to fetch nvcc from 12.0",
+         pip ? "from pip only, which has no nvcc before 13.0" : "no client was found");
+}
+
+typedef struct {
+  Builder *builder;
+  Recipe recipe;
+  Compiled *compiled;
+} Smoke;
+
+static void smoke_free(Smoke *smoke) {
+  compiled_free(smoke->compiled);
+  g_free(smoke);
+}
+
+static void run_smoke(gpointer item, gpointer unused) {
+  (void)unused;
+  Smoke *smoke = item;
+  smoke->compiled = compile(smoke->builder, &smoke->recipe, TRUE, REUSE_ANY, TRUE);
+}
+
+// Builds a trivial source with each toolkit, as a probe's control would.
+static void check_compiles(GPtrArray *findings, const Home *home, const char *list,
+                           const GPtrArray *toolkits, const HostCompiler *host) {
+  const char *source = asset_text(host ? "daemon/build/data/control-program.cu"
+                                       : "daemon/build/data/control-kernel.cu");
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Scratch) scratch = scratch_new(home->temp, &error);
+  g_autofree char *path = scratch ? g_build_filename(scratch->path, "doctor.cu", NULL) : NULL;
+  g_autoptr(Probe) probe = path && files_write(path, source, strlen(source), FILES_PLAIN, &error)
+                               ? probe_load(path, NULL, &error)
+                               : NULL;
+  g_autoptr(Builder) builder = probe ? builder_new(home, scratch->path, &error) : NULL;
+  if (!builder) {
+    find(findings, HEALTH_PROBLEM, list, "%s", error->message);
+    return;
+  }
+  g_autoptr(GPtrArray) none = g_ptr_array_new();
+  g_autoptr(GPtrArray) smokes = LIST_OF(smoke_free);
+  FOR_EACH (Install, toolkit, toolkits) {
+    const Smoke smoke = {
+        builder, {probe, probe->variants->pdata[0], toolkit, none, "sm_80", host}, NULL};
+    if (!host || host_compiler_fits(host, toolkit->newest_gcc))
+      g_ptr_array_add(smokes, g_memdup2(&smoke, sizeof smoke));
+  }
+  parallel_each(smokes, parallel_cores(), run_smoke, NULL);
+  FOR_EACH (Smoke, smoke, smokes)
+    if (smoke->compiled && smoke->compiled->trial->outcome != OUTCOME_PASS)
+      find(findings, HEALTH_PROBLEM, list,
+           "%s cannot build a trivial source, so its cells are skipped: %s",
+           smoke->recipe.toolkit->version, smoke->compiled->trial->reason);
+}
+
+static const HostCompiler *check_host(GPtrArray *findings, Catalog *catalog,
+                                      const GPtrArray *toolkits) {
+  g_autoptr(GError) error = NULL;
+  const HostCompiler *host = catalog_host_compiler(catalog, NULL, &error);
+  if (!host) {
+    find(findings, HEALTH_PROBLEM, "host compiler", "%s", error->message);
+    return NULL;
+  }
+  find(findings, HEALTH_OK, "host compiler", "%s (%s)", host->name, host->path);
+  FOR_EACH (Install, toolkit, toolkits)
+    if (!host_compiler_fits(host, toolkit->newest_gcc))
+      find(findings, HEALTH_NOTE, "host compiler",
+           "too new for nvcc %s, whose cells are skipped; install g++-%d", toolkit->version,
+           toolkit->newest_gcc);
+  return host;
+}
+
+static void check_toolkits(GPtrArray *findings, const Home *home, Catalog *catalog,
+                           const char *list) {
+  const GPtrArray *toolkits = catalog_installed(catalog, list);
+  g_autoptr(GPtrArray) versions = install_versions(toolkits);
+  g_autofree char *names = list_join(versions, " ");
+  if (toolkits->len > 1)
+    find(findings, HEALTH_OK, list, "%s", names);
+  else
+    find(findings, HEALTH_NOTE, list,
+         "%s%s; comparing needs two. Try `cubisect fetch %s 12.4..13.0 --from conda`",
+         toolkits->len ? "only " : "none", names, list);
+  FOR_EACH (Install, toolkit, toolkits)
+    if (!toolkit->includes->len)
+      find(findings, HEALTH_NOTE, list,
+           "%s has no headers, so probes that include any are skipped; "
+           "`cubisect fetch %s %s` brings them",
+           toolkit->version, list, toolkit->version);
+  const gboolean nvcc = !strcmp(list, LIST_NVCC);
+  const HostCompiler *host = nvcc && toolkits->len ? check_host(findings, catalog, toolkits) : NULL;
+  if (toolkits->len && (host || !nvcc))
+    check_compiles(findings, home, list, toolkits, host);
+}
+
+static void check_probes(GPtrArray *findings, const char *dir) {
+  g_autoptr(Corpus) corpus = corpus_load(dir, NULL, NULL, NULL);
+  if (corpus->probes->len)
+    find(findings, HEALTH_OK, "probes", "%u in %s", corpus->probes->len, dir);
+  else
+    find(findings, HEALTH_NOTE, "probes",
+         "none in %s; add --probes DIR, or run `cubisect new NAME`", dir);
+  FOR_EACH (char, problem, corpus->problems)
+    find(findings, HEALTH_PROBLEM, "probes", "%s", problem);
+}
+
+GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
+  GPtrArray *findings = LIST_OF(finding_free);
+  const gboolean writable = check_home(findings, home);
+  check_gpu(findings);
+  check_sources(findings);
+  if (writable) {
+    g_autoptr(Catalog) catalog = catalog_new(home);
+    check_toolkits(findings, home, catalog, LIST_NVRTC);
+    check_toolkits(findings, home, catalog, LIST_NVCC);
+    g_autoptr(GPtrArray) lists = catalog_lists(home);
+    FOR_EACH (char, list, lists)
+      if (!releases_cover(list) && catalog_installed(catalog, list)->len)
+        find(findings, HEALTH_OK, "axis", "%s has %u versions", list,
+             catalog_installed(catalog, list)->len);
+    FOR_EACH (char, problem, catalog_problems(catalog))
+      find(findings, HEALTH_PROBLEM, "versions", "%s", problem);
+  }
+  check_probes(findings, probes_dir);
+  return findings;
+}

@@ -1,0 +1,18 @@
+// Checking that this machine can do the job. It stores no trial.
+#pragma once
+
+#include "base/home.h"
+
+typedef enum {
+  HEALTH_OK,
+  HEALTH_NOTE,    // some probes cannot be tried
+  HEALTH_PROBLEM, // something is broken
+} Health;
+
+typedef struct {
+  Health health;
+  const char *topic;
+  char *text; // with the mend, unless all is well
+} Finding;
+
+GPtrArray *doctor_examine(const Home *home, const char *probes_dir);

@@ -1,0 +1,101 @@
+#include "engine/matrix.h"
+
+#include "base/list.h"
+#include "catalog/releases.h"
+#include "model/version.h"
+#include "search/wording.h"
+
+#include <string.h>
+
+const Mark marks[MARKS] = {
+    [MARK_PASS] = {"pass", "✓", "+", "pass"},
+    [MARK_FAIL] = {"fail", "✗", "X", "fail"},
+    [MARK_FLAKY] = {"flaky", "±", "%", "fails at times"},
+    [MARK_DIFFERENT] = {"different", "≠", "#", "fails in another way"},
+    [MARK_SKIP] = {"skip", "–", "-", "skipped"},
+    [MARK_ERROR] = {"error", "!", "!", "error, not the version's fault"},
+    [MARK_WAITING] = {"waiting", "…", "?", "waiting for a GPU"},
+};
+
+const Mark *matrix_mark(const Reading *reading) {
+  const Outcome outcome = reading->latest->outcome;
+  if (!outcome_is_evidence(outcome))
+    return &marks[outcome == OUTCOME_SKIP    ? MARK_SKIP
+                  : outcome == OUTCOME_ERROR ? MARK_ERROR
+                                             : MARK_WAITING];
+  if (reading->passes && reading->failures)
+    return &marks[MARK_FLAKY];
+  if (outcome == OUTCOME_PASS)
+    return &marks[MARK_PASS];
+  return &marks[reading->failures ? MARK_FAIL : MARK_DIFFERENT];
+}
+
+gboolean matrix_is_first_bad(const Verdict *verdict, const char *version) {
+  FOR_EACH (Window, window, verdict->windows)
+    if (verdict->status != STATUS_INCONCLUSIVE && !g_strcmp0(window->first_bad, version))
+      return TRUE;
+  return FALSE;
+}
+
+char *matrix_label(const Entry *entry) {
+  return !strcmp(entry->variant, "default") ? g_strdup(entry->probe)
+                                            : g_strconcat(entry->probe, ":", entry->variant, NULL);
+}
+
+char *matrix_own_conditions(const Table *table, const Entry *entry) {
+  g_autofree char *held = wording_held(entry->verdict);
+  g_auto(GStrv) own = g_strsplit(held, ", ", -1);
+  g_auto(GStrv) shared = g_strsplit(table->held, ", ", -1);
+  g_autoptr(GPtrArray) differing = list_new();
+  for (char **part = own; *part; part++)
+    if (!g_strv_contains((const char *const *)shared, *part))
+      list_add(differing, *part);
+  return list_join(differing, ", ");
+}
+
+static void table_free(Table *table) {
+  g_ptr_array_unref(table->versions);
+  g_ptr_array_unref(table->entries);
+  g_free(table->held);
+  g_free(table);
+}
+
+static void fill(Table *table) {
+  g_autoptr(GHashTable) votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  guint most = 0;
+  FOR_EACH (Entry, entry, table->entries) {
+    FOR_EACH (Reading, reading, entry->verdict->readings)
+      list_add_once(table->versions, reading->version);
+    char *held = wording_held(entry->verdict);
+    const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(votes, held)) + (*held ? 1 : 0);
+    if (count > most) {
+      most = count;
+      trial_set_text(&table->held, held);
+    }
+    g_hash_table_insert(votes, held, GUINT_TO_POINTER(count));
+  }
+  list_sort(table->versions, version_compare);
+}
+
+GPtrArray *matrix_tables(const GPtrArray *entries) {
+  g_autoptr(GPtrArray) lists = list_split(LIST_NVRTC " " LIST_NVCC, " ");
+  FOR_EACH (Entry, entry, entries)
+    list_add_once(lists, entry->list);
+  GPtrArray *tables = LIST_OF(table_free);
+  FOR_EACH (char, list, lists) {
+    Table *table = g_new0(Table, 1);
+    *table = (Table){.versions = list_new(), .entries = g_ptr_array_new(), .held = g_strdup("")};
+    FOR_EACH (Entry, entry, entries) {
+      if (!strcmp(entry->list, list)) {
+        table->list = entry->list;
+        g_ptr_array_add(table->entries, entry);
+      }
+    }
+    fill(table);
+    if (table->entries->len)
+      g_ptr_array_add(tables, table);
+    else
+      table_free(table);
+  }
+  return tables;
+}

@@ -1,0 +1,296 @@
+#include "engine/plan.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/releases.h"
+#include "catalog/selection.h"
+#include "engine/eligible.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+typedef struct {
+  Plan *plan;
+  Catalog *catalog;
+  const Machine *machine;
+  const PlanOptions *options;
+  GHashTable *at;                     // axis -> versions as typed
+  GHashTable *at_missed, *at_matched; // axis -> why it selected nothing; axes where it did
+} Planner;
+
+// One variant being planned.
+typedef struct {
+  const Probe *probe;
+  const Variant *variant;
+  Row *row;
+  char *arch;
+  const HostCompiler *host;
+  char *host_problem;
+  GPtrArray *choices; // for each of probe->uses, an array of its Installs
+  Task *crossing;     // the task with every axis at its held version
+} Subject;
+
+static void task_free(Task *task) {
+  g_ptr_array_unref((GPtrArray *)task->recipe.others);
+  g_hash_table_unref(task->installs);
+  cell_free(task->cell);
+  cell_free(task->ran_in);
+  g_free(task->label);
+  g_free(task->excuse);
+  built_free(task->built);
+  trial_free(task->shown);
+  g_free(task);
+}
+
+static void line_free(Line *line) {
+  g_ptr_array_unref(line->tasks);
+  g_free(line);
+}
+
+void plan_free(Plan *plan) {
+  if (!plan)
+    return;
+  g_ptr_array_unref(plan->lines);
+  g_ptr_array_unref(plan->tasks);
+  g_ptr_array_unref(plan->rows);
+  g_ptr_array_unref(plan->notes);
+  g_free(plan);
+}
+
+gboolean task_runs(const Task *task) {
+  return probe_runs(task->recipe.probe, task->recipe.variant);
+}
+
+gboolean task_needs_gpu(const Task *task) {
+  return probe_needs_gpu(task->recipe.probe, task->recipe.variant);
+}
+
+const Cell *task_cell(const Task *task) { return task->ran_in ? task->ran_in : task->cell; }
+
+const char *plan_list_of(const char *axis, const char *toolkits) {
+  return !strcmp(axis, AXIS_TOOLKIT) ? toolkits : axis;
+}
+
+gboolean plan_split_at(const char *typed, char **axis, char **versions, GError **error) {
+  const char *equals = strchr(typed, '=');
+  if (!equals || equals == typed || !equals[1])
+    return error_set(error, "--at takes AXIS=VERSION, such as toolkit=12.4, not '%s'", typed);
+  *axis = g_strstrip(g_ascii_strdown(typed, equals - typed));
+  *versions = g_strdup(equals + 1);
+  return TRUE;
+}
+
+Row *plan_row_of(const Probe *probe, const Variant *variant) {
+  Row *row = g_new0(Row, 1);
+  *row = (Row){.probe = g_strdup(probe->name),
+               .variant = g_strdup(variant->name),
+               .content = g_strdup(probe->content),
+               .options = g_strdup(probe->options),
+               .title = g_strdup(probe->title ? probe->title : ""),
+               .link = g_strdup(probe->link ? probe->link : ""),
+               .path = g_strdup(probe->path),
+               .source = g_strdup(probe->source),
+               .toolkits = g_strdup(probe_toolkits(probe)),
+               .axes = list_join(probe->uses, " "),
+               .has_symptom = probe->symptom != NULL};
+  return row;
+}
+
+// The installs of an axis that --at leaves. The driver is whichever the machine has.
+static GPtrArray *choices_on(Planner *planner, const Probe *probe, const char *axis) {
+  GPtrArray *choices = g_ptr_array_new();
+  if (!strcmp(axis, AXIS_DRIVER)) {
+    g_ptr_array_add(choices, NULL);
+    return choices;
+  }
+  const char *list = plan_list_of(axis, probe_toolkits(probe));
+  const GPtrArray *installed = catalog_installed(planner->catalog, list);
+  const char *typed = g_hash_table_lookup(planner->at, axis);
+  g_autoptr(GPtrArray) versions = install_versions(installed);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) wanted = typed
+                                    ? selection_resolve(list, versions, typed, "installed", &error)
+                                    : g_ptr_array_ref(versions);
+  if (error) {
+    g_hash_table_insert(planner->at_missed, g_strdup(axis), g_strdup(error->message));
+    list_add_once(planner->plan->notes, error->message);
+    return choices;
+  }
+  g_hash_table_add(planner->at_matched, g_strdup(axis));
+  FOR_EACH (Install, install, installed)
+    if (list_has(wanted, install->version))
+      g_ptr_array_add(choices, install);
+  g_autofree char *note =
+      releases_cover(list)
+          ? g_strdup_printf("no %s is installed, so its probes are not tried; get some with "
+                            "`cubisect fetch %s 12.4..13.0 --from conda` (or pip)",
+                            list, list)
+          : g_strdup_printf("the axis '%s' has no versions, so its probes are not tried", list);
+  if (!choices->len)
+    list_add_once(planner->plan->notes, note);
+  return choices;
+}
+
+// The newest that the probe can use; failing that the newest, whose skip will say why.
+static Install *held_among(const Subject *subject, const char *axis, const GPtrArray *choices) {
+  for (guint i = choices->len; i-- > 0;) {
+    Install *install = choices->pdata[i];
+    g_autofree char *unmet =
+        install ? eligible_version(subject->probe, axis, install->version) : NULL;
+    if (!unmet &&
+        !(install && subject->host && !host_compiler_fits(subject->host, install->newest_gcc)))
+      return install;
+  }
+  return choices->pdata[choices->len - 1];
+}
+
+static void pin(Task *task, const char *axis, Install *install) {
+  g_hash_table_insert(task->installs, (gpointer)axis, install);
+  cell_pin(task->cell, axis, install->version, install->build);
+  if (!strcmp(axis, AXIS_TOOLKIT))
+    task->recipe.toolkit = install;
+  else
+    g_ptr_array_add((GPtrArray *)task->recipe.others, install);
+  if (!task->excuse)
+    task->excuse = eligible_version(task->recipe.probe, axis, install->version);
+}
+
+// The task with axis number `varied` at `version`, and the others where they are held.
+static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *version) {
+  const GPtrArray *uses = subject->probe->uses;
+  const gboolean crossing =
+      version == held_among(subject, uses->pdata[varied], subject->choices->pdata[varied]);
+  if (crossing && subject->crossing)
+    return subject->crossing;
+  Task *task = g_new0(Task, 1);
+  *task = (Task){.recipe = {.probe = subject->probe,
+                            .variant = subject->variant,
+                            .others = g_ptr_array_new(),
+                            .host = subject->host},
+                 .row = subject->row,
+                 .installs = g_hash_table_new(g_str_hash, g_str_equal),
+                 .cell = cell_new(0),
+                 .excuse = g_strdup(subject->host_problem)};
+  trial_set_text(&task->cell->arch, subject->arch);
+  trial_set_text(&task->cell->host_compiler, subject->host ? subject->host->name : "");
+  task->recipe.arch = task->cell->arch;
+  for (guint i = 0; i < uses->len; i++) {
+    Install *install =
+        i == varied ? version : held_among(subject, uses->pdata[i], subject->choices->pdata[i]);
+    if (install)
+      pin(task, uses->pdata[i], install);
+  }
+  if (!task->excuse)
+    task->excuse = eligible_machine(&task->recipe, planner->machine, planner->options->packing);
+  task->label = g_strdup_printf("%s %s", subject->probe->name, version ? version->version : "");
+  g_ptr_array_add(planner->plan->tasks, task);
+  if (crossing)
+    subject->crossing = task;
+  return task;
+}
+
+// A script is only told of the host compiler, so it can do without one.
+static void find_host(Planner *planner, Subject *subject) {
+  const Probe *probe = subject->probe;
+  const gboolean script = probe->form == FORM_SCRIPT;
+  if (script ? !list_has(probe->uses, AXIS_TOOLKIT) : !recipe_uses_nvcc(probe))
+    return;
+  g_autoptr(GPtrArray) named = flags_values(subject->variant->flags, FLAGS_HOST_COMPILER);
+  g_autoptr(GError) error = NULL;
+  subject->host = catalog_host_compiler(
+      planner->catalog, named->len && !script ? named->pdata[named->len - 1] : NULL, &error);
+  if (error && !script)
+    subject->host_problem = g_strdup(error->message);
+}
+
+static gboolean find_arch(const Planner *planner, Subject *subject, GError **error) {
+  const Probe *probe = subject->probe;
+  const char *given = planner->options->arch;
+  g_autofree char *own =
+      planner->machine->sm ? g_strdup_printf("sm_%d", planner->machine->sm) : NULL;
+  subject->arch = recipe_arch(probe, subject->variant, given ? given : own);
+  return given || own || !planner->options->packing || probe->form == FORM_SCRIPT ||
+         !probe_needs_gpu(probe, subject->variant) || recipe_fixes_arch(subject->variant) ||
+         error_set(error, "there is no GPU here to build the pack for; add --arch, such as "
+                          "--arch sm_90 for an H100");
+}
+
+static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant *variant,
+                             GError **error) {
+  g_autoptr(GPtrArray) choices = LIST_OF(g_ptr_array_unref);
+  gboolean possible = TRUE;
+  FOR_EACH (char, axis, probe->uses) {
+    GPtrArray *installs = choices_on(planner, probe, axis);
+    g_ptr_array_add(choices, installs);
+    possible &= installs->len > 0;
+  }
+  if (!possible)
+    return TRUE;
+  Subject subject = {
+      .probe = probe, .variant = variant, .row = plan_row_of(probe, variant), .choices = choices};
+  g_ptr_array_add(planner->plan->rows, subject.row);
+  const gboolean planned = find_arch(planner, &subject, error);
+  find_host(planner, &subject);
+  for (guint i = 0; planned && i < probe->uses->len; i++) {
+    Line *line = g_new0(Line, 1);
+    *line = (Line){.row = subject.row, .axis = probe->uses->pdata[i], .tasks = g_ptr_array_new()};
+    g_ptr_array_add(planner->plan->lines, line);
+    const GPtrArray *installs = choices->pdata[i];
+    for (guint n = 0; n < installs->len; n++)
+      g_ptr_array_add(line->tasks, task_at(planner, &subject, i, installs->pdata[n]));
+  }
+  g_free(subject.arch);
+  g_free(subject.host_problem);
+  return planned;
+}
+
+static gboolean read_at(Planner *planner, const GPtrArray *probes, GError **error) {
+  for (char *const *typed = planner->options->at; typed && *typed; typed++) {
+    char *axis = NULL, *versions = NULL;
+    if (!plan_split_at(*typed, &axis, &versions, error))
+      return FALSE;
+    g_hash_table_replace(planner->at, axis, versions);
+    if (!strcmp(axis, AXIS_DRIVER))
+      return error_set(error, "a sweep uses the driver that the machine loads; leave out --at %s",
+                       *typed);
+    gboolean used = !probes->len;
+    FOR_EACH (Probe, probe, probes)
+      used |= list_has(probe->uses, axis);
+    if (!used)
+      return error_set(error, "--at %s: none of these probes uses an axis '%s'", *typed, axis);
+  }
+  return TRUE;
+}
+
+// nvcc and NVRTC have different versions, so --at toolkit=V need only match one of the two lists.
+static gboolean check_at(const Planner *planner, GError **error) {
+  GHashTableIter iterator;
+  gpointer axis = NULL, message = NULL;
+  g_hash_table_iter_init(&iterator, planner->at_missed);
+  while (g_hash_table_iter_next(&iterator, &axis, &message))
+    if (!g_hash_table_contains(planner->at_matched, axis))
+      return error_set(error, "%s", (char *)message);
+  return TRUE;
+}
+
+Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machine,
+                const PlanOptions *options, GError **error) {
+  Plan *plan = g_new0(Plan, 1);
+  *plan = (Plan){.rows = LIST_OF(row_free),
+                 .tasks = LIST_OF(task_free),
+                 .lines = LIST_OF(line_free),
+                 .notes = list_new()};
+  g_autoptr(GHashTable) at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Planner planner = {plan, catalog, machine, options, at, missed, matched};
+  gboolean planned = read_at(&planner, probes, error);
+  FOR_EACH (Probe, probe, probes)
+    FOR_EACH (Variant, variant, probe->variants)
+      planned = planned && plan_variant(&planner, probe, variant, error);
+  if (planned && check_at(&planner, error))
+    return plan;
+  plan_free(plan);
+  return NULL;
+}

@@ -1,0 +1,160 @@
+#include "engine/sweep.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "db/rows.h"
+#include "db/trials.h"
+#include "engine/carry.h"
+#include "model/version.h"
+
+#include <string.h>
+
+// The verdict caps confirmations by cell. This ends a sweep whose confirmations keep erring.
+enum { MOST_ROUNDS = 12 };
+
+void sweep_free(Sweep *sweep) {
+  if (!sweep)
+    return;
+  g_ptr_array_unref(sweep->entries);
+  g_ptr_array_unref(sweep->new_failures);
+  plan_free(sweep->plan);
+  g_free(sweep);
+}
+
+static const char *version_on(const Line *line, const Task *task) {
+  return cell_version(task_cell(task), line->axis);
+}
+
+// Whether the version failed when last tried or, if it never was, its nearest tried neighbour did.
+static gboolean known_to_fail(const GPtrArray *records, const char *axis, const char *version) {
+  const Tally *nearest = NULL;
+  const char *nearest_version = NULL;
+  FOR_EACH (Record, record, records) {
+    const Tally *latest = tallies_latest(record->tallies);
+    const char *other = cell_version(record->cell, axis);
+    if (!latest || !outcome_is_evidence(latest->outcome))
+      continue;
+    gboolean better = !nearest;
+    if (nearest) {
+      // An older version is preferred to a newer one, and the nearer of two on one side.
+      const gboolean older = version_compare(other, version) <= 0;
+      const gboolean was_older = version_compare(nearest_version, version) <= 0;
+      const int order = version_compare(other, nearest_version);
+      better = !order               ? latest->run > nearest->run
+               : older != was_older ? older
+                                    : older == (order > 0);
+    }
+    if (better) {
+      nearest = latest;
+      nearest_version = other;
+    }
+  }
+  return nearest && nearest->outcome == OUTCOME_FAIL;
+}
+
+// Stores the rows, and gives the tasks whose failure would be no news.
+static GHashTable *begin(Bench *bench, const Plan *plan) {
+  GHashTable *expected = g_hash_table_new(NULL, NULL);
+  db_begin(bench->db);
+  FOR_EACH (Row, row, plan->rows)
+    rows_save(bench->db, row, bench->run);
+  db_commit(bench->db, NULL);
+  FOR_EACH (Line, line, plan->lines) {
+    g_autoptr(GPtrArray) records = trials_records(bench->db, line->row->id);
+    FOR_EACH (Task, task, line->tasks)
+      if (known_to_fail(records, line->axis, version_on(line, task)))
+        g_hash_table_add(expected, task);
+  }
+  return expected;
+}
+
+// The line's verdict under this sweep's conditions.
+static Entry *entry_for(Bench *bench, const Line *line) {
+  const Task *like = line->tasks->pdata[0];
+  FOR_EACH (Task, task, line->tasks)
+    if (task->ran_in)
+      like = task;
+  return board_entry(bench->db, bench->home, line->row, line->axis, task_cell(like));
+}
+
+// Reads the verdicts that `changed` (NULL: all) may have altered. Gives the tasks that they want
+// tried again.
+static GPtrArray *judge(Bench *bench, Sweep *sweep, const GPtrArray *changed) {
+  GPtrArray *wanted = g_ptr_array_new();
+  g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; changed && i < changed->len; i++)
+    g_hash_table_add(rows, ((Task *)changed->pdata[i])->row);
+  g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < sweep->plan->lines->len; i++) {
+    const Line *line = sweep->plan->lines->pdata[i];
+    if (changed && !g_hash_table_contains(rows, line->row))
+      continue;
+    Entry *entry = entry_for(bench, line);
+    if (changed)
+      g_ptr_array_remove_index(sweep->entries, i);
+    g_ptr_array_insert(sweep->entries, (gint)i, entry);
+    FOR_EACH (Task, task, line->tasks)
+      if (task->shown && outcome_is_evidence(task->shown->outcome) &&
+          list_has(entry->verdict->wanted, version_on(line, task)) &&
+          g_hash_table_add(listed, task))
+        g_ptr_array_add(wanted, task);
+  }
+  return wanted;
+}
+
+static gboolean confirm(Bench *bench, Sweep *sweep, GError **error) {
+  g_autoptr(GPtrArray) wanted = judge(bench, sweep, NULL);
+  for (int round = 0; wanted->len && round < MOST_ROUNDS; round++) {
+    g_autoptr(GPtrArray) tried = g_steal_pointer(&wanted);
+    if (!bench_try(bench, tried, TRUE, error))
+      return FALSE;
+    wanted = judge(bench, sweep, tried);
+  }
+  return db_check(bench->db, error);
+}
+
+static double seconds_since(gint64 start) {
+  return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+}
+
+static gboolean carry_out(Bench *bench, Sweep *sweep, const SweepOptions *options, gint64 start,
+                          GError **error) {
+  g_autoptr(GHashTable) expected = begin(bench, sweep->plan);
+  if (!db_check(bench->db, error) || !bench_try(bench, sweep->plan->tasks, FALSE, error))
+    return FALSE;
+  sweep->run_seconds = seconds_since(start);
+  if (!confirm(bench, sweep, error))
+    return FALSE;
+  sweep->confirm_seconds = seconds_since(start) - sweep->run_seconds;
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (task->shown && task->shown->outcome == OUTCOME_FAIL &&
+        !g_hash_table_contains(expected, task))
+      g_ptr_array_add(sweep->new_failures, task);
+  return !options->pack || carry_pack(bench, sweep->plan, options->pack, &sweep->packed, error);
+}
+
+Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+                 const SweepOptions *options, GError **error) {
+  const gint64 start = g_get_monotonic_time();
+  bench->trials = options->trials;
+  bench->packing = options->pack != NULL;
+  // Looking at the toolkits overlaps with the driver's start.
+  FOR_EACH (Probe, probe, probes)
+    if (list_has(probe->uses, AXIS_TOOLKIT))
+      catalog_installed(catalog, probe_toolkits(probe));
+  g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
+  *sweep = (Sweep){.entries = LIST_OF(entry_free), .new_failures = g_ptr_array_new()};
+  sweep->plan =
+      plan_make(probes, catalog, executor_machine(bench->executor), &options->plan, error);
+  if (sweep->plan && stop_requested())
+    error_set(error, "stopped");
+  if (!sweep->plan || stop_requested())
+    return NULL;
+  FOR_EACH (char, problem, catalog_problems(catalog))
+    progress_say("cubisect: %s", problem);
+  FOR_EACH (char, note, sweep->plan->notes)
+    progress_say("cubisect: %s", note);
+  return carry_out(bench, sweep, options, start, error) ? g_steal_pointer(&sweep) : NULL;
+}

@@ -1,0 +1,25 @@
+// Trying probes on every installed version, and confirming the boundaries that appear.
+#pragma once
+
+#include "engine/bench.h"
+#include "engine/board.h"
+
+typedef struct {
+  PlanOptions plan;
+  const char *pack; // where to write the GPU work; NULL to run it here
+  guint trials;     // 0: as the probes say
+} SweepOptions;
+
+typedef struct {
+  Plan *plan;
+  GPtrArray *entries;                  // Entry, one for each of the plan's lines
+  GPtrArray *new_failures;             // Task: failing where no failure was known
+  guint packed;                        // cells
+  double run_seconds, confirm_seconds; // the first pass, and the confirmations after it
+} Sweep;
+
+// The result borrows from `probes` and the catalog.
+Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+                 const SweepOptions *options, GError **error);
+void sweep_free(Sweep *sweep);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sweep, sweep_free)

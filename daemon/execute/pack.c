@@ -1,0 +1,114 @@
+#include "execute/pack.h"
+
+#include "base/assets.h"
+#include "base/child.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/stop.h"
+#include "model/job.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+gboolean pack_recognise(const char *path) {
+  static const char start[] = "#!/bin/sh\n# A cubisect pack";
+  g_autoptr(GMappedFile) file = files_is_file(path) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+  return file && g_mapped_file_get_length(file) >= sizeof start &&
+         !memcmp(g_mapped_file_get_contents(file), start, sizeof start - 1);
+}
+
+gboolean pack_check_path(const char *path, GError **error) {
+  g_autofree char *dir = g_path_get_dirname(path);
+  if (access(dir, W_OK) != 0)
+    return error_from_errno(error, "cannot write the pack %s", path);
+  GStatBuf info;
+  return g_stat(path, &info) != 0 || (S_ISREG(info.st_mode) && !info.st_size) ||
+         pack_recognise(path) ||
+         error_set(error, "--pack would overwrite %s, which is not a pack; name a new file", path);
+}
+
+static gboolean add_bytes(struct archive *archive, const char *name, const void *bytes,
+                          gsize length, GError **error) {
+  struct archive_entry *entry = archive_entry_new();
+  archive_entry_set_pathname(entry, name);
+  archive_entry_set_mode(entry, AE_IFREG | FILES_EXECUTABLE);
+  archive_entry_set_size(entry, (la_int64_t)length);
+  archive_entry_set_mtime(entry, 1, 0); // tar warns of times ahead of the node's clock, and of zero
+  const gboolean written = archive_write_header(archive, entry) == ARCHIVE_OK &&
+                           archive_write_data(archive, bytes, length) == (la_ssize_t)length;
+  archive_entry_free(entry);
+  return written || error_set(error, "%s", g_strerror(archive_errno(archive)));
+}
+
+static gboolean add_file(struct archive *archive, const char *name, const char *path,
+                         GError **error) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+  return file && (!stop_requested() || error_set(error, "stopped")) &&
+         add_bytes(archive, name, g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                   error);
+}
+
+// Adds each file once, and points the jobs at the copies.
+static gboolean add_job_files(struct archive *archive, json_t *jobs, GError **error) {
+  g_autoptr(GHashTable) carried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  for (size_t i = 0; i < json_array_size(jobs); i++) {
+    const char *name = NULL;
+    json_t *path = NULL;
+    json_object_foreach (json_object_get(json_array_get(jobs, i), "files"), name, path) {
+      char *inside = g_hash_table_lookup(carried, json_string_value(path));
+      if (!inside) {
+        inside = g_strdup_printf("files/%u", g_hash_table_size(carried));
+        g_hash_table_insert(carried, g_strdup(json_string_value(path)), inside);
+        if (!add_file(archive, inside, json_string_value(path), error))
+          return FALSE;
+      }
+      json_string_set(path, inside);
+    }
+  }
+  return TRUE;
+}
+
+static gboolean add_all(struct archive *archive, const json_t *manifest, GError **error) {
+  g_autoptr(json_t) carried = json_deep_copy(manifest);
+  if (!add_file(archive, "cubisect-worker", child_worker(), error) ||
+      !add_job_files(archive, json_object_get(carried, "jobs"), error))
+    return FALSE;
+  g_autofree char *text = json_line(carried);
+  return add_bytes(archive, PACK_MANIFEST, text, strlen(text), error) &&
+         (archive_write_close(archive) == ARCHIVE_OK ||
+          error_set(error, "%s", g_strerror(archive_errno(archive))));
+}
+
+static gboolean write_to(int fd, const json_t *manifest, GError **error) {
+  const char *header = asset_text("daemon/execute/pack-header.sh");
+  if (write(fd, header, strlen(header)) != (ssize_t)strlen(header))
+    return error_from_errno(error, "writing");
+  struct archive *archive = archive_write_new();
+  archive_write_set_format_pax_restricted(archive);
+  archive_write_add_filter_gzip(archive);
+  archive_write_set_bytes_in_last_block(archive, 1);
+  archive_write_open_fd(archive, fd);
+  const gboolean written = add_all(archive, manifest, error);
+  archive_write_free(archive);
+  return written;
+}
+
+gboolean pack_write(const char *path, const json_t *manifest, GError **error) {
+  g_autofree char *partial = g_strconcat(path, ".XXXXXX", NULL);
+  const int fd = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, FILES_EXECUTABLE);
+  if (fd < 0)
+    return error_from_errno(error, "cannot write the pack %s", path);
+  gboolean written = write_to(fd, manifest, error);
+  written = g_close(fd, written ? error : NULL) && written &&
+            (g_rename(partial, path) == 0 || error_from_errno(error, "renaming"));
+  if (!written) {
+    g_remove(partial);
+    g_prefix_error(error, "cannot write the pack %s: ", path);
+  }
+  return written;
+}

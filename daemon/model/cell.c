@@ -1,0 +1,56 @@
+#include "model/cell.h"
+
+void row_free(Row *row) {
+  if (!row)
+    return;
+  char *texts[] = {row->probe, row->variant, row->content, row->options,  row->title,
+                   row->link,  row->path,    row->source,  row->toolkits, row->axes};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  g_free(row);
+}
+
+Cell *cell_new(gint64 row) {
+  g_autoptr(json_t) none = json_object();
+  return cell_copy(&(Cell){.row = row,
+                           .versions = none,
+                           .builds = none,
+                           .arch = "",
+                           .host_compiler = "",
+                           .gpu = "",
+                           .inputs = ""});
+}
+
+Cell *cell_copy(const Cell *cell) {
+  Cell *copy = g_new0(Cell, 1);
+  *copy = (Cell){.id = cell->id,
+                 .row = cell->row,
+                 .versions = json_deep_copy(cell->versions),
+                 .builds = json_deep_copy(cell->builds),
+                 .arch = g_strdup(cell->arch),
+                 .host_compiler = g_strdup(cell->host_compiler),
+                 .gpu = g_strdup(cell->gpu),
+                 .inputs = g_strdup(cell->inputs)};
+  return copy;
+}
+
+void cell_free(Cell *cell) {
+  if (!cell)
+    return;
+  json_decref(cell->versions);
+  json_decref(cell->builds);
+  g_free(cell->arch);
+  g_free(cell->host_compiler);
+  g_free(cell->gpu);
+  g_free(cell->inputs);
+  g_free(cell);
+}
+
+void cell_pin(Cell *cell, const char *axis, const char *version, const char *build) {
+  json_object_set_new(cell->versions, axis, json_text(version));
+  json_object_set_new(cell->builds, axis, json_text(build));
+}
+
+const char *cell_version(const Cell *cell, const char *axis) {
+  return json_get_text(cell->versions, axis);
+}

@@ -1,0 +1,39 @@
+// A row is one variant of a probe as its files stood. A cell is a row under one set of conditions.
+#pragma once
+
+#include "base/json.h"
+
+#define AXIS_TOOLKIT "toolkit"
+#define AXIS_DRIVER "driver"
+
+typedef struct {
+  gint64 id;
+  char *probe, *variant;
+  char *content; // digest of the probe's files
+  char *options; // --flags and --symptom, as they would be typed
+  char *title, *link, *path, *source;
+  char *toolkits; // which list its toolkit versions come from: "nvcc" or "nvrtc"
+  char *axes;     // separated by spaces
+  gboolean has_symptom;
+} Row;
+
+void row_free(Row *row);
+
+// Text members are never NULL; "" means none.
+typedef struct {
+  gint64 id, row;
+  json_t *versions; // axis -> the version's name
+  json_t *builds;   // axis -> digest of what that name stood for
+  char *arch, *host_compiler, *gpu;
+  char *inputs; // digest of the user's other files that the compile read
+} Cell;
+
+Cell *cell_new(gint64 row);
+Cell *cell_copy(const Cell *cell);
+void cell_free(Cell *cell);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cell, cell_free)
+
+void cell_pin(Cell *cell, const char *axis, const char *version, const char *build);
+
+// The cell's version on an axis, or "".
+const char *cell_version(const Cell *cell, const char *axis);

@@ -1,0 +1,67 @@
+#include "model/cuda_errors.h"
+
+#include <string.h>
+
+typedef struct {
+  int code;
+  Blame blame;
+  const char *runtime_name, *driver_name, *text;
+} CudaError;
+
+static const CudaError errors[] = {
+#define CUDA_ERROR(code, blame, runtime, driver, text)                                             \
+  {code, BLAME_##blame, "cudaError" runtime, "CUDA_ERROR_" driver, text},
+#include "model/cuda_errors.def"
+#undef CUDA_ERROR
+};
+
+static const CudaError *by_code(int code) {
+  for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+    if (errors[i].code == code)
+      return &errors[i];
+  return NULL;
+}
+
+Blame cuda_error_blame(int code) { return by_code(code) ? by_code(code)->blame : BLAME_CODE; }
+
+char *cuda_error_describe(int code) {
+  const CudaError *error = by_code(code);
+  if (!error)
+    return g_strdup_printf("CUDA error %d", code);
+  return g_strdup_printf("CUDA error %d: %s (%s, %s)", code, error->text, error->driver_name,
+                         error->runtime_name);
+}
+
+static int longer_first(gconstpointer a, gconstpointer b) {
+  return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+static gpointer compile_regex(gpointer unused) {
+  (void)unused;
+  g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
+  for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+    g_ptr_array_add(choices, g_regex_escape_string(errors[i].text, -1));
+  g_ptr_array_sort(choices, longer_first); // one text may start with another
+  g_ptr_array_add(choices, NULL);
+  g_autofree char *texts = g_strjoinv("|", (char **)choices->pdata);
+  g_autofree char *pattern =
+      g_strdup_printf("\\b(?:cudaError[A-Z]\\w+|CUDA_ERROR_[A-Z_0-9]+|%s)(?!\\w)", texts);
+  return g_regex_new(pattern, G_REGEX_OPTIMIZE, 0, NULL);
+}
+
+const GRegex *cuda_error_regex(void) {
+  static GOnce once = G_ONCE_INIT;
+  return g_once(&once, compile_regex, NULL);
+}
+
+int cuda_error_find(const char *text) {
+  g_autoptr(GMatchInfo) match = NULL;
+  if (!g_regex_match(cuda_error_regex(), text, 0, &match))
+    return 0;
+  g_autofree char *found = g_match_info_fetch(match, 0);
+  for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+    if (!strcmp(found, errors[i].text) || !strcmp(found, errors[i].runtime_name) ||
+        !strcmp(found, errors[i].driver_name))
+      return errors[i].code;
+  return -1;
+}

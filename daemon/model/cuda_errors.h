@@ -1,0 +1,22 @@
+// CUDA's error codes, names and texts, and whose fault each one is.
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+  BLAME_CODE,        // may be the probe's or the version's
+  BLAME_ENVIRONMENT, // this driver or GPU cannot run the code: a skip
+  BLAME_CONTENTION,  // the GPU is busy or full: an error
+  BLAME_HARDWARE,    // an error, whatever the probe is hunting
+} Blame;
+
+Blame cuda_error_blame(int code);
+
+// "CUDA error 715 (cudaErrorIllegalInstruction, ...): an illegal instruction was encountered"
+char *cuda_error_describe(int code);
+
+// Matches any of the runtime's and the driver's error names and texts.
+const GRegex *cuda_error_regex(void);
+
+// The code of the first error named in `text`: 0 for none, -1 for a name with no known code.
+int cuda_error_find(const char *text);

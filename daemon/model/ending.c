@@ -1,0 +1,56 @@
+#include "model/ending.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+
+// A child that had a core for this much of its time was not starved by other work.
+#define BUSY_SHARE 0.8
+
+// Only on lines that are not indented: compilers indent the source that they quote.
+static const char machine_trouble[] =
+    "^(?=\\S).*\\K(No space left on device|Disk quota exceeded|Input/output error|"
+    "Read-only file system|Too many open files|Resource temporarily unavailable|"
+    "Stale file handle|Text file busy)";
+
+// Signals that others send; a process does not bring them on itself by a fault.
+static gboolean sent_from_outside(int number) {
+  return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+}
+
+gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_before) {
+  if (child_succeeded(result))
+    return FALSE;
+  g_autofree char *how = child_describe(result);
+  g_autofree char *trouble = text_matching_line(text_regex(machine_trouble), result->output);
+  const gboolean doubtful =
+      (result->end == CHILD_SIGNALLED && sent_from_outside(result->code)) ||
+      (result->end == CHILD_TIMED_OUT && result->cpu_seconds < BUSY_SHARE * result->seconds);
+  if (result->end == CHILD_LOST || result->end == CHILD_NOT_STARTED || (doubtful && !failed_before))
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
+  else if (trouble)
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", trouble);
+  else if (result->end == CHILD_EXITED)
+    return FALSE;
+  else if (result->end == CHILD_SIGNALLED)
+    trial_fail(trial, KIND_CRASH, how);
+  else if (result->end == CHILD_TIMED_OUT)
+    trial_fail(trial, KIND_TIMEOUT, how);
+  else
+    trial_fail(trial, result->end == CHILD_FLOODED ? KIND_LIMIT : KIND_OUT_OF_MEMORY, how);
+  return TRUE;
+}
+
+char *ending_diagnostic(const char *output) {
+  static const char *const clues[] = {
+      "^\\w*(Error|Exception)\\b.*\\n*\\z", // the end of a Python traceback
+      "undefined reference|cannot find -l|(?i)\\b(error|fatal)\\b\\s*(#[\\w-]+)?\\s*:",
+      "(?i)\\berror\\b|\\bfail|\\bassert",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(clues); i++) {
+    char *line = text_matching_line(text_regex(clues[i]), output);
+    if (line)
+      return line;
+  }
+  return text_last_line(output);
+}

@@ -1,0 +1,12 @@
+// What the way a child ended means for a trial, for compilers and programs alike.
+#pragma once
+
+#include "base/child.h"
+#include "model/trial.h"
+
+// Concludes `trial` and returns TRUE, unless the child simply exited and the machine looks sound.
+// `failed_before` says that this is the second attempt, made with nothing else running.
+gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_before);
+
+// The line of `output` that most likely says what went wrong. The caller frees it.
+char *ending_diagnostic(const char *output);

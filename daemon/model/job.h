@@ -1,0 +1,29 @@
+// The manifest of a batch: the one unit of work that is run, here or from a pack.
+//
+// It is {"jobs": [JOB...], "threads": N}. Each JOB has:
+//   type      "kernel", "module" (load only), "program" or "script"
+//   files     name in the working directory -> path; a relative path starts at the manifest
+//   main      which of the files to load                             kernels and modules
+//   control   a file name (kernel, module, program) or shell command (script) that must pass
+//   gpu       it needs the GPU, and so runs while nothing else does
+//   alone     a kernel gets a fresh process
+//   trials, seconds, symptom, requires (comparisons with sm or driver)
+//   grid, block (three numbers each), shared, kernel_ms (a limit)    kernels
+//   argv, env, paths (variable -> directories to put first)          programs and scripts
+//   needs     path -> size, of files that are not carried and must be there
+//   line      packs: neighbouring jobs with one line number are versions of one row
+//   edge      packs: it may border a failure that is not in the batch
+//
+// The worker answers with {"job": INDEX, "trial": TRIAL} for each trial.
+#pragma once
+
+#define JOB_KERNEL "kernel"
+#define JOB_MODULE "module"
+#define JOB_PROGRAM "program"
+#define JOB_SCRIPT "script"
+
+// The file names, in a pack and in a job's working directory, that both sides rely on.
+#define PACK_MANIFEST "manifest.json"
+#define JOB_LIBRARIES "cubisect-lib"
+
+enum { RESULTS_FORMAT = 1 };

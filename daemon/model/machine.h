@@ -1,0 +1,34 @@
+// What a worker found where it runs: the GPU that CUDA numbers 0, and its driver.
+#pragma once
+
+#include "model/cell.h"
+
+typedef enum {
+  GPU_ABSENT, // no driver or no device: cells wait
+  GPU_READY,
+  GPU_UNUSABLE, // the driver does not fit the kernel module or the card: cells skip
+  GPU_FAULTY,   // anything else: cells are errors
+} GpuState;
+
+typedef struct {
+  GpuState state;
+  char *problem; // why it is not ready
+  char *gpu;     // the model
+  int sm;
+  char *driver;       // its version
+  char *driver_build; // that, with the kernel module's
+  char *driver_file;  // the libcuda that was loaded
+} Machine;
+
+json_t *machine_to_json(const Machine *machine);
+
+// Absent members read as "" and 0.
+Machine *machine_from_json(const json_t *json);
+
+// A machine whose GPU is not ready.
+Machine *machine_without_gpu(GpuState state, const char *problem);
+void machine_free(Machine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
+
+// Puts the machine's GPU and driver, if it has them, into `cell`.
+void machine_stamp(const Machine *machine, Cell *cell);

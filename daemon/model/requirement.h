@@ -1,0 +1,20 @@
+// One comparison from `probe.requires`, such as sm>=90 or toolkit<13.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  char *subject; // "sm" or an axis
+  char *relation;
+  char *bound;
+} Requirement;
+
+// NULL when the text is not a comparison.
+Requirement *requirement_parse(const char *text);
+void requirement_free(Requirement *requirement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Requirement, requirement_free)
+
+gboolean requirement_holds(const Requirement *requirement, const char *value);
+
+// As it would be written in a probe. The caller frees it.
+char *requirement_text(const Requirement *requirement);

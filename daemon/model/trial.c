@@ -1,0 +1,169 @@
+#include "model/trial.h"
+
+#include "base/text.h"
+#include "model/cuda_errors.h"
+
+#include <string.h>
+
+enum { LONGEST_LOG = 32768 };
+
+const char *const outcome_names[] = {"waiting", "pass", "fail", "skip", "error", NULL};
+const char *const stage_names[] = {"compile", "run", NULL};
+const char *const kind_names[] = {
+    "",      "compile-error", "crash",        "timeout", "out-of-memory",
+    "limit", "cuda-error",    "wrong-result", "exit",    NULL};
+
+Trial *trial_new(Stage stage) {
+  Trial *trial = g_new0(Trial, 1);
+  *trial = (Trial){.uid = g_uuid_string_random(),
+                   .at = g_get_real_time(),
+                   .machine = g_strdup(g_get_host_name()),
+                   .outcome = OUTCOME_PASS,
+                   .stage = stage,
+                   .reason = g_strdup(""),
+                   .signature = g_strdup(""),
+                   .alone = TRUE,
+                   .command = g_strdup(""),
+                   .log = g_strdup(""),
+                   .metrics = json_object(),
+                   .loaded = json_array()};
+  return trial;
+}
+
+void trial_free(Trial *trial) {
+  if (!trial)
+    return;
+  g_free(trial->uid);
+  g_free(trial->machine);
+  g_free(trial->reason);
+  g_free(trial->signature);
+  g_free(trial->command);
+  g_free(trial->log);
+  json_decref(trial->metrics);
+  json_decref(trial->loaded);
+  g_free(trial);
+}
+
+void trial_set_text(char **member, const char *text) {
+  char *copy = g_utf8_make_valid(text, -1);
+  g_free(*member);
+  *member = copy;
+}
+
+void trial_set_log(Trial *trial, const char *output) {
+  g_autofree char *log = text_abridge(output, LONGEST_LOG);
+  trial_set_text(&trial->log, log);
+}
+
+static void conclude(Trial *trial, Outcome outcome, Kind kind, const char *reason) {
+  g_autofree char *line = text_printable(reason);
+  trial->outcome = outcome;
+  trial->kind = kind;
+  trial->symptom = FALSE;
+  trial_set_text(&trial->reason, line);
+  trial_set_text(&trial->signature, "");
+}
+
+void trial_set_aside(Trial *trial, Outcome outcome, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree char *reason = g_strdup_vprintf(format, args);
+  va_end(args);
+  conclude(trial, outcome, KIND_NONE, reason);
+}
+
+// A diagnostic without what drifts between versions of one failure: places, paths and numbers.
+static char *normalise(const char *diagnostic) {
+  static const char *const edits[][2] = {
+      {"^\\S+?(\\(\\d+\\)|(:\\d+)+): *", ""},
+      {"[^\\s\"']*/", ""},
+      {"0x[0-9a-fA-F]+|\\d+([._]\\d+)*", "N"},
+      {"\\s+", " "},
+  };
+  char *text = g_strdup(diagnostic);
+  for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+    g_autofree char *before = text;
+    text = g_regex_replace_literal(text_regex(edits[i][0]), before, -1, 0, edits[i][1], 0, NULL);
+  }
+  return g_strstrip(text);
+}
+
+void trial_fail(Trial *trial, Kind kind, const char *reason) {
+  conclude(trial, OUTCOME_FAIL, kind, reason);
+  const int code = kind == KIND_CUDA_ERROR ? cuda_error_find(trial->reason) : 0;
+  g_free(trial->signature);
+  if (code > 0) {
+    trial->signature = g_strdup_printf("%s %d", kind_names[kind], code);
+  } else if (kind == KIND_TIMEOUT || kind == KIND_OUT_OF_MEMORY || kind == KIND_WRONG_RESULT) {
+    trial->signature = g_strdup(kind_names[kind]);
+  } else {
+    g_autofree char *diagnostic = normalise(trial->reason);
+    trial->signature = g_strdup_printf("%s: %s", kind_names[kind], diagnostic);
+  }
+}
+
+void trial_check_limit(Trial *trial, const char *name, double value, double most) {
+  if (trial->outcome == OUTCOME_PASS && value > most) {
+    g_autofree char *reason = g_strdup_printf("%s is %g, over the limit of %g", name, value, most);
+    trial_fail(trial, KIND_LIMIT, reason);
+  }
+}
+
+void trial_match_symptom(Trial *trial, const GRegex *symptom, const char *output) {
+  trial->symptom =
+      symptom && trial->outcome == OUTCOME_FAIL &&
+      (g_regex_match(symptom, output, 0, NULL) || g_regex_match(symptom, trial->reason, 0, NULL));
+}
+
+gboolean outcome_is_evidence(Outcome outcome) {
+  return outcome == OUTCOME_PASS || outcome == OUTCOME_FAIL;
+}
+
+gboolean outcome_outranks(Outcome a, Outcome b) {
+  static const int ranks[] = {[OUTCOME_WAITING] = 0,
+                              [OUTCOME_ERROR] = 1,
+                              [OUTCOME_SKIP] = 2,
+                              [OUTCOME_PASS] = 3,
+                              [OUTCOME_FAIL] = 4};
+  return ranks[a] > ranks[b];
+}
+
+GRegex *symptom_compile(const char *pattern, GError **error) {
+  return pattern && *pattern ? g_regex_new(pattern, G_REGEX_MULTILINE, 0, error) : NULL;
+}
+
+json_t *trial_to_json(const Trial *trial) {
+  return json_pack("{ss sI so ss ss ss ss ss sb sb ss ss sO sO}", "uid", trial->uid, "at",
+                   (json_int_t)trial->at, "machine", json_text(trial->machine), "outcome",
+                   outcome_names[trial->outcome], "stage", stage_names[trial->stage], "kind",
+                   kind_names[trial->kind], "reason", trial->reason, "signature", trial->signature,
+                   "symptom", trial->symptom, "alone", trial->alone, "command", trial->command,
+                   "log", trial->log, "metrics", trial->metrics, "loaded", trial->loaded);
+}
+
+Trial *trial_from_json(const json_t *json) {
+  const int outcome = text_index(json_get_text(json, "outcome"), outcome_names);
+  const int stage = text_index(json_get_text(json, "stage"), stage_names);
+  const int kind = text_index(json_get_text(json, "kind"), kind_names);
+  json_t *metrics = json_object_get(json, "metrics"), *loaded = json_object_get(json, "loaded");
+  if (outcome <= OUTCOME_WAITING || stage < 0 || kind < 0 ||
+      (outcome == OUTCOME_FAIL) != (kind != KIND_NONE) || !*json_get_text(json, "uid") ||
+      !json_is_object(metrics) || !json_is_array(loaded))
+    return NULL;
+  Trial *trial = g_new0(Trial, 1);
+  *trial = (Trial){.uid = g_strdup(json_get_text(json, "uid")),
+                   .at = json_get_integer(json, "at"),
+                   .machine = g_strdup(json_get_text(json, "machine")),
+                   .outcome = (Outcome)outcome,
+                   .stage = (Stage)stage,
+                   .kind = (Kind)kind,
+                   .reason = g_strdup(json_get_text(json, "reason")),
+                   .signature = g_strdup(json_get_text(json, "signature")),
+                   .symptom = json_get_flag(json, "symptom"),
+                   .alone = json_get_flag(json, "alone"),
+                   .command = g_strdup(json_get_text(json, "command")),
+                   .log = g_strdup(json_get_text(json, "log")),
+                   .metrics = json_deep_copy(metrics),
+                   .loaded = json_deep_copy(loaded)};
+  return trial;
+}

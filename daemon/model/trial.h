@@ -1,0 +1,78 @@
+// One attempt at a cell. Only a pass or a fail is evidence about a version.
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+  OUTCOME_WAITING, // never a trial's: marks a cell that has none yet
+  OUTCOME_PASS,
+  OUTCOME_FAIL,
+  OUTCOME_SKIP,  // this environment cannot test it
+  OUTCOME_ERROR, // we or the machine failed
+} Outcome;
+
+typedef enum { STAGE_COMPILE, STAGE_RUN } Stage;
+
+typedef enum {
+  KIND_NONE,
+  KIND_COMPILE_ERROR,
+  KIND_CRASH,
+  KIND_TIMEOUT,
+  KIND_OUT_OF_MEMORY,
+  KIND_LIMIT,
+  KIND_CUDA_ERROR,
+  KIND_WRONG_RESULT,
+  KIND_EXIT,
+} Kind;
+
+// Indexed by the enumerations above, and NULL-terminated. These words are stored.
+extern const char *const outcome_names[], *const stage_names[], *const kind_names[];
+
+typedef struct {
+  char *uid; // one attempt is stored once, however often it is reported
+  gint64 at; // microseconds since 1970
+  char *machine;
+  Outcome outcome;
+  Stage stage;
+  Kind kind;
+  char *reason;     // one line
+  char *signature;  // what makes two failures the same one
+  gboolean symptom; // it matched the probe's symptom
+  gboolean alone;   // it had a fresh process
+  char *command, *log;
+  json_t *metrics; // name -> number
+  json_t *loaded;  // paths of the compiler and driver files that ran
+} Trial;
+
+// A pass, made here and now, for the caller to amend. No text member is ever NULL.
+Trial *trial_new(Stage stage);
+void trial_free(Trial *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+
+// Makes the trial a skip or an error.
+void trial_set_aside(Trial *trial, Outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+// Makes the trial a failure, and derives its signature from `reason`.
+void trial_fail(Trial *trial, Kind kind, const char *reason);
+
+// If `value` is over `most`, makes a passing trial a failure of kind `limit`.
+void trial_check_limit(Trial *trial, const char *name, double value, double most);
+
+// Notes whether a failure shows `symptom` (which may be NULL) in `output` or its reason.
+void trial_match_symptom(Trial *trial, const GRegex *symptom, const char *output);
+
+void trial_set_log(Trial *trial, const char *output);
+void trial_set_text(char **member, const char *text);
+
+gboolean outcome_is_evidence(Outcome outcome);
+
+// Of two outcomes of one cell, the one to show: fail, then pass, skip, error and waiting.
+gboolean outcome_outranks(Outcome a, Outcome b);
+
+// Compiles a probe's symptom. NULL without an error when `pattern` is NULL or empty.
+GRegex *symptom_compile(const char *pattern, GError **error);
+
+json_t *trial_to_json(const Trial *trial);
+
+// NULL when `json` is not a whole trial.
+Trial *trial_from_json(const json_t *json);

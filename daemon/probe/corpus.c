@@ -1,0 +1,155 @@
+#include "probe/corpus.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+
+#include <string.h>
+
+// So that "sum.cu" comes before "sum-guarded.cu".
+static int by_stem(const char *a, const char *b) {
+  for (; *a && *a == *b; a++)
+    b++;
+  return (*a == '.' ? 1 : (guchar)*a) - (*b == '.' ? 1 : (guchar)*b);
+}
+
+GPtrArray *corpus_paths(const char *dir) {
+  GPtrArray *paths = list_new();
+  g_autoptr(GPtrArray) names = files_list(dir);
+  list_sort(names, by_stem);
+  FOR_EACH (char, name, names) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autofree char *probe = files_is_litter(name) ? NULL : probe_name_of(path);
+    if (probe)
+      list_add(paths, path);
+  }
+  return paths;
+}
+
+char *corpus_find(const char *dir, const char *name) {
+  g_autoptr(GPtrArray) names = files_list(dir);
+  FOR_EACH (char, entry, names) {
+    if (!g_str_has_prefix(entry, name) || files_is_litter(entry))
+      continue;
+    g_autofree char *path = g_build_filename(dir, entry, NULL);
+    g_autofree char *probe = probe_name_of(path);
+    if (probe && (!strcmp(probe, name) || !strcmp(entry, name)))
+      return g_steal_pointer(&path);
+  }
+  return NULL;
+}
+
+static char *path_of(const char *dir, const char *target) {
+  g_autofree char *name = probe_name_of(target);
+  // A bare word is first a name: a built program or a folder here may share it.
+  char *found =
+      strchr(target, '/') || (name && files_is_file(target)) ? NULL : corpus_find(dir, target);
+  if (found || !g_file_test(target, G_FILE_TEST_EXISTS) || !(name || strpbrk(target, "/.")))
+    return found;
+  // NAME/probe.cu stands for its folder.
+  g_autofree char *parent = g_path_get_dirname(target);
+  g_autofree char *real_parent = files_resolve(parent);
+  g_autofree char *real_dir = files_resolve(dir);
+  g_autofree char *above = g_path_get_dirname(real_parent);
+  return g_strdup(!g_strcmp0(name, "probe") && !g_strcmp0(above, real_dir) ? parent : target);
+}
+
+char *corpus_resolve(const char *dir, const char *pick, gboolean names_only, char **target,
+                     char **variant) {
+  char *(*find)(const char *, const char *) = names_only ? corpus_find : path_of;
+  char *path = find(dir, pick);
+  const char *colon = path ? NULL : strrchr(pick, ':');
+  *target = colon ? g_strndup(pick, (gsize)(colon - pick)) : g_strdup(pick);
+  *variant = colon ? g_strdup(colon + 1) : NULL;
+  return colon ? find(dir, *target) : path;
+}
+
+gboolean corpus_unknown(const char *dir, const char *name, GError **error) {
+  if (strchr(name, '/'))
+    return error_set(error, "there is no file or folder %s", name);
+  g_autoptr(GPtrArray) paths = corpus_paths(dir);
+  g_autoptr(GPtrArray) names = list_new();
+  FOR_EACH (char, path, paths)
+    g_ptr_array_add(names, probe_name_of(path));
+  g_ptr_array_add(names, NULL);
+  const char *nearest = text_nearest(name, (const char *const *)names->pdata);
+  if (nearest)
+    return error_set(error, "no probe '%s' in %s; did you mean '%s'?", name, dir, nearest);
+  return error_set(error, "no probe '%s' in %s; `cubisect list probes` shows those there", name,
+                   dir);
+}
+
+gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error) {
+  g_autoptr(GPtrArray) names = list_new();
+  FOR_EACH (Variant, variant, probe->variants)
+    list_add(names, variant->name);
+  if (!list_has(names, name)) {
+    g_autofree char *all = list_join(names, ", ");
+    return error_set(error, "%s has no variant '%s'; it has %s", probe->name, name, all);
+  }
+  for (guint i = names->len; i-- > 0;)
+    if (strcmp(names->pdata[i], name) != 0)
+      g_ptr_array_remove_index(probe->variants, i);
+  return TRUE;
+}
+
+// Takes `probe`. The same one picked twice gives one probe, with the variants of both picks.
+static void admit(Corpus *corpus, GHashTable *by_name, Probe *probe) {
+  Probe *first = g_hash_table_lookup(by_name, probe->name);
+  if (!first) {
+    g_hash_table_insert(by_name, probe->name, probe);
+    g_ptr_array_add(corpus->probes, probe);
+    return;
+  }
+  const gboolean same = !strcmp(first->path, probe->path);
+  if (!same)
+    list_addf(corpus->problems, "%s:1: %s is also called '%s'; rename one", probe->path,
+              first->path, probe->name);
+  while (same && probe->variants->len) {
+    gboolean present = FALSE;
+    FOR_EACH (Variant, variant, first->variants)
+      present |= !strcmp(variant->name, ((Variant *)probe->variants->pdata[0])->name);
+    if (present)
+      g_ptr_array_remove_index(probe->variants, 0);
+    else
+      g_ptr_array_add(first->variants, g_ptr_array_steal_index(probe->variants, 0));
+  }
+  probe_free(probe);
+}
+
+Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overrides,
+                    GError **error) {
+  g_autoptr(Corpus) corpus = g_new0(Corpus, 1);
+  *corpus = (Corpus){.probes = LIST_OF(probe_free), .problems = list_new()};
+  const gboolean all = !picks || !*picks;
+  g_autoptr(GPtrArray) paths = all ? corpus_paths(dir) : list_new();
+  g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; all ? i < paths->len : picks[i] != NULL; i++) {
+    g_autofree char *target = NULL;
+    g_autofree char *variant = NULL;
+    g_autofree char *path =
+        all ? g_strdup(paths->pdata[i]) : corpus_resolve(dir, picks[i], FALSE, &target, &variant);
+    if (!path) {
+      corpus_unknown(dir, target, error);
+      return NULL;
+    }
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Probe) probe = probe_load(path, overrides, &problem);
+    if (!probe)
+      list_add_once(corpus->problems, problem->message);
+    else if (variant && !corpus_pick_variant(probe, variant, error))
+      return NULL;
+    else
+      admit(corpus, by_name, g_steal_pointer(&probe));
+  }
+  return g_steal_pointer(&corpus);
+}
+
+void corpus_free(Corpus *corpus) {
+  if (!corpus)
+    return;
+  g_ptr_array_unref(corpus->probes);
+  g_ptr_array_unref(corpus->problems);
+  g_free(corpus);
+}

@@ -1,0 +1,241 @@
+#include "probe/directives.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "model/trial.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
+
+static const char *const key_names[] = {"title", "link",    "compiler", "flags",   "variant",
+                                        "stage", "launch",  "requires", "symptom", "control",
+                                        "limit", "timeout", "trials",   "uses",    NULL};
+
+static gboolean repeatable(Key key) {
+  return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
+         key == KEY_USES;
+}
+
+static int choose(const char *what, const char *word, const char *const *names, GError **error) {
+  const int index = text_index(word, names);
+  if (index < 0) {
+    g_autofree char *mend = text_suggest(word, names);
+    error_set(error, "unknown %s '%s'; %s", what, word, mend);
+  }
+  return index;
+}
+
+// The items of a value, in lower case, with any spaces around a comparison closed up.
+static GPtrArray *items_of(const char *value, const char *separators) {
+  g_autofree char *lower = g_ascii_strdown(value, -1);
+  g_autofree char *tight =
+      g_regex_replace(text_regex("\\s*([<>!=]=?)\\s*"), lower, -1, 0, "\\1", 0, NULL);
+  return list_split(tight, separators);
+}
+
+static gboolean read_count(const char *what, const char *text, guint least, guint most,
+                           guint *count, GError **error) {
+  guint64 value = 0;
+  if (!g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL))
+    return error_set(error, "%s must be a whole number from %u to %u, not '%s'", what, least, most,
+                     text);
+  *count = (guint)value;
+  return TRUE;
+}
+
+static gboolean read_extent(const char *what, const char *text, guint extent[3], GError **error) {
+  g_autoptr(GPtrArray) sizes = list_split(text, "x,");
+  if (!sizes->len || sizes->len > 3)
+    return error_set(error, "write %s as N, NxN or NxNxN", what);
+  for (guint i = 0; i < sizes->len; i++)
+    if (!read_count(what, sizes->pdata[i], 1, G_MAXINT, &extent[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean read_launch(Probe *probe, const char *value, GError **error) {
+  static const char *const names[] = {"grid", "block", "shared", NULL};
+  g_autoptr(GPtrArray) items = items_of(value, " \t");
+  FOR_EACH (char, item, items) {
+    g_auto(GStrv) parts = g_strsplit(item, "=", 2);
+    if (!parts[1])
+      return error_set(error, "cannot read '%s'; write it like grid=2 block=128 shared=4096", item);
+    const int which = choose("launch setting", parts[0], names, error);
+    if (which < 0 ||
+        !(which == 2 ? read_count("shared", parts[1], 0, G_MAXINT, &probe->shared, error)
+                     : read_extent(parts[0], parts[1], which ? probe->block : probe->grid, error)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean read_requires(Probe *probe, const char *value, GError **error) {
+  g_autoptr(GPtrArray) items = items_of(value, " \t,");
+  FOR_EACH (char, item, items) {
+    Requirement *requirement = requirement_parse(item);
+    if (requirement)
+      g_ptr_array_add(probe->requirements, requirement);
+    else if (!strcmp(item, "gpu"))
+      probe->requires_gpu = TRUE;
+    if (requirement
+            ? !strcmp(requirement->subject, "sm") && !text_matches("^\\d{2,3}$", requirement->bound)
+            : strcmp(item, "gpu") != 0)
+      return error_set(error, "cannot read '%s'; write it like sm>=90 toolkit>=11.8 gpu", item);
+  }
+  return TRUE;
+}
+
+static gboolean read_limits(Probe *probe, const char *value, GError **error) {
+  static const char form[] = "^([a-z-]+)<=(\\d+(?:\\.\\d*)?|\\.\\d+)$";
+  g_autoptr(GPtrArray) items = items_of(value, " \t,");
+  FOR_EACH (char, item, items) {
+    g_autofree char *name = text_capture(form, item, 1);
+    g_autofree char *most = text_capture(form, item, 2);
+    if (!name)
+      return error_set(error, "cannot read '%s'; write it like registers<=16", item);
+    const int limit = choose("limit", name, limit_names, error);
+    if (limit < 0)
+      return FALSE;
+    probe->limits[limit] = g_ascii_strtod(most, NULL);
+  }
+  return TRUE;
+}
+
+Variant *directives_add_variant(Probe *probe, const char *name) {
+  Variant *variant = g_new0(Variant, 1);
+  *variant = (Variant){.name = g_strdup(name), .flags = list_new()};
+  g_ptr_array_add(probe->variants, variant);
+  return variant;
+}
+
+static gboolean read_variant(Probe *probe, const char *value, GError **error) {
+  g_autofree char *name = text_capture("^(\\w[\\w.+-]*)(\\s|$)", value, 1);
+  if (!name)
+    return error_set(error, "a variant starts with its name, as in 'probe.variant: debug -G'");
+  FOR_EACH (Variant, other, probe->variants)
+    if (!strcmp(other->name, name))
+      return error_set(error, "there is already a variant '%s'; rename one", name);
+  return flags_parse(directives_add_variant(probe, name)->flags, value + strlen(name), error);
+}
+
+static gboolean read_timeout(Probe *probe, const char *value, GError **error) {
+  g_autofree char *number = text_capture("(?i)^(\\d+(?:\\.\\d*)?|\\.\\d+) ?s?$", value, 1);
+  probe->timeout = number ? g_ascii_strtod(number, NULL) : 0;
+  return (probe->timeout > 0 && probe->timeout <= MOST_SECONDS) ||
+         error_set(error, "the timeout must be a number of seconds, up to a week, not '%s'", value);
+}
+
+gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  if (!g_utf8_validate(pattern, -1, NULL))
+    return error_set(error, "the symptom is not UTF-8");
+  g_autoptr(GRegex) regex = symptom_compile(pattern, &cause);
+  if (cause)
+    return error_set(error,
+                     "the symptom is not a regular expression (%s); put \\ before any of "
+                     "()[]*+? that is meant literally",
+                     cause->message);
+  if (!regex || g_regex_match(regex, "", 0, NULL))
+    return error_set(error, "the symptom matches even empty output; make it more specific");
+  trial_set_text(&probe->symptom, pattern);
+  return TRUE;
+}
+
+static gboolean read_uses(Probe *probe, const char *value, GError **error) {
+  g_autoptr(GPtrArray) axes = items_of(value, " \t,");
+  FOR_EACH (char, axis, axes) {
+    if (!text_matches("^[a-z0-9][a-z0-9._-]*$", axis))
+      return error_set(error, "'%s' cannot name an axis; list names such as 'toolkit cccl'", axis);
+    list_add_once(probe->uses, axis);
+  }
+  return TRUE;
+}
+
+static gboolean read_choice(Probe *probe, Key key, const char *value, GError **error) {
+  static const char *const compilers[] = {"nvrtc", "nvcc", "ptxas", "jit", NULL};
+  const int index =
+      choose(key_names[key], value, key == KEY_STAGE ? stage_names : compilers, error);
+  if (key == KEY_STAGE)
+    probe->compile_only = index == STAGE_COMPILE;
+  else if (index >= 0)
+    probe->compiler = (Compiler)index;
+  return index >= 0;
+}
+
+static gboolean read_value(Probe *probe, Key key, const char *value, GError **error) {
+  switch (key) {
+  case KEY_COMPILER:
+  case KEY_STAGE:
+    return read_choice(probe, key, value, error);
+  case KEY_FLAGS:
+    return flags_parse(probe->flags, value, error);
+  case KEY_VARIANT:
+    return read_variant(probe, value, error);
+  case KEY_LAUNCH:
+    return read_launch(probe, value, error);
+  case KEY_REQUIRES:
+    return read_requires(probe, value, error);
+  case KEY_SYMPTOM:
+    return directives_set_symptom(probe, value, error);
+  case KEY_LIMIT:
+    return read_limits(probe, value, error);
+  case KEY_TIMEOUT:
+    return read_timeout(probe, value, error);
+  case KEY_TRIALS:
+    return read_count("trials", value, 1, MOST_TRIALS, &probe->trials, error);
+  case KEY_USES:
+    return read_uses(probe, value, error);
+  default:
+    trial_set_text(key == KEY_TITLE  ? &probe->title
+                   : key == KEY_LINK ? &probe->link
+                                     : &probe->control,
+                   value);
+    return TRUE;
+  }
+}
+
+static gboolean read_line(Probe *probe, const char *text, int number, int lines[KEYS],
+                          GError **error) {
+  g_autoptr(GMatchInfo) match = NULL;
+  if (!g_regex_match(
+          text_regex("(?i)^\\h*(//+|#+|/?\\*+)\\h*probe\\.([a-z_-]+)\\h*(:?)\\h*(.*?)\\h*$"), text,
+          0, &match))
+    return TRUE;
+  g_auto(GStrv) parts = g_match_info_fetch_all(match);
+  const char *opener = parts[1], *word = parts[2];
+  const gboolean colon = *parts[3] != '\0';
+  char *value = parts[4];
+  // "probe.cu: a repro of..." names a file, and "probe.run()" is code that was commented out.
+  if (text_matches("(?i)^(cu|cuh|ptx|py|sh|h|c|cpp|o)$", word) ||
+      (!colon && (text_index(word, key_names) < 0 || *value == '(')))
+    return TRUE;
+  const int key = choose("directive", word, key_names, error);
+  if (key < 0)
+    return FALSE;
+  if (!colon)
+    return error_set(error, "put a colon after probe.%s", word);
+  if (strchr(opener, '*') && g_str_has_suffix(value, "*/"))
+    value[strlen(value) - 2] = '\0';
+  if (!*g_strstrip(value))
+    return key == KEY_FLAGS || key == KEY_TITLE || key == KEY_LINK ||
+           error_set(error, "probe.%s has no value; give one or remove the line", word);
+  if (lines[key] && !repeatable((Key)key))
+    return error_set(error, "probe.%s is already given on line %d; keep one", word, lines[key]);
+  lines[key] = number;
+  return read_value(probe, (Key)key, value, error);
+}
+
+gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **error) {
+  *line = 1;
+  for (const char *at = probe->source; *at; (*line)++) {
+    const size_t length = strcspn(at, "\n");
+    g_autofree char *text = g_strndup(at, length);
+    if (strcasestr(text, "probe.") && !read_line(probe, text, *line, lines, error))
+      return FALSE;
+    at += length + (at[length] != '\0');
+  }
+  return TRUE;
+}

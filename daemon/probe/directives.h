@@ -1,0 +1,29 @@
+// The `probe.KEY: VALUE` comment lines.
+#pragma once
+
+#include "probe/probe.h"
+
+typedef enum {
+  KEY_TITLE,
+  KEY_LINK,
+  KEY_COMPILER,
+  KEY_FLAGS,
+  KEY_VARIANT,
+  KEY_STAGE,
+  KEY_LAUNCH,
+  KEY_REQUIRES,
+  KEY_SYMPTOM,
+  KEY_CONTROL,
+  KEY_LIMIT,
+  KEY_TIMEOUT,
+  KEY_TRIALS,
+  KEY_USES,
+  KEYS,
+} Key;
+
+// Reads probe->source into `probe`. `lines` gets the line of each key, or 0; on an error,
+// `*line` is the line at fault.
+gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **error);
+
+gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error);
+Variant *directives_add_variant(Probe *probe, const char *name);

@@ -1,0 +1,75 @@
+#include "probe/flags.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+
+#include <string.h>
+
+gboolean flags_parse(GPtrArray *flags, const char *text, GError **error) {
+  if (!text[strspn(text, " \t")])
+    return TRUE;
+  if (!g_utf8_validate(text, -1, NULL) || strstr(text, "\xef\xbf\xbd"))
+    return error_set(error, "the flags are not UTF-8; save the file as UTF-8");
+  g_auto(GStrv) words = NULL;
+  if (!g_shell_parse_argv(text, NULL, &words, NULL))
+    return error_set(error, "the flags have a quote that is not closed; close or remove it");
+  for (char **word = words; *word; word++) {
+    if (text_matches("^(-o|--output-file)(=|$)", *word))
+      return error_set(error, "cubisect names the output itself; remove '%s' and its value", *word);
+    if (text_matches("^[\\x{2010}-\\x{2015}\\x{2212}]", *word))
+      return error_set(error, "'%s' starts with a typographic dash; type a plain '-'", *word);
+    list_add(flags, *word);
+  }
+  return TRUE;
+}
+
+// The text after `name` and any "=", or NULL if `flag` is another flag.
+static const char *after_name(const char *flag, const char *name) {
+  if (!g_str_has_prefix(flag, name))
+    return NULL;
+  const char *rest = flag + strlen(name);
+  if (*rest == '=')
+    return rest + 1;
+  return !*rest || !strcmp(name, "-I") ? rest : NULL;
+}
+
+GPtrArray *flags_values(const GPtrArray *flags, const char *names) {
+  GPtrArray *values = list_new();
+  g_autoptr(GPtrArray) wanted = list_split(names, " ");
+  for (guint i = 0; i < flags->len; i++) {
+    FOR_EACH (char, name, wanted) {
+      const char *rest = after_name(flags->pdata[i], name);
+      if (rest)
+        list_add(values, *rest || i + 1 == flags->len ? rest : flags->pdata[i + 1]);
+    }
+  }
+  return values;
+}
+
+gboolean flags_have(const GPtrArray *flags, const char *names) {
+  g_autoptr(GPtrArray) values = flags_values(flags, names);
+  return values->len > 0;
+}
+
+gboolean flags_stop_early(const GPtrArray *flags) {
+  return flags_have(flags, "-c --compile -dc --device-c -dw --device-w -cubin --cubin -ptx --ptx "
+                           "-fatbin --fatbin -cuda --cuda -E --preprocess -lib --lib -shared "
+                           "--shared -optix-ir --optix-ir -ltoir --ltoir");
+}
+
+char *flags_arch(const GPtrArray *flags) {
+  g_autoptr(GPtrArray) plain = flags_values(flags, FLAGS_ARCH);
+  if (plain->len)
+    return g_strdup(plain->pdata[plain->len - 1]);
+  g_autoptr(GPtrArray) generated = flags_values(flags, "-gencode --generate-code");
+  g_autofree char *all = list_join(generated, " ");
+  g_autoptr(GPtrArray) real = text_capture_all("\\b(sm_\\w+)", all);
+  g_autoptr(GPtrArray) virtual = text_capture_all("arch=(\\w+)", all);
+  return generated->len ? list_join(real->len ? real : virtual, ",") : NULL;
+}
+
+gboolean flags_is_input(const GPtrArray *flags, guint index) {
+  return text_matches("^[^-].*\\.(cu|c|cc|cpp|cxx|o|ptx)$", flags->pdata[index]) &&
+         !(index && text_matches("^(-include|--pre-include|-D|-X\\w+)$", flags->pdata[index - 1]));
+}

@@ -1,0 +1,279 @@
+#include "probe/probe.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "model/cell.h"
+#include "probe/directives.h"
+#include "probe/flags.h"
+#include "probe/source.h"
+
+#include <string.h>
+
+enum { DEFAULT_BLOCK = 32 };
+
+const char *const form_names[] = {"program", "kernel", "compile", "script", NULL};
+const char *const compiler_names[] = {"nvrtc", "nvcc", "ptxas", "jit", "none", NULL};
+const char *const limit_names[] = {"registers", "spills", "compile-seconds", "kernel-ms", NULL};
+static const char *const extensions[] = {".cu", ".ptx", ".py", ".sh", NULL}; // by Language
+
+static void variant_free(Variant *variant) {
+  g_free(variant->name);
+  g_ptr_array_unref(variant->flags);
+  g_free(variant);
+}
+
+static Probe *probe_new(void) {
+  Probe *probe = g_new0(Probe, 1);
+  *probe = (Probe){.files = list_new(),
+                   .stamps = list_new(),
+                   .compiler = COMPILER_NONE,
+                   .flags = list_new(),
+                   .variants = LIST_OF(variant_free),
+                   .requirements = LIST_OF(requirement_free),
+                   .uses = list_new(),
+                   .grid = {1, 1, 1},
+                   .block = {DEFAULT_BLOCK, 1, 1},
+                   .limits = {-1, -1, -1, -1},
+                   .trials = 1};
+  return probe;
+}
+
+void probe_free(Probe *probe) {
+  if (!probe)
+    return;
+  char *texts[] = {probe->name,   probe->path,    probe->dir,     probe->file,
+                   probe->source, probe->content, probe->options, probe->title,
+                   probe->link,   probe->symptom, probe->control};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  GPtrArray *lists[] = {probe->files,    probe->stamps,       probe->flags,
+                        probe->variants, probe->requirements, probe->uses};
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+    g_ptr_array_unref(lists[i]);
+  g_free(probe);
+}
+
+static int language_of(const char *name) { return text_index(strrchr(name, '.'), extensions); }
+
+static gboolean is_folder_source(const char *name) {
+  return language_of(name) >= 0 && strrchr(name, '.') == name + strlen("probe") &&
+         !g_ascii_strncasecmp(name, "probe", strlen("probe"));
+}
+
+static GPtrArray *folder_sources(const char *dir) {
+  GPtrArray *names = files_list(dir);
+  for (guint i = names->len; i-- > 0;)
+    if (!is_folder_source(names->pdata[i]))
+      g_ptr_array_remove_index(names, i);
+  return names;
+}
+
+char *probe_name_of(const char *path) {
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *name = g_path_get_basename(absolute);
+  if (files_is_dir(path)) {
+    g_autoptr(GPtrArray) sources = folder_sources(path);
+    return sources->len ? g_steal_pointer(&name) : NULL;
+  }
+  return language_of(name) < 0 ? NULL : g_strndup(name, (gsize)(strrchr(name, '.') - name));
+}
+
+// Sets where the probe is. `*shown` gets the source's path as the user would know it.
+static gboolean locate(Probe *probe, const char *path, char **shown, GError **error) {
+  probe->name = probe_name_of(path);
+  probe->path = g_canonicalize_filename(path, NULL);
+  probe->folder = files_is_dir(path);
+  if (!probe->name)
+    return error_set(error,
+                     "%s: a probe is a .cu, .ptx, .py or .sh file, or a folder with a "
+                     "probe.cu, probe.ptx, probe.py or probe.sh",
+                     path);
+  g_autoptr(GPtrArray) sources = folder_sources(path);
+  if (sources->len > 1)
+    return error_set(error, "%s:1: it has both %s and %s; rename the one that is a helper", path,
+                     (char *)sources->pdata[0], (char *)sources->pdata[1]);
+  *shown = g_build_filename(path, probe->folder ? sources->pdata[0] : NULL, NULL);
+  probe->language = (Language)language_of(*shown);
+  g_autofree char *real = files_resolve(path);
+  if (!real)
+    return error_from_errno(error, "%s", path);
+  if (!files_is_file(*shown))
+    return error_set(error, "%s:1: this is not an ordinary file", *shown);
+  probe->dir = probe->folder ? g_strdup(real) : g_path_get_dirname(real);
+  probe->file = g_path_get_basename(probe->folder ? *shown : real);
+  if (!g_utf8_validate(real, -1, NULL) || !g_utf8_validate(probe->path, -1, NULL) ||
+      text_matches("\\p{Cc}", probe->name))
+    return error_set(error, "%s:1: its path is not plain UTF-8 text; rename it", path);
+  return TRUE;
+}
+
+static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError **error) {
+  g_autoptr(GPtrArray) typed = list_new();
+  if (overrides && overrides->flags) {
+    g_autoptr(GPtrArray) flags = list_new();
+    if (!flags_parse(flags, overrides->flags, error))
+      return FALSE;
+    list_extend(probe->flags, flags);
+    if (flags->len) {
+      list_add(typed, "--flags");
+      g_ptr_array_add(typed, list_quote(flags));
+    }
+  }
+  if (overrides && overrides->symptom) {
+    if (!directives_set_symptom(probe, overrides->symptom, error))
+      return FALSE;
+    list_add(typed, "--symptom");
+    list_add(typed, overrides->symptom);
+  }
+  probe->options = list_quote(typed);
+  if (!probe->variants->len)
+    directives_add_variant(probe, "default");
+  FOR_EACH (Variant, variant, probe->variants)
+    for (guint i = 0; i < probe->flags->len; i++)
+      g_ptr_array_insert(variant->flags, (gint)i, g_strdup(probe->flags->pdata[i]));
+  return TRUE;
+}
+
+static gboolean settle_compiler(Probe *probe, GError **error) {
+  const Compiler given = probe->compiler;
+  if (probe->form == FORM_SCRIPT)
+    return given == COMPILER_NONE || error_set(error, "a script has no compiler; remove the line");
+  const gboolean ptx = probe->language == LANGUAGE_PTX;
+  if (given == COMPILER_NONE)
+    probe->compiler = ptx                          ? COMPILER_PTXAS
+                      : probe->form == FORM_KERNEL ? COMPILER_NVRTC
+                                                   : COMPILER_NVCC;
+  if (probe->compiler != COMPILER_JIT && ptx != (probe->compiler == COMPILER_PTXAS))
+    return error_set(error, "%s",
+                     ptx ? "PTX is compiled by ptxas or jit; name one of those"
+                         : "ptxas takes a .ptx file; name nvrtc, nvcc or jit");
+  if (given == COMPILER_NVRTC && probe->form == FORM_PROGRAM && !probe->compile_only)
+    return error_set(error, "NVRTC cannot build a program with main; name nvcc, or add "
+                            "'probe.stage: compile'");
+  if (given == COMPILER_JIT && probe->compile_only)
+    return error_set(error, "jit leaves compiling to the driver; remove 'probe.stage: compile'");
+  // nvcc hands file names to a shell, in double quotes.
+  return ptx || strcmp(probe_toolkits(probe), "nvcc") != 0 || !strpbrk(probe->file, "\"$`\\,") ||
+         error_set(error, "nvcc cannot take a file name with any of \"$`\\, in it; rename it");
+}
+
+static void settle_uses(Probe *probe) {
+  const gboolean driver_only = probe->language == LANGUAGE_PTX && probe->compiler == COMPILER_JIT;
+  const char *always = driver_only ? AXIS_DRIVER : AXIS_TOOLKIT;
+  if ((probe->form != FORM_SCRIPT || !probe->uses->len) && !list_has(probe->uses, always))
+    g_ptr_array_insert(probe->uses, 0, g_strdup(always));
+}
+
+// The mend for a directive that would have no effect on this form of probe, or NULL.
+static const char *misplaced(const Probe *probe, Key key) {
+  const gboolean script = probe->form == FORM_SCRIPT, kernel = probe->form == FORM_KERNEL;
+  const double *limits = probe->limits;
+  if (key == KEY_CONTROL && !script)
+    return "probe.control is for scripts, as compiled probes get theirs made; remove the line";
+  if (key == KEY_STAGE && script && probe->compile_only)
+    return "a script has no compile stage; remove the line";
+  if (key == KEY_LAUNCH && !kernel)
+    return "probe.launch needs `extern \"C\" __global__ void probe(unsigned *out, const unsigned "
+           "*in)` and no main; add that, or remove the line";
+  if (key == KEY_LIMIT && script)
+    return "a script measures its own limits; remove the line and exit 1 when one is exceeded";
+  if (key == KEY_LIMIT && limits[LIMIT_KERNEL_MS] >= 0 && (!kernel || probe->compile_only))
+    return "kernel-ms needs a kernel named probe that is launched; remove the limit";
+  if (key == KEY_LIMIT && probe->compiler == COMPILER_JIT &&
+      (limits[LIMIT_REGISTERS] >= 0 || limits[LIMIT_SPILLS] >= 0))
+    return "registers and spills are counted by ptxas, which jit does not run; remove the limit";
+  return NULL;
+}
+
+static gboolean check_requirements(const Probe *probe, GError **error) {
+  FOR_EACH (Requirement, requirement, probe->requirements) {
+    const char *subject = requirement->subject;
+    if (strcmp(subject, "sm") != 0 && strcmp(subject, AXIS_DRIVER) != 0 &&
+        !list_has(probe->uses, subject)) {
+      g_autofree char *mend =
+          text_suggest(subject, (const char *[]){"sm", AXIS_TOOLKIT, AXIS_DRIVER, NULL});
+      return error_set(error, "'%s' is not an axis in probe.uses; %s", subject, mend);
+    }
+  }
+  return TRUE;
+}
+
+// On an error, `*line` is the line at fault, or 0 for the command line.
+static gboolean interpret(Probe *probe, const Overrides *overrides, int *line, GError **error) {
+  int lines[KEYS] = {0};
+  *line = 1;
+  if (!probe->source[strspn(probe->source, " \t\n")])
+    return error_set(error, "the file is empty; `cubisect new` writes a skeleton");
+  if (!directives_read(probe, lines, line, error))
+    return FALSE;
+  *line = 0;
+  if (!apply_overrides(probe, overrides, error) || !source_find_form(probe, line, error))
+    return FALSE;
+  *line = MAX(lines[KEY_COMPILER], 1);
+  if (!settle_compiler(probe, error))
+    return FALSE;
+  settle_uses(probe);
+  for (Key key = 0; key < KEYS; key++) {
+    *line = lines[key];
+    if (*line && misplaced(probe, key))
+      return error_set(error, "%s", misplaced(probe, key));
+  }
+  *line = lines[KEY_REQUIRES];
+  return check_requirements(probe, error);
+}
+
+Probe *probe_load(const char *path, const Overrides *overrides, GError **error) {
+  g_autoptr(Probe) probe = probe_new();
+  g_autofree char *shown = NULL;
+  if (!locate(probe, path, &shown, error))
+    return NULL;
+  g_autofree char *text = text_read(shown, error);
+  if (!text)
+    return NULL;
+  probe->source = g_utf8_make_valid(text, -1);
+  int line = 0;
+  if (!interpret(probe, overrides, &line, error)) {
+    if (line)
+      g_prefix_error(error, "%s:%d: ", shown, line);
+    return NULL;
+  }
+  return source_gather(probe, error) ? g_steal_pointer(&probe) : NULL;
+}
+
+gboolean probe_runs(const Probe *probe, const Variant *variant) {
+  if (probe->form == FORM_SCRIPT || probe->compiler == COMPILER_JIT)
+    return TRUE;
+  if (probe->form == FORM_UNIT || probe->compile_only)
+    return FALSE;
+  return !flags_stop_early(variant->flags) ||
+         (probe->form == FORM_KERNEL && flags_have(variant->flags, "-cubin --cubin"));
+}
+
+gboolean probe_needs_gpu(const Probe *probe, const Variant *variant) {
+  if (!probe_runs(probe, variant))
+    return FALSE;
+  if (probe->form == FORM_SCRIPT || (probe->form == FORM_PROGRAM && probe->host_only)) {
+    gboolean needs = probe->requires_gpu || list_has(probe->uses, AXIS_DRIVER);
+    FOR_EACH (Requirement, requirement, probe->requirements)
+      needs |= !strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER);
+    return needs;
+  }
+  return TRUE;
+}
+
+const char *probe_toolkits(const Probe *probe) {
+  const gboolean jit_kernel = probe->compiler == COMPILER_JIT && probe->form == FORM_KERNEL;
+  return probe->compiler == COMPILER_NVRTC || jit_kernel ? "nvrtc" : "nvcc";
+}
+
+gboolean probe_unchanged(const Probe *probe) {
+  for (guint i = 0; i < probe->files->len; i++) {
+    g_autofree char *path = g_canonicalize_filename(probe->files->pdata[i], probe->dir);
+    g_autofree char *stamp = files_stamp(path);
+    if (strcmp(stamp, probe->stamps->pdata[i]) != 0)
+      return FALSE;
+  }
+  return TRUE;
+}

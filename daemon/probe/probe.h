@@ -1,0 +1,88 @@
+// A probe: a small repro, and what its directives say about it.
+#pragma once
+
+#include "model/requirement.h"
+
+typedef enum {
+  FORM_PROGRAM, // has main
+  FORM_KERNEL,  // has the kernel `probe`
+  FORM_UNIT,    // only compiled
+  FORM_SCRIPT,
+} Form;
+
+typedef enum {
+  COMPILER_NVRTC,
+  COMPILER_NVCC,
+  COMPILER_PTXAS,
+  COMPILER_JIT,
+  COMPILER_NONE
+} Compiler;
+typedef enum { LANGUAGE_CUDA, LANGUAGE_PTX, LANGUAGE_PYTHON, LANGUAGE_SHELL } Language;
+typedef enum {
+  LIMIT_REGISTERS,
+  LIMIT_SPILLS,
+  LIMIT_COMPILE_SECONDS,
+  LIMIT_KERNEL_MS,
+  LIMITS
+} Limit;
+
+// Indexed by the enumerations above, and NULL-terminated.
+extern const char *const form_names[], *const compiler_names[], *const limit_names[];
+
+typedef struct {
+  char *name;
+  GPtrArray *flags; // the probe's, then --flags, then its own
+} Variant;
+
+typedef struct {
+  char *name;
+  char *path;       // as it was found: the file, or the folder
+  char *dir, *file; // where the source really is, and its name there
+  char *source;     // normalised, valid UTF-8
+  gboolean folder;
+  GPtrArray *files;  // its own: the folder's, and the headers it includes; relative to `dir`
+  GPtrArray *stamps; // of those files when they were read
+  char *content;     // digest of those files
+  char *options;     // what --flags and --symptom added, as it would be typed
+
+  Language language;
+  Form form;
+  Compiler compiler;
+  gboolean compile_only; // by probe.stage
+  gboolean host_only;    // a program that plainly makes no use of CUDA
+  gboolean uses_header;  // includes <cubisect.h>
+
+  char *title, *link, *symptom, *control; // or NULL
+  GPtrArray *flags;
+  GPtrArray *variants;     // Variant
+  GPtrArray *requirements; // Requirement
+  gboolean requires_gpu;
+  GPtrArray *uses; // axes
+  guint grid[3], block[3], shared;
+  double limits[LIMITS]; // negative: none
+  double timeout;        // 0: the stage's default
+  guint trials;
+} Probe;
+
+// What the command line adds to a probe's directives. Either may be NULL.
+typedef struct {
+  const char *flags, *symptom;
+} Overrides;
+
+// Loads a file, or a folder with a probe.* in it. An error names the file, the line and the mend.
+Probe *probe_load(const char *path, const Overrides *overrides, GError **error);
+void probe_free(Probe *probe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
+
+// The name of the probe at `path`, or NULL when that cannot be a probe. The caller frees it.
+char *probe_name_of(const char *path);
+
+// Whether a variant is run after it is compiled, and whether that takes a GPU.
+gboolean probe_runs(const Probe *probe, const Variant *variant);
+gboolean probe_needs_gpu(const Probe *probe, const Variant *variant);
+
+// Whose versions its toolkit axis has: "nvrtc" or "nvcc".
+const char *probe_toolkits(const Probe *probe);
+
+// FALSE once any of its files has changed since it was loaded.
+gboolean probe_unchanged(const Probe *probe);

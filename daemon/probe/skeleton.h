@@ -1,0 +1,8 @@
+// Probes to start from.
+#pragma once
+
+#include <glib.h>
+
+// Writes a new probe in `dir`, and gives its path for the caller to free. `form` may be NULL: then
+// an extension on `name` decides, or it is a kernel. Never overwrites.
+char *skeleton_write(const char *dir, const char *name, const char *form, GError **error);

@@ -1,0 +1,16 @@
+// What can be told from a probe's code without compiling it.
+#pragma once
+
+#include "probe/probe.h"
+
+// Lists the probe's own files, and sets `content`, `uses_header` and `host_only`.
+gboolean source_gather(Probe *probe, GError **error);
+
+// Sets the form. On an error, `*line` is the line at fault.
+gboolean source_find_form(Probe *probe, int *line, GError **error);
+
+// One of the probe's files as it is used: text has no byte-order mark and ends its lines in LF.
+GBytes *source_read(const Probe *probe, const char *name, GError **error);
+
+// The value of a PTX header directive such as ".target", or NULL. The caller frees it.
+char *source_ptx_setting(const Probe *probe, const char *name);

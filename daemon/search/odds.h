@@ -1,0 +1,18 @@
+// How likely it is that given versions are the bad ones.
+//
+// Going along the axis, a version is good or bad, and keeps its neighbour's state but for about one
+// change in the whole history. Bad versions all fail at one unknown rate, most likely 1. Good ones
+// never fail, or do so one time in a thousand.
+#pragma once
+
+#include "model/trial.h"
+
+typedef struct {
+  int passes, failures;
+} Count;
+
+// The posterior probability that exactly the versions marked in `bad` are bad.
+double odds_of(const Count *counts, guint length, Stage stage, const gboolean *bad);
+
+// Marks in `bad` the most probable such set.
+void odds_best(const Count *counts, guint length, Stage stage, gboolean *bad);

@@ -1,0 +1,43 @@
+#include "search/record.h"
+
+#include "base/list.h"
+
+static void tally_free(Tally *tally) {
+  g_free(tally->signature);
+  g_free(tally->reason);
+  g_free(tally);
+}
+
+Record *record_new(Cell *cell, gint64 seen) {
+  Record *record = g_new0(Record, 1);
+  *record = (Record){.cell = cell, .seen = seen, .tallies = LIST_OF(tally_free)};
+  return record;
+}
+
+void record_free(Record *record) {
+  cell_free(record->cell);
+  g_ptr_array_unref(record->tallies);
+  g_free(record);
+}
+
+void record_add(Record *record, const Tally *tally) {
+  Tally *copy = g_memdup2(tally, sizeof *tally);
+  copy->signature = g_strdup(tally->signature ? tally->signature : "");
+  copy->reason = g_strdup(tally->reason ? tally->reason : "");
+  g_ptr_array_add(record->tallies, copy);
+}
+
+const Tally *tallies_latest(const GPtrArray *tallies) {
+  gboolean has_run = FALSE;
+  FOR_EACH (Tally, tally, tallies)
+    has_run |= tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING;
+  const Tally *latest = NULL;
+  FOR_EACH (Tally, tally, tallies) {
+    if (has_run && tally->outcome == OUTCOME_WAITING)
+      continue;
+    if (!latest || tally->run > latest->run ||
+        (tally->run == latest->run && outcome_outranks(tally->outcome, latest->outcome)))
+      latest = tally;
+  }
+  return latest;
+}

@@ -1,0 +1,32 @@
+// A cell's trials, counted. This is all that the search knows.
+#pragma once
+
+#include "model/cell.h"
+#include "model/trial.h"
+
+// Trials of one cell that came out alike. OUTCOME_WAITING marks a cell that waits for a GPU.
+typedef struct {
+  Outcome outcome;
+  Stage stage;
+  Kind kind;
+  gboolean symptom;
+  char *signature, *reason;
+  int count, alone; // how many, and how many of those had a fresh process
+  gint64 run;       // when the latest sweep that saw one began
+} Tally;
+
+typedef struct {
+  Cell *cell;
+  gint64 seen; // when the latest sweep that asked for the cell began
+  GPtrArray *tallies;
+} Record;
+
+// Takes `cell`.
+Record *record_new(Cell *cell, gint64 seen);
+void record_free(Record *record);
+
+// Adds a copy of `tally`.
+void record_add(Record *record, const Tally *tally);
+
+// The tally that stands for a cell in a matrix: the worst of its latest sweep. NULL for none.
+const Tally *tallies_latest(const GPtrArray *tallies);

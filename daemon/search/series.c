@@ -1,0 +1,197 @@
+#include "search/series.h"
+
+#include "base/list.h"
+#include "model/version.h"
+
+#include <string.h>
+
+static void point_free(Point *point) {
+  g_ptr_array_unref(point->cells);
+  g_ptr_array_unref(point->tallies);
+  g_free(point);
+}
+
+void series_free(Series *series) {
+  if (!series)
+    return;
+  g_free(series->axis);
+  json_decref(series->held);
+  g_ptr_array_unref(series->points);
+  g_ptr_array_unref(series->elsewhere);
+  g_free(series);
+}
+
+static gboolean same_pin(const Cell *a, const Cell *b, const char *axis) {
+  return !strcmp(cell_version(a, axis), cell_version(b, axis)) &&
+         !strcmp(json_get_text(a->builds, axis), json_get_text(b->builds, axis));
+}
+
+// Whether `b` has each of `a`'s versions, the driver and `axis` aside.
+static gboolean pins_within(const Cell *a, const Cell *b, const char *axis) {
+  const char *name = NULL;
+  json_t *unused = NULL;
+  json_object_foreach (a->builds, name, unused) {
+    if (strcmp(name, axis) != 0 && strcmp(name, AXIS_DRIVER) != 0 && !same_pin(a, b, name))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean same_machine(const Cell *a, const Cell *b, const char *axis) {
+  return !strcmp(a->gpu, b->gpu) && (!strcmp(axis, AXIS_DRIVER) || same_pin(a, b, AXIS_DRIVER));
+}
+
+// What was only compiled holds on any machine.
+static gboolean never_ran(const Record *record) {
+  FOR_EACH (Tally, tally, record->tallies)
+    if (tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING)
+      return FALSE;
+  return !*record->cell->gpu;
+}
+
+static gboolean comparable(const Record *record, const Cell *like, const char *axis) {
+  const Cell *cell = record->cell;
+  return !strcmp(cell->arch, like->arch) && !strcmp(cell->host_compiler, like->host_compiler) &&
+         pins_within(cell, like, axis) && pins_within(like, cell, axis) &&
+         (same_machine(cell, like, axis) || never_ran(record));
+}
+
+static gboolean only_errors(const Record *record) {
+  FOR_EACH (Tally, tally, record->tallies)
+    if (tally->outcome != OUTCOME_ERROR)
+      return FALSE;
+  return TRUE;
+}
+
+// By version, and within a version the one that stands first: the latest that got anywhere.
+static int by_version(gconstpointer a, gconstpointer b, gpointer axis) {
+  const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
+  const int order = version_compare(cell_version(x->cell, axis), cell_version(y->cell, axis));
+  if (order || only_errors(x) != only_errors(y))
+    return order ? order : only_errors(x) - only_errors(y);
+  return (x->seen < y->seen) - (x->seen > y->seen);
+}
+
+// A point a version. Records of another build of that version, or with other inputs, are history.
+static GPtrArray *points_of(GPtrArray *records, const char *axis) {
+  g_ptr_array_sort_with_data(records, by_version, (gpointer)axis);
+  GPtrArray *points = LIST_OF(point_free);
+  const Cell *standing = NULL;
+  Point *point = NULL;
+  FOR_EACH (Record, record, records) {
+    const Cell *cell = record->cell;
+    if (!point || strcmp(point->version, cell_version(cell, axis)) != 0) {
+      standing = cell;
+      point = g_new0(Point, 1);
+      *point = (Point){.version = cell_version(cell, axis),
+                       .cells = g_ptr_array_new(),
+                       .tallies = g_ptr_array_new()};
+      g_ptr_array_add(points, point);
+    }
+    if (same_pin(cell, standing, axis) &&
+        (!strcmp(cell->inputs, standing->inputs) || only_errors(record))) {
+      g_ptr_array_add(point->cells, record->cell);
+      g_ptr_array_extend(point->tallies, record->tallies, NULL, NULL);
+    }
+  }
+  return points;
+}
+
+static json_t *held_by(const Cell *like, const char *axis) {
+  json_t *held = json_deep_copy(like->versions);
+  json_object_del(held, axis);
+  const char *const conditions[][2] = {
+      {"gpu", like->gpu}, {"arch", like->arch}, {"host_compiler", like->host_compiler}};
+  for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
+    json_object_set_new(held, conditions[i][0],
+                        json_text(*conditions[i][1] ? conditions[i][1] : NULL));
+  if (!json_object_get(held, AXIS_DRIVER) && strcmp(axis, AXIS_DRIVER) != 0)
+    json_object_set_new(held, AXIS_DRIVER, json_null());
+  return held;
+}
+
+static gboolean lies_on(const Record *record, const char *axis) {
+  return *cell_version(record->cell, axis) && record->tallies->len;
+}
+
+Series *series_under(const GPtrArray *records, const char *axis, const Cell *like) {
+  g_autoptr(GPtrArray) ours = g_ptr_array_new();
+  g_autoptr(GPtrArray) others = g_ptr_array_new();
+  g_autoptr(GHashTable) versions = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (Record, record, records) {
+    if (lies_on(record, axis) && comparable(record, like, axis)) {
+      g_ptr_array_add(ours, record);
+      g_hash_table_add(versions, (gpointer)cell_version(record->cell, axis));
+    }
+  }
+  FOR_EACH (Record, record, records)
+    if (lies_on(record, axis) && !g_hash_table_contains(versions, cell_version(record->cell, axis)))
+      g_ptr_array_add(others, record);
+  Series *series = g_new0(Series, 1);
+  *series = (Series){.axis = g_strdup(axis),
+                     .held = held_by(like, axis),
+                     .points = points_of(ours, axis),
+                     .elsewhere = points_of(others, axis)};
+  return series;
+}
+
+// Newest first. The rest only makes the order independent of how the records were stored.
+static int by_recency(gconstpointer a, gconstpointer b) {
+  const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
+  if (x->seen != y->seen)
+    return x->seen < y->seen ? 1 : -1;
+  g_autofree char *x_versions = json_line(x->cell->versions);
+  g_autofree char *y_versions = json_line(y->cell->versions);
+  const int order = version_compare(y_versions, x_versions);
+  return order ? order : strcmp(x->cell->gpu, y->cell->gpu);
+}
+
+static gboolean same_target(const Cell *a, const Cell *b) {
+  return !strcmp(a->gpu, b->gpu) && !strcmp(a->arch, b->arch);
+}
+
+// A sweep of another axis leaves single points on this one, so a longer series is preferred, if it
+// has the latest driver and host compiler.
+static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, const char *axis,
+                           const Cell *latest) {
+  Series *first = series_under(records, axis, latest);
+  FOR_EACH (Record, record, ranked) {
+    const Cell *cell = record->cell;
+    if (first->points->len > 1)
+      break;
+    if (!same_target(cell, latest) || !same_machine(cell, latest, axis) ||
+        strcmp(cell->host_compiler, latest->host_compiler) != 0 || pins_within(cell, latest, axis))
+      continue;
+    g_autoptr(Series) other = series_under(records, axis, cell);
+    if (other->points->len > 1) {
+      series_free(first);
+      first = g_steal_pointer(&other);
+    }
+  }
+  return first;
+}
+
+GPtrArray *series_current(const GPtrArray *records, const char *axis) {
+  gboolean any_gpu = FALSE;
+  FOR_EACH (Record, record, records)
+    any_gpu |= lies_on(record, axis) && *record->cell->gpu;
+  // Once a row has run on a GPU, its cells without one only serve those series.
+  g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+  FOR_EACH (Record, record, records)
+    if (lies_on(record, axis) && (*record->cell->gpu || !any_gpu))
+      g_ptr_array_add(ranked, record);
+  g_ptr_array_sort(ranked, by_recency);
+
+  GPtrArray *all = LIST_OF(series_free);
+  g_autoptr(GPtrArray) targets = g_ptr_array_new();
+  FOR_EACH (Record, record, ranked) {
+    gboolean known = FALSE;
+    FOR_EACH (Cell, target, targets)
+      known |= same_target(target, record->cell);
+    if (known)
+      continue;
+    g_ptr_array_add(targets, record->cell);
+    g_ptr_array_add(all, best_series(records, ranked, axis, record->cell));
+  }
+  return all;
+}

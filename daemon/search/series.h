@@ -1,0 +1,25 @@
+// A row's records along one axis, with all else held equal. Only these may be compared.
+#pragma once
+
+#include "search/record.h"
+
+typedef struct {
+  const char *version;
+  GPtrArray *cells, *tallies; // borrowed from the records
+} Point;
+
+typedef struct {
+  char *axis;
+  json_t *held;         // the other axes' versions, and gpu, arch and host_compiler
+  GPtrArray *points;    // by version
+  GPtrArray *elsewhere; // points for other versions, from trials under other conditions
+} Series;
+
+// The series under the conditions of `like`. It borrows from `records`.
+Series *series_under(const GPtrArray *records, const char *axis, const Cell *like);
+
+// The series that stand today: the latest for each GPU model and architecture, newest first.
+GPtrArray *series_current(const GPtrArray *records, const char *axis);
+
+void series_free(Series *series);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)

@@ -1,0 +1,77 @@
+// What a series of trials says. Always derived, never stored.
+#pragma once
+
+#include "search/series.h"
+
+typedef enum {
+  STATUS_GOOD,
+  STATUS_BAD,
+  STATUS_REGRESSED,
+  STATUS_FIXED,
+  STATUS_INCONCLUSIVE
+} Status;
+
+// Why a verdict is inconclusive.
+typedef enum {
+  DOUBT_NONE,
+  DOUBT_NO_EVIDENCE, // nothing passed, and nothing failed in the way that is hunted
+  DOUBT_WAITING,     // the versions that might pass have not been run
+  DOUBT_UNLIKE,      // the other side of a boundary was only seen under other conditions
+  DOUBT_UNCONFIRMED, // a boundary was seen only once, or never in a fresh process
+  DOUBT_FLAKY,       // too few trials for so uneven a failure
+} Doubt;
+
+// What one version counts as. Only the first two are evidence.
+typedef enum {
+  STANDING_GOOD,
+  STANDING_BAD,
+  STANDING_DIFFERENT, // it fails, but not in the way that is hunted
+  STANDING_SKIPPED,
+  STANDING_ERROR,
+  STANDING_WAITING,
+} Standing;
+
+extern const char *const status_names[], *const doubt_names[], *const standing_names[];
+
+typedef struct {
+  const char *version;
+  Standing standing;
+  int passes, failures; // failures of the hunted kind
+  int passes_alone, failures_alone;
+  const Tally *latest;  // for display
+  const Tally *failure; // the latest hunted one, or NULL
+} Reading;
+
+// A run of bad versions. Those that do not exist are NULL.
+typedef struct {
+  const char *last_good, *first_bad, *last_bad, *fixed_in;
+  const char *oldest_bad; // first_bad, but set even when no good version comes before
+  GPtrArray *untested_before, *untested_after; // known versions in the two gaps
+  GPtrArray *signatures; // Reading: the first one with each new failure signature
+} Window;
+
+// It borrows from its series' records.
+typedef struct {
+  Series *series;
+  Status status;
+  Doubt doubt;
+  double confidence;
+  gboolean flaky;      // some version both passed and failed
+  GPtrArray *readings; // by version
+  GPtrArray *windows;  // oldest first
+  GPtrArray *wanted;   // versions where another trial, in a fresh process, would settle it
+  const char *unlike;  // for DOUBT_UNLIKE, a version that was tried under other conditions
+} Verdict;
+
+// Takes `series`. `known` lists the axis's versions, tried or not.
+Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom);
+void verdict_free(Verdict *verdict);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
+
+// The versions that have one of the standings in the bit set `standings`.
+GPtrArray *verdict_versions(const Verdict *verdict, guint standings);
+#define STANDING_BIT(standing) (1U << (standing))
+#define STANDINGS_TESTED (STANDING_BIT(STANDING_GOOD) | STANDING_BIT(STANDING_BAD))
+
+// The reading of one version, or NULL.
+const Reading *verdict_reading(const Verdict *verdict, const char *version);

@@ -1,0 +1,15 @@
+// A verdict in words and as JSON, the same for every interface. The caller frees each result.
+#pragma once
+
+#include "search/verdict.h"
+
+// One line: "bad after 12.4.127, by 12.6.85; fixed in 13.4.92".
+char *wording_summary(const Verdict *verdict);
+
+// The rest, a sentence an item: gaps, failures, what was left out, what to do about a doubt.
+GPtrArray *wording_details(const Verdict *verdict);
+
+// "sm_90, NVIDIA H100, driver 580.95.05"; "" when nothing is held.
+char *wording_held(const Verdict *verdict);
+
+json_t *wording_json(const Verdict *verdict, const char *variant);

@@ -1,0 +1,18 @@
+// Running the jobs of a manifest (see model/job.h), whoever carried it here.
+#pragma once
+
+#include "worker/runner.h"
+
+// Told of each trial as it ends, never by two threads at once.
+typedef void (*BatchSink)(size_t job, const Trial *trial, gpointer data);
+
+void batch_run(Runner *runner, const json_t *manifest, BatchSink sink, gpointer data);
+
+// One trial of one job with nothing else running, tried again if it errs. NULL once told to stop.
+Trial *batch_try(Runner *runner, const json_t *job, gboolean alone);
+
+// The line that reports a trial.
+json_t *batch_line(size_t job, const Trial *trial);
+
+// SCRATCH_DIR: says what machine this is, then runs each manifest that it hears. {} ends an answer.
+int batch_main(char **args);

@@ -1,0 +1,72 @@
+#include "worker/driver.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "model/cuda_errors.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+enum { CUDA_STUB = 34, CUDA_NO_DEVICE = 100, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
+
+Driver driver;
+
+static Machine *not_ready(int code) {
+  g_autofree char *problem = cuda_error_describe(code);
+  if (code == CUDA_STUB || code == CUDA_NO_DEVICE)
+    return machine_without_gpu(GPU_ABSENT, problem);
+  return machine_without_gpu(
+      cuda_error_blame(code) == BLAME_ENVIRONMENT ? GPU_UNUSABLE : GPU_FAULTY, problem);
+}
+
+static char *loaded_file(void *library) {
+  struct link_map *map = NULL;
+  char *file =
+      dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 ? files_resolve(map->l_name) : NULL;
+  return file ? file : g_strdup("libcuda.so.1");
+}
+
+// The API tells only the CUDA level; the driver's own version is in its file name.
+static char *version_of(const char *file) {
+  char *version = text_capture("\\.so\\.(\\d{3,}\\.[\\d.]+)$", file, 1);
+  int level = 0;
+  if (version || CUDA(version, &level) != 0)
+    return version ? version : g_strdup("unknown");
+  return g_strdup_printf("cuda-%d.%d", level / 1000, level % 1000 / 10);
+}
+
+static char *kernel_module_version(void) {
+  g_autofree char *text = NULL;
+  g_file_get_contents("/proc/driver/nvidia/version", &text, NULL, NULL);
+  char *version = text ? text_capture("\\b\\d{3,}\\.[\\d.]+", text, 0) : NULL;
+  return version ? version : g_strdup("unknown");
+}
+
+Machine *driver_open(int *device) {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  if (!library)
+    return machine_without_gpu(GPU_ABSENT, "no NVIDIA driver (libcuda.so.1) was found");
+#define DRIVER_BIND(member, name, ...) driver.member = (int (*)(__VA_ARGS__))dlsym(library, name);
+  DRIVER_CALLS(DRIVER_BIND)
+#undef DRIVER_BIND
+
+  char name[256] = "";
+  int major = 0, minor = 0, code = CUDA(init, 0);
+  code = code ? code : CUDA(device, device, 0);
+  code = code ? code : CUDA(device_name, name, sizeof name - 1, *device);
+  code = code ? code : CUDA(device_attribute, &major, ATTRIBUTE_MAJOR, *device);
+  code = code ? code : CUDA(device_attribute, &minor, ATTRIBUTE_MINOR, *device);
+  if (code)
+    return not_ready(code);
+
+  Machine *machine = g_new0(Machine, 1);
+  *machine = (Machine){.state = GPU_READY,
+                       .problem = g_strdup(""),
+                       .gpu = g_strdup(name),
+                       .sm = major * 10 + minor,
+                       .driver_file = loaded_file(library)};
+  machine->driver = version_of(machine->driver_file);
+  g_autofree char *module = kernel_module_version();
+  machine->driver_build = g_strdup_printf("%s on kernel module %s", machine->driver, module);
+  return machine;
+}

@@ -1,0 +1,109 @@
+#include "worker/host.h"
+
+#include "base/child.h"
+#include "model/job.h"
+#include "worker/driver.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { WORDS = 4096, ATTRIBUTE_DYNAMIC_SHARED = 8, TIMED_LAUNCHES = 5 };
+
+typedef struct {
+  int device;
+  DevicePointer out, in;
+  void *start, *stop; // events; NULL when the driver has none to give
+} Host;
+
+static int open_context(Host *host) {
+  void *context = NULL;
+  int code = CUDA(create_context, &context, 0, host->device);
+  code = code ? code : CUDA(allocate, &host->out, WORDS * sizeof(unsigned));
+  code = code ? code : CUDA(allocate, &host->in, WORDS * sizeof(unsigned));
+  if (code || CUDA(create_event, &host->start, 0) || CUDA(create_event, &host->stop, 0))
+    host->stop = NULL;
+  return code;
+}
+
+// Both buffers, every time: the kernel before may have written to either.
+static int reset_buffers(const Host *host) {
+  static const unsigned zeros[WORDS];
+  unsigned counting[WORDS];
+  for (unsigned i = 0; i < WORDS; i++)
+    counting[i] = i;
+  const int code = CUDA(upload, host->out, zeros, sizeof zeros);
+  return code ? code : CUDA(upload, host->in, counting, sizeof counting);
+}
+
+static unsigned extent(const json_t *job, const char *name, size_t dimension) {
+  return (unsigned)json_integer_value(json_array_get(json_object_get(job, name), dimension));
+}
+
+static int launch(Host *host, void *function, const json_t *job, unsigned out[3], float *ms) {
+  void *params[] = {&host->out, &host->in};
+  const unsigned shared = (unsigned)json_get_integer(job, "shared");
+  int code = reset_buffers(host);
+  if (!code && shared)
+    code = CUDA(set_attribute, function, ATTRIBUTE_DYNAMIC_SHARED, (int)shared);
+  if (!code && host->stop)
+    code = CUDA(record_event, host->start, NULL);
+  if (!code)
+    code = CUDA(launch, function, extent(job, "grid", 0), extent(job, "grid", 1),
+                extent(job, "grid", 2), extent(job, "block", 0), extent(job, "block", 1),
+                extent(job, "block", 2), shared, NULL, params, NULL);
+  if (!code && host->stop)
+    code = CUDA(record_event, host->stop, NULL);
+  code = code ? code : CUDA(synchronize, );
+  code = code ? code : CUDA(download, out, host->out, 3 * sizeof *out);
+  return code || !host->stop ? code : CUDA(elapsed, ms, host->start, host->stop);
+}
+
+// A kernel with a time limit is judged by the best of several launches: the first one is cold.
+static json_t *run_kernel(Host *host, void *module, const json_t *job) {
+  void *function = NULL;
+  int code = CUDA(function, &function, module, "probe");
+  if (code)
+    return json_pack("{ss si}", "step", "find", "code", code);
+  unsigned out[3] = {0};
+  float best = -1;
+  const int launches = json_object_get(job, "kernel_ms") ? TIMED_LAUNCHES : 1;
+  for (int i = 0; i < launches && !code && !out[0]; i++) {
+    float ms = -1;
+    code = launch(host, function, job, out, &ms);
+    best = i ? MIN(best, ms) : ms;
+  }
+  return json_pack("{ss si s[III] sf}", "step", "run", "code", code, "out", (json_int_t)out[0],
+                   (json_int_t)out[1], (json_int_t)out[2], "ms", (double)best);
+}
+
+static json_t *answer(Host *host, const json_t *request) {
+  const json_t *job = json_object_get(request, "job");
+  if (!job)
+    return json_pack("{ss si}", "step", "open", "code", open_context(host));
+  g_autofree char *image = NULL;
+  if (!g_file_get_contents(json_get_text(request, "file"), &image, NULL, NULL))
+    return json_pack("{ss si}", "step", "read", "code", CUDA_NOT_FOUND);
+  void *module = NULL;
+  const int code = CUDA(load_module, &module, image);
+  json_t *reply = code || !strcmp(json_get_text(job, "type"), JOB_MODULE)
+                      ? json_pack("{ss si}", "step", "load", "code", code)
+                      : run_kernel(host, module, job);
+  if (!json_get_integer(reply, "code"))
+    CUDA(unload_module, module);
+  return reply;
+}
+
+int host_main(char **args) {
+  (void)args;
+  Host host = {0};
+  g_autoptr(Machine) machine = driver_open(&host.device);
+  g_autoptr(json_t) greeting = machine_to_json(machine);
+  child_say(greeting);
+  for (json_t *request; machine->state == GPU_READY && (request = child_hear());) {
+    g_autoptr(json_t) reply = answer(&host, request);
+    fflush(NULL); // what the kernel printed must arrive before the reply
+    child_say(reply);
+    json_decref(request);
+  }
+  return 0;
+}

@@ -1,0 +1,10 @@
+// The process that holds a CUDA context and launches kernels in it. It judges nothing.
+//
+// It first says what machine it found. Then it answers each request with {"step", "code"}: the last
+// thing it tried and CUDA's code for it.
+//   {}                            creates the context (step "open")
+//   {"file": PATH, "job": JOB}    loads a module (step "load") and, for a kernel job, finds (step
+//                                 "find") and runs (step "run") it; adds "out" and "ms"
+#pragma once
+
+int host_main(char **args);

@@ -1,0 +1,39 @@
+// cubisect-worker: the only code that loads NVRTC or the driver. It needs only libc at run time.
+#include "base/child.h"
+#include "base/files.h"
+#include "base/keeper.h"
+#include "worker/batch.h"
+#include "worker/host.h"
+#include "worker/nvrtc.h"
+#include "worker/pack.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+  const char *name;
+  int least_args;
+  int (*run)(char **args);
+  gboolean brief; // ends without exit handlers: CUDA's are slow, and the keeper has none
+} modes[] = {
+    {"keep", 4, keeper_main, TRUE}, {"nvrtc", 3, nvrtc_compile_main, TRUE},
+    {"host", 0, host_main, TRUE},   {"nvrtc-identify", 1, nvrtc_identify_main, TRUE},
+    {"pack", 2, pack_main, FALSE},  {"batch", 1, batch_main, FALSE},
+};
+
+int main(int argc, char **argv) {
+  g_autofree char *self = files_resolve("/proc/self/exe");
+  child_set_worker(self);
+  for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+    if (argc < 2 + modes[i].least_args || strcmp(argv[1], modes[i].name) != 0)
+      continue;
+    const int status = modes[i].run(argv + 2);
+    fflush(NULL);
+    if (modes[i].brief)
+      _exit(status);
+    return status;
+  }
+  fputs("cubisect-worker is started by cubisect and by its packs.\n", stderr);
+  return 2;
+}

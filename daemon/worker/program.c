@@ -1,0 +1,155 @@
+#include "worker/program.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "model/ending.h"
+#include "model/job.h"
+#include "worker/symptom.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_SKIP = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
+
+static gboolean is_script(const json_t *job) {
+  return !strcmp(json_get_text(job, "type"), JOB_SCRIPT);
+}
+
+// Libraries are large and never written to, so they are linked. The rest is the probe's to spoil.
+static gboolean place_file(const char *from, const char *dir, const char *name, GError **error) {
+  g_autofree char *to = g_build_filename(dir, name, NULL);
+  if (files_is_under(name, JOB_LIBRARIES)) {
+    g_autofree char *parent = g_path_get_dirname(to);
+    return files_make_dir(parent, error) &&
+           (symlink(from, to) == 0 || error_from_errno(error, "cannot create %s", to));
+  }
+  g_autofree char *bytes = NULL;
+  gsize length = 0;
+  return g_file_get_contents(from, &bytes, &length, error) &&
+         files_write(to, bytes, length, FILES_EXECUTABLE, error);
+}
+
+static gboolean place_files(const Runner *runner, const json_t *job, const char *dir,
+                            GError **error) {
+  const char *name = NULL;
+  json_t *unused = NULL;
+  json_object_foreach (json_object_get(job, "files"), name, unused) {
+    g_autofree char *from = runner_file(runner, job, name);
+    if (!place_file(from, dir, name, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static GPtrArray *environment(const json_t *job, const char *dir) {
+  const json_t *paths = json_object_get(job, "paths");
+  g_autoptr(GPtrArray) libraries = list_new();
+  list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
+  g_autoptr(GPtrArray) more = json_get_list(paths, "LD_LIBRARY_PATH");
+  list_extend(libraries, more);
+  GPtrArray *env = runner_env(dir, libraries);
+
+  g_autoptr(GPtrArray) programs = json_get_list(paths, "PATH");
+  list_add(programs, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin");
+  g_autofree char *program_path = list_join(programs, ":");
+  list_addf(env, "PATH=%s", program_path);
+  g_autoptr(GPtrArray) modules = json_get_list(paths, "PYTHONPATH");
+  g_autofree char *module_path = list_join(modules, ":");
+  if (modules->len)
+    list_addf(env, "PYTHONPATH=%s", module_path);
+  // HOME has moved, but packages installed with `pip --user` must stay in sight.
+  list_addf(env, "PYTHONUSERBASE=%s/.local", g_get_home_dir());
+  g_autoptr(GPtrArray) given = json_get_list(job, "env");
+  list_extend(env, given);
+  return env;
+}
+
+static void judge_exit(Trial *trial, const json_t *job, const ChildResult *result) {
+  static const char unfit[] = "error while loading shared libraries|version `\\w+_.*not found|"
+                              "unsupported GNU version|Unsupported gpu architecture";
+  g_autofree char *missing = text_matching_line(text_regex(unfit), result->output);
+  // With no control to ask, a package that is not there is taken for the environment's fault.
+  if (!missing && !*json_get_text(job, "control"))
+    missing = text_matching_line(text_regex("^ModuleNotFoundError"), result->output);
+  g_autofree char *diagnostic = ending_diagnostic(result->output);
+  g_autofree char *reason =
+      g_strdup_printf("exit status %d%s%s", result->code, *diagnostic ? ": " : "", diagnostic);
+  const int code = is_script(job) ? result->code : 0;
+  if (code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND)
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
+  else if (code == EXIT_SKIP || missing)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s", missing ? missing : reason);
+  else
+    trial_fail(trial, KIND_EXIT, reason);
+}
+
+// A shell reports the death of its last command as 128 plus the signal.
+static void see_through_shell(ChildResult *result) {
+  const int number = result->code - SHELL_SIGNAL_BASE;
+  if (result->end == CHILD_EXITED && number > 0 && number <= SIGSYS) {
+    result->end = CHILD_SIGNALLED;
+    result->code = number;
+  }
+}
+
+static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv, gboolean retry) {
+  Trial *trial = trial_new(STAGE_RUN);
+  g_autofree char *command = list_quote(argv);
+  trial_set_text(&trial->command, command);
+  g_autoptr(GError) error = NULL;
+  g_autofree char *dir = scratch_subdir(runner->scratch, &error);
+  if (dir && place_files(runner, job, dir, &error)) {
+    g_autoptr(GPtrArray) env = environment(job, dir);
+    g_autoptr(ChildResult) result =
+        child_run(&(ChildSpec){.argv = argv,
+                               .env = env,
+                               .dir = dir,
+                               .seconds = json_get_number(job, "seconds"),
+                               .memory = runner_memory()});
+    if (is_script(job))
+      see_through_shell(result);
+    if (!ending_judge(trial, result, retry) && result->code)
+      judge_exit(trial, job, result);
+    symptom_judge_output(trial, job, result->output, retry);
+    json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
+  } else {
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", error->message);
+  }
+  if (dir)
+    files_remove(dir);
+  return trial;
+}
+
+static void check_control(Runner *runner, const json_t *job, Trial *trial, gboolean retry) {
+  const char *given = json_get_text(job, "control");
+  g_autofree char *file = runner_file(runner, job, given);
+  g_mutex_lock(&runner->lock);
+  const gboolean sound = is_script(job) || g_hash_table_contains(runner->sound_controls, file);
+  g_mutex_unlock(&runner->lock);
+  // A program that checks nothing exits 0 even on a driver too old to run its kernels, so a pass
+  // needs the control too; but only once a batch.
+  if (!*given || (trial->outcome == OUTCOME_PASS && (sound || !json_get_flag(job, "gpu"))))
+    return;
+
+  g_autoptr(GPtrArray) argv = list_split(is_script(job) ? "/bin/sh -c" : "", " ");
+  list_addf(argv, "%s%s", is_script(job) ? "" : "./", given);
+  g_autoptr(json_t) plain = json_deep_copy(job);
+  json_object_del(plain, "symptom");
+  g_autoptr(Trial) control = run(runner, plain, argv, retry);
+  symptom_apply_control(trial, control, is_script(job) ? "the control" : "a trivial program");
+  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&runner->lock);
+  if (control->outcome == OUTCOME_PASS)
+    g_hash_table_add(runner->sound_controls, g_steal_pointer(&file));
+}
+
+Trial *program_try(Runner *runner, const json_t *job, gboolean retry) {
+  g_autoptr(GPtrArray) argv = json_get_list(job, "argv");
+  Trial *trial = run(runner, job, argv, retry);
+  if (outcome_is_evidence(trial->outcome))
+    check_control(runner, job, trial, retry);
+  return trial;
+}

@@ -1,0 +1,49 @@
+#include "db/rows.h"
+
+#include "base/list.h"
+#include "db/query.h"
+
+void rows_save(Db *db, Row *row, gint64 run) {
+  row->id = query_finish(
+      db,
+      query(db,
+            "INSERT INTO probe_rows (probe, variant, content, options, title, link, path, "
+            "source, toolkits, axes, has_symptom, seen) VALUES (?,?,?,?,?,?,?,?,?,?,?,?) "
+            "ON CONFLICT DO UPDATE SET path = excluded.path, seen = max(seen, excluded.seen) "
+            "RETURNING id",
+            "ttttttttttbi", row->probe, row->variant, row->content, row->options, row->title,
+            row->link, row->path, row->source, row->toolkits, row->axes, row->has_symptom, run));
+}
+
+GPtrArray *rows_of_probe(Db *db, const char *probe) {
+  GPtrArray *rows = LIST_OF(row_free);
+  Query *found = query(db,
+                       "SELECT id, variant, content, options, title, link, path, toolkits, axes, "
+                       "has_symptom FROM probe_rows WHERE probe = ? ORDER BY seen DESC, id",
+                       "t", probe);
+  while (query_next(db, found)) {
+    Row *row = g_new0(Row, 1);
+    *row = (Row){.id = query_integer(found, 0),
+                 .probe = g_strdup(probe),
+                 .variant = query_copy(found, 1),
+                 .content = query_copy(found, 2),
+                 .options = query_copy(found, 3),
+                 .title = query_copy(found, 4),
+                 .link = query_copy(found, 5),
+                 .path = query_copy(found, 6),
+                 .toolkits = query_copy(found, 7),
+                 .axes = query_copy(found, 8),
+                 .has_symptom = query_integer(found, 9) != 0};
+    g_ptr_array_add(rows, row);
+  }
+  return rows;
+}
+
+GPtrArray *rows_paths(Db *db) {
+  GPtrArray *paths = list_new();
+  Query *found =
+      query(db, "SELECT path, max(seen) FROM probe_rows GROUP BY probe ORDER BY probe", "");
+  while (query_next(db, found))
+    list_add(paths, query_text(found, 0));
+  return paths;
+}

@@ -1,0 +1,31 @@
+// Stored cells and their trials. Trials are only ever appended.
+#pragma once
+
+#include "db/db.h"
+#include "search/record.h"
+
+// Stores the cell if it is new, notes that sweep `run` saw it, and sets cell->id.
+void cells_save(Db *db, Cell *cell, gint64 run);
+void cells_mark_waiting(Db *db, const Cell *cell, gint64 run);
+Cell *cells_load(Db *db, gint64 id);
+
+// FALSE when the cell already has this trial.
+gboolean trials_add(Db *db, const Cell *cell, const Trial *trial, gint64 run);
+
+// How many of a cell's trials count, leaving out errors.
+gint64 trials_count(Db *db, const Cell *cell);
+
+// A Record for each of a row's cells. Retracted trials are left out.
+GPtrArray *trials_records(Db *db, gint64 row);
+
+// A cell's latest Trial of each outcome, newest first.
+GPtrArray *trials_latest(Db *db, const Cell *cell);
+
+// Sets aside what a machine did from `since` until now. Gives how many trials that is.
+gint64 trials_retract(Db *db, const char *machine, gint64 since);
+
+// Lets a machine's retracted trials count again. Gives how many that is.
+gint64 trials_restore(Db *db, const char *machine);
+
+// The names of the machines that have made trials.
+GPtrArray *trials_machines(Db *db);

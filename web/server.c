@@ -1,0 +1,117 @@
+#include "web/server.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <gio/gio.h>
+#include <microhttpd.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { THREADS = 4, IDLE_SECONDS = 30, BACKLOG = 128 };
+
+struct Server {
+  const Site *site;
+  struct MHD_Daemon *daemon;
+  gboolean loopback;
+  char *url;
+};
+
+// A page from elsewhere can point its own name at 127.0.0.1, and would then be let read ours.
+static gboolean names_this_machine(const char *host) {
+  return !host ||
+         (g_str_is_ascii(host) &&
+          text_matches("(?i)\\A(localhost\\.?|127(\\.\\d+){3}|\\[::1\\])(:\\d+)?\\z", host));
+}
+
+static Response respond(const Server *server, struct MHD_Connection *connection, const char *path,
+                        const char *method) {
+  if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+    return routes_refuse(MHD_HTTP_METHOD_NOT_ALLOWED, "this server only reads");
+  if (server->loopback &&
+      !names_this_machine(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
+    return routes_refuse(MHD_HTTP_FORBIDDEN, "this server answers only to localhost");
+  return routes_answer(server->site, path,
+                       MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "axis"));
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the signature is libmicrohttpd's
+static enum MHD_Result handle(void *server, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version G_GNUC_UNUSED,
+                              const char *upload G_GNUC_UNUSED, size_t *upload_size G_GNUC_UNUSED,
+                              void **state G_GNUC_UNUSED) {
+  const Response answer = respond(server, connection, path, method);
+  struct MHD_Response *response =
+      MHD_create_response_from_buffer_with_free_callback(strlen(answer.body), answer.body, g_free);
+  const char *const headers[][2] = {
+      {"Content-Type", answer.type},
+      {"Allow", "GET, HEAD"},
+      {"Cache-Control", "no-cache"},
+      {"Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src data:"},
+      {"Referrer-Policy", "no-referrer"},
+      {"X-Content-Type-Options", "nosniff"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
+    MHD_add_response_header(response, headers[i][0], headers[i][1]);
+  const enum MHD_Result queued = MHD_queue_response(connection, answer.status, response);
+  MHD_destroy_response(response);
+  return queued;
+}
+// NOLINTEND(readability-non-const-parameter)
+
+static GSocket *listen_at(const char *address, GError **error) {
+  if (!g_str_is_ascii(address) || !text_matches("\\A.+:\\d+\\z", address)) {
+    error_set(error, "write it as HOST:PORT, such as 127.0.0.1:8350");
+    return NULL;
+  }
+  g_autofree char *host = text_capture("^\\[?(.+?)\\]?:\\d+$", address, 1);
+  guint64 port = 0;
+  if (!g_ascii_string_to_unsigned(strrchr(address, ':') + 1, 10, 0, G_MAXUINT16, &port, error))
+    return NULL;
+  g_autoptr(GSocketConnectable) named =
+      g_network_address_new(!strcmp(host, "localhost") ? "127.0.0.1" : host, (guint16)port);
+  g_autoptr(GSocketAddressEnumerator) choices = g_socket_connectable_enumerate(named);
+  g_autoptr(GSocketAddress) place = g_socket_address_enumerator_next(choices, NULL, error);
+  g_autoptr(GSocket) socket = place
+                                  ? g_socket_new(g_socket_address_get_family(place),
+                                                 G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, error)
+                                  : NULL;
+  if (!socket)
+    return NULL;
+  g_socket_set_listen_backlog(socket, BACKLOG);
+  return g_socket_bind(socket, place, TRUE, error) && g_socket_listen(socket, error)
+             ? g_steal_pointer(&socket)
+             : NULL;
+}
+
+Server *server_start(const char *address, const Site *site, GError **error) {
+  g_autoptr(GSocket) socket = listen_at(address, error);
+  g_autoptr(GSocketAddress) bound = socket ? g_socket_get_local_address(socket, error) : NULL;
+  if (!bound) {
+    g_prefix_error(error, "cannot listen on %s (--listen takes another address): ", address);
+    return NULL;
+  }
+  g_autofree char *shown = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
+  g_autoptr(Server) server = g_new0(Server, 1);
+  *server = (Server){.site = site,
+                     .loopback = g_inet_address_get_is_loopback(
+                         g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound))),
+                     .url = g_strdup_printf("http://%s/", shown)};
+  server->daemon = MHD_start_daemon(
+      MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, server,
+      MHD_OPTION_LISTEN_SOCKET, dup(g_socket_get_fd(socket)), MHD_OPTION_THREAD_POOL_SIZE,
+      (unsigned)THREADS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+  if (!server->daemon)
+    error_from_errno(error, "cannot serve on %s", address);
+  return server->daemon ? g_steal_pointer(&server) : NULL;
+}
+
+void server_free(Server *server) {
+  if (!server)
+    return;
+  if (server->daemon)
+    MHD_stop_daemon(server->daemon);
+  g_free(server->url);
+  g_free(server);
+}
+
+const char *server_url(const Server *server) { return server->url; }
