@@ -51,7 +51,9 @@ static gboolean read_group(Config *config, GKeyFile *file, const char *group, GE
 
 static gboolean read_text(Config *config, const char *text, GError **error) {
   g_autoptr(GKeyFile) file = g_key_file_new();
-  if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, error))
+  // GLib knows only '#' comments.
+  g_autofree char *plain = g_regex_replace_literal(text_regex("^\\h*;"), text, -1, 0, "#", 0, NULL);
+  if (!g_key_file_load_from_data(file, plain, strlen(plain), G_KEY_FILE_NONE, error))
     return FALSE;
   g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
   for (char **group = groups; *group; group++)

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -67,7 +68,7 @@ static char *read_digest(const char *path) {
 
 // Looks a stamp up, first storing `digest` for it when that is given.
 static char *memo_use(const char *stamp, const char *digest) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&memo_lock);
+  HOLD(&memo_lock);
   if (!memo)
     memo = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   if (digest)

@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CONTROL_FD = 3, WATCH_US = 50000, WATCH_SHARE = 30 };
+enum { CONTROL_FD = 3, WATCH_US = 50000, RAREST_WATCH_US = 500000, WATCH_SHARE = 30 };
 
 // The child's variables travel under this prefix, so that LD_PRELOAD and its kin spare the keeper.
 #define PREFIX "CHILD_"
@@ -147,7 +147,7 @@ static KeeperReport watch(pid_t child, int signals, gint64 deadline, guint64 mem
         return (KeeperReport){.end = CHILD_OUT_OF_MEMORY};
       // On a machine with thousands of processes, look less often.
       const gint64 cost = g_get_monotonic_time() - now;
-      next_look = now + CLAMP(cost * WATCH_SHARE, WATCH_US, 10 * WATCH_US);
+      next_look = now + CLAMP(cost * WATCH_SHARE, WATCH_US, RAREST_WATCH_US);
     }
     struct pollfd fds[] = {{.fd = CONTROL_FD, .events = POLLIN}, {.fd = signals, .events = POLLIN}};
     const gint64 wait_ms = (MIN(deadline, next_look) - now) / 1000 + 1;

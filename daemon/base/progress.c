@@ -1,5 +1,6 @@
 #include "base/progress.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -44,7 +45,7 @@ static void show(const char *what) {
 }
 
 void progress_begin(const char *phase, guint total) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+  HOLD(&lock);
   state.phase = total ? phase : NULL;
   state.done = 0;
   state.total = total;
@@ -53,7 +54,7 @@ void progress_begin(const char *phase, guint total) {
 }
 
 void progress_step(const char *what, guint finished) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+  HOLD(&lock);
   state.done += finished;
   // What starts may run for minutes, so it is always shown; what ends can come in thousands.
   const gint64 pause = !live() ? PLAIN_US : finished ? LIVE_US : 0;
@@ -62,7 +63,7 @@ void progress_step(const char *what, guint finished) {
 }
 
 void progress_end(void) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+  HOLD(&lock);
   erase();
   state.phase = NULL;
 }
@@ -73,7 +74,7 @@ void progress_say(const char *format, ...) {
   g_autofree char *text = g_strdup_vprintf(format, args);
   va_end(args);
   g_autofree char *plain = text_printable(text);
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+  HOLD(&lock);
   erase();
   fprintf(stderr, "%s\n", plain);
   if (state.phase && live())

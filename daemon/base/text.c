@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
@@ -110,7 +111,7 @@ int text_index(const char *word, const char *const *names) {
 GRegex *text_regex(const char *pattern) {
   static GHashTable *compiled;
   static GMutex lock;
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+  HOLD(&lock);
   if (!compiled)
     compiled = g_hash_table_new(g_str_hash, g_str_equal);
   GRegex *regex = g_hash_table_lookup(compiled, pattern);

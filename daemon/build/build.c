@@ -19,9 +19,16 @@ static void check_limits(Trial *trial, const Probe *probe) {
 // A failure that only shows something to be missing here says nothing about the version.
 static void check_missing(Trial *trial, const Recipe *recipe, const char *log) {
   g_autofree char *header = diagnose_missing_header(log, recipe->toolkit->includes);
+  g_autofree char *symbol = text_capture(
+      "undefined reference to "
+      ".((?:cu(?:blas|dnn|fft|rand|solver|sparse)?|nvrtc|nvJitLink|nvml|nccl)[A-Z]\\w+)'",
+      log, 1);
   // A probe may hunt the removal of a header, where the toolkit has headers at all.
   if (header && !(trial->symptom && recipe->toolkit->includes->len))
     trial_set_aside(trial, OUTCOME_SKIP, "the header %s is not here", header);
+  else if (symbol && !trial->symptom)
+    trial_set_aside(trial, OUTCOME_SKIP, "no linked library has %s; name its library with -l",
+                    symbol);
   else if (text_matches("undefined reference to .main'", log))
     trial_set_aside(trial, OUTCOME_SKIP,
                     "main is not compiled in; define what it needs in "

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "build/cache.h"
@@ -16,7 +17,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "1" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "2" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096, LONGEST_OUTPUT = 1 << 20 };
 
@@ -83,7 +84,7 @@ void compiled_free(Compiled *compiled) {
 
 // Many probes share a control, and only one thread should compile it. Says if it was made here.
 static gboolean claim(Builder *builder, const char *key) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&builder->lock);
+  HOLD(&builder->lock);
   while (g_hash_table_contains(builder->busy, key))
     g_cond_wait(&builder->released, &builder->lock);
   g_hash_table_add(builder->busy, (gpointer)key);
@@ -91,7 +92,7 @@ static gboolean claim(Builder *builder, const char *key) {
 }
 
 static void release(Builder *builder, const char *key, gboolean made) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&builder->lock);
+  HOLD(&builder->lock);
   g_hash_table_remove(builder->busy, key);
   if (made)
     g_hash_table_add(builder->made, g_strdup(key));
@@ -219,6 +220,10 @@ static void conclude(const Builder *builder, const Recipe *recipe, const char *k
   trial_set_text(&compiled->inputs, inputs);
   json_decref(trial->loaded);
   trial->loaded = json_list(trace->loaded);
+  const char *foreign = trace_foreign_header(trace, recipe->toolkit->includes);
+  if (foreign && outcome_is_evidence(trial->outcome))
+    trial_set_aside(trial, OUTCOME_SKIP, "this toolkit lacks a header, and %s is another toolkit's",
+                    foreign);
   const char *changed = trace_changed_file(trace, dir, trial->at);
   if (changed || !probe_unchanged(recipe->probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s was changed during the sweep; sweep again",

@@ -2,6 +2,7 @@
 
 #include "base/assets.h"
 #include "base/child.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "model/version.h"
@@ -122,6 +123,16 @@ static void nvrtc_command(GPtrArray *argv, const Recipe *recipe, const char *sou
   add_dirs(argv, "-I", recipe->toolkit->includes);
 }
 
+// So that a repro which calls the driver works unedited.
+static gboolean links_driver(const Recipe *recipe) {
+  if (!recipe->toolkit->libraries->len ||
+      !text_matches("\\bcu(Init|Ctx|Device|Get|Mem|Module|Stream|TensorMap)\\w*\\s*\\(",
+                    recipe->probe->source))
+    return FALSE;
+  g_autofree char *stub = files_first(recipe->toolkit->libraries->pdata[0], "stubs/libcuda.so");
+  return stub != NULL;
+}
+
 static void add_nvcc_phase(GPtrArray *argv, const Recipe *recipe) {
   const Probe *probe = recipe->probe;
   if (flags_stop_early(recipe->variant->flags))
@@ -134,6 +145,8 @@ static void add_nvcc_phase(GPtrArray *argv, const Recipe *recipe) {
     FOR_EACH (Install, other, recipe->others)
       add_dirs(argv, "-L", other->libraries);
     add_dirs(argv, "-L", recipe->toolkit->libraries); // a wheel's nvcc looks in a lib64 it lacks
+    if (links_driver(recipe))
+      list_add(argv, "-lcuda");
   }
 }
 

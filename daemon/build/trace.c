@@ -79,6 +79,27 @@ const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start
   return NULL;
 }
 
+const char *trace_foreign_header(const Trace *trace, const GPtrArray *own) {
+  FOR_EACH (char, file, trace->files) {
+    // cuDNN, NCCL and cuTENSOR are not part of a toolkit, and are the same for every version.
+    g_autofree char *dir =
+        g_str_has_prefix(file, "/usr/") && g_str_is_ascii(file)
+            ? text_capture("^(/usr(?:/local)?/include)/"
+                           "(cu(da|b|fft|file|rand|solver|sparse|pti|Complex)|nv(/"
+                           "|rtc|Jit|ToolsExt|tx|jpeg)|npp|crt/|thrust/|cooperative_groups)",
+                           file, 1)
+            : NULL;
+    g_autofree char *mark = dir ? g_build_filename(dir, "cuda_runtime.h", NULL) : NULL;
+    g_autofree char *real = dir && files_is_file(mark) ? files_resolve(file) : NULL;
+    gboolean foreign = real != NULL;
+    FOR_EACH (char, own_dir, own)
+      foreign = foreign && !files_is_under(real, own_dir);
+    if (foreign)
+      return file;
+  }
+  return NULL;
+}
+
 static gboolean is_accounted(const char *path, const GPtrArray *accounted) {
   FOR_EACH (char, place, accounted)
     if (files_is_under(path, place))

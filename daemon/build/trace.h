@@ -20,6 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 // A file that was modified between `start` (microseconds since 1970) and now, or NULL.
 const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start);
 
+// A header that the compile took from another toolkit on the system's include path, because its own
+// (with the include directories `own`) has none; or NULL.
+const char *trace_foreign_header(const Trace *trace, const GPtrArray *own);
+
 // A digest of the files read that are neither the system's nor at or below one of `accounted`;
 // "" when there are none.
 char *trace_other_inputs(const Trace *trace, const char *dir, const GPtrArray *accounted);

@@ -13,6 +13,7 @@
 #include <link.h>
 #include <linux/fcntl.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -69,8 +70,7 @@ __attribute__((constructor)) static void note_program(void) {
   }
 
 #define TRACE_FOPEN(name)                                                                          \
-  void *name(const char *path, const char *mode);                                                  \
-  void *name(const char *path, const char *mode) {                                                 \
+  FILE *name(const char *path, const char *mode) {                                                 \
     if (*mode == 'r')                                                                              \
       note("R", path);                                                                             \
     return NEXT(name)(path, mode);                                                                 \

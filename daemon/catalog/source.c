@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "model/ending.h"
@@ -46,7 +47,7 @@ void supplier_free(Supplier *supplier) {
 }
 
 const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GError **error) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&supplier->lock);
+  HOLD(&supplier->lock);
   GPtrArray *versions = g_hash_table_lookup(supplier->listings, package);
   if (!versions && (versions = supplier->source->package_versions(supplier, package, error))) {
     list_sort(versions, version_compare);

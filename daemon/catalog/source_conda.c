@@ -99,6 +99,12 @@ static gboolean install(Supplier *supplier, const char *version, const char *dir
     list_add(args, "--no-deps");
     if (!supplier_bundles_headers(version) && !add_headers(supplier, version, args, error))
       return FALSE;
+  } else {
+    // The stub of libcuda, for repros that call the driver. A channel may lack it.
+    const char *stub =
+        supplier_companion(supplier, "cuda-driver-dev" PLATFORM, NULL, version, NULL);
+    if (stub)
+      list_addf(args, "cuda-driver-dev" PLATFORM "==%s", stub);
   }
   g_autofree char *output = supplier_run(supplier, args, error);
   return output != NULL;

@@ -95,11 +95,15 @@ static int newest_gcc(const Install *install) {
   return limit ? (int)g_ascii_strtoll(limit, NULL, 10) : 0;
 }
 
+static gboolean is_wrapper(const char *nvcc) {
+  GStatBuf info;
+  return g_stat(nvcc, &info) == 0 && info.st_size < LARGEST_WRAPPER;
+}
+
 // Distributions put a script on the PATH; the real nvcc tells where it lives.
 static char *nvcc_root(const char *nvcc) {
-  GStatBuf info;
   g_autofree char *here =
-      g_stat(nvcc, &info) == 0 && info.st_size < LARGEST_WRAPPER
+      is_wrapper(nvcc)
           ? ask((const char *[]){nvcc, "--dryrun", "-E", "x.cu", NULL}, "^#\\$ _HERE_=(/.*)", NULL)
           : NULL;
   g_autofree char *bin = here ? files_resolve(here) : NULL;
@@ -131,7 +135,8 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   g_autofree char *real = files_first(root, "bin/nvcc");
   g_autofree char *cicc = files_first(root, "nvvm/bin/cicc bin/cicc");
   g_autofree char *front_end = files_first(root, "bin/cudafe++");
-  if (!install->ptxas || !cicc) {
+  // A script that hides the real nvcc hides its parts too.
+  if ((!install->ptxas || !cicc) && !(real && is_wrapper(real))) {
     error_set(error, "it has no %s", cicc ? "bin/ptxas" : "nvvm/bin/cicc");
     return NULL;
   }
@@ -140,6 +145,8 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
     add_digest(parts, tools[i]);
   seal(install, parts);
+  if (!install->ptxas)
+    install->ptxas = g_build_filename(root, "bin", "ptxas", NULL);
   return g_steal_pointer(&install);
 }
 

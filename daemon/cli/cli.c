@@ -99,6 +99,13 @@ static int command_position(int argc, char **argv) {
   return at;
 }
 
+// GLib does not take -j8, which is how people type it.
+static char *spell_out(const char *word) {
+  return g_str_has_prefix(word, "-j") && g_ascii_isdigit(word[2])
+             ? g_strconcat("--jobs=", word + 2, NULL)
+             : g_strdup(word);
+}
+
 int cli_main(int argc, char **argv) {
   const int position = command_position(argc, argv);
   const char *name = position < argc ? argv[position] : NULL;
@@ -111,7 +118,7 @@ int cli_main(int argc, char **argv) {
   g_auto(GStrv) words = g_new0(char *, (gsize)argc);
   for (int i = 0, n = 0; i < argc; i++)
     if (i != position)
-      words[n++] = g_strdup(argv[i]);
+      words[n++] = spell_out(argv[i]);
   g_autoptr(GError) error = NULL;
   const CliCommand *command = find_command(name, &error);
   const int status = command ? run(command, &words, &error) : EXIT_ERROR;

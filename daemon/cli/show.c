@@ -74,7 +74,7 @@ static gboolean show_entries(Db *db, const GPtrArray *entries, const char *typed
       if (wanted && list_has(wanted, point->version))
         show_point(db, entry, point, into);
   }
-  return (matched || error_set(error, "%s", missed->message)) && db_check(db, error);
+  return (matched || !missed || error_set(error, "%s", missed->message)) && db_check(db, error);
 }
 
 static int run(Cli *cli, GError **error) {

@@ -103,7 +103,7 @@ static gboolean ready_to_run(const Task *task) {
 static gboolean settle_compile(Round *round, Task *task) {
   Bench *bench = round->bench;
   const Trial *trial = task->built->probe->trial;
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&bench->lock);
+  HOLD(&bench->lock);
   trial_set_text(&task->cell->inputs, task->built->probe->inputs);
   if (stop_requested() || ready_to_run(task))
     return FALSE;

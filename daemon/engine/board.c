@@ -154,8 +154,8 @@ static gboolean add_stored(Reader *reader, const char *name, const char *variant
   if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
     return add_path(reader, latest->path, variant, error);
   FOR_EACH (Row, row, stored)
-    if (!strcmp(row->content, latest->content) && !strcmp(row->options, latest->options) &&
-        (!variant || !strcmp(row->variant, variant)) &&
+    if (latest && !strcmp(row->content, latest->content) &&
+        !strcmp(row->options, latest->options) && (!variant || !strcmp(row->variant, variant)) &&
         !add_row(reader, row, "Its file is gone; this is from its last sweep.", error))
       return FALSE;
   if (reader->entries->len || !db_check(reader->db, error))

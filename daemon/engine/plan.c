@@ -74,8 +74,10 @@ const char *plan_list_of(const char *axis, const char *toolkits) {
 
 gboolean plan_split_at(const char *typed, char **axis, char **versions, GError **error) {
   const char *equals = strchr(typed, '=');
-  if (!equals || equals == typed || !equals[1])
-    return error_set(error, "--at takes AXIS=VERSION, such as toolkit=12.4, not '%s'", typed);
+  if (!equals || equals == typed || !equals[1]) {
+    error_set(error, "--at takes AXIS=VERSION, such as toolkit=12.4, not '%s'", typed);
+    return FALSE;
+  }
   *axis = g_strstrip(g_ascii_strdown(typed, equals - typed));
   *versions = g_strdup(equals + 1);
   return TRUE;

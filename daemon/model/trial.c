@@ -94,7 +94,7 @@ void trial_fail(Trial *trial, Kind kind, const char *reason) {
   g_free(trial->signature);
   if (code > 0) {
     trial->signature = g_strdup_printf("%s %d", kind_names[kind], code);
-  } else if (kind == KIND_TIMEOUT || kind == KIND_OUT_OF_MEMORY || kind == KIND_WRONG_RESULT) {
+  } else if (kind == KIND_TIMEOUT || kind == KIND_OUT_OF_MEMORY) {
     trial->signature = g_strdup(kind_names[kind]);
   } else {
     g_autofree char *diagnostic = normalise(trial->reason);

@@ -4,12 +4,13 @@
 
 #include <string.h>
 
-// What follows a shared start decides: a pre-release tag, then the end, then anything else.
+// What follows a shared start decides: a pre-release tag, then the end, another tag, a further
+// number.
 static int rank_of_rest(const char *rest) {
   if (!*rest)
     return 0;
   if (g_ascii_isdigit(rest[*rest == '.']))
-    return 1;
+    return 2;
   if (text_matches("(?i)^[._-]?dev\\d", rest))
     return -2;
   return text_matches("(?i)^[._-]?(alpha|beta|pre|rc|a|b)[.]?\\d", rest) ? -1 : 1;

@@ -130,7 +130,7 @@ Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overri
     g_autofree char *variant = NULL;
     g_autofree char *path =
         all ? g_strdup(paths->pdata[i]) : corpus_resolve(dir, picks[i], FALSE, &target, &variant);
-    if (!path) {
+    if (!all && !path) {
       corpus_unknown(dir, target, error);
       return NULL;
     }

@@ -51,6 +51,18 @@ static char *bare_code(const char *source) {
   return code;
 }
 
+// The compiler reads a header where it lies, and NVRTC would reject this one on every version.
+static gboolean check_header(const Probe *probe, const char *path, GError **error) {
+  g_autofree char *bytes = NULL;
+  return strcmp(probe_toolkits(probe), "nvrtc") != 0 ||
+         !g_file_get_contents(path, &bytes, NULL, NULL) ||
+         !g_str_has_prefix(bytes, "\xef\xbb\xbf") ||
+         error_set(error,
+                   "%s:1: NVRTC cannot read a header that starts with a byte-order mark; save it "
+                   "without one",
+                   path);
+}
+
 GBytes *source_read(const Probe *probe, const char *name, GError **error) {
   g_autofree char *path = g_canonicalize_filename(name, probe->dir);
   char *bytes = NULL;
@@ -146,6 +158,8 @@ gboolean source_gather(Probe *probe, GError **error) {
     if (cuda && length && (i >= named || text_matches(CODE_FILE, name))) {
       g_autofree char *text = g_utf8_make_valid(data, (gssize)length);
       follow_includes(&gathering, name, text);
+      if (i && !check_header(probe, path, error))
+        return FALSE;
     }
   }
   list_addf(parts, "%d", probe->language);

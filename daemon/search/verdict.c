@@ -116,6 +116,12 @@ static GPtrArray *gap_between(const Series *series, const GPtrArray *known, cons
   return gap;
 }
 
+// Beyond the known versions there may be others that we have never heard of.
+static gboolean adjacent(const GPtrArray *known, const GPtrArray *gap, const char *low,
+                         const char *high) {
+  return low && high && !gap->len && list_has(known, low) && list_has(known, high);
+}
+
 static const Reading *at(const GPtrArray *tested, guint index) { return tested->pdata[index]; }
 
 // The window of the bad readings from `first` up to, but not including, `end`.
@@ -130,6 +136,9 @@ static Window *window_of(const Series *series, const GPtrArray *known, const GPt
                      .signatures = g_ptr_array_new()};
   window->untested_before = gap_between(series, known, window->last_good, window->first_bad);
   window->untested_after = gap_between(series, known, window->last_bad, window->fixed_in);
+  window->exact_before =
+      adjacent(known, window->untested_before, window->last_good, window->first_bad);
+  window->exact_after = adjacent(known, window->untested_after, window->last_bad, window->fixed_in);
   const char *signature = NULL;
   for (guint i = first; i < end; i++) {
     const Tally *failure = at(tested, i)->failure;

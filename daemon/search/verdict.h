@@ -47,6 +47,7 @@ typedef struct {
   const char *last_good, *first_bad, *last_bad, *fixed_in;
   const char *oldest_bad; // first_bad, but set even when no good version comes before
   GPtrArray *untested_before, *untested_after; // known versions in the two gaps
+  gboolean exact_before, exact_after;          // no version at all can lie in that gap
   GPtrArray *signatures; // Reading: the first one with each new failure signature
 } Window;
 

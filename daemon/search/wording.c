@@ -21,8 +21,8 @@ static char *name_versions(const GPtrArray *versions) {
 
 // An edge with a gap is never said to be "in" a version.
 static void add_edge(GPtrArray *parts, const char *what, const char *before, const char *after,
-                     const GPtrArray *gap) {
-  if (gap->len)
+                     gboolean exact) {
+  if (!exact)
     list_addf(parts, "%s after %s, by %s", what, before, after);
   else
     list_addf(parts, "%s in %s", what, after);
@@ -32,11 +32,11 @@ static char *describe_windows(const Verdict *verdict) {
   g_autoptr(GPtrArray) parts = list_new();
   FOR_EACH (Window, window, verdict->windows) {
     if (window->first_bad)
-      add_edge(parts, "bad", window->last_good, window->first_bad, window->untested_before);
+      add_edge(parts, "bad", window->last_good, window->first_bad, window->exact_before);
     else
       list_addf(parts, "bad already on %s", window->oldest_bad);
     if (window->fixed_in)
-      add_edge(parts, "fixed", window->last_bad, window->fixed_in, window->untested_after);
+      add_edge(parts, "fixed", window->last_bad, window->fixed_in, window->exact_after);
   }
   return list_join(parts, "; ");
 }
@@ -127,7 +127,10 @@ GPtrArray *wording_details(const Verdict *verdict) {
   if (verdict->unlike)
     list_addf(lines, "%s came out differently, under other conditions.", verdict->unlike);
   g_autofree char *seen = describe_windows(verdict);
-  if (verdict->doubt != DOUBT_NONE && *seen)
+  if (verdict->doubt == DOUBT_WAITING && *seen)
+    list_add(lines,
+             "To ask only what compiles, add 'probe.stage: compile' (for nvcc, --flags=-c).");
+  else if (verdict->doubt != DOUBT_NONE && *seen)
     list_addf(lines, "So far, and not to be relied on: %s", seen);
   FOR_EACH (Window, window, verdict->windows)
     add_window(lines, window);

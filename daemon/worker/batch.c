@@ -98,7 +98,7 @@ Trial *batch_try(Runner *runner, const json_t *job, gboolean alone) {
 }
 
 static void report(Batch *batch, const Attempt *attempt, Trial *trial) {
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&batch->lock);
+  HOLD(&batch->lock);
   if (trial && !stop_requested())
     batch->sink(attempt->index, trial, batch->data);
   trial_free(trial);

@@ -13,13 +13,13 @@
 
 static const struct {
   const char *name;
-  int least_args;
   int (*run)(char **args);
+  int least_args;
   gboolean brief; // ends without exit handlers: CUDA's are slow, and the keeper has none
 } modes[] = {
-    {"keep", 4, keeper_main, TRUE}, {"nvrtc", 3, nvrtc_compile_main, TRUE},
-    {"host", 0, host_main, TRUE},   {"nvrtc-identify", 1, nvrtc_identify_main, TRUE},
-    {"pack", 2, pack_main, FALSE},  {"batch", 1, batch_main, FALSE},
+    {"keep", keeper_main, 4, TRUE}, {"nvrtc", nvrtc_compile_main, 3, TRUE},
+    {"host", host_main, 0, TRUE},   {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
+    {"pack", pack_main, 2, FALSE},  {"batch", batch_main, 1, FALSE},
 };
 
 int main(int argc, char **argv) {

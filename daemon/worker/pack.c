@@ -82,7 +82,7 @@ static int run_manifest(Runner *runner, const json_t *manifest, const char *path
   if (!run.results)
     return complain(path, g_strerror(errno));
   const size_t count = json_array_size(run.jobs);
-  g_autofree Seen *seen = run.seen = g_new0(Seen, count + 1);
+  run.seen = g_new0(Seen, count + 1);
   if (ftell(run.results) > 0)
     fputc('\n', run.results); // the run before may have been cut short
   write_line(&run, json_pack("{si ss so}", "cubisect_results", RESULTS_FORMAT, "pack",
@@ -95,6 +95,7 @@ static int run_manifest(Runner *runner, const json_t *manifest, const char *path
   const gint64 swept = g_get_monotonic_time();
   const size_t first_trials = run.trials;
   confirm_boundaries(runner, &run);
+  g_free(run.seen);
   if (!stop_requested())
     write_line(&run, json_pack("{sb}", "end", TRUE));
   const gboolean failed = ferror(run.results);

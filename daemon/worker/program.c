@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "model/ending.h"
@@ -141,7 +142,7 @@ static void check_control(Runner *runner, const json_t *job, Trial *trial, gbool
   json_object_del(plain, "symptom");
   g_autoptr(Trial) control = run(runner, plain, argv, retry);
   symptom_apply_control(trial, control, is_script(job) ? "the control" : "a trivial program");
-  g_autoptr(GMutexLocker) held = g_mutex_locker_new(&runner->lock);
+  HOLD(&runner->lock);
   if (control->outcome == OUTCOME_PASS)
     g_hash_table_add(runner->sound_controls, g_steal_pointer(&file));
 }

@@ -1,0 +1,62 @@
+"""Real toolkits, fetched once by cubisect itself and kept between runs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import Lab
+
+MEASURED = {
+    "nvrtc": "12.0.76 12.1.105 12.2.140 12.4.127 12.6.85 12.8.61 12.8.93 12.9.41 12.9.86 13.0.48 "
+    "13.0.88 13.1.80 13.1.115 13.2.51 13.2.78 13.3.33 13.4.92",
+    "nvcc": "12.0.76 12.1.105 12.2.140 12.4.99 12.4.131 12.6.85 12.8.93 12.9.41 12.9.86 13.0.88 "
+    "13.1.115 13.2.51",
+}
+HAS_CONDA = any(map(shutil.which, ("micromamba", "mamba", "conda")))
+KEPT = Path(os.environ.get("CUBISECT_TEST_STORE", Path.home() / ".cache/cubisect-tests"))
+
+
+class Toolkits:
+    def __init__(self):
+        self.lab = Lab(KEPT)
+        for memo in ("digests", "nvrtc"):
+            (self.lab.home / "cache" / memo).mkdir(exist_ok=True)
+
+    def versions(self, compiler):
+        """Those of the measured versions that can be had: pip has no nvcc before 13."""
+        versions = MEASURED[compiler].split()
+        return versions if HAS_CONDA or compiler == "nvrtc" else versions[-3:]
+
+    def get(self, compiler, *versions):
+        prefixes = [self.lab.home / "store" / compiler / version for version in versions]
+        missing = [prefix.name for prefix in prefixes if not prefix.exists()]
+        if missing:
+            self.lab.run("fetch", compiler, *missing, "--from", "conda" if HAS_CONDA else "pip")
+        return prefixes
+
+
+@pytest.fixture(scope="session")
+def toolkits():
+    return Toolkits()
+
+
+@pytest.fixture
+def lab(tmp_path, toolkits):
+    made = Lab(tmp_path, toolkits.lab.home)
+    yield made
+    assert made.processes() == []
+
+
+@pytest.fixture
+def nvrtc(lab, toolkits):
+    """A lab with three NVRTC versions."""
+    lab.use(*toolkits.get("nvrtc", "12.2.140", "12.4.127", "12.6.85"))
+    return lab
+
+
+@pytest.fixture
+def nvcc(lab, toolkits):
+    """A lab with one nvcc."""
+    lab.use(*toolkits.get("nvcc", "13.2.51"))
+    return lab

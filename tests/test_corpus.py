@@ -1,0 +1,133 @@
+"""The corpus on real toolkits, against the outcomes in expected.tsv."""
+
+import csv
+import os
+
+import pytest
+from harness import KERNEL, ROOT, answer, outcome
+
+with open(ROOT / "tests/expected.tsv") as table:
+    ROWS = list(csv.DictReader(table, delimiter="\t"))
+CORPUS = ["--probes", ROOT / "probes"]
+VERDICTS = {
+    "nvrtc-virtual-default-dtor": ("regressed", "12.9.86", "13.0.48", None),
+    "dsmem-pointer-merge-segv": ("regressed", "13.0.88", "13.1.80", None),
+    "nvrtc-class-nttp-literal": ("fixed", None, None, "12.2.140"),
+    "ctad-closure": ("fixed", "12.0.76", "12.1.105", "12.4.99"),
+    "memcpy-async-sm120-registers": ("fixed", None, None, "13.2.51"),
+    "string-ref-runaway": ("fixed", "12.1.105", "12.2.140", "13.1.115"),
+    "thrust-nested-zip": ("fixed", "12.2.140", "12.4.99", "12.6.85"),
+    "unnamed-struct-vector-ice": ("fixed", "12.6.85", "12.8.93", "13.1.115"),
+    "shfl-mask-per-lane": ("regressed", "12.2.140", "12.4.127", None),
+    "max3-drops-negation": ("fixed", "12.4.127", "12.6.85", "13.4.92"),
+    "pdl-merge-sort": ("fixed", "12.9.86", "13.0.88", "13.1.115"),
+}
+KINDS = {
+    "string-ref-runaway": "out-of-memory",
+    "dsmem-pointer-merge-segv": "crash",
+    "memcpy-async-sm120-registers": "limit",
+    "ctad-closure": "compile-error",
+    "max3-drops-negation": "wrong-result",
+    "shfl-mask-per-lane": "cuda-error",
+}
+
+
+def numbers(version):
+    return [int(part) for part in version.split(".")]
+
+
+def expected(row, version):
+    for name in ("fail", "skip"):
+        if row[name] != "-":
+            low, high = row[name].split("..")
+            if numbers(low) <= numbers(version) <= numbers(high):
+                return name
+    return "pass"
+
+
+def use_real_gpu(lab):
+    del lab.env["CUDA_VISIBLE_DEVICES"]
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        lab.env["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
+    checks = lab.json("doctor", status=None)["checks"]
+    if not any(check["topic"] == "GPU" and "(sm_90)" in check["text"] for check in checks):
+        pytest.skip("needs a real sm_90 GPU")
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['probe']}:{row['variant']}")
+def test_measured_outcomes(lab, toolkits, row):
+    if row["gpu"] != "no":
+        use_real_gpu(lab)
+    versions = toolkits.versions(row["compiler"])
+    lab.use(*toolkits.get(row["compiler"], *versions))
+    pick = f"{row['probe']}:{row['variant']}"
+    cells = lab.cells(pick, *CORPUS)
+    too_old = {c["versions"]["toolkit"] for c in cells if "unsupported GNU" in (c["reason"] or "")}
+    got = {cell["versions"]["toolkit"]: cell["outcome"] for cell in cells}
+    assert got == {v: "skip" if v in too_old else expected(row, v) for v in versions}
+    if row["probe"] in KINDS:
+        assert {cell["kind"] for cell in cells} <= {None, KINDS[row["probe"]]}
+    if too_old or len(versions) < 12:
+        pytest.skip("only some versions agree: the rest need a conda client and g++ 12")
+    verdict = lab.verdict(pick, *CORPUS)
+    assert verdict["status"] != "inconclusive"
+    assert answer(verdict) == VERDICTS.get(row["probe"], answer(verdict))
+    assert len(verdict["windows"]) == (row["fail"] != "-")
+
+
+def test_every_probe_is_described_and_measured(lab):
+    probes = lab.json("list", "probes", *CORPUS)["probes"]
+    assert len(probes) >= 20
+    assert all(probe["title"] and probe["link"].startswith("https://") for probe in probes)
+    rows = {(probe["name"], variant["name"]) for probe in probes for variant in probe["variants"]}
+    assert rows == {(row["probe"], row["variant"]) for row in ROWS}
+
+
+def test_every_nvrtc_has_its_headers(lab, toolkits):
+    versions = toolkits.versions("nvrtc")
+    lab.use(*toolkits.get("nvrtc", *versions))
+    includes = "".join(f"#include <{h}>\n" for h in ("cuda_fp16.h", "cuda/std/limits", "mma.h"))
+    lab.write("h.cu", f"// probe.compiler: nvrtc\n{includes}__global__ void k(__half *) {{}}")
+    assert lab.outcomes() == ["pass"] * len(versions)
+
+
+def test_each_form_on_a_real_gpu(lab, toolkits):
+    use_real_gpu(lab)
+    lab.use(*toolkits.get("nvrtc", "13.0.88"), *toolkits.get("nvcc", "13.0.88"))
+    for form in ("kernel", "program", "ptx"):
+        lab.run("new", f"new-{form}", "--form", form)
+    ptx = (lab.probes / "new-ptx.ptx").read_text()
+    checked = f"#include <cubisect.h>\n{KERNEL} {{ CUBISECT_CHECK_EQ(out, in[5], 7u); }}"
+    spin = "{ while (*(volatile const unsigned *)in == 0) {} }"
+    unchecked = """#include <cstdio>
+        __global__ void k(int *p) { *p = 1; }
+        int main() { k<<<1, 1>>>(0); puts(cudaGetErrorString(cudaDeviceSynchronize())); }"""
+    shape = "CUBISECT_CHECK_EQ(out, gridDim.x * blockDim.y, 6u); s[in[4000]] = 1;"
+    wanted = {"new-kernel": "pass", "new-program": "pass", "new-ptx": "pass"}
+    for name, text, result in [
+        ("by-nvcc.cu", "// probe.compiler: nvcc\n" + checked, "wrong-result"),
+        ("by-jit.cu", "// probe.compiler: jit\n" + checked, "wrong-result"),
+        ("ptx-jit.ptx", "// probe.compiler: jit\n" + ptx, "pass"),
+        ("ptx-wrong.ptx", ptx.replace("[%in]", "[%in+4]"), "wrong-result"),
+        ("ptx-newer.ptx", "// probe.compiler: jit\n" + ptx.replace("7.0", "99.0"), "skip"),
+        ("a-hang.cu", f"// probe.timeout: 2\n{KERNEL} {spin}", "timeout"),
+        ("other-gpu.cu", "// probe.flags: -arch=sm_80\n" + checked, "skip"),
+        (
+            "slow.cu",
+            f"// probe.limit: kernel-ms<=0.5\n{KERNEL} {{ __nanosleep(1000000); }}",
+            "limit",
+        ),
+        ("quick.cu", f"// probe.limit: kernel-ms<=50\n{KERNEL} {{}}", "pass"),
+        ("unchecked.cu", unchecked, "cuda-error"),
+        ("shared-runtime.cu", "// probe.flags: -cudart shared\n" + unchecked, "cuda-error"),
+        (
+            "shape.cu",
+            "// probe.launch: grid=2 block=8x3 shared=100000\n#include <cubisect.h>\n"
+            f"extern __shared__ volatile int s[];\n{KERNEL} {{ {shape} }}",
+            "pass",
+        ),
+    ]:
+        wanted[lab.write(name, text).stem] = result
+    cells = {cell["probe"]: cell for cell in lab.cells()}
+    assert {name: outcome(cell) for name, cell in cells.items()} == wanted
+    assert "got 5 (0x5), wanted 7" in cells["by-nvcc"]["reason"]
