@@ -70,10 +70,10 @@ __attribute__((constructor)) static void note_program(void) {
   }
 
 #define TRACE_FOPEN(name)                                                                          \
-  FILE *name(const char *path, const char *mode) {                                                 \
-    if (*mode == 'r')                                                                              \
-      note("R", path);                                                                             \
-    return NEXT(name)(path, mode);                                                                 \
+  FILE *name(const char *filename, const char *modes) {                                            \
+    if (*modes == 'r')                                                                             \
+      note("R", filename);                                                                         \
+    return NEXT(name)(filename, modes);                                                            \
   }
 
 // A search often asks first, and never opens what is not there.
