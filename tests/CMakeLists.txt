@@ -1,4 +1,4 @@
-foreach(name verdict version)
+foreach(name bisect verdict version)
   add_executable(test-${name} unit/test_${name}.c)
   target_link_libraries(test-${name} core PkgConfig::LIBS)
 endforeach()

@@ -86,7 +86,9 @@ def test_every_probe_is_described_and_measured(lab):
 def test_every_nvrtc_has_its_headers(lab, toolkits):
     versions = toolkits.versions("nvrtc")
     lab.use(*toolkits.get("nvrtc", *versions))
-    includes = "".join(f"#include <{h}>\n" for h in ("cuda_fp16.h", "cuda/std/limits", "mma.h"))
+    includes = "".join(
+        f"#include <{h}>\n" for h in ("cuda_fp16.h", "cuda/std/limits", "cuda_bf16.h")
+    )
     lab.write("h.cu", f"// probe.compiler: nvrtc\n{includes}__global__ void k(__half *) {{}}")
     assert lab.outcomes() == ["pass"] * len(versions)
 

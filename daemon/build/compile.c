@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "2" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "3" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096, LONGEST_OUTPUT = 1 << 20 };
 

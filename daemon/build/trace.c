@@ -81,12 +81,13 @@ const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start
 
 const char *trace_foreign_header(const Trace *trace, const GPtrArray *own) {
   FOR_EACH (char, file, trace->files) {
-    // cuDNN, NCCL and cuTENSOR are not part of a toolkit, and are the same for every version.
+    // cuDNN, NCCL, cuTENSOR and NVTX do not belong to one toolkit, and are the same for every
+    // version.
     g_autofree char *dir =
         g_str_has_prefix(file, "/usr/") && g_str_is_ascii(file)
             ? text_capture("^(/usr(?:/local)?/include)/"
                            "(cu(da|b|fft|file|rand|solver|sparse|pti|Complex)|nv(/"
-                           "|rtc|Jit|ToolsExt|tx|jpeg)|npp|crt/|thrust/|cooperative_groups)",
+                           "|rtc|Jit|jpeg)|npp|crt/|thrust/|cooperative_groups)",
                            file, 1)
             : NULL;
     g_autofree char *mark = dir ? g_build_filename(dir, "cuda_runtime.h", NULL) : NULL;

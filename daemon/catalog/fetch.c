@@ -89,6 +89,11 @@ static void fetch_all(Fetch *fetch, const GPtrArray *all) {
   progress_end();
 }
 
+GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error) {
+  g_autoptr(Supplier) supplier = supplier_new(source, home->config, list, error);
+  return supplier ? supplier->source->offered(supplier, error) : NULL;
+}
+
 static GPtrArray *choose(Supplier *supplier, const char *typed, GError **error) {
   g_autoptr(GPtrArray) offered = supplier->source->offered(supplier, error);
   g_autofree char *where = g_strconcat("on ", supplier->source->name, NULL);

@@ -10,6 +10,9 @@ typedef struct {
   GError *error; // NULL when it is installed
 } Fetched;
 
+// The versions that `source` has, in order.
+GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error);
+
 // Installs the versions that `typed` selects from `source` (NULL: the configured one), in parallel.
 // Gives a Fetched for each, in order.
 GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,

@@ -1,8 +1,5 @@
-#include "base/list.h"
 #include "cli/cli.h"
 #include "cli/matrix.h"
-#include "engine/matrix.h"
-#include "search/wording.h"
 
 #include <stdio.h>
 
@@ -14,26 +11,6 @@ static const GOptionEntry options[] = {
     CLI_OVERRIDES(query.overrides),
     {0}};
 
-static void print_entry(const Entry *entry) {
-  const Verdict *verdict = entry->verdict;
-  g_autofree char *label = matrix_label(entry);
-  g_autofree char *summary = wording_summary(verdict);
-  g_autofree char *held = wording_held(verdict);
-  const char *status = status_names[verdict->status];
-  style_print(INK_BOLD, style_length(label) + 2, label);
-  style_line(INK_DIM, "%s", entry->title);
-  fputs("  ", stdout);
-  style_print(status_ink(verdict->status), style_length(status) + 2, status);
-  style_line(INK_BOLD, "%s: %s", entry->list, summary);
-  if (entry->note)
-    style_line(INK_PLAIN, "  %s", entry->note);
-  g_autoptr(GPtrArray) details = wording_details(verdict);
-  FOR_EACH (char, line, details)
-    style_line(INK_PLAIN, "  %s", line);
-  if (*held)
-    style_line(INK_DIM, "  Held: %s", held);
-}
-
 static int run(Cli *cli, GError **error) {
   query.probes_dir = cli->probes;
   g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
@@ -43,16 +20,11 @@ static int run(Cli *cli, GError **error) {
     return EXIT_ERROR;
   if (cli->json)
     cli_print_json(board_json(entries));
-  int status = EXIT_ANSWERED;
-  FOR_EACH (Entry, entry, entries) {
-    if (!cli->json) {
-      fputs(entry == entries->pdata[0] ? "" : "\n", stdout);
-      print_entry(entry);
-    }
-    if (entry->verdict->status == STATUS_INCONCLUSIVE)
-      status = EXIT_INCONCLUSIVE;
+  for (guint i = 0; !cli->json && i < entries->len; i++) {
+    fputs(i ? "\n" : "", stdout);
+    print_entry(entries->pdata[i]);
   }
-  return status;
+  return board_is_conclusive(entries) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }
 
 const CliCommand command_first_bad = {.name = "first-bad",

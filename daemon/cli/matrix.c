@@ -20,7 +20,7 @@ typedef struct {
   guint used;          // the marks drawn so far, as bits; bit MARKS is for "first bad"
 } Layout;
 
-Ink status_ink(Status status) {
+static Ink status_ink(Status status) {
   static const Ink inks[] = {[STATUS_GOOD] = INK_GREEN,
                              [STATUS_BAD] = INK_YELLOW,
                              [STATUS_REGRESSED] = INK_RED,
@@ -155,4 +155,24 @@ void print_matrix(const GPtrArray *entries) {
   }
   if (printed)
     putchar('\n');
+}
+
+void print_entry(const Entry *entry) {
+  const Verdict *verdict = entry->verdict;
+  g_autofree char *label = matrix_label(entry);
+  g_autofree char *summary = wording_summary(verdict);
+  g_autofree char *held = wording_held(verdict);
+  const char *status = status_names[verdict->status];
+  style_print(INK_BOLD, style_length(label) + 2, label);
+  style_line(INK_DIM, "%s", entry->title);
+  fputs("  ", stdout);
+  style_print(status_ink(verdict->status), style_length(status) + 2, status);
+  style_line(INK_BOLD, "%s: %s", entry->list, summary);
+  if (entry->note)
+    style_line(INK_PLAIN, "  %s", entry->note);
+  g_autoptr(GPtrArray) details = wording_details(verdict);
+  FOR_EACH (char, line, details)
+    style_line(INK_PLAIN, "  %s", line);
+  if (*held)
+    style_line(INK_DIM, "  Held: %s", held);
 }

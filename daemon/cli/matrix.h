@@ -7,4 +7,5 @@
 // A table of probes by versions for each list, a legend, and each line's verdict.
 void print_matrix(const GPtrArray *entries);
 
-Ink status_ink(Status status);
+// One verdict in full.
+void print_entry(const Entry *entry);

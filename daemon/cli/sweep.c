@@ -3,30 +3,20 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/progress.h"
-#include "base/text.h"
-#include "cli/cli.h"
 #include "cli/matrix.h"
-#include "execute/pack.h"
+#include "cli/trying.h"
 #include "probe/corpus.h"
 
 #include <stdio.h>
 
-static Overrides overrides;
-static SweepOptions wanted;
-static char *arch;
+static Trying trying;
 static gboolean check;
-static int jobs, trials;
+static int trials;
 
 static const GOptionEntry options[] = {
     CLI_FLAG("check", &check, "Exit 1 on a new failure"),
-    CLI_TEXT("pack", (gpointer)&wanted.pack, "Write the GPU work to a file, to run elsewhere",
-             "FILE"),
-    CLI_TEXT("arch", (gpointer)&arch, "The target, such as sm_90", "ARCH"),
-    CLI_TEXTS("at", (gpointer)&wanted.plan.at, "Use only these versions of an axis",
-              "AXIS=VERSIONS"),
-    CLI_OVERRIDES(overrides),
     {"trials", 0, 0, G_OPTION_ARG_INT, &trials, "Trials for each cell", "N"},
-    {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Compiles at once", "N"},
+    TRYING_OPTIONS(trying),
     {0}};
 
 static Outcome outcome_of(const Task *task) {
@@ -97,34 +87,13 @@ static void print_text(Bench *bench, const Sweep *sweep) {
                task->shown->reason);
   }
   print_totals(bench, sweep);
-  if (wanted.pack) {
-    g_autofree char *name = g_path_get_basename(wanted.pack);
-    g_autofree char *typed = g_shell_quote(name);
-    const char *shown = text_matches("^[\\w.-]+$", name) ? name : typed;
-    style_line(INK_PLAIN, "Packed %u cells into %s.", sweep->packed, wanted.pack);
-    style_line(INK_PLAIN, "On the GPU machine:  sh %s", shown);
-    style_line(INK_PLAIN, "Then back here:      cubisect import %s.results", shown);
+  if (trying.sweep.pack) {
+    trying_print_pack(&trying, sweep->packed);
   } else if (count_outcome(sweep, OUTCOME_WAITING)) {
     style_line(INK_DIM,
                "Waiting, as %s. To run them elsewhere: cubisect sweep --pack FILE --arch sm_90",
                executor_machine(bench->executor)->problem);
   }
-}
-
-static gboolean read_options(GError **error) {
-  if (jobs < 0 || trials < 0)
-    return error_set(error, "--jobs and --trials take a number above 0");
-  wanted.trials = (guint)trials;
-  wanted.plan.packing = wanted.pack != NULL;
-  if (wanted.pack && !pack_check_path(wanted.pack, error))
-    return FALSE;
-  if (!arch)
-    return TRUE;
-  g_autofree char *lower = g_ascii_strdown(arch, -1);
-  g_autofree char *number =
-      g_str_is_ascii(lower) ? text_capture("^(?:sm_?)?(\\d{2,3}[af]?)$", lower, 1) : NULL;
-  wanted.plan.arch = number ? g_strconcat("sm_", number, NULL) : NULL;
-  return number || error_set(error, "--arch takes a target such as sm_90, not '%s'", arch);
 }
 
 static int status_of(const Sweep *sweep, const Corpus *corpus) {
@@ -136,7 +105,7 @@ static int status_of(const Sweep *sweep, const Corpus *corpus) {
 }
 
 static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
-  g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &overrides, error);
+  g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &trying.overrides, error);
   if (!corpus)
     return EXIT_ERROR;
   FOR_EACH (char, problem, corpus->problems)
@@ -147,7 +116,7 @@ static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
                      "with `cubisect new NAME`",
                      cli->probes);
   g_autoptr(Catalog) catalog = catalog_new(cli->home);
-  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &wanted, error);
+  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &trying.sweep, error);
   if (!sweep)
     return EXIT_ERROR;
   if (cli->json)
@@ -161,7 +130,10 @@ static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
 }
 
 static int run(Cli *cli, GError **error) {
-  Bench *bench = read_options(error) ? bench_open(cli->home, (guint)jobs, error) : NULL;
+  if (trials < 0)
+    return error_set(error, "--trials takes a number above 0");
+  trying.sweep.trials = (guint)trials;
+  Bench *bench = trying_open(cli, &trying, error);
   const int status = bench ? sweep_corpus(cli, bench, error) : EXIT_ERROR;
   bench_close(bench);
   return status;

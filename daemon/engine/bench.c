@@ -50,8 +50,18 @@ void bench_close(Bench *bench) {
   g_free(bench);
 }
 
-guint bench_trials_for(const Bench *bench, const Task *task) {
+static guint usual_trials(const Bench *bench, const Task *task) {
   return bench->trials ? bench->trials : task->recipe.probe->trials;
+}
+
+guint bench_trials_for(const Bench *bench, const Task *task) {
+  return task->trials ? task->trials : usual_trials(bench, task);
+}
+
+void bench_stamp(Bench *bench, const Task *task, Cell *cell) {
+  // A script may use the GPU without saying so.
+  if (task_needs_gpu(task) || task->recipe.probe->form == FORM_SCRIPT)
+    machine_stamp(executor_machine(bench->executor), cell);
 }
 
 // Opens a transaction if none is open. Commits are few because they cost more than a kernel does.
@@ -113,8 +123,7 @@ static gboolean settle_compile(Round *round, Task *task) {
   }
   record(round, task, task->cell, trial);
   // A pack gets no second round, so a failure that may border its cells is confirmed now.
-  const guint wanted =
-      MAX(bench_trials_for(bench, task), bench->packing && task_runs(task) ? 2U : 1U);
+  const guint wanted = MAX(usual_trials(bench, task), bench->packing && task_runs(task) ? 2U : 1U);
   const gboolean more =
       outcome_is_evidence(trial->outcome) && trials_count(bench->db, task->cell) < wanted;
   commit(round);
@@ -161,9 +170,7 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
   Task *task = round->running->pdata[job];
   if (!task->ran_in) {
     task->ran_in = cell_copy(task->cell);
-    // A script may use the GPU without saying so.
-    if (task_needs_gpu(task) || task->recipe.probe->form == FORM_SCRIPT)
-      machine_stamp(executor_machine(round->bench->executor), task->ran_in);
+    bench_stamp(round->bench, task, task->ran_in);
   }
   job_join_build(trial, task->built ? task->built->probe->trial : NULL);
   record(round, task, task->ran_in, trial);
@@ -194,7 +201,7 @@ static void run_all(Round *round, const GPtrArray *tasks) {
     }
     const guint trials = round->again ? 1 : bench_trials_for(bench, task);
     g_autoptr(GError) error = NULL;
-    json_t *job = job_for(task, bench->home->cache, trials, round->again, &error);
+    json_t *job = job_for(task, bench->home->cache, trials, round->again || task->alone, &error);
     if (!job) {
       set_aside(round, task, OUTCOME_ERROR, error->message);
       continue;

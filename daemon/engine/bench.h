@@ -28,4 +28,8 @@ void bench_close(Bench *bench);
 // fresh process.
 gboolean bench_try(Bench *bench, const GPtrArray *tasks, gboolean again, GError **error);
 
+// How many times the task is run.
 guint bench_trials_for(const Bench *bench, const Task *task);
+
+// Adds to `cell` the GPU and driver that the task's runs on this machine are stored under.
+void bench_stamp(Bench *bench, const Task *task, Cell *cell);

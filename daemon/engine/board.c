@@ -24,8 +24,8 @@ void entry_free(Entry *entry) {
   g_free(entry);
 }
 
-// Takes `series`.
-static Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Series *series) {
+Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Series *series,
+                 const char *bad) {
   const char *list = plan_list_of(series->axis, row->toolkits);
   g_autoptr(GPtrArray) known = catalog_known(home, list);
   Entry *entry = g_new0(Entry, 1);
@@ -34,7 +34,7 @@ static Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Se
                    .title = g_strdup(row->title),
                    .link = g_strdup(row->link),
                    .list = g_strdup(list),
-                   .verdict = verdict_decide(series, known, row->has_symptom),
+                   .verdict = verdict_decide(series, known, row->has_symptom, bad),
                    .records = g_ptr_array_ref(records),
                    .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL};
   return entry;
@@ -42,7 +42,7 @@ static Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Se
 
 Entry *board_entry(Db *db, const Home *home, const Row *row, const char *axis, const Cell *like) {
   g_autoptr(GPtrArray) records = trials_records(db, row->id);
-  return entry_new(home, row, records, series_under(records, axis, like));
+  return entry_new(home, row, records, series_under(records, axis, like), NULL);
 }
 
 // Drops the records that --at rules out. What was only compiled holds under any driver.
@@ -75,7 +75,8 @@ typedef struct {
 static gboolean add_row(Reader *reader, const Row *row, const char *note, GError **error) {
   g_autoptr(GPtrArray) axes = list_split(row->axes, " ");
   const char *asked = reader->query->axis;
-  if (asked && strcmp(asked, AXIS_DRIVER) != 0 && !list_has(axes, asked)) {
+  if (asked && strcmp(asked, AXIS_DRIVER) != 0 && !list_has(axes, asked) &&
+      !list_has(config_axes(reader->home->config), asked)) {
     reader->unknown = TRUE;
     return error_set(error, "%s does not use an axis '%s'; it uses: %s", row->probe, asked,
                      row->axes);
@@ -90,7 +91,8 @@ static gboolean add_row(Reader *reader, const Row *row, const char *note, GError
     if (!current->len)
       g_ptr_array_add(current, series_under(records, axis, blank));
     while (current->len) {
-      Entry *entry = entry_new(reader->home, row, records, g_ptr_array_steal_index(current, 0));
+      Entry *entry =
+          entry_new(reader->home, row, records, g_ptr_array_steal_index(current, 0), NULL);
       if (note)
         trial_set_text(&entry->note, note);
       g_ptr_array_add(reader->entries, entry);
@@ -195,6 +197,13 @@ GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray
       list_add(problems, problem->message);
   }
   return db_check(db, error) ? g_steal_pointer(&entries) : NULL;
+}
+
+gboolean board_is_conclusive(const GPtrArray *entries) {
+  FOR_EACH (Entry, entry, entries)
+    if (entry->verdict->status == STATUS_INCONCLUSIVE)
+      return FALSE;
+  return TRUE;
 }
 
 json_t *board_json(const GPtrArray *entries) {

@@ -15,6 +15,9 @@ typedef struct {
   char *note;         // anything else that the reader must know, or NULL
 } Entry;
 
+// Takes `series`, which borrows from `records`. `bad` is as for verdict_decide().
+Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Series *series,
+                 const char *bad);
 void entry_free(Entry *entry);
 
 // The entry of a row under the conditions of `like`.
@@ -37,6 +40,8 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
 // Probes that cannot be loaded add a message to `problems`.
 GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
                      GError **error);
+
+gboolean board_is_conclusive(const GPtrArray *entries);
 
 // {"probe": NAME, "verdicts": [...]}, from the entries of one probe.
 json_t *board_json(const GPtrArray *entries);

@@ -31,9 +31,10 @@ static gboolean add_line(Bench *bench, const Line *line, guint number, json_t *j
     if (!job)
       return FALSE;
     json_object_set_new(job, "line", json_integer(number));
-    json_object_set_new(
-        job, "edge",
-        json_boolean(borders_failure(line, i, 1) || borders_failure(line, i, G_MAXUINT)));
+    // Any step of a bisection may turn out to border a step of another round.
+    json_object_set_new(job, "edge",
+                        json_boolean(task->trials || borders_failure(line, i, 1) ||
+                                     borders_failure(line, i, G_MAXUINT)));
     json_array_append_new(jobs, job);
     g_ptr_array_add(tasks, task);
   }

@@ -14,6 +14,9 @@ typedef struct {
   char *label;          // for progress
   char *excuse;         // why it is skipped untried, or NULL
 
+  guint trials;   // how many times to run it; 0 leaves that to the bench
+  gboolean alone; // each in a fresh process
+
   Built *built;
   Trial *shown;     // the trial that stands for it; NULL while it has none
   Cell *ran_in;     // the cell of its run-stage trials, or NULL
@@ -42,6 +45,7 @@ typedef struct {
 Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machine,
                 const PlanOptions *options, GError **error);
 void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 gboolean task_runs(const Task *task);
 gboolean task_needs_gpu(const Task *task);

@@ -11,24 +11,28 @@ static const double flaky_rates[] = {0.9, 0.7, 0.5, 0.35, 0.2, 0.1, 0.05, 0.02};
 // The prior share of failures that are flaky. Compilers seldom are.
 static const double flaky_share[] = {[STAGE_COMPILE] = 0.01, [STAGE_RUN] = 0.2};
 
-enum { FLAKY = G_N_ELEMENTS(flaky_rates), MODELS = 2 * (FLAKY + 1) };
+enum { FLAKY = G_N_ELEMENTS(flaky_rates) };
+G_STATIC_ASSERT(ODDS_MODELS == 2 * (FLAKY + 1));
 
 typedef struct {
-  double weight, stay, change;
-  double rates[2]; // of a good and of a bad version
+  Rates rates;
+  double stay, change;
+  guint pinned; // the version that is taken to be bad, or G_MAXUINT
 } Model;
 
-static Model model_at(int index, guint length, Stage stage) {
-  const int rate = index / 2;
+Rates odds_rates(guint model, Stage stage) {
+  const guint rate = model / 2;
   const double share = rate == FLAKY ? 1 - flaky_share[stage] : flaky_share[stage] / FLAKY;
-  const double change = fmin(MOST_CHANGE, 1.0 / length);
-  return (Model){.weight = log(share),
-                 .stay = log1p(-change),
-                 .change = log(change),
-                 .rates = {index % 2 ? STRAY_RATE : 0, rate == FLAKY ? 1 : flaky_rates[rate]}};
+  return (Rates){.weight = log(share),
+                 .of = {model % 2 ? STRAY_RATE : 0, rate == FLAKY ? 1 : flaky_rates[rate]}};
 }
 
-static double likelihood(Count count, double rate) {
+static Model model_at(guint index, guint length, Stage stage) {
+  const double change = fmin(MOST_CHANGE, 1.0 / length);
+  return (Model){odds_rates(index, stage), log1p(-change), log(change), G_MAXUINT};
+}
+
+double odds_likelihood(Count count, double rate) {
   return (count.failures ? count.failures * log(rate) : 0) +
          (count.passes ? count.passes * log1p(-rate) : 0);
 }
@@ -40,11 +44,11 @@ static double add(double a, double b) {
 
 static double joint(const Count *counts, guint length, Stage stage, const gboolean *bad) {
   double sum = -INFINITY;
-  for (int m = 0; m < MODELS; m++) {
+  for (guint m = 0; m < ODDS_MODELS; m++) {
     const Model model = model_at(m, length, stage);
-    double path = model.weight;
+    double path = model.rates.weight;
     for (guint i = 0; i < length; i++) {
-      path += likelihood(counts[i], model.rates[bad[i] ? 1 : 0]);
+      path += odds_likelihood(counts[i], model.rates.of[bad[i] ? 1 : 0]);
       if (i)
         path += bad[i] == bad[i - 1] ? model.stay : model.change;
     }
@@ -57,36 +61,47 @@ static double joint(const Count *counts, guint length, Stage stage, const gboole
 // given, it gets the better way at each step.
 static void walk(const Count *counts, guint length, const Model *model,
                  double (*combine)(double, double), double score[2], guint8 *came_from) {
-  score[0] = score[1] = model->weight;
+  score[0] = score[1] = model->rates.weight;
   for (guint i = 0; i < length; i++) {
     const double before[2] = {score[0], score[1]};
     for (guint state = 0; state < 2; state++) {
       const double stayed = before[state] + model->stay,
                    changed = before[1 - state] + model->change;
       score[state] = (i ? combine(stayed, changed) : before[state]) +
-                     likelihood(counts[i], model->rates[state]);
+                     odds_likelihood(counts[i], model->rates.of[state]);
       if (came_from)
         came_from[2 * i + state] = (guint8)(changed > stayed ? 1 - state : state);
     }
+    if (i == model->pinned)
+      score[0] = -INFINITY;
   }
 }
 
-double odds_of(const Count *counts, guint length, Stage stage, const gboolean *bad) {
-  double total = -INFINITY;
-  for (int m = 0; m < MODELS; m++) {
-    const Model model = model_at(m, length, stage);
+static double total(const Count *counts, guint length, Stage stage, guint pinned) {
+  double sum = -INFINITY;
+  for (guint m = 0; m < ODDS_MODELS; m++) {
+    Model model = model_at(m, length, stage);
+    model.pinned = pinned;
     double score[2];
     walk(counts, length, &model, add, score, NULL);
-    total = add(total, add(score[0], score[1]));
+    sum = add(sum, add(score[0], score[1]));
   }
-  return exp(joint(counts, length, stage, bad) - total);
+  return sum;
+}
+
+double odds_of(const Count *counts, guint length, Stage stage, const gboolean *bad) {
+  return exp(joint(counts, length, stage, bad) - total(counts, length, stage, G_MAXUINT));
+}
+
+double odds_bad_at(const Count *counts, guint length, Stage stage, guint index) {
+  return exp(total(counts, length, stage, index) - total(counts, length, stage, G_MAXUINT));
 }
 
 void odds_best(const Count *counts, guint length, Stage stage, gboolean *bad) {
   g_autofree guint8 *came_from = g_new0(guint8, 2 * (gsize)length);
   g_autofree gboolean *path = g_new0(gboolean, length);
   double best = -INFINITY;
-  for (int m = 0; m < MODELS; m++) {
+  for (guint m = 0; m < ODDS_MODELS; m++) {
     const Model model = model_at(m, length, stage);
     double score[2];
     walk(counts, length, &model, fmax, score, came_from);

@@ -11,6 +11,22 @@ typedef struct {
   int passes, failures;
 } Count;
 
+// One of the ODDS_MODELS pairs of failure rates that are considered.
+typedef struct {
+  double weight; // the logarithm of its prior
+  double of[2];  // a good and a bad version
+} Rates;
+
+enum { ODDS_MODELS = 18 };
+
+Rates odds_rates(guint model, Stage stage);
+
+// The logarithm of the chance of these trials at this failure rate.
+double odds_likelihood(Count count, double rate);
+
+// The posterior probability that the version at `index` is bad.
+double odds_bad_at(const Count *counts, guint length, Stage stage, guint index);
+
 // The posterior probability that exactly the versions marked in `bad` are bad.
 double odds_of(const Count *counts, guint length, Stage stage, const gboolean *bad);
 

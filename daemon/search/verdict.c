@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-#define SURE 0.99        // sought for every boundary, and needed once a probe is seen to be flaky
 #define SURE_ENOUGH 0.95 // needed when every version always came out the same
 enum { MOST_CONFIRMATIONS = 8 };
 
 const char *const status_names[] = {"good", "bad", "regressed", "fixed", "inconclusive", NULL};
 const char *const doubt_names[] = {
-    "", "no-evidence", "waiting", "unlike-conditions", "unconfirmed", "flaky", NULL};
+    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed",
+    "flaky", "bounds",      "budget",  "stalled",           NULL};
 const char *const standing_names[] = {"good",    "bad", "failed-differently", "skipped", "error",
                                       "waiting", NULL};
 
@@ -27,8 +27,8 @@ static gboolean hunted(const Hunt *hunt, const Tally *tally) {
          (hunt->by_symptom ? tally->symptom : tally->stage == hunt->stage);
 }
 
-// The stage is the one at which the newest failing version last failed.
-static Hunt hunt_of(const Series *series, gboolean has_symptom) {
+// The stage is the one at which `bad`, or else the newest failing version, last failed.
+static Hunt hunt_of(const Series *series, gboolean has_symptom, const char *bad) {
   Hunt hunt = {.by_symptom = has_symptom, .stage = STAGE_COMPILE};
   const Tally *newest = NULL;
   FOR_EACH (Point, point, series->points) {
@@ -41,6 +41,8 @@ static Hunt hunt_of(const Series *series, gboolean has_symptom) {
         last = tally;
     }
     newest = last ? last : newest;
+    if (last && !g_strcmp0(point->version, bad))
+      break;
   }
   if (newest)
     hunt.stage = newest->stage;
@@ -169,7 +171,7 @@ static gboolean confirmed(const Reading *reading) {
 
 // Notes which sides of boundaries want another trial, and says whether all are confirmed.
 static gboolean check_boundaries(Verdict *verdict, const GPtrArray *tested) {
-  gboolean all_confirmed = TRUE;
+
   for (guint i = 0; i < tested->len; i++) {
     const Reading *reading = at(tested, i);
     const gboolean on_edge =
@@ -177,14 +179,16 @@ static gboolean check_boundaries(Verdict *verdict, const GPtrArray *tested) {
         (i + 1 < tested->len && at(tested, i + 1)->standing != reading->standing);
     if (!on_edge)
       continue;
-    all_confirmed &= confirmed(reading);
+    if (!confirmed(reading))
+      list_add(verdict->unconfirmed, reading->version);
     // While a failure has been steady, only more of it can show that it is not chance.
-    const gboolean unsure = verdict->confidence < SURE && (verdict->flaky || reading->failures);
+    const gboolean unsure =
+        verdict->confidence < VERDICT_SURE && (verdict->flaky || reading->failures);
     if ((!confirmed(reading) || unsure) &&
         reading->passes_alone + reading->failures_alone < MOST_CONFIRMATIONS)
       list_add(verdict->wanted, reading->version);
   }
-  return all_confirmed;
+  return !verdict->unconfirmed->len;
 }
 
 // A version whose outcome under other conditions contradicts "never fails" or "never passes".
@@ -214,7 +218,7 @@ static Doubt doubt_of(Verdict *verdict, const GPtrArray *tested, gboolean has_sy
     return DOUBT_WAITING;
   if (!tested->len)
     return DOUBT_NO_EVIDENCE;
-  if (verdict->flaky && (verdict->confidence < SURE || !has_bad))
+  if (verdict->flaky && (verdict->confidence < VERDICT_SURE || !has_bad))
     return DOUBT_FLAKY;
   if (has_good && has_bad)
     return !all_confirmed                      ? DOUBT_UNCONFIRMED
@@ -234,13 +238,16 @@ static Status status_of(const Verdict *verdict) {
   return any(verdict, STANDING_BIT(STANDING_GOOD)) ? STATUS_REGRESSED : STATUS_BAD;
 }
 
-Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom) {
+Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom,
+                        const char *bad) {
   Verdict *verdict = g_new0(Verdict, 1);
   *verdict = (Verdict){.series = series,
                        .readings = LIST_OF(g_free),
                        .windows = LIST_OF(window_free),
-                       .wanted = list_new()};
-  const Hunt hunt = hunt_of(series, has_symptom);
+                       .wanted = list_new(),
+                       .unconfirmed = list_new()};
+  const Hunt hunt = hunt_of(series, has_symptom, bad);
+  verdict->stage = hunt.stage;
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
   FOR_EACH (Point, point, series->points) {
     Reading *reading = read_point(point, &hunt);
@@ -263,6 +270,7 @@ void verdict_free(Verdict *verdict) {
   g_ptr_array_unref(verdict->readings);
   g_ptr_array_unref(verdict->windows);
   g_ptr_array_unref(verdict->wanted);
+  g_ptr_array_unref(verdict->unconfirmed);
   g_free(verdict);
 }
 

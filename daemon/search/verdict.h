@@ -11,6 +11,9 @@ typedef enum {
   STATUS_INCONCLUSIVE
 } Status;
 
+// Sought for every boundary, and needed once a probe is seen to be flaky.
+#define VERDICT_SURE 0.99
+
 // Why a verdict is inconclusive.
 typedef enum {
   DOUBT_NONE,
@@ -19,6 +22,9 @@ typedef enum {
   DOUBT_UNLIKE,      // the other side of a boundary was only seen under other conditions
   DOUBT_UNCONFIRMED, // a boundary was seen only once, or never in a fresh process
   DOUBT_FLAKY,       // too few trials for so uneven a failure
+  DOUBT_BOUNDS,      // the rest end a bisection: a bound is not as it was said to be
+  DOUBT_BUDGET,
+  DOUBT_STALLED, // trials keep giving no evidence
 } Doubt;
 
 // What one version counts as. Only the first two are evidence.
@@ -54,18 +60,22 @@ typedef struct {
 // It borrows from its series' records.
 typedef struct {
   Series *series;
+  Stage stage; // at which the hunted failure happens
   Status status;
   Doubt doubt;
   double confidence;
-  gboolean flaky;      // some version both passed and failed
-  GPtrArray *readings; // by version
-  GPtrArray *windows;  // oldest first
-  GPtrArray *wanted;   // versions where another trial, in a fresh process, would settle it
-  const char *unlike;  // for DOUBT_UNLIKE, a version that was tried under other conditions
+  gboolean flaky;         // some version both passed and failed
+  GPtrArray *readings;    // by version
+  GPtrArray *windows;     // oldest first
+  GPtrArray *wanted;      // versions where another trial, in a fresh process, would settle it
+  GPtrArray *unconfirmed; // those of its boundaries' sides that still need such a trial
+  const char *unlike;     // for DOUBT_UNLIKE, a version that was tried under other conditions
 } Verdict;
 
-// Takes `series`. `known` lists the axis's versions, tried or not.
-Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom);
+// Takes `series`. `known` lists the axis's versions, tried or not. `bad` is a version whose failure
+// is the one to hunt, or NULL.
+Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom,
+                        const char *bad);
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 

@@ -12,7 +12,7 @@ static double stated_confidence(const Verdict *verdict) {
   return fmin(floor(verdict->confidence * 1000), 999) / 1000;
 }
 
-static char *name_versions(const GPtrArray *versions) {
+char *wording_versions(const GPtrArray *versions) {
   if (versions->len <= MOST_NAMED)
     return list_join(versions, ", ");
   return g_strdup_printf("%u versions from %s to %s", versions->len, (char *)versions->pdata[0],
@@ -59,25 +59,31 @@ static const char *const doubt_words[][2] = {
     [DOUBT_NO_EVIDENCE] = {"no version passed or failed as hunted",
                            "`cubisect sweep` tries every installed version."},
     [DOUBT_WAITING] = {"waiting for a GPU",
-                       "Sweep on a machine with a GPU, or carry the work to one with --pack."},
+                       "Run it on a machine with a GPU, or carry the work to one with --pack."},
     [DOUBT_UNLIKE] = {"versions differ only under unlike conditions",
                       "Sweep both sides with one driver, GPU, architecture and host compiler."},
     [DOUBT_UNCONFIRMED] = {"a boundary is not confirmed",
                            "Sweep again, with the versions on both sides installed."},
     [DOUBT_FLAKY] = {"flaky, with too few trials to tell",
-                     "Sweep again with more trials: --trials 50, or 'probe.trials: 50'."},
+                     "`cubisect bisect` spends trials where they settle it."},
+    [DOUBT_BOUNDS] = {"the trials contradict a bound", "Correct the bound, or leave it out."},
+    [DOUBT_BUDGET] = {"the budget of trials is spent", "Run it again with a larger --budget."},
+    [DOUBT_STALLED] = {"the trials that are needed keep erring",
+                       "`cubisect show` gives their logs."},
 };
 
 char *wording_summary(const Verdict *verdict) {
   if (verdict->status == STATUS_INCONCLUSIVE)
-    return g_strdup(verdict->readings->len ? doubt_words[verdict->doubt][0] : "not tried yet");
+    return g_strdup(verdict->readings->len || verdict->doubt != DOUBT_NO_EVIDENCE
+                        ? doubt_words[verdict->doubt][0]
+                        : "not tried yet");
   return verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD
              ? describe_uniform(verdict)
              : describe_windows(verdict);
 }
 
 static void add_gap(GPtrArray *lines, const char *low, const char *high, const GPtrArray *gap) {
-  g_autofree char *names = name_versions(gap);
+  g_autofree char *names = wording_versions(gap);
   if (gap->len)
     list_addf(lines, "Untested between %s and %s: %s", low, high, names);
 }
@@ -104,7 +110,7 @@ static void add_left_out(GPtrArray *lines, const Verdict *verdict, Standing stan
            !strcmp(verdict_reading(verdict, versions->pdata[i])->latest->reason, reason);
          i++)
       list_add(run, versions->pdata[i]);
-    g_autofree char *names = name_versions(run);
+    g_autofree char *names = wording_versions(run);
     list_addf(lines, "%s %s%s%s", label, names, *reason ? ": " : "", reason);
   }
 }
@@ -115,7 +121,7 @@ static void add_flakiness(GPtrArray *lines, const Verdict *verdict) {
     if (reading->passes && reading->failures)
       list_addf(uneven, "%s (%d of %d)", reading->version, reading->failures,
                 reading->passes + reading->failures);
-  g_autofree char *names = name_versions(uneven);
+  g_autofree char *names = wording_versions(uneven);
   if (uneven->len)
     list_addf(lines, "Fails only at times on %s", names);
 }
@@ -127,7 +133,7 @@ GPtrArray *wording_details(const Verdict *verdict) {
   if (verdict->unlike)
     list_addf(lines, "%s came out differently, under other conditions.", verdict->unlike);
   g_autofree char *seen = describe_windows(verdict);
-  if (verdict->doubt == DOUBT_WAITING && *seen)
+  if (verdict->doubt == DOUBT_WAITING && *seen && verdict->stage == STAGE_COMPILE)
     list_add(lines,
              "To ask only what compiles, add 'probe.stage: compile' (for nvcc, --flags=-c).");
   else if (verdict->doubt != DOUBT_NONE && *seen)
@@ -140,7 +146,7 @@ GPtrArray *wording_details(const Verdict *verdict) {
   add_left_out(lines, verdict, STANDING_ERROR, "Could not be tried on");
   add_left_out(lines, verdict, STANDING_WAITING, "Waiting for a GPU:");
   g_autoptr(GPtrArray) tested = verdict_versions(verdict, STANDINGS_TESTED);
-  g_autofree char *names = name_versions(tested);
+  g_autofree char *names = wording_versions(tested);
   if (tested->len)
     list_addf(lines, "Tested %s; confidence %.1f%%", names, 100 * stated_confidence(verdict));
   return lines;

@@ -12,4 +12,7 @@ GPtrArray *wording_details(const Verdict *verdict);
 // "sm_90, NVIDIA H100, driver 580.95.05"; "" when nothing is held.
 char *wording_held(const Verdict *verdict);
 
+// A list of versions, or for a long one their number and ends.
+char *wording_versions(const GPtrArray *versions);
+
 json_t *wording_json(const Verdict *verdict, const char *variant);

@@ -22,6 +22,12 @@ static const struct {
     {"pack", pack_main, 2, FALSE},  {"batch", batch_main, 1, FALSE},
 };
 
+#ifdef __SANITIZE_ADDRESS__
+// A crash in NVRTC or the driver is a result, and must end us by its signal in every build.
+const char *__asan_default_options(void);
+const char *__asan_default_options(void) { return "handle_segv=0"; }
+#endif
+
 int main(int argc, char **argv) {
   g_autofree char *self = files_resolve("/proc/self/exe");
   child_set_worker(self);

@@ -1,0 +1,337 @@
+#include "engine/bisect.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "catalog/releases.h"
+#include "db/rows.h"
+#include "db/trials.h"
+#include "engine/carry.h"
+#include "engine/range.h"
+#include "search/bisect.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+  RUN_BUDGET = 10000,
+  COMPILE_BUDGET = 500,
+  FETCHES_AT_ONCE = 2,
+  PACK_WIDTH = 7, // a trip to the GPU is dearer than anything in it
+  PACK_KERNEL_TRIALS = 30,
+  PACK_PROGRAM_TRIALS = 3,
+  LONG_AXIS = 32,
+};
+
+// The search for one variant.
+typedef struct {
+  const Variant *variant;
+  Row *row;
+  GPtrArray *attempted; // versions that this command has tried
+  Entry *entry;
+  Advice *advice;
+  char *said; // the last range that was printed
+} Thread;
+
+typedef struct {
+  Bench *bench;
+  Probe *probe;
+  const BisectOptions *options;
+  const char *axis;
+  Range *range;
+  GPtrArray *threads;
+  guint packed;
+} Bisector;
+
+static void thread_free(Thread *thread) {
+  row_free(thread->row);
+  g_ptr_array_unref(thread->attempted);
+  advice_free(thread->advice);
+  if (thread->entry)
+    entry_free(thread->entry);
+  g_free(thread->said);
+  g_free(thread);
+}
+
+void bisection_free(Bisection *bisection) {
+  if (!bisection)
+    return;
+  g_ptr_array_unref(bisection->entries);
+  g_ptr_array_unref(bisection->unseen);
+  g_free(bisection);
+}
+
+// A task for every installed version. Only those that the search asks for are tried.
+static Plan *plan_installed(const Bisector *bisector, GError **error) {
+  g_autoptr(GPtrArray) probes = g_ptr_array_new();
+  g_ptr_array_add(probes, bisector->probe);
+  Plan *plan =
+      plan_make(probes, bisector->range->catalog, executor_machine(bisector->bench->executor),
+                &bisector->options->sweep.plan, error);
+  for (guint i = 0; plan && i < plan->rows->len; i++) // the plan has every variant's row, or none
+    ((Row *)plan->rows->pdata[i])->id = ((Thread *)bisector->threads->pdata[i])->row->id;
+  return plan;
+}
+
+static const Line *line_of(const Bisector *bisector, const Plan *plan, const Thread *thread) {
+  FOR_EACH (Line, line, plan->lines)
+    if (line->row->id == thread->row->id && !strcmp(line->axis, bisector->axis))
+      return line;
+  return NULL;
+}
+
+// The conditions under which trials count: this machine's or, for a pack, the latest GPU's.
+static Cell *conditions_of(const Bisector *bisector, const Line *line, const GPtrArray *records) {
+  if (!line)
+    return cell_new(0);
+  const Task *task = line->tasks->pdata[0];
+  Cell *like = cell_copy(task->cell);
+  if (!bisector->bench->packing || !task_needs_gpu(task)) {
+    bench_stamp(bisector->bench, task, like);
+    return like;
+  }
+  const Record *latest = NULL;
+  FOR_EACH (Record, record, records)
+    if (*record->cell->gpu && !strcmp(record->cell->arch, like->arch) &&
+        (!latest || record->seen > latest->seen))
+      latest = record;
+  if (latest) {
+    trial_set_text(&like->gpu, latest->cell->gpu);
+    cell_pin(like, AXIS_DRIVER, cell_version(latest->cell, AXIS_DRIVER),
+             json_get_text(latest->cell->builds, AXIS_DRIVER));
+  }
+  return like;
+}
+
+static void read_verdict(const Bisector *bisector, const Plan *plan, Thread *thread) {
+  g_autoptr(GPtrArray) records = trials_records(bisector->bench->db, thread->row->id);
+  for (guint i = records->len; i-- > 0;)
+    if (!list_has(bisector->range->versions,
+                  cell_version(((Record *)records->pdata[i])->cell, bisector->axis)))
+      g_ptr_array_remove_index(records, i);
+  g_autoptr(Cell) like = conditions_of(bisector, line_of(bisector, plan, thread), records);
+  g_clear_pointer(&thread->advice, advice_free);
+  if (thread->entry)
+    entry_free(thread->entry);
+  thread->entry = entry_new(bisector->bench->home, thread->row, records,
+                            series_under(records, bisector->axis, like), bisector->range->bad);
+}
+
+// A version that gave no evidence gets one chance a command. A skip is not worth a fetch or a trip.
+static Candidate candidate_of(const Bisector *bisector, const Thread *thread, const char *version) {
+  const gboolean installed = range_is_installed(bisector->range, version);
+  const gboolean runs = probe_runs(bisector->probe, thread->variant);
+  const Reading *reading = verdict_reading(thread->entry->verdict, version);
+  const gboolean skipped = reading && reading->standing == STANDING_SKIPPED;
+  // Counted in trials, which are far dearer when each is a compile.
+  const double cost = runs ? (installed ? 10 : 100) : (installed ? 0.5 : 20);
+  return (Candidate){version, cost,
+                     list_has(thread->attempted, version) ||
+                         list_has(bisector->range->unavailable, version) ||
+                         (skipped && (!installed || bisector->bench->packing))};
+}
+
+static void advise(const Bisector *bisector, Thread *thread) {
+  const Range *range = bisector->range;
+  const Probe *probe = bisector->probe;
+  g_autofree Candidate *candidates = g_new0(Candidate, range->versions->len);
+  gboolean all_installed = TRUE;
+  for (guint i = 0; i < range->versions->len; i++) {
+    candidates[i] = candidate_of(bisector, thread, range->versions->pdata[i]);
+    all_installed &= range_is_installed(range, candidates[i].version);
+  }
+  const gboolean runs = probe_runs(probe, thread->variant);
+  const gboolean travels = bisector->bench->packing && probe_needs_gpu(probe, thread->variant);
+  const int budget = bisector->options->budget;
+  const Quest quest = {.candidates = candidates,
+                       .length = range->versions->len,
+                       .good = range->good,
+                       .bad = range->bad,
+                       .every = releases_cover(range->list) || range->versions->len <= LONG_AXIS,
+                       .runs = runs,
+                       .width = travels         ? PACK_WIDTH
+                                : all_installed ? bisector->bench->threads
+                                                : FETCHES_AT_ONCE,
+                       .least_trials = !travels                     ? 1
+                                       : probe->form == FORM_KERNEL ? PACK_KERNEL_TRIALS
+                                                                    : PACK_PROGRAM_TRIALS,
+                       .budget = budget ? budget
+                                 : runs ? RUN_BUDGET
+                                        : COMPILE_BUDGET};
+  const Advice *advice = thread->advice = bisect_advise(&quest, thread->entry->verdict);
+  g_autofree char *state =
+      advice->between
+          ? g_strdup_printf("%s:%s: after %s, by %s: %u between, about %.0f steps left",
+                            probe->name, thread->variant->name, advice->after, advice->by,
+                            advice->between, ceil(log(advice->between + 1) / log(quest.width + 1)))
+          : NULL;
+  if (state && g_strcmp0(state, thread->said) != 0) {
+    progress_say("%s", state);
+    trial_set_text(&thread->said, state);
+  }
+}
+
+// Sorts the thread's steps into tasks to try, and tasks to compile again.
+static void choose_tasks(const Bisector *bisector, const Plan *plan, Thread *thread,
+                         GPtrArray *tasks, GPtrArray *recompiles) {
+  const Line *line = line_of(bisector, plan, thread);
+  for (guint i = 0; i < thread->advice->steps->len; i++) {
+    const Step *step = &g_array_index(thread->advice->steps, Step, i);
+    const Reading *reading = verdict_reading(thread->entry->verdict, step->version);
+    const gboolean stops_early = reading && outcome_is_evidence(reading->latest->outcome) &&
+                                 reading->latest->stage == STAGE_COMPILE;
+    list_add_once(thread->attempted, step->version);
+    for (guint n = 0; line && n < line->tasks->len; n++) {
+      Task *task = line->tasks->pdata[n];
+      if (task->trials || strcmp(cell_version(task->cell, bisector->axis), step->version) != 0)
+        continue;
+      task->trials = (guint)step->trials;
+      task->alone = step->alone;
+      g_ptr_array_add(stops_early ? recompiles : tasks, task);
+    }
+  }
+}
+
+static gboolean take_steps(Bisector *bisector, GError **error) {
+  g_autoptr(GPtrArray) versions = list_new();
+  FOR_EACH (Thread, thread, bisector->threads)
+    for (guint i = 0; i < thread->advice->steps->len; i++)
+      list_add(versions, g_array_index(thread->advice->steps, Step, i).version);
+  g_autoptr(Plan) plan =
+      range_install(bisector->range, versions, error) ? plan_installed(bisector, error) : NULL;
+  if (!plan)
+    return FALSE;
+  if (!plan->lines->len && catalog_installed(bisector->range->catalog, bisector->range->list)->len)
+    return error_set(error, "%s", (char *)plan->notes->pdata[0]);
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+  g_autoptr(GPtrArray) recompiles = g_ptr_array_new();
+  FOR_EACH (Thread, thread, bisector->threads)
+    choose_tasks(bisector, plan, thread, tasks, recompiles);
+  if (!bench_try(bisector->bench, tasks, FALSE, error) ||
+      !bench_try(bisector->bench, recompiles, TRUE, error))
+    return FALSE;
+  gboolean waits = FALSE;
+  FOR_EACH (Task, task, plan->tasks)
+    waits |= task->waiting;
+  const char *pack = bisector->options->sweep.pack;
+  return !waits || !pack || carry_pack(bisector->bench, plan, pack, &bisector->packed, error);
+}
+
+// Reads each verdict and its advice. Gives a number that grows whenever a round achieves anything.
+static gboolean consult(Bisector *bisector, gint64 *achieved, GError **error) {
+  g_autoptr(Plan) plan = plan_installed(bisector, error);
+  if (!plan)
+    return FALSE;
+  *achieved = 0;
+  FOR_EACH (Thread, thread, bisector->threads) {
+    read_verdict(bisector, plan, thread);
+    advise(bisector, thread);
+    *achieved += thread->attempted->len;
+    FOR_EACH (Reading, reading, thread->entry->verdict->readings)
+      *achieved += reading->passes + reading->failures;
+  }
+  return db_check(bisector->bench->db, error);
+}
+
+static gboolean lacks_gpu(const Bisector *bisector, const Thread *thread) {
+  return probe_needs_gpu(bisector->probe, thread->variant) && !bisector->bench->packing &&
+         executor_machine(bisector->bench->executor)->state == GPU_ABSENT;
+}
+
+static gboolean search(Bisector *bisector, GError **error) {
+  for (gint64 before = -1, achieved = 0; !bisector->packed; before = achieved) {
+    if (!consult(bisector, &achieved, error))
+      return FALSE;
+    gboolean more = FALSE;
+    FOR_EACH (Thread, thread, bisector->threads) {
+      if (lacks_gpu(bisector, thread))
+        g_array_set_size(thread->advice->steps, 0);
+      more |= thread->advice->steps->len > 0;
+    }
+    if (!more || achieved == before)
+      return TRUE;
+    if (!take_steps(bisector, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+// Why a search that did not reach its end gives no answer. The caller frees it.
+static char *why_unfinished(const Bisector *bisector, const Thread *thread, Doubt *doubt) {
+  const Range *range = bisector->range;
+  const Advice *advice = thread->advice;
+  const Reading *bad = verdict_reading(thread->entry->verdict, range->bad ? range->bad : "");
+  *doubt = DOUBT_BOUNDS;
+  if (advice->ending == ENDING_BAD_PASSES && bad)
+    return g_strdup_printf("--bad %s passed all its %d trials.", range->bad, bad->passes);
+  if (advice->ending == ENDING_GOOD_FAILS)
+    return g_strdup_printf("--good %s fails.", range->good);
+  if (advice->ending == ENDING_BAD_UNTESTABLE)
+    return g_strdup_printf("--bad %s does not show the failure: %s", range->bad,
+                           bad ? bad->latest->reason : "it could not be installed");
+  *doubt = advice->ending == ENDING_BUDGET                   ? DOUBT_BUDGET
+           : bisector->packed || lacks_gpu(bisector, thread) ? DOUBT_WAITING
+                                                             : DOUBT_STALLED;
+  return advice->after
+             ? g_strdup_printf("The change is after %s, by %s.", advice->after, advice->by)
+             : NULL;
+}
+
+static Bisection *conclude(const Bisector *bisector) {
+  Bisection *bisection = g_new0(Bisection, 1);
+  *bisection = (Bisection){LIST_OF(entry_free), LIST_OF(g_ptr_array_unref),
+                           bisector->range->installs, bisector->packed};
+  FOR_EACH (Thread, thread, bisector->threads) {
+    Verdict *verdict = thread->entry->verdict;
+    if (thread->advice->ending != ENDING_ANSWERED) {
+      g_free(thread->entry->note);
+      thread->entry->note = why_unfinished(bisector, thread, &verdict->doubt);
+      verdict->status = STATUS_INCONCLUSIVE;
+    }
+    GPtrArray *unseen = list_new();
+    FOR_EACH (char, version, bisector->range->known)
+      if (!verdict_reading(verdict, version))
+        list_add(unseen, version);
+    g_ptr_array_add(bisection->unseen, unseen);
+    g_ptr_array_add(bisection->entries, g_steal_pointer(&thread->entry));
+  }
+  return bisection;
+}
+
+static gboolean choose_axis(Bisector *bisector, GError **error) {
+  const Home *home = bisector->bench->home;
+  const char *axis = bisector->axis =
+      bisector->options->axis ? bisector->options->axis : bisector->probe->uses->pdata[0];
+  if (!strcmp(axis, AXIS_DRIVER))
+    return error_set(
+        error,
+        "drivers cannot be swapped; sweep under each, then run `cubisect first-bad --axis driver`");
+  if (strcmp(axis, AXIS_TOOLKIT) != 0 && !list_has(config_axes(home->config), axis))
+    return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
+  list_add_once(bisector->probe->uses, axis);
+  return TRUE;
+}
+
+Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, GError **error) {
+  bench->packing = options->sweep.pack != NULL;
+  g_autoptr(GPtrArray) threads = LIST_OF(thread_free);
+  FOR_EACH (Variant, variant, probe->variants) {
+    Thread *thread = g_new0(Thread, 1);
+    *thread =
+        (Thread){.variant = variant, .row = plan_row_of(probe, variant), .attempted = list_new()};
+    g_ptr_array_add(threads, thread);
+  }
+  Bisector bisector = {.bench = bench, .probe = probe, .options = options, .threads = threads};
+  g_autoptr(Range) range =
+      choose_axis(&bisector, error)
+          ? range_open(bench->home, plan_list_of(bisector.axis, probe_toolkits(probe)),
+                       options->source, options->good, options->bad, error)
+          : NULL;
+  if (!range)
+    return NULL;
+  bisector.range = range;
+  db_begin(bench->db);
+  FOR_EACH (Thread, thread, threads)
+    rows_save(bench->db, thread->row, bench->run);
+  return db_commit(bench->db, error) && search(&bisector, error) ? conclude(&bisector) : NULL;
+}

@@ -1,0 +1,24 @@
+// Fetching and trying what the answer needs. It keeps no state besides its trials, so running it
+// again resumes it, after an interruption or an import alike.
+#pragma once
+
+#include "engine/sweep.h"
+
+typedef struct {
+  SweepOptions sweep;
+  const char *axis;       // NULL: the first that the probe uses
+  const char *good, *bad; // as typed, or NULL
+  const char *source;     // NULL: the configured one, or only what is installed
+  int budget;             // trials for each variant; 0 for the default
+} BisectOptions;
+
+typedef struct {
+  GPtrArray *entries; // Entry, one for each variant
+  GPtrArray *unseen;  // for each entry, the list of versions that it did not look at
+  guint installs, packed;
+} Bisection;
+
+// Adds the axis to those that `probe` uses, if need be.
+Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, GError **error);
+void bisection_free(Bisection *bisection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)

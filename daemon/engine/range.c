@@ -1,0 +1,115 @@
+#include "engine/range.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "catalog/fetch.h"
+#include "catalog/releases.h"
+#include "catalog/selection.h"
+#include "model/cell.h"
+#include "model/version.h"
+
+#include <string.h>
+
+void range_free(Range *range) {
+  if (!range)
+    return;
+  catalog_free(range->catalog);
+  g_ptr_array_unref(range->known);
+  g_ptr_array_unref(range->versions);
+  g_ptr_array_unref(range->unavailable);
+  g_free(range->good);
+  g_free(range->bad);
+  g_free(range);
+}
+
+static gboolean gather(Range *range, GError **error) {
+  FOR_EACH (char, problem, catalog_problems(range->catalog))
+    progress_say("cubisect: %s", problem);
+  g_autoptr(GPtrArray) offered =
+      range->source ? fetch_offered(range->home, range->list, range->source, error) : list_new();
+  if (!offered)
+    return FALSE;
+  FOR_EACH (char, version, offered)
+    list_add_once(range->versions, version);
+  list_sort(range->versions, version_compare);
+  return range->versions->len > 1 ||
+         error_set(error, "bisecting needs two versions of %s, and there are %u%s", range->list,
+                   range->versions->len,
+                   releases_cover(range->list) && !range->source
+                       ? "; add --from conda or --from pip to fetch more"
+                       : "");
+}
+
+static gboolean read_bound(const Range *range, const char *typed, char **bound, GError **error) {
+  if (!typed)
+    return TRUE;
+  const gboolean could_fetch = releases_cover(range->list) && !range->source;
+  g_autoptr(GPtrArray) matching =
+      selection_resolve(range->list, range->versions, typed,
+                        could_fetch ? "installed (--from fetches others)" : "to be had", error);
+  if (matching && matching->len == 1)
+    *bound = g_strdup(matching->pdata[0]);
+  return *bound || (matching && error_set(error, "a bound is one version, not '%s'", typed));
+}
+
+// One bound alone leaves the side where its opposite is expected: newer than good, older than bad.
+static gboolean cut(Range *range, GError **error) {
+  const int order = range->good && range->bad ? version_compare(range->good, range->bad) : -1;
+  const char *low = order < 0 ? range->good : range->bad,
+             *high = order < 0 ? range->bad : range->good;
+  for (guint i = range->versions->len; i-- > 0;) {
+    const char *version = range->versions->pdata[i];
+    if ((low && version_compare(version, low) < 0) || (high && version_compare(version, high) > 0))
+      g_ptr_array_remove_index(range->versions, i);
+  }
+  return order || error_set(error, "--good and --bad are both %s", range->good);
+}
+
+Range *range_open(const Home *home, const char *list, const char *source, const char *good,
+                  const char *bad, GError **error) {
+  g_autoptr(Range) range = g_new0(Range, 1);
+  *range = (Range){.home = home,
+                   .list = list,
+                   .catalog = catalog_new(home),
+                   .known = catalog_known(home, list),
+                   .unavailable = list_new()};
+  if (releases_cover(list))
+    range->source = source ? source : config_get(home->config, AXIS_TOOLKIT, "source");
+  range->versions = install_versions(catalog_installed(range->catalog, list));
+  return gather(range, error) && read_bound(range, good, &range->good, error) &&
+                 read_bound(range, bad, &range->bad, error) && cut(range, error)
+             ? g_steal_pointer(&range)
+             : NULL;
+}
+
+gboolean range_is_installed(const Range *range, const char *version) {
+  FOR_EACH (Install, install, catalog_installed(range->catalog, range->list))
+    if (!strcmp(install->version, version))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean range_install(Range *range, const GPtrArray *versions, GError **error) {
+  g_autoptr(GPtrArray) missing = list_new();
+  FOR_EACH (char, version, versions)
+    if (!range_is_installed(range, version) && !list_has(range->unavailable, version))
+      list_add_once(missing, version);
+  if (!missing->len)
+    return TRUE;
+  g_autofree char *typed = list_join(missing, " ");
+  g_autoptr(GPtrArray) all = fetch_versions(range->home, range->list, range->source, typed, error);
+  if (!all)
+    return FALSE;
+  FOR_EACH (Fetched, fetched, all) {
+    range->installs += !fetched->error && !fetched->was_present;
+    if (fetched->error) {
+      progress_say("cubisect: %s %s is passed over: %s", range->list, fetched->version,
+                   fetched->error->message);
+      list_add(range->unavailable, fetched->version);
+    }
+  }
+  catalog_free(range->catalog);
+  range->catalog = catalog_new(range->home);
+  return TRUE;
+}

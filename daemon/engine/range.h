@@ -1,0 +1,26 @@
+// The versions that a bisection may try, and getting them installed.
+#pragma once
+
+#include "catalog/catalog.h"
+
+typedef struct {
+  const Home *home;
+  const char *list, *source;
+  Catalog *catalog;       // replaced whenever something is installed
+  GPtrArray *known;       // every version heard of, inside the bounds or not
+  GPtrArray *versions;    // those that are installed or can be fetched, inside the bounds
+  char *good, *bad;       // or NULL
+  GPtrArray *unavailable; // versions whose fetch failed
+  guint installs;
+} Range;
+
+// `good` and `bad` are as typed, or NULL. `source` is NULL for the configured one.
+Range *range_open(const Home *home, const char *list, const char *source, const char *good,
+                  const char *bad, GError **error);
+void range_free(Range *range);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
+
+gboolean range_is_installed(const Range *range, const char *version);
+
+// Fetches those of `versions` that are missing. One that cannot be had becomes unavailable.
+gboolean range_install(Range *range, const GPtrArray *versions, GError **error);

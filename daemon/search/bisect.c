@@ -1,0 +1,277 @@
+// In order: see the bad bound fail, or survey the axis; narrow each change of state; confirm its
+// sides alone; and repeat trials until the verdict is sure of every version that was tried.
+#include "search/bisect.h"
+
+#include "base/list.h"
+#include "search/narrow.h"
+
+#include <string.h>
+
+// At 99%, simulated searches at low failure rates were wrong too often.
+#define PLACED 0.998
+#define CHEAP_ENTRY 10
+
+enum {
+  FIRST_SAMPLE = 16,  // gaps in the first survey of a long axis
+  LAST_SAMPLE = 64,   // and in the finest, while all versions agree
+  RUN_PATIENCE = 150, // passes after which a failure is given up: 5% would have shown by then
+  COMPILE_PATIENCE = 3,
+  MOST_LONE_TRIALS = 150,
+};
+
+typedef struct {
+  const Candidate *candidate;
+  const Reading *reading; // NULL unless it has passed or failed
+  Count count;
+} Place;
+
+typedef struct {
+  const Quest *quest;
+  const Verdict *verdict;
+  Stage stage;
+  Place *places; // the candidates that can still give evidence
+  guint length;
+  Advice *advice;
+} Search;
+
+static int tried(const Place *place) { return place->count.passes + place->count.failures; }
+
+static gboolean is_version(const Place *place, const char *version) {
+  return version && !strcmp(place->candidate->version, version);
+}
+
+static const Place *place_of(const Search *search, const char *version) {
+  for (guint i = 0; i < search->length; i++)
+    if (is_version(&search->places[i], version))
+      return &search->places[i];
+  return NULL;
+}
+
+// Repeats grow with what a version has had, so that a long search takes few rounds.
+static gboolean take(Search *search, const Place *place, int trials) {
+  const Step step = {place->candidate->version,
+                     MAX(MAX(trials, tried(place) / 4), search->quest->least_trials), FALSE};
+  g_array_append_val(search->advice->steps, step);
+  return TRUE;
+}
+
+static gboolean end_with(Search *search, Ending ending) {
+  search->advice->ending = ending;
+  return TRUE;
+}
+
+static gboolean has_steps(const Search *search) { return search->advice->steps->len > 0; }
+
+static int patience(const Search *search) {
+  return search->quest->runs ? RUN_PATIENCE : COMPILE_PATIENCE;
+}
+
+// The bad bound says which failure is hunted, and how often it shows. The good one is tried only if
+// that is cheap, or the search comes to it: a boundary is true whatever lies beyond it.
+static gboolean check_bounds(Search *search) {
+  const Place *bad = place_of(search, search->quest->bad),
+              *good = place_of(search, search->quest->good);
+  if (search->quest->bad && !bad)
+    return end_with(search, ENDING_BAD_UNTESTABLE);
+  if (bad && !bad->count.failures && bad->count.passes >= patience(search))
+    return end_with(search, ENDING_BAD_PASSES);
+  if (good && good->count.failures > 1 && good->reading->standing == STANDING_BAD &&
+      search->verdict->confidence >= VERDICT_SURE)
+    return end_with(search, ENDING_GOOD_FAILS);
+  if (bad && !bad->count.failures)
+    take(search, bad, MIN(MAX(bad->count.passes / 2, 1), patience(search) - bad->count.passes));
+  if (good && (tried(good) ? good->count.failures == 1 && !good->count.passes
+                           : good->candidate->entry_cost <= CHEAP_ENTRY))
+    take(search, good, 1);
+  // When a round is dear, the bounds do not get one to themselves.
+  return has_steps(search) && !(bad && good && search->quest->least_trials > 1);
+}
+
+static gboolean is_bounded(const Search *search) {
+  return search->quest->good && search->quest->bad;
+}
+
+static gboolean has_boundary(const Verdict *verdict) {
+  FOR_EACH (Window, window, verdict->windows)
+    if (window->first_bad || window->fixed_in)
+      return TRUE;
+  return FALSE;
+}
+
+// Tries evenly spaced versions; more of them while all agree, since a window may lie between.
+static gboolean survey(Search *search) {
+  const Quest *quest = search->quest;
+  const guint most = has_boundary(search->verdict) ? FIRST_SAMPLE : LAST_SAMPLE;
+  for (guint gaps = FIRST_SAMPLE; gaps <= most && !has_steps(search); gaps *= 2) {
+    const guint count = quest->every ? quest->length : MIN(quest->length, gaps + 1);
+    for (guint i = 0; i < count; i++) {
+      const guint64 index = (guint64)i * (quest->length - 1) / MAX(count - 1, 1);
+      const Place *place = place_of(search, quest->candidates[index].version);
+      if (place && !tried(place))
+        take(search, place, 1);
+    }
+  }
+  return has_steps(search);
+}
+
+// Tries again the versions whose state is least certain.
+static gboolean make_sure(Search *search) {
+  if (search->verdict->confidence >= VERDICT_SURE)
+    return FALSE;
+  g_autofree Count *counts = g_new0(Count, search->length + 1);
+  g_autofree double *doubts = g_new0(double, search->length + 1);
+  g_autoptr(GPtrArray) tested = g_ptr_array_new();
+  for (guint i = 0; i < search->length; i++) {
+    if (search->places[i].reading) {
+      counts[tested->len] = search->places[i].count;
+      g_ptr_array_add(tested, &search->places[i]);
+    }
+  }
+  double most = 0;
+  for (guint i = 0; i < tested->len; i++) {
+    const double bad = odds_bad_at(counts, tested->len, search->stage, i);
+    doubts[i] = ((Place *)tested->pdata[i])->reading->standing == STANDING_BAD ? 1 - bad : bad;
+    most = MAX(most, doubts[i]);
+  }
+  for (guint i = 0; i < tested->len; i++)
+    if (doubts[i] >= most / 2)
+      take(search, tested->pdata[i], 1);
+  return has_steps(search);
+}
+
+// Splits the probability evenly among as many new versions as can be tried at once.
+static void take_spread(Search *search, const Place *places, guint length, const Narrowing *found) {
+  guint i = 1;
+  for (guint part = 1; search->quest->width > 1 && part <= search->quest->width && i + 1 < length;
+       part++) {
+    while (i + 2 < length && found->below[i] < (double)part / (search->quest->width + 1))
+      i++;
+    if (!tried(&places[i]) && i > found->low && i < found->high &&
+        places[i].candidate->entry_cost <= places[found->spot].candidate->entry_cost)
+      take(search, &places[i], found->trials);
+    i++;
+  }
+}
+
+static void narrow_between(Search *search, guint first, guint last, gboolean to_bad) {
+  const Place *places = search->places + first;
+  const guint length = last - first + 1;
+  g_autofree Spot *spots = g_new0(Spot, length);
+  for (guint i = 0; i < length; i++)
+    spots[i] = (Spot){places[i].count, tried(&places[i]) ? 0 : places[i].candidate->entry_cost};
+  const Narrowing found = narrow(spots, length, to_bad, search->stage);
+  const guint before = search->advice->steps->len;
+  if (found.certainty < PLACED) {
+    if (!tried(&places[found.spot]))
+      take_spread(search, places, length, &found);
+    if (search->advice->steps->len == before)
+      take(search, &places[found.spot], found.trials);
+  } else {
+    for (guint i = found.likeliest - 1; i <= found.likeliest; i++)
+      if (!tried(&places[i]))
+        take(search, &places[i], 1);
+  }
+  if (search->advice->steps->len > before) {
+    search->advice->after = places[found.low].candidate->version;
+    search->advice->by = places[found.high].candidate->version;
+    search->advice->between = found.high - found.low - 1;
+  }
+  g_free(found.below);
+}
+
+// Runs of places in one state, as first and last indices. The ends count as their bounds say.
+typedef struct {
+  guint first, last;
+  gboolean bad;
+} Stretch;
+
+static GArray *stretches_of(const Search *search) {
+  GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
+  for (guint i = 0; i < search->length; i++) {
+    const Place *place = &search->places[i];
+    const gboolean bound = is_bounded(search) && (!i || i + 1 == search->length);
+    if (!place->reading && !bound)
+      continue;
+    const gboolean bad =
+        bound ? is_version(place, search->quest->bad) : place->reading->standing == STANDING_BAD;
+    Stretch *latest =
+        stretches->len ? &g_array_index(stretches, Stretch, stretches->len - 1) : NULL;
+    if (latest && latest->bad == bad)
+      latest->last = i;
+    else
+      g_array_append_vals(stretches, &(Stretch){i, i, bad}, 1);
+  }
+  return stretches;
+}
+
+static gboolean narrow_all(Search *search) {
+  g_autoptr(GArray) stretches = stretches_of(search);
+  // Several changes may be one flaky failure, which is cheaper to rule out than to narrow.
+  if (stretches->len > 2 && make_sure(search))
+    return TRUE;
+  for (guint i = 1; i < stretches->len; i++) {
+    const Stretch *before = &g_array_index(stretches, Stretch, i - 1), *after = before + 1;
+    narrow_between(search, before->first, after->last, after->bad);
+  }
+  return has_steps(search);
+}
+
+static gboolean confirm(Search *search) {
+  FOR_EACH (char, version, search->verdict->unconfirmed) {
+    const Place *place = place_of(search, version);
+    if (place && place->reading->passes_alone + place->reading->failures_alone < MOST_LONE_TRIALS)
+      g_array_append_vals(search->advice->steps, &(Step){place->candidate->version, 1, TRUE}, 1);
+  }
+  return has_steps(search);
+}
+
+// With no bound to vouch for a failure, the newest version gets the trials that a rare one needs.
+static gboolean await_failure(Search *search) {
+  const Place *newest = search->length ? &search->places[search->length - 1] : NULL;
+  if (!newest || search->verdict->windows->len || !search->quest->runs)
+    return FALSE;
+  return tried(newest) < patience(search) &&
+         take(search, newest, MIN(tried(newest), patience(search) - tried(newest)));
+}
+
+// Fills in the places, and gives the trials that they have had.
+static int read_places(Search *search) {
+  g_autoptr(GHashTable) readings = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (Reading, reading, search->verdict->readings)
+    g_hash_table_insert(readings, (gpointer)reading->version, reading);
+  int spent = 0;
+  for (guint i = 0; i < search->quest->length; i++) {
+    const Candidate *candidate = &search->quest->candidates[i];
+    const Reading *reading = g_hash_table_lookup(readings, candidate->version);
+    const gboolean tested = reading && (STANDINGS_TESTED & STANDING_BIT(reading->standing));
+    if (!tested && (candidate->lost || (reading && reading->standing == STANDING_DIFFERENT)))
+      continue;
+    const Count count = tested ? (Count){reading->passes, reading->failures} : (Count){0, 0};
+    search->places[search->length++] = (Place){candidate, tested ? reading : NULL, count};
+    spent += count.passes + count.failures;
+  }
+  return spent;
+}
+
+Advice *bisect_advise(const Quest *quest, const Verdict *verdict) {
+  Advice *advice = g_new0(Advice, 1);
+  advice->steps = g_array_new(FALSE, FALSE, sizeof(Step));
+  Search search = {.quest = quest, .verdict = verdict, .stage = verdict->stage, .advice = advice};
+  search.places = g_new0(Place, quest->length + 1);
+  const int spent = read_places(&search);
+  if (!(check_bounds(&search) || (!is_bounded(&search) && survey(&search)) || narrow_all(&search) ||
+        await_failure(&search) || make_sure(&search) || confirm(&search)))
+    advice->ending = ENDING_ANSWERED;
+  if (advice->steps->len && spent >= quest->budget) {
+    advice->ending = ENDING_BUDGET;
+    g_array_set_size(advice->steps, 0);
+  }
+  g_free(search.places);
+  return advice;
+}
+
+void advice_free(Advice *advice) {
+  if (advice)
+    g_array_unref(advice->steps);
+  g_free(advice);
+}

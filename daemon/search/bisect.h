@@ -1,0 +1,49 @@
+// What a bisection tries next. It keeps no state: the verdict on the trials so far decides.
+#pragma once
+
+#include "search/verdict.h"
+
+typedef struct {
+  const char *version;
+  double entry_cost; // of its first trial, counted in trials
+  gboolean lost;     // it could not be installed
+} Candidate;
+
+typedef struct {
+  const Candidate *candidates; // in order
+  guint length;
+  // With both, they are the first and last candidates, and one boundary between them is sought.
+  const char *good, *bad;
+  gboolean every;   // without both bounds, try every candidate, not a sample
+  gboolean runs;    // the probe has a run stage, whose trials are cheap and may be flaky
+  guint width;      // new versions to try at once
+  int least_trials; // for each step; above 1 when a round is dear
+  int budget;       // trials in all
+} Quest;
+
+typedef struct {
+  const char *version;
+  int trials;
+  gboolean alone; // in a fresh process
+} Step;
+
+typedef enum {
+  ENDING_NONE, // there are steps to take
+  ENDING_ANSWERED,
+  ENDING_BUDGET,
+  ENDING_BAD_PASSES,
+  ENDING_GOOD_FAILS,
+  ENDING_BAD_UNTESTABLE,
+} Ending;
+
+typedef struct {
+  Ending ending;
+  GArray *steps;
+  const char *after, *by; // the range that is being narrowed, or NULL
+  guint between;          // candidates inside it
+} Advice;
+
+// `verdict` covers the candidates' range, and no more. The advice borrows from both arguments.
+Advice *bisect_advise(const Quest *quest, const Verdict *verdict);
+void advice_free(Advice *advice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Advice, advice_free)
