@@ -1,0 +1,263 @@
+#include "base/download.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/stop.h"
+#include "base/text.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+  TRIES = 4,
+  FIRST_PAUSE_MS = 250,
+  LOCK_PAUSE_MS = 50,
+  PATIENCE_SECONDS = 30, // for a connection, a stalled transfer, or a server that asks us to wait
+  MOST_REDIRECTS = 10,
+  LARGEST_TEXT = 16 << 20,
+};
+enum { HTTP_TIMEOUT = 408, HTTP_BAD_RANGE = 416, HTTP_TOO_MANY = 429, HTTP_SERVER_ERROR = 500 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+
+typedef struct {
+  const char *url;
+  int fd;      // opened for appending
+  gint64 size; // 0 for a text, whose size is not known and which is never resumed
+  // How the last request ended.
+  CURLcode result;
+  long status;
+  curl_off_t retry_after;
+  int write_errno;
+} Transfer;
+
+char *download_public_url(const char *url) {
+  // Up to the last '@', since people leave '/' and '@' unescaped in passwords.
+  return g_regex_replace_literal(text_regex("(?<=://).*@"), url, -1, 0, "", 0, NULL);
+}
+
+// Sleeps, and says whether to go on.
+static gboolean pause_for(gint64 milliseconds) {
+  poll(&(struct pollfd){.fd = stop_fd(), .events = POLLIN}, 1, (int)milliseconds);
+  return !stop_requested();
+}
+
+static gint64 length_of(const Transfer *transfer) { return lseek(transfer->fd, 0, SEEK_END); }
+
+static gboolean start_over(const Transfer *transfer, GError **error) {
+  return ftruncate(transfer->fd, 0) == 0 || error_from_errno(error, "cannot empty a download");
+}
+
+static size_t on_bytes(char *bytes, size_t one, size_t count, void *data) {
+  Transfer *transfer = data;
+  const size_t length = one * count;
+  if (length_of(transfer) + (gint64)length > (transfer->size ? transfer->size : LARGEST_TEXT))
+    return 0;
+  for (size_t done = 0; done < length;) {
+    const ssize_t written = write(transfer->fd, bytes + done, length - done);
+    if (written < 0) {
+      transfer->write_errno = errno;
+      return 0;
+    }
+    done += (size_t)written;
+  }
+  return length;
+}
+
+static int on_progress(G_GNUC_UNUSED void *data, G_GNUC_UNUSED curl_off_t to_get,
+                       G_GNUC_UNUSED curl_off_t got, G_GNUC_UNUSED curl_off_t to_send,
+                       G_GNUC_UNUSED curl_off_t sent) {
+  return stop_requested() != 0;
+}
+
+static gpointer start_curl(G_GNUC_UNUSED gpointer data) {
+  curl_global_init(CURL_GLOBAL_DEFAULT);
+  return NULL;
+}
+
+// A redirect may not take an HTTPS request to plain HTTP.
+static void limit_protocols(CURL *curl, const char *url) {
+  const gboolean secure = text_matches("(?i)\\Ahttps:", url);
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
+#else
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS,
+                   (long)(CURLPROTO_HTTPS | (secure ? 0 : CURLPROTO_HTTP)));
+#endif
+}
+
+// Asks once for what the file lacks.
+static void request(Transfer *transfer) {
+  static GOnce started = G_ONCE_INIT;
+  g_once(&started, start_curl, NULL);
+  g_autoptr(CURL) curl = curl_easy_init();
+  limit_protocols(curl, transfer->url);
+  curl_easy_setopt(curl, CURLOPT_URL, transfer->url);
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "cubisect/" CUBISECT_VERSION);
+  curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)length_of(transfer));
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+  curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)PATIENCE_SECONDS);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)PATIENCE_SECONDS);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  transfer->result = curl_easy_perform(curl);
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &transfer->retry_after);
+  if (transfer->status == HTTP_BAD_RANGE)
+    transfer->result = CURLE_RANGE_ERROR;
+  else if (transfer->result == CURLE_OK && length_of(transfer) < transfer->size)
+    transfer->result = CURLE_PARTIAL_FILE; // a server need not say how much it will send
+}
+
+static gboolean may_pass(const Transfer *transfer) {
+  switch (transfer->result) {
+  case CURLE_HTTP_RETURNED_ERROR:
+    return transfer->status == HTTP_TIMEOUT || transfer->status == HTTP_TOO_MANY ||
+           transfer->status >= HTTP_SERVER_ERROR;
+  case CURLE_OPERATION_TIMEDOUT:
+  case CURLE_PARTIAL_FILE:
+  case CURLE_RANGE_ERROR:
+  case CURLE_GOT_NOTHING:
+  case CURLE_SEND_ERROR:
+  case CURLE_RECV_ERROR:
+  case CURLE_HTTP2:
+  case CURLE_HTTP2_STREAM:
+    return TRUE;
+  default:
+    return FALSE;
+  }
+}
+
+// libcurl's longer messages are left out, because they can quote a proxy's password.
+static gboolean explain(const Transfer *transfer, GError **error) {
+  g_autofree char *url = download_public_url(transfer->url);
+  if (stop_requested())
+    return error_set(error, "stopped");
+  if (transfer->write_errno)
+    return error_set(error, "cannot save %s: %s", url, g_strerror(transfer->write_errno));
+  if (transfer->result == CURLE_WRITE_ERROR)
+    return error_set(error, "%s is larger than it should be; check the mirror", url);
+  if (transfer->result == CURLE_HTTP_RETURNED_ERROR)
+    return error_set(error, "cannot download %s: HTTP status %ld; %s", url, transfer->status,
+                     may_pass(transfer) ? "try again later" : "check the mirror");
+  return error_set(error, "cannot download %s: %s; check the network, the proxy and the mirror",
+                   url, curl_easy_strerror(transfer->result));
+}
+
+static gboolean receive(Transfer *transfer, GError **error) {
+  gint64 furthest = length_of(transfer);
+  for (int failures = 0;; failures++) {
+    request(transfer);
+    if (transfer->result == CURLE_OK)
+      return TRUE;
+    if (transfer->size && length_of(transfer) > furthest) { // a poor line still gets there
+      furthest = length_of(transfer);
+      failures = 0;
+    }
+    const gint64 asked_ms = MIN(transfer->retry_after, PATIENCE_SECONDS) * 1000;
+    if (!may_pass(transfer) || failures + 1 == TRIES ||
+        !pause_for(MAX(asked_ms, FIRST_PAUSE_MS << failures)))
+      return explain(transfer, error);
+    if ((!transfer->size || transfer->result == CURLE_RANGE_ERROR) && !start_over(transfer, error))
+      return FALSE;
+  }
+}
+
+static GBytes *content_of(const Transfer *transfer, GError **error) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(transfer->fd, FALSE, error);
+  return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+char *download_text(const char *url, GError **error) {
+  Transfer transfer = {.url = url, .fd = memfd_create("download", MFD_CLOEXEC)};
+  if (transfer.fd < 0) {
+    error_from_errno(error, "cannot start a download");
+    return NULL;
+  }
+  g_autoptr(GBytes) bytes = receive(&transfer, error) ? content_of(&transfer, error) : NULL;
+  close(transfer.fd);
+  if (!bytes)
+    return NULL;
+  gsize length = 0;
+  const char *text = g_bytes_get_data(bytes, &length);
+  return g_utf8_make_valid(length ? text : "", (gssize)length);
+}
+
+// The content, if it is the right one.
+static GBytes *checked(const Transfer *transfer, const char *sha256) {
+  g_autoptr(GBytes) bytes = content_of(transfer, NULL);
+  g_autofree char *digest =
+      bytes ? digest_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+  return g_strcmp0(digest, sha256) ? NULL : g_steal_pointer(&bytes);
+}
+
+// A right file is never written to again, so its content stays good after the lock is gone.
+static GBytes *complete(Transfer *transfer, const char *sha256, GError **error) {
+  GBytes *bytes = checked(transfer, sha256);
+  // What was there already may be at fault, so only a download from the start blames the server.
+  for (gboolean afresh = FALSE; !bytes && !afresh;) {
+    afresh = length_of(transfer) == 0;
+    if (length_of(transfer) < transfer->size && !receive(transfer, error))
+      return NULL;
+    bytes = checked(transfer, sha256);
+    if (!bytes && !start_over(transfer, error))
+      return NULL;
+  }
+  if (!bytes) {
+    g_autofree char *url = download_public_url(transfer->url);
+    error_set(error, "%s has the wrong SHA-256 and was discarded; try again, or use another mirror",
+              url);
+  }
+  return bytes;
+}
+
+// Waits for whoever else is downloading the file, without going deaf to Ctrl-C.
+static gboolean take_turn(int fd, const char *path, GError **error) {
+  while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK)
+      return error_from_errno(error, "cannot lock %s", path);
+    if (!pause_for(LOCK_PAUSE_MS))
+      return error_set(error, "stopped");
+  }
+  return TRUE;
+}
+
+GBytes *download_file(const Download *download, const char *dir, GError **error) {
+  if (!files_make_dir(dir, error))
+    return NULL;
+  // From here the file is reached only by its descriptor, so anyone may remove it at any time.
+  g_autofree char *path = g_build_filename(dir, download->sha256, NULL);
+  const int fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, FILES_PLAIN);
+  if (fd < 0) {
+    error_from_errno(error, "cannot write to %s", path);
+    return NULL;
+  }
+  Transfer transfer = {.url = download->url, .fd = fd, .size = download->size};
+  GBytes *bytes = NULL;
+  if (take_turn(fd, path, error)) {
+    bytes = complete(&transfer, download->sha256, error);
+    if (length_of(&transfer) == 0)
+      download_forget(download, dir);
+    flock(fd, LOCK_UN); // the mapping would keep the lock after close()
+  }
+  close(fd);
+  return bytes;
+}
+
+void download_forget(const Download *download, const char *dir) {
+  g_autofree char *path = g_build_filename(dir, download->sha256, NULL);
+  files_remove(path);
+}

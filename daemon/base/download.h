@@ -1,0 +1,24 @@
+// Downloads over HTTP and HTTPS, through the proxies that the environment names. A failure that may
+// pass is tried again a few times. Safe on several threads and in several processes.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  char *url;
+  char *sha256; // 64 lower-case hexadecimal digits; it becomes a file's name
+  gint64 size;
+} Download;
+
+// A small text, such as a listing. The caller frees it.
+char *download_text(const char *url, GError **error);
+
+// The file's content, checked against its SHA-256. What has arrived stays in `dir`, whole or in
+// part, and a later call goes on from there.
+GBytes *download_file(const Download *download, const char *dir, GError **error);
+
+// Removes the file from `dir`. Those who are using it are not disturbed.
+void download_forget(const Download *download, const char *dir);
+
+// The URL without a user name or password, for messages. The caller frees it.
+char *download_public_url(const char *url);
