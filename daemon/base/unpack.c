@@ -1,0 +1,136 @@
+// libarchive only reads here: its disk writer sets the umask back and forth, which is not safe
+// beside other threads. No path climbs and no link leads outside, so nothing can be written there.
+#include "base/unpack.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/stop.h"
+#include "base/text.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_ENTRIES = 200000, MOST_GIB = 8 };
+
+typedef struct archive Reader;
+typedef struct archive_entry Entry;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, archive_read_free)
+
+static gboolean reader_failed(Reader *reader, GError **error) {
+  const int cause = archive_errno(reader);
+  const char *why =
+      cause == ENOSPC || cause == EDQUOT ? g_strerror(cause) : archive_error_string(reader);
+  return error_set(error, "%s", why ? why : "it is damaged");
+}
+
+static gboolean refuse(Entry *entry, const char *why, GError **error) {
+  const char *name = archive_entry_pathname(entry);
+  g_autofree char *shown = text_printable(name ? name : "");
+  return error_set(error, "its entry '%s' %s; do not trust where it came from", shown, why);
+}
+
+static gboolean is_text(const char *name) { return name && g_utf8_validate(name, -1, NULL); }
+
+static gboolean only_descends(const char *path) {
+  return !text_matches("\\A/|(\\A|/)\\.\\.(/|\\z)", path);
+}
+
+// The path without its top directory, or NULL for one that is absolute or climbs.
+static char *below_top(const char *name) {
+  return is_text(name) && only_descends(name) ? text_capture("(?s)\\A(?:\\./)*[^/]+/*(.*)", name, 1)
+                                              : NULL;
+}
+
+static gboolean write_file(Reader *reader, Entry *entry, const char *path, GError **error) {
+  const int mode = archive_entry_perm(entry) & S_IXUSR ? FILES_EXECUTABLE : FILES_PLAIN;
+  const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (fd < 0)
+    return error_from_errno(error, "cannot create %s", path);
+  const gboolean written =
+      archive_read_data_into_fd(reader, fd) == ARCHIVE_OK || reader_failed(reader, error);
+  return g_close(fd, written ? error : NULL) && written;
+}
+
+static gboolean write_hard_link(Entry *entry, const char *root, const char *path, GError **error) {
+  g_autofree char *name = below_top(archive_entry_hardlink(entry));
+  g_autofree char *named = name ? g_build_filename(root, name, NULL) : NULL;
+  // Resolved, since a symbolic link would mean something else in another directory.
+  g_autofree char *target = named ? files_resolve(named) : NULL;
+  if (!target)
+    return refuse(entry, "links outside what is unpacked", error);
+  return link(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
+}
+
+// A link may climb only at its start: after a name, which may be a link too, ".." can lead
+// anywhere.
+static gboolean write_symlink(Entry *entry, const char *root, const char *path, GError **error) {
+  const char *target = archive_entry_symlink(entry);
+  g_autofree char *parent = g_path_get_dirname(path);
+  g_autofree char *start = files_resolve(parent);
+  g_autofree char *climb = is_text(target) ? text_capture("\\A(\\.\\./)*", target, 0) : NULL;
+  g_autofree char *highest = start && climb ? g_canonicalize_filename(climb, start) : NULL;
+  if (!highest || !files_is_under(highest, root) || !only_descends(target + strlen(climb)))
+    return refuse(entry, "links outside the archive", error);
+  return symlink(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
+}
+
+static gboolean unpack_entry(Reader *reader, Entry *entry, const char *root, const char *wanted,
+                             GError **error) {
+  g_autofree char *name = below_top(archive_entry_pathname(entry));
+  if (!name)
+    return refuse(entry, "leads outside the archive", error);
+  if (!*name || archive_entry_filetype(entry) == AE_IFDIR || !text_matches(wanted, name))
+    return TRUE;
+  g_autofree char *path = g_build_filename(root, name, NULL);
+  g_autofree char *parent = g_path_get_dirname(path);
+  if (!files_make_dir(parent, error))
+    return FALSE;
+  unlink(path); // an earlier archive's, if any
+  if (archive_entry_hardlink(entry))
+    return write_hard_link(entry, root, path, error);
+  if (archive_entry_filetype(entry) == AE_IFLNK)
+    return write_symlink(entry, root, path, error);
+  return archive_entry_filetype(entry) == AE_IFREG ? write_file(reader, entry, path, error)
+                                                   : refuse(entry, "is not a file", error);
+}
+
+static gboolean unpack_entries(Reader *reader, const char *root, const char *wanted,
+                               GError **error) {
+  gint64 room = (gint64)MOST_GIB << 30;
+  for (int count = 0; !stop_requested(); count++) {
+    Entry *entry = NULL;
+    const int status = archive_read_next_header(reader, &entry);
+    if (status == ARCHIVE_EOF)
+      return TRUE;
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) // a warning is about a name's encoding
+      return reader_failed(reader, error);
+    const gint64 size = archive_entry_size(entry);
+    if (count == MOST_ENTRIES || size < 0 || size > room)
+      return refuse(entry, "makes it unreasonably large", error);
+    room -= size;
+    if (!unpack_entry(reader, entry, root, wanted, error))
+      return FALSE;
+  }
+  return error_set(error, "stopped");
+}
+
+gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GError **error) {
+  if (!files_make_dir(dir, error))
+    return FALSE;
+  g_autofree char *root = files_resolve(dir);
+  if (!root)
+    return error_from_errno(error, "cannot write to %s", dir);
+  g_autoptr(Reader) reader = archive_read_new();
+  archive_read_support_format_tar(reader);
+  archive_read_support_filter_gzip(reader);
+  archive_read_support_filter_xz(reader);
+  if (archive_read_open_memory(reader, g_bytes_get_data(archive, NULL),
+                               g_bytes_get_size(archive)) != ARCHIVE_OK)
+    return reader_failed(reader, error);
+  return unpack_entries(reader, root, wanted, error);
+}
