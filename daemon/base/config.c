@@ -15,7 +15,8 @@ struct Config {
 static const char *const general_keys[] = {"probes", "host-compiler",      "listen",
                                            "jobs",   "compile-memory-mib", NULL};
 static const char *const number_keys[] = {"jobs", "compile-memory-mib", NULL};
-static const char *const axis_keys[] = {"source", "channel", "index", "path", "include", NULL};
+static const char *const axis_keys[] = {"source", "channel", "index", "mirror",
+                                        "path",   "include", NULL};
 
 static gboolean read_key(Config *config, GKeyFile *file, const char *group, const char *axis,
                          const char *written, GError **error) {

@@ -101,12 +101,12 @@ GPtrArray *fetch_versions(const Home *home, const char *list, const char *source
     source = config_get(home->config, AXIS_TOOLKIT, "source");
   if (!source) {
     error_set(error,
-              "say where to fetch from: add --from conda or --from pip, or put "
+              "say where to fetch from: add --from conda, --from nvidia or --from pip, or put "
               "'source = conda' under [axis toolkit] in %s",
               config_path(home->config));
     return NULL;
   }
-  g_autoptr(Supplier) supplier = supplier_new(source, home->config, list, error);
+  g_autoptr(Supplier) supplier = supplier_new(source, home, list, error);
   g_autofree char *staging_parent = g_build_filename(home->store, ".staging", NULL);
   g_autoptr(Scratch) staging = supplier ? scratch_new(staging_parent, error) : NULL;
   g_autoptr(GPtrArray) versions = staging ? choose(supplier, typed, error) : NULL;

@@ -11,24 +11,24 @@
 
 enum { CLIENT_SECONDS = 3600 };
 
-static const Source *const sources[] = {&source_conda, &source_pip};
-static const char *const source_names[] = {"conda", "pip", NULL};
+static const Source *const sources[] = {&source_conda, &source_nvidia, &source_pip};
+static const char *const source_names[] = {"conda", "nvidia", "pip", NULL};
 
-Supplier *supplier_new(const char *source, const Config *config, const char *list, GError **error) {
+Supplier *supplier_new(const char *source, const Home *home, const char *list, GError **error) {
   const int index = text_index(source, source_names);
   if (index < 0) {
     g_autofree char *mend = text_suggest(source, source_names);
     error_set(error, "toolkits cannot be fetched from '%s'; %s", source, mend);
     return NULL;
   }
-  GPtrArray *client = sources[index]->client();
-  if (!client) {
+  GPtrArray *client = sources[index]->client ? sources[index]->client() : NULL;
+  if (sources[index]->client && !client) {
     error_set(error, "fetching from %s needs %s on the PATH", source, sources[index]->client_names);
     return NULL;
   }
   Supplier *supplier = g_new0(Supplier, 1);
   *supplier = (Supplier){.source = sources[index],
-                         .config = config,
+                         .home = home,
                          .list = list,
                          .client = client,
                          .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -40,7 +40,8 @@ Supplier *supplier_new(const char *source, const Config *config, const char *lis
 void supplier_free(Supplier *supplier) {
   if (!supplier)
     return;
-  g_ptr_array_unref(supplier->client);
+  g_clear_pointer(&supplier->client, g_ptr_array_unref);
+  g_clear_pointer(&supplier->manifests, g_ptr_array_unref);
   g_hash_table_unref(supplier->listings);
   g_mutex_clear(&supplier->lock);
   g_free(supplier);

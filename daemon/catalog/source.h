@@ -1,12 +1,13 @@
 // A source lists the versions of a compiler that can be had, and turns one into a directory.
 #pragma once
 
-#include "base/config.h"
+#include "base/home.h"
 
 typedef struct Supplier Supplier;
 
 typedef struct {
   const char *name;
+  // The next three are only for a source that works through a package client.
   // The start of the command line of the user's own client, or NULL when none is installed.
   GPtrArray *(*client)(void);
   const char *client_names; // for messages
@@ -16,19 +17,20 @@ typedef struct {
   gboolean (*install)(Supplier *supplier, const char *version, const char *dir, GError **error);
 } Source;
 
-extern const Source source_conda, source_pip;
+extern const Source source_conda, source_nvidia, source_pip;
 
 // A source at work for one list. Safe on several threads.
 struct Supplier {
   const Source *source;
-  const Config *config;
+  const Home *home;
   const char *list;
   GPtrArray *client;
   GHashTable *listings; // package -> versions
+  GPtrArray *manifests; // of NVIDIA's releases, once they are read
   GMutex lock;
 };
 
-Supplier *supplier_new(const char *source, const Config *config, const char *list, GError **error);
+Supplier *supplier_new(const char *source, const Home *home, const char *list, GError **error);
 void supplier_free(Supplier *supplier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supplier, supplier_free)
 

@@ -31,7 +31,7 @@ static GPtrArray *client(void) {
 }
 
 static GPtrArray *arguments(const Supplier *supplier, const char *verb) {
-  const char *channel = config_get(supplier->config, AXIS_TOOLKIT, "channel");
+  const char *channel = config_get(supplier->home->config, AXIS_TOOLKIT, "channel");
   GPtrArray *args = list_split(verb, " ");
   list_add(args, "--override-channels");
   list_addf(args, "--channel=%s", channel ? channel : "conda-forge");

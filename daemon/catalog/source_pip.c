@@ -26,7 +26,7 @@ static GPtrArray *arguments(const Supplier *supplier, const char *verb) {
   GPtrArray *args = list_split(verb, " ");
   list_add(args, "--disable-pip-version-check");
   list_add(args, "--no-input");
-  const char *index = config_get(supplier->config, AXIS_TOOLKIT, "index");
+  const char *index = config_get(supplier->home->config, AXIS_TOOLKIT, "index");
   if (index)
     list_addf(args, "--index-url=%s", index);
   return args;

@@ -10,8 +10,8 @@
 static char *source;
 
 static const GOptionEntry options[] = {
-    CLI_TEXT("from", (gpointer)&source, "conda or pip; the default is the configured source",
-             "SOURCE"),
+    CLI_TEXT("from", (gpointer)&source,
+             "conda, nvidia or pip; the default is the configured source", "SOURCE"),
     {0}};
 
 static int run(Cli *cli, GError **error) {

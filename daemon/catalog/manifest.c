@@ -1,0 +1,169 @@
+#include "catalog/manifest.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "catalog/releases.h"
+#include "model/version.h"
+
+#include <string.h>
+
+#ifdef __aarch64__
+#define PLATFORM "linux-sbsa"
+#else
+#define PLATFORM "linux-x86_64"
+#endif
+
+// A part of a path that can neither climb nor mean anything else in a URL.
+#define PATH_PART "[A-Za-z0-9_][A-Za-z0-9_.+-]*"
+
+enum { AT_ONCE = 8 };
+
+typedef struct {
+  char *dir;
+  GError *error; // the first
+  GMutex lock;
+} Loading;
+
+static void manifest_free(Manifest *manifest) {
+  g_free(manifest->mirror);
+  g_free(manifest->label);
+  json_decref(manifest->components);
+  g_free(manifest);
+}
+
+// A login page or an error in JSON must not be kept as a release without components.
+static gboolean is_manifest(const json_t *value) { return *json_get_text(value, "release_date"); }
+
+static json_t *read_components(const Manifest *manifest, const char *dir, GError **error) {
+  g_autofree char *name = g_strdup_printf("redistrib_%s.json", manifest->label);
+  g_autofree char *path = g_build_filename(dir, name, NULL);
+  g_autoptr(json_t) kept = json_load_file(path, 0, NULL);
+  if (is_manifest(kept))
+    return g_steal_pointer(&kept);
+  g_autofree char *url = g_strconcat(manifest->mirror, name, NULL);
+  g_autofree char *text = download_text(url, error);
+  if (!text)
+    return NULL;
+  g_autoptr(json_t) fresh = json_loads(text, 0, NULL);
+  if (is_manifest(fresh))
+    return json_save(fresh, path, error) ? g_steal_pointer(&fresh) : NULL;
+  g_autofree char *shown = download_public_url(url);
+  error_set(error, "%s is not a release manifest; check the proxy and the mirror", shown);
+  return NULL;
+}
+
+static gboolean has_failed(Loading *loading) {
+  HOLD(&loading->lock);
+  return loading->error != NULL;
+}
+
+static void load_one(gpointer item, gpointer data) {
+  Manifest *manifest = item;
+  Loading *loading = data;
+  if (has_failed(loading))
+    return;
+  g_autoptr(GError) error = NULL;
+  manifest->components = read_components(manifest, loading->dir, &error);
+  HOLD(&loading->lock);
+  if (!loading->error)
+    loading->error = g_steal_pointer(&error);
+}
+
+// The manifests that the mirror's listing names, not yet read.
+static GPtrArray *listed(const char *mirror, GError **error) {
+  g_autofree char *listing = download_text(mirror, error);
+  if (!listing)
+    return NULL;
+  g_autoptr(GPtrArray) named =
+      text_capture_all("\\bredistrib_([0-9]+\\.[0-9]+\\.[0-9]+)\\.json(?![\\w.])", listing);
+  g_autoptr(GPtrArray) labels = list_new();
+  FOR_EACH (char, label, named)
+    list_add_once(labels, label);
+  if (!labels->len) {
+    g_autofree char *shown = download_public_url(mirror);
+    error_set(error, "%s lists no redistrib_*.json; set mirror to the directory of those", shown);
+    return NULL;
+  }
+  list_sort(labels, version_compare);
+  GPtrArray *manifests = LIST_OF(manifest_free);
+  FOR_EACH (char, label, labels) {
+    Manifest *manifest = g_new0(Manifest, 1);
+    *manifest = (Manifest){.mirror = g_strdup(mirror), .label = g_strdup(label)};
+    g_ptr_array_add(manifests, manifest);
+  }
+  return manifests;
+}
+
+GPtrArray *manifest_load_all(const char *mirror, const char *cache, GError **error) {
+  g_autofree char *base = g_strconcat(mirror, g_str_has_suffix(mirror, "/") ? "" : "/", NULL);
+  g_autoptr(GPtrArray) manifests = listed(base, error);
+  if (!manifests)
+    return NULL;
+  // Kept apart, so that one mirror's word is never taken for another's.
+  g_autofree char *shown = download_public_url(base);
+  g_autofree char *key = digest_bytes(shown, strlen(shown));
+  g_autofree char *dir = g_build_filename(cache, "manifests", key, NULL);
+  Loading loading = {.dir = dir};
+  g_mutex_init(&loading.lock);
+  parallel_each(manifests, AT_ONCE, load_one, &loading);
+  g_mutex_clear(&loading.lock);
+  // All or none: without one of them, a range of versions would have a gap that nobody sees.
+  if (loading.error)
+    g_propagate_error(error, loading.error);
+  else if (stop_requested())
+    error_set(error, "stopped");
+  else
+    return g_steal_pointer(&manifests);
+  return NULL;
+}
+
+static const json_t *component_of(const Manifest *manifest, const char *component) {
+  const json_t *found = json_object_get(manifest->components, component);
+  return found || strcmp(component, "cuda_cccl") != 0
+             ? found
+             : json_object_get(manifest->components, "cccl"); // its name from 13.3
+}
+
+// A component with variants has an archive for each CUDA version, such as cuda13.3 or cuda13.
+static const json_t *archive_of(const Manifest *manifest, const char *component) {
+  const json_t *platform = json_object_get(component_of(manifest, component), PLATFORM);
+  if (json_object_get(platform, "relative_path"))
+    return platform;
+  g_autofree char *minor = releases_minor(manifest->label);
+  g_autofree char *narrow = g_strconcat("cuda", minor, NULL);
+  g_autofree char *wide = g_strndup(narrow, strcspn(narrow, "."));
+  const json_t *variant = json_object_get(platform, narrow);
+  return variant ? variant : json_object_get(platform, wide);
+}
+
+const char *manifest_version(const Manifest *manifest, const char *component) {
+  return archive_of(manifest, component)
+             ? json_get_text(component_of(manifest, component), "version")
+             : NULL;
+}
+
+gboolean manifest_archive(const Manifest *manifest, const char *component, Download *download,
+                          GError **error) {
+  const json_t *archive = archive_of(manifest, component);
+  if (!archive)
+    return error_set(error, "release %s has no %s for " PLATFORM "; fetch it from another source",
+                     manifest->label, component);
+  const char *path = json_get_text(archive, "relative_path");
+  const char *sha256 = json_get_text(archive, "sha256");
+  const char *size = json_get_text(archive, "size");
+  const char *wrong = !text_matches("\\A" PATH_PART "(/" PATH_PART ")*\\z", path) ? "relative_path"
+                      : !text_matches("\\A[0-9a-fA-F]{64}\\z", sha256)            ? "sha256"
+                      : !text_matches("\\A[1-9][0-9]{0,11}\\z", size)             ? "size"
+                                                                                  : NULL;
+  if (wrong)
+    return error_set(error, "the manifest of release %s gives %s a bad %s; use another mirror",
+                     manifest->label, component, wrong);
+  *download = (Download){.url = g_strconcat(manifest->mirror, path, NULL),
+                         .sha256 = g_ascii_strdown(sha256, -1),
+                         .size = g_ascii_strtoll(size, NULL, 10)};
+  return TRUE;
+}
