@@ -12,11 +12,12 @@ struct Config {
   GPtrArray *axes;
 };
 
-static const char *const general_keys[] = {"probes", "host-compiler",      "listen",
-                                           "jobs",   "compile-memory-mib", NULL};
-static const char *const number_keys[] = {"jobs", "compile-memory-mib", NULL};
-static const char *const axis_keys[] = {"source", "channel", "index", "mirror",
-                                        "path",   "include", NULL};
+static const char *const general_keys[] = {
+    "probes", "host-compiler", "listen", "jobs", "compile-memory-mib", "store-mib", NULL};
+static const char *const number_keys[] = {"jobs", "compile-memory-mib", "store-mib", NULL};
+static const char *const axis_keys[] = {"source",  "channel", "index",      "mirror", "path",
+                                        "include", "package", "with",       "url",    "since",
+                                        "branch",  "build",   "repository", NULL};
 
 static gboolean read_key(Config *config, GKeyFile *file, const char *group, const char *axis,
                          const char *written, GError **error) {

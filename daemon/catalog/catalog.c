@@ -4,12 +4,14 @@
 #include "base/list.h"
 #include "base/parallel.h"
 #include "base/stop.h"
+#include "base/text.h"
+#include "catalog/axis.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"
-#include "catalog/source_dir.h"
+#include "catalog/selection.h"
+#include "catalog/store.h"
 #include "catalog/toolkit.h"
 #include "model/cell.h"
-#include "model/version.h"
 
 #include <string.h>
 
@@ -59,9 +61,7 @@ void catalog_free(Catalog *catalog) {
   g_free(catalog);
 }
 
-char *catalog_store_path(const Home *home, const char *list, const char *version) {
-  return g_build_filename(home->store, list, version, NULL);
-}
+const Home *catalog_home(const Catalog *catalog) { return catalog->home; }
 
 static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
                             const char *origin) {
@@ -80,7 +80,7 @@ static guint add_candidates(GPtrArray *candidates, const char *list, const char 
 }
 
 static void add_fetched(Catalog *catalog, GPtrArray *candidates, const char *list) {
-  g_autofree char *dir = catalog_store_path(catalog->home, list, NULL);
+  g_autofree char *dir = store_path(catalog->home, list, NULL);
   g_autoptr(GPtrArray) prefixes = list_new();
   files_glob(prefixes, dir, "*");
   FOR_EACH (char, prefix, prefixes)
@@ -149,8 +149,19 @@ static void find_toolkits(Catalog *catalog, const char *list, GPtrArray *install
   }
 }
 
-static int by_version(gconstpointer a, gconstpointer b) {
-  return version_compare((*(Install *const *)a)->version, (*(Install *const *)b)->version);
+static int by_version(gconstpointer a, gconstpointer b, gpointer order) {
+  return order_compare(order, (*(Install *const *)a)->version, (*(Install *const *)b)->version);
+}
+
+static void find_versions(Catalog *catalog, const char *name, GPtrArray *installed) {
+  Axis axis;
+  g_autoptr(GError) error = NULL;
+  const gboolean open = axis_open(&axis, catalog->home, name, &error);
+  g_autoptr(GPtrArray) offered = open && axis.source->is_local ? axis_offered(&axis, &error) : NULL;
+  if (error)
+    list_add(catalog->problems, error->message);
+  else
+    axis_installs(&axis, installed);
 }
 
 const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
@@ -161,12 +172,12 @@ const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
   GPtrArray *shadowed = LIST_OF(install_free);
   g_hash_table_insert(catalog->installed, g_strdup(list), installed);
   g_hash_table_insert(catalog->shadowed, g_strdup(list), shadowed);
-  g_autoptr(GError) error = NULL;
   if (releases_cover(list))
     find_toolkits(catalog, list, installed, shadowed);
-  else if (!source_dir_installs(catalog->home->config, list, installed, &error))
-    list_add(catalog->problems, error->message);
-  g_ptr_array_sort(installed, by_version);
+  else
+    find_versions(catalog, list, installed);
+  g_autoptr(Order) order = catalog_known(catalog->home, list);
+  g_ptr_array_sort_with_data(installed, by_version, order);
   return installed;
 }
 
@@ -185,8 +196,41 @@ GPtrArray *catalog_lists(const Home *home) {
   return lists;
 }
 
-GPtrArray *catalog_known(const Home *home, const char *list) {
-  return releases_cover(list) ? releases_versions(list) : source_dir_versions(home->config, list);
+Order *catalog_known(const Home *home, const char *list) {
+  Axis axis;
+  return order_new(!releases_cover(list) && axis_open(&axis, home, list, NULL)
+                       ? axis_known(&axis)
+                       : releases_versions(list));
+}
+
+gboolean catalog_is_opaque(const Home *home, const char *list) {
+  Axis axis;
+  return !releases_cover(list) && axis_open(&axis, home, list, NULL) && axis.source->is_opaque;
+}
+
+GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
+                          const char *typed, const char *where, GError **error) {
+  Axis axis;
+  if (releases_cover(list) || !axis_open(&axis, home, list, NULL) || !axis.source->resolve)
+    return selection_resolve(list, versions, typed, where, error);
+  // Each word, or end of a range, becomes the version that the source takes it for.
+  g_auto(GStrv) words = g_regex_split(text_regex("(\\.\\.|[, ])"), typed, 0);
+  for (char **word = words; *word; word++) {
+    g_autoptr(GError) cause = NULL;
+    char *version = text_matches("^(|\\.\\.|[, ]|all|latest)$", *word)
+                        ? NULL
+                        : axis.source->resolve(&axis, *word, &cause);
+    if (cause) {
+      g_propagate_error(error, g_steal_pointer(&cause));
+      return NULL;
+    }
+    if (version) {
+      g_free(*word);
+      *word = version;
+    }
+  }
+  g_autofree char *plain = g_strjoinv("", words);
+  return selection_resolve(list, versions, plain, where, error);
 }
 
 const HostCompiler *catalog_host_compiler(Catalog *catalog, const char *program, GError **error) {

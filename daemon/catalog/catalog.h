@@ -5,12 +5,15 @@
 #include "base/home.h"
 #include "catalog/host_compiler.h"
 #include "catalog/install.h"
+#include "model/order.h"
 
 typedef struct Catalog Catalog;
 
 Catalog *catalog_new(const Home *home);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+const Home *catalog_home(const Catalog *catalog);
 
 // One Install a version, in order. The array belongs to the catalog.
 const GPtrArray *catalog_installed(Catalog *catalog, const char *list);
@@ -25,10 +28,14 @@ const GPtrArray *catalog_problems(const Catalog *catalog);
 GPtrArray *catalog_lists(const Home *home);
 
 // The versions known to exist, installed or not, in order. Runs nothing and fetches nothing.
-GPtrArray *catalog_known(const Home *home, const char *list);
+Order *catalog_known(const Home *home, const char *list);
+
+// Whether a version that is not among the known ones has no place in their order.
+gboolean catalog_is_opaque(const Home *home, const char *list);
+
+// Those of `versions` that `typed` asks for: see selection.h, and the source's own words.
+GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
+                          const char *typed, const char *where, GError **error);
 
 // The host compiler called `program`, or for NULL the configured or best one. The catalog's own.
 const HostCompiler *catalog_host_compiler(Catalog *catalog, const char *program, GError **error);
-
-// The directory where a fetched version lives, or that holds them all when `version` is NULL.
-char *catalog_store_path(const Home *home, const char *list, const char *version);

@@ -7,11 +7,12 @@
 #include "base/progress.h"
 #include "base/scratch.h"
 #include "base/stop.h"
+#include "catalog/axis.h"
 #include "catalog/catalog.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"
-#include "catalog/selection.h"
 #include "catalog/source.h"
+#include "catalog/store.h"
 #include "catalog/toolkit.h"
 #include "model/cell.h"
 
@@ -22,7 +23,9 @@ enum { AT_ONCE = 4 };
 
 typedef struct {
   const Home *home;
-  Supplier *supplier;
+  const char *list;
+  Supplier *supplier; // for a toolkit; otherwise
+  Axis axis;
   const char *staging;
 } Fetch;
 
@@ -34,7 +37,11 @@ static void fetched_free(Fetched *fetched) {
 }
 
 static gboolean verify(const Fetch *fetch, const char *dir, const char *version, GError **error) {
-  const char *list = fetch->supplier->list;
+  const char *list = fetch->list;
+  if (!fetch->supplier) {
+    g_autoptr(Install) whole = axis_describe(&fetch->axis, version, dir);
+    return whole || error_set(error, "the install is not whole");
+  }
   g_autoptr(GPtrArray) compilers = discover_compilers(list, dir);
   if (!compilers->len)
     return error_set(error, "the packages hold no %s", list);
@@ -49,8 +56,11 @@ static gboolean install_one(const Fetch *fetch, Fetched *fetched, const char *wo
   g_autofree char *dir = g_build_filename(work, "new", NULL);
   g_autofree char *aside = g_build_filename(work, "old", NULL);
   g_autofree char *parent = g_path_get_dirname(fetched->prefix);
-  if (!fetch->supplier->source->install(fetch->supplier, fetched->version, dir, error) ||
-      !verify(fetch, dir, fetched->version, error) || !files_make_dir(parent, error))
+  const gboolean made =
+      fetch->supplier
+          ? fetch->supplier->source->install(fetch->supplier, fetched->version, dir, error)
+          : axis_install(&fetch->axis, fetched->version, dir, error);
+  if (!made || !verify(fetch, dir, fetched->version, error) || !files_make_dir(parent, error))
     return FALSE;
   if (verify(fetch, fetched->prefix, fetched->version, NULL)) // another command was quicker
     return TRUE;
@@ -65,13 +75,22 @@ static void fetch_one(gpointer item, gpointer data) {
   const Fetch *fetch = data;
   progress_step(fetched->version, 0);
   g_clear_error(&fetched->error);
-  fetched->was_present = verify(fetch, fetched->prefix, fetched->version, NULL);
+  const AxisSource *source = fetch->axis.source;
+  char *in_place =
+      source && source->in_place ? source->in_place(&fetch->axis, fetched->version) : NULL;
+  if (in_place) {
+    g_free(fetched->prefix);
+    fetched->prefix = in_place;
+  }
+  fetched->was_present = in_place || verify(fetch, fetched->prefix, fetched->version, NULL);
   g_autofree char *work =
       fetched->was_present ? NULL : scratch_subdir(fetch->staging, &fetched->error);
   if (work && install_one(fetch, fetched, work, &fetched->error))
-    progress_say("fetched %s %s", fetch->supplier->list, fetched->version);
+    progress_say("fetched %s %s", fetch->list, fetched->version);
   if (work)
     files_remove(work);
+  if (!fetched->error)
+    store_hold(fetch->home, fetched->prefix);
   progress_step(fetched->version, 1);
 }
 
@@ -89,45 +108,73 @@ static void fetch_all(Fetch *fetch, const GPtrArray *all) {
   progress_end();
 }
 
-GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error) {
-  g_autoptr(Supplier) supplier = supplier_new(source, home->config, list, error);
-  return supplier ? supplier->source->offered(supplier, error) : NULL;
-}
+static void fetch_clear(Fetch *fetch) { supplier_free(fetch->supplier); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 
-static GPtrArray *choose(Supplier *supplier, const char *typed, GError **error) {
-  g_autoptr(GPtrArray) offered = supplier->source->offered(supplier, error);
-  g_autofree char *where = g_strconcat("on ", supplier->source->name, NULL);
-  return offered ? selection_resolve(supplier->list, offered, typed, where, error) : NULL;
-}
-
-GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
-                          GError **error) {
+static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, const char *source,
+                           GError **error) {
+  *fetch = (Fetch){.home = home, .list = list};
+  if (!releases_cover(list))
+    return (!source ||
+            error_set(error, "--from is for toolkits; %s has its source in the configuration",
+                      list)) &&
+           axis_open(&fetch->axis, home, list, error);
   if (!source)
     source = config_get(home->config, AXIS_TOOLKIT, "source");
-  if (!source) {
-    error_set(error,
-              "say where to fetch from: add --from conda, --from nvidia or --from pip, or put "
-              "'source = conda' under [axis toolkit] in %s",
-              config_path(home->config));
-    return NULL;
-  }
-  g_autoptr(Supplier) supplier = supplier_new(source, home, list, error);
-  g_autofree char *staging_parent = g_build_filename(home->store, ".staging", NULL);
-  g_autoptr(Scratch) staging = supplier ? scratch_new(staging_parent, error) : NULL;
-  g_autoptr(GPtrArray) versions = staging ? choose(supplier, typed, error) : NULL;
-  if (!versions)
+  if (!source)
+    return error_set(
+        error,
+        "say where to fetch from: add --from conda, --from nvidia or --from pip, or put "
+        "'source = conda' under [axis toolkit] in %s",
+        config_path(home->config));
+  fetch->supplier = supplier_new(source, home, list, error);
+  return fetch->supplier != NULL;
+}
+
+static GPtrArray *offered_by(const Fetch *fetch, GError **error) {
+  return fetch->supplier ? fetch->supplier->source->offered(fetch->supplier, error)
+                         : axis_offered(&fetch->axis, error);
+}
+
+static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **error) {
+  g_autofree char *staging_parent = store_path(fetch->home, ".staging", NULL);
+  g_autoptr(Scratch) staging = scratch_new(staging_parent, error);
+  if (!staging)
     return NULL;
   g_autoptr(GPtrArray) all = LIST_OF(fetched_free);
   FOR_EACH (char, version, versions) {
     Fetched *fetched = g_new0(Fetched, 1);
-    *fetched =
-        (Fetched){.version = g_strdup(version), .prefix = catalog_store_path(home, list, version)};
+    *fetched = (Fetched){.version = g_strdup(version),
+                         .prefix = store_path(fetch->home, fetch->list, version)};
     g_ptr_array_add(all, fetched);
   }
-  fetch_all(&(Fetch){.home = home, .supplier = supplier, .staging = staging->path}, all);
-  if (stop_requested()) {
-    error_set(error, "stopped");
+  fetch->staging = staging->path;
+  fetch_all(fetch, all);
+  store_trim(fetch->home);
+  return !stop_requested() || error_set(error, "stopped") ? g_steal_pointer(&all) : NULL;
+}
+
+GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error) {
+  g_auto(Fetch) fetch = {0};
+  return fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
+}
+
+GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
+                         const GPtrArray *versions, GError **error) {
+  g_auto(Fetch) fetch = {0};
+  return fetch_open(&fetch, home, list, source, error) ? install_all(&fetch, versions, error)
+                                                       : NULL;
+}
+
+GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
+                          GError **error) {
+  g_auto(Fetch) fetch = {0};
+  g_autoptr(GPtrArray) offered =
+      fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
+  if (!offered)
     return NULL;
-  }
-  return g_steal_pointer(&all);
+  g_autofree char *where = fetch.supplier ? g_strconcat("on ", fetch.supplier->source->name, NULL)
+                                          : g_strdup("to be had");
+  g_autoptr(GPtrArray) versions = catalog_select(home, list, offered, typed, where, error);
+  return versions ? install_all(&fetch, versions, error) : NULL;
 }

@@ -17,3 +17,7 @@ GPtrArray *fetch_offered(const Home *home, const char *list, const char *source,
 // Gives a Fetched for each, in order.
 GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
                           GError **error);
+
+// The same for versions that the source is known to have.
+GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
+                         const GPtrArray *versions, GError **error);

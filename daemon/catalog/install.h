@@ -10,6 +10,8 @@ typedef struct {
   char *origin;                    // "fetched" or "found"
   GPtrArray *includes, *libraries; // directories
 
+  char *control; // for scripts that have none; or NULL
+
   // Toolkits only.
   char *compiler; // nvcc, or the NVRTC library
   char *ptxas;    // nvcc's

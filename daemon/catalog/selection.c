@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "catalog/releases.h"
 #include "model/version.h"
 
@@ -9,9 +10,44 @@
 
 enum { MOST_LISTED = 40 };
 
+// A version's date as YYYYMMDD, or NULL.
+static char *date_in(const char *version) {
+  g_autofree char *date = text_capture("(?<!\\d)20\\d\\d([-._]?)[01]\\d\\1[0-3]\\d", version, 0);
+  return date ? g_regex_replace_literal(text_regex("\\D"), date, -1, 0, "", 0, NULL) : NULL;
+}
+
+// The newest version that is dated that day or before, or NULL.
+static const char *version_on(const GPtrArray *versions, const char *day) {
+  g_autofree char *wanted = date_in(day);
+  const char *found = NULL;
+  FOR_EACH (char, version, versions) {
+    g_autofree char *date = date_in(version);
+    if (date && g_strcmp0(date, wanted) <= 0)
+      found = version;
+  }
+  return found;
+}
+
 static char *bound_of(const char *list, const GPtrArray *versions, const char *typed) {
-  g_autofree char *clean = list_has(versions, typed) ? g_strdup(typed) : version_clean(typed);
-  return g_strdup(releases_compiler(list, clean));
+  if (list_has(versions, typed))
+    return g_strdup(typed);
+  g_autofree char *clean = version_clean(typed);
+  const char *dated =
+      text_matches("^\\d{4}-\\d\\d-\\d\\d$", clean) ? version_on(versions, clean) : NULL;
+  return g_strdup(dated ? dated : releases_compiler(list, clean));
+}
+
+// Where a version stands against a bound: by position if the bound is listed, as a commit must be.
+static int against(const GPtrArray *versions, guint index, const char *bound, guint position) {
+  return position < versions->len ? (index > position) - (index < position)
+                                  : version_compare_bound(versions->pdata[index], bound);
+}
+
+static guint position_of(const GPtrArray *versions, const char *version) {
+  guint position = 0;
+  return g_ptr_array_find_with_equal_func((GPtrArray *)versions, version, g_str_equal, &position)
+             ? position
+             : versions->len;
 }
 
 // Marks the versions that one request asks for, and says whether there were any.
@@ -22,16 +58,15 @@ static gboolean mark(const char *list, const GPtrArray *versions, const char *re
   g_auto(GStrv) ends = g_strsplit(request, "..", 2);
   g_autofree char *low = bound_of(list, versions, open ? "" : ends[0]);
   g_autofree char *high = bound_of(list, versions, open ? "" : ends[ends[1] ? 1 : 0]);
-  const gboolean range = all || ends[1], exact = !range && list_has(versions, low);
+  const gboolean range = all || ends[1];
+  const guint from = position_of(versions, low), to = position_of(versions, high);
   if (releases_cover(list) &&
       ((*low && !g_ascii_isdigit(*low)) || (*high && !g_ascii_isdigit(*high))))
     return FALSE;
   gboolean found = FALSE;
   for (guint i = versions->len; i-- > 0 && (range || !found);) {
-    const char *version = versions->pdata[i];
-    if (exact ? !strcmp(version, low)
-              : (!*low || version_compare_bound(version, low) >= 0) &&
-                    (!*high || version_compare_bound(version, high) <= 0))
+    if ((!*low || against(versions, i, low, from) >= 0) &&
+        (!*high || against(versions, i, high, to) <= 0))
       found = marks[i] = TRUE;
   }
   return found;

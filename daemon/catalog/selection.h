@@ -1,4 +1,5 @@
-// Versions as people ask for them: 12.4, 12.4.1, 12.4.127, 12.2..13.0, 12.6.., latest, all.
+// Versions as people ask for them: 12.4, 12.4.1, 12.4.127, 12.2..13.0, 12.6.., latest, all, or a
+// date such as 2027-01-31.
 #pragma once
 
 #include <glib.h>

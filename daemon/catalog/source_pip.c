@@ -103,7 +103,7 @@ static gboolean install(Supplier *supplier, const char *version, const char *dir
                 add_package(supplier, args, "nvidia-nvvm", version, version, error) &&
                 add_headers(supplier, args, version, error)
           : add_package(supplier, args, "nvidia-cuda-nvrtc", version, version, error) &&
-                (supplier_bundles_headers(version) || add_headers(supplier, args, version, error));
+                add_headers(supplier, args, version, error);
   g_autofree char *output = listed ? supplier_run(supplier, args, error) : NULL;
   return output != NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/progress.h"
+#include "catalog/catalog.h"
 #include "catalog/releases.h"
 #include "cli/cli.h"
 #include "cli/style.h"
@@ -16,9 +17,12 @@ static const GOptionEntry options[] = {
 
 static int run(Cli *cli, GError **error) {
   g_autofree char *list = g_ascii_strdown(cli->args[0], -1);
-  if (!releases_cover(list))
-    return error_set(error, "cannot fetch '%s'; name nvrtc or nvcc", cli->args[0]);
-  g_autofree char *typed = cli->args[1] ? g_strjoinv(" ", cli->args + 1) : g_strdup("all");
+  g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
+  if (!list_has(lists, list))
+    return error_set(error, "cannot fetch '%s'; name nvrtc or nvcc, or an axis in %s", cli->args[0],
+                     config_path(cli->home->config));
+  g_autofree char *typed = cli->args[1] ? g_strjoinv(" ", cli->args + 1)
+                                        : g_strdup(releases_cover(list) ? "all" : "latest");
   g_autoptr(GPtrArray) all =
       home_prepare(cli->home, error) ? fetch_versions(cli->home, list, source, typed, error) : NULL;
   if (!all)
@@ -47,7 +51,7 @@ static int run(Cli *cli, GError **error) {
 
 const CliCommand command_fetch = {
     .name = "fetch",
-    .usage = "nvrtc|nvcc [VERSIONS...]",
+    .usage = "nvrtc|nvcc|AXIS [VERSIONS...]",
     .summary = "Install versions, such as 12.4, 12.4.1, 12.4.127 or 12.2..13.0",
     .least = 1,
     .most = G_MAXUINT,

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "catalog/store.h"
 #include "db/trials.h"
 #include "engine/jobs.h"
 
@@ -142,9 +143,18 @@ static void compile_task(gpointer item, gpointer data) {
   progress_step(task->label, 1);
 }
 
+static void hold_versions(const Bench *bench, const Task *task) {
+  GHashTableIter iterator;
+  gpointer install = NULL;
+  g_hash_table_iter_init(&iterator, task->installs);
+  while (g_hash_table_iter_next(&iterator, NULL, &install))
+    store_hold(bench->home, ((Install *)install)->prefix);
+}
+
 static void compile_all(Round *round, const GPtrArray *tasks) {
   g_autoptr(GPtrArray) compiled = g_ptr_array_new();
   FOR_EACH (Task, task, tasks) {
+    hold_versions(round->bench, task);
     if (task->excuse)
       set_aside(round, task, OUTCOME_SKIP, task->excuse);
     else if (is_compiled(task) && !(round->again && ready_to_run(task)))

@@ -113,8 +113,9 @@ static void read_verdict(const Bisector *bisector, const Plan *plan, Thread *thr
   g_clear_pointer(&thread->advice, advice_free);
   if (thread->entry)
     entry_free(thread->entry);
-  thread->entry = entry_new(bisector->bench->home, thread->row, records,
-                            series_under(records, bisector->axis, like), bisector->range->bad);
+  thread->entry = entry_new(thread->row, records,
+                            series_under(records, bisector->axis, bisector->range->order, like),
+                            bisector->range->bad);
 }
 
 // A version that gave no evidence gets one chance a command. A skip is not worth a fetch or a trip.
@@ -201,7 +202,8 @@ static gboolean take_steps(Bisector *bisector, GError **error) {
       range_install(bisector->range, versions, error) ? plan_installed(bisector, error) : NULL;
   if (!plan)
     return FALSE;
-  if (!plan->lines->len && catalog_installed(bisector->range->catalog, bisector->range->list)->len)
+  if (!plan->lines->len && plan->notes->len &&
+      catalog_installed(bisector->range->catalog, bisector->range->list)->len)
     return error_set(error, "%s", (char *)plan->notes->pdata[0]);
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   g_autoptr(GPtrArray) recompiles = g_ptr_array_new();
@@ -289,7 +291,7 @@ static Bisection *conclude(const Bisector *bisector) {
       verdict->status = STATUS_INCONCLUSIVE;
     }
     GPtrArray *unseen = list_new();
-    FOR_EACH (char, version, bisector->range->known)
+    FOR_EACH (char, version, bisector->range->order->versions)
       if (!verdict_reading(verdict, version))
         list_add(unseen, version);
     g_ptr_array_add(bisection->unseen, unseen);

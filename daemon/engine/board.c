@@ -24,25 +24,37 @@ void entry_free(Entry *entry) {
   g_free(entry);
 }
 
-Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Series *series,
-                 const char *bad) {
+Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char *bad) {
   const char *list = plan_list_of(series->axis, row->toolkits);
-  g_autoptr(GPtrArray) known = catalog_known(home, list);
+
   Entry *entry = g_new0(Entry, 1);
   *entry = (Entry){.probe = g_strdup(row->probe),
                    .variant = g_strdup(row->variant),
                    .title = g_strdup(row->title),
                    .link = g_strdup(row->link),
                    .list = g_strdup(list),
-                   .verdict = verdict_decide(series, known, row->has_symptom, bad),
+                   .verdict = verdict_decide(series, row->has_symptom, bad),
                    .records = g_ptr_array_ref(records),
                    .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL};
   return entry;
 }
 
+// The order of a row's axis. Drops the records that it has no place for.
+static Order *order_for(const Home *home, const Row *row, const char *axis, GPtrArray *records) {
+  const char *list = plan_list_of(axis, row->toolkits);
+  Order *order = catalog_known(home, list);
+  for (guint i = catalog_is_opaque(home, list) ? records->len : 0; i-- > 0;) {
+    const char *version = cell_version(((Record *)records->pdata[i])->cell, axis);
+    if (*version && !order_has(order, version))
+      g_ptr_array_remove_index(records, i);
+  }
+  return order;
+}
+
 Entry *board_entry(Db *db, const Home *home, const Row *row, const char *axis, const Cell *like) {
   g_autoptr(GPtrArray) records = trials_records(db, row->id);
-  return entry_new(home, row, records, series_under(records, axis, like), NULL);
+  g_autoptr(Order) order = order_for(home, row, axis, records);
+  return entry_new(row, records, series_under(records, axis, order, like), NULL);
 }
 
 // Drops the records that --at rules out. What was only compiled holds under any driver.
@@ -86,13 +98,13 @@ static gboolean add_row(Reader *reader, const Row *row, const char *note, GError
     return FALSE;
   for (guint i = 0; i < (asked ? 1 : axes->len); i++) {
     const char *axis = asked ? asked : axes->pdata[i];
-    g_autoptr(GPtrArray) current = series_current(records, axis);
+    g_autoptr(Order) order = order_for(reader->home, row, axis, records);
+    g_autoptr(GPtrArray) current = series_current(records, axis, order);
     g_autoptr(Cell) blank = cell_new(row->id);
     if (!current->len)
-      g_ptr_array_add(current, series_under(records, axis, blank));
+      g_ptr_array_add(current, series_under(records, axis, order, blank));
     while (current->len) {
-      Entry *entry =
-          entry_new(reader->home, row, records, g_ptr_array_steal_index(current, 0), NULL);
+      Entry *entry = entry_new(row, records, g_ptr_array_steal_index(current, 0), NULL);
       if (note)
         trial_set_text(&entry->note, note);
       g_ptr_array_add(reader->entries, entry);

@@ -16,8 +16,7 @@ typedef struct {
 } Entry;
 
 // Takes `series`, which borrows from `records`. `bad` is as for verdict_decide().
-Entry *entry_new(const Home *home, const Row *row, GPtrArray *records, Series *series,
-                 const char *bad);
+Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char *bad);
 void entry_free(Entry *entry);
 
 // The entry of a row under the conditions of `like`.

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "catalog/releases.h"
-#include "model/version.h"
+
 #include "search/wording.h"
 
 #include <string.h>
@@ -74,7 +74,8 @@ static void fill(Table *table) {
     }
     g_hash_table_insert(votes, held, GUINT_TO_POINTER(count));
   }
-  list_sort(table->versions, version_compare);
+  if (table->entries->len)
+    order_sort(((Entry *)table->entries->pdata[0])->verdict->series->order, table->versions);
 }
 
 GPtrArray *matrix_tables(const GPtrArray *entries) {

@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "catalog/releases.h"
-#include "catalog/selection.h"
+
 #include "engine/eligible.h"
 #include "probe/flags.h"
 
@@ -21,6 +21,7 @@ typedef struct {
 
 // One variant being planned.
 typedef struct {
+  const Planner *planner;
   const Probe *probe;
   const Variant *variant;
   Row *row;
@@ -111,9 +112,9 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const char *a
   const char *typed = g_hash_table_lookup(planner->at, axis);
   g_autoptr(GPtrArray) versions = install_versions(installed);
   g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) wanted = typed
-                                    ? selection_resolve(list, versions, typed, "installed", &error)
-                                    : g_ptr_array_ref(versions);
+  g_autoptr(GPtrArray) wanted = typed ? catalog_select(catalog_home(planner->catalog), list,
+                                                       versions, typed, "installed", &error)
+                                      : g_ptr_array_ref(versions);
   if (error) {
     g_hash_table_insert(planner->at_missed, g_strdup(axis), g_strdup(error->message));
     list_add_once(planner->plan->notes, error->message);
@@ -128,14 +129,23 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const char *a
           ? g_strdup_printf("no %s is installed, so its probes are not tried; get some with "
                             "`cubisect fetch %s 12.4..13.0 --from conda` (or pip)",
                             list, list)
-          : g_strdup_printf("the axis '%s' has no versions, so its probes are not tried", list);
+          : g_strdup_printf("no version of '%s' is here to try; see `cubisect fetch %s`", list,
+                            list);
   if (!choices->len)
     list_add_once(planner->plan->notes, note);
   return choices;
 }
 
+// Every toolkit has a CCCL of its own, which is the one to hold unless --at names another.
+static gboolean is_built_in(const Planner *planner, const Probe *probe, const char *axis) {
+  return !strcmp(axis, "cccl") && list_has(probe->uses, AXIS_TOOLKIT) &&
+         !g_hash_table_contains(planner->at, axis);
+}
+
 // The newest that the probe can use; failing that the newest, whose skip will say why.
 static Install *held_among(const Subject *subject, const char *axis, const GPtrArray *choices) {
+  if (is_built_in(subject->planner, subject->probe, axis))
+    return NULL;
   for (guint i = choices->len; i-- > 0;) {
     Install *install = choices->pdata[i];
     g_autofree char *unmet =
@@ -225,16 +235,21 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
   FOR_EACH (char, axis, probe->uses) {
     GPtrArray *installs = choices_on(planner, probe, axis);
     g_ptr_array_add(choices, installs);
-    possible &= installs->len > 0;
+    possible &= installs->len > 0 || is_built_in(planner, probe, axis);
   }
   if (!possible)
     return TRUE;
-  Subject subject = {
-      .probe = probe, .variant = variant, .row = plan_row_of(probe, variant), .choices = choices};
+  Subject subject = {.planner = planner,
+                     .probe = probe,
+                     .variant = variant,
+                     .row = plan_row_of(probe, variant),
+                     .choices = choices};
   g_ptr_array_add(planner->plan->rows, subject.row);
   const gboolean planned = find_arch(planner, &subject, error);
   find_host(planner, &subject);
   for (guint i = 0; planned && i < probe->uses->len; i++) {
+    if (!((GPtrArray *)choices->pdata[i])->len)
+      continue;
     Line *line = g_new0(Line, 1);
     *line = (Line){.row = subject.row, .axis = probe->uses->pdata[i], .tasks = g_ptr_array_new()};
     g_ptr_array_add(planner->plan->lines, line);

@@ -5,9 +5,8 @@
 #include "base/progress.h"
 #include "catalog/fetch.h"
 #include "catalog/releases.h"
-#include "catalog/selection.h"
+#include "catalog/store.h"
 #include "model/cell.h"
-#include "model/version.h"
 
 #include <string.h>
 
@@ -15,7 +14,7 @@ void range_free(Range *range) {
   if (!range)
     return;
   catalog_free(range->catalog);
-  g_ptr_array_unref(range->known);
+  order_unref(range->order);
   g_ptr_array_unref(range->versions);
   g_ptr_array_unref(range->unavailable);
   g_free(range->good);
@@ -24,30 +23,33 @@ void range_free(Range *range) {
 }
 
 static gboolean gather(Range *range, GError **error) {
-  FOR_EACH (char, problem, catalog_problems(range->catalog))
-    progress_say("cubisect: %s", problem);
   g_autoptr(GPtrArray) offered =
-      range->source ? fetch_offered(range->home, range->list, range->source, error) : list_new();
+      range->fetches ? fetch_offered(range->home, range->list, range->source, error) : list_new();
   if (!offered)
     return FALSE;
-  FOR_EACH (char, version, offered)
-    list_add_once(range->versions, version);
-  list_sort(range->versions, version_compare);
+  range->order = catalog_known(range->home, range->list);
+  g_autoptr(Order) listed = order_new(g_ptr_array_ref(offered));
+  list_extend(range->versions, offered);
+  const gboolean opaque = catalog_is_opaque(range->home, range->list);
+  FOR_EACH (Install, install, catalog_installed(range->catalog, range->list))
+    if (!order_has(listed, install->version) && !opaque)
+      list_add(range->versions, install->version);
+  order_sort(range->order, range->versions);
+  FOR_EACH (char, problem, catalog_problems(range->catalog))
+    progress_say("cubisect: %s", problem);
   return range->versions->len > 1 ||
          error_set(error, "bisecting needs two versions of %s, and there are %u%s", range->list,
                    range->versions->len,
-                   releases_cover(range->list) && !range->source
-                       ? "; add --from conda or --from pip to fetch more"
-                       : "");
+                   !range->fetches ? "; add --from conda or --from pip to fetch more" : "");
 }
 
 static gboolean read_bound(const Range *range, const char *typed, char **bound, GError **error) {
   if (!typed)
     return TRUE;
-  const gboolean could_fetch = releases_cover(range->list) && !range->source;
+
   g_autoptr(GPtrArray) matching =
-      selection_resolve(range->list, range->versions, typed,
-                        could_fetch ? "installed (--from fetches others)" : "to be had", error);
+      catalog_select(range->home, range->list, range->versions, typed,
+                     !range->fetches ? "installed (--from fetches others)" : "to be had", error);
   if (matching && matching->len == 1)
     *bound = g_strdup(matching->pdata[0]);
   return *bound || (matching && error_set(error, "a bound is one version, not '%s'", typed));
@@ -55,12 +57,14 @@ static gboolean read_bound(const Range *range, const char *typed, char **bound, 
 
 // One bound alone leaves the side where its opposite is expected: newer than good, older than bad.
 static gboolean cut(Range *range, GError **error) {
-  const int order = range->good && range->bad ? version_compare(range->good, range->bad) : -1;
+  const int order =
+      range->good && range->bad ? order_compare(range->order, range->good, range->bad) : -1;
   const char *low = order < 0 ? range->good : range->bad,
              *high = order < 0 ? range->bad : range->good;
   for (guint i = range->versions->len; i-- > 0;) {
     const char *version = range->versions->pdata[i];
-    if ((low && version_compare(version, low) < 0) || (high && version_compare(version, high) > 0))
+    if ((low && order_compare(range->order, version, low) < 0) ||
+        (high && order_compare(range->order, version, high) > 0))
       g_ptr_array_remove_index(range->versions, i);
   }
   return order || error_set(error, "--good and --bad are both %s", range->good);
@@ -72,11 +76,11 @@ Range *range_open(const Home *home, const char *list, const char *source, const 
   *range = (Range){.home = home,
                    .list = list,
                    .catalog = catalog_new(home),
-                   .known = catalog_known(home, list),
+                   .source = source,
+                   .versions = list_new(),
                    .unavailable = list_new()};
-  if (releases_cover(list))
-    range->source = source ? source : config_get(home->config, AXIS_TOOLKIT, "source");
-  range->versions = install_versions(catalog_installed(range->catalog, list));
+  range->fetches =
+      !releases_cover(list) || source || config_get(home->config, AXIS_TOOLKIT, "source");
   return gather(range, error) && read_bound(range, good, &range->good, error) &&
                  read_bound(range, bad, &range->bad, error) && cut(range, error)
              ? g_steal_pointer(&range)
@@ -97,8 +101,12 @@ gboolean range_install(Range *range, const GPtrArray *versions, GError **error) 
       list_add_once(missing, version);
   if (!missing->len)
     return TRUE;
-  g_autofree char *typed = list_join(missing, " ");
-  g_autoptr(GPtrArray) all = fetch_versions(range->home, range->list, range->source, typed, error);
+  // The versions of earlier rounds may make room for this round's.
+  store_release();
+  FOR_EACH (Install, install, catalog_installed(range->catalog, range->list))
+    if (list_has(versions, install->version))
+      store_hold(range->home, install->prefix);
+  g_autoptr(GPtrArray) all = fetch_exactly(range->home, range->list, range->source, missing, error);
   if (!all)
     return FALSE;
   FOR_EACH (Fetched, fetched, all) {

@@ -6,8 +6,9 @@
 typedef struct {
   const Home *home;
   const char *list, *source;
+  gboolean fetches;       // a source is named
   Catalog *catalog;       // replaced whenever something is installed
-  GPtrArray *known;       // every version heard of, inside the bounds or not
+  Order *order;           // every version heard of, inside the bounds or not
   GPtrArray *versions;    // those that are installed or can be fetched, inside the bounds
   char *good, *bad;       // or NULL
   GPtrArray *unavailable; // versions whose fetch failed

@@ -7,7 +7,6 @@
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/carry.h"
-#include "model/version.h"
 
 #include <string.h>
 
@@ -28,7 +27,8 @@ static const char *version_on(const Line *line, const Task *task) {
 }
 
 // Whether the version failed when last tried or, if it never was, its nearest tried neighbour did.
-static gboolean known_to_fail(const GPtrArray *records, const char *axis, const char *version) {
+static gboolean known_to_fail(const GPtrArray *records, const Order *known, const char *axis,
+                              const char *version) {
   const Tally *nearest = NULL;
   const char *nearest_version = NULL;
   FOR_EACH (Record, record, records) {
@@ -39,9 +39,9 @@ static gboolean known_to_fail(const GPtrArray *records, const char *axis, const 
     gboolean better = !nearest;
     if (nearest) {
       // An older version is preferred to a newer one, and the nearer of two on one side.
-      const gboolean older = version_compare(other, version) <= 0;
-      const gboolean was_older = version_compare(nearest_version, version) <= 0;
-      const int order = version_compare(other, nearest_version);
+      const gboolean older = order_compare(known, other, version) <= 0;
+      const gboolean was_older = order_compare(known, nearest_version, version) <= 0;
+      const int order = order_compare(known, other, nearest_version);
       better = !order               ? latest->run > nearest->run
                : older != was_older ? older
                                     : older == (order > 0);
@@ -63,8 +63,10 @@ static GHashTable *begin(Bench *bench, const Plan *plan) {
   db_commit(bench->db, NULL);
   FOR_EACH (Line, line, plan->lines) {
     g_autoptr(GPtrArray) records = trials_records(bench->db, line->row->id);
+    g_autoptr(Order) known =
+        catalog_known(bench->home, plan_list_of(line->axis, line->row->toolkits));
     FOR_EACH (Task, task, line->tasks)
-      if (known_to_fail(records, line->axis, version_on(line, task)))
+      if (known_to_fail(records, known, line->axis, version_on(line, task)))
         g_hash_table_add(expected, task);
   }
   return expected;

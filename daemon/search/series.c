@@ -15,6 +15,7 @@ void series_free(Series *series) {
   if (!series)
     return;
   g_free(series->axis);
+  order_unref(series->order);
   json_decref(series->held);
   g_ptr_array_unref(series->points);
   g_ptr_array_unref(series->elsewhere);
@@ -64,17 +65,21 @@ static gboolean only_errors(const Record *record) {
 }
 
 // By version, and within a version the one that stands first: the latest that got anywhere.
-static int by_version(gconstpointer a, gconstpointer b, gpointer axis) {
+static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
+  const Series *series = data;
+  const char *axis = series->axis;
   const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
-  const int order = version_compare(cell_version(x->cell, axis), cell_version(y->cell, axis));
+  const int order =
+      order_compare(series->order, cell_version(x->cell, axis), cell_version(y->cell, axis));
   if (order || only_errors(x) != only_errors(y))
     return order ? order : only_errors(x) - only_errors(y);
   return (x->seen < y->seen) - (x->seen > y->seen);
 }
 
 // A point a version. Records of another build of that version, or with other inputs, are history.
-static GPtrArray *points_of(GPtrArray *records, const char *axis) {
-  g_ptr_array_sort_with_data(records, by_version, (gpointer)axis);
+static GPtrArray *points_of(GPtrArray *records, Series *series) {
+  const char *axis = series->axis;
+  g_ptr_array_sort_with_data(records, by_version, series);
   GPtrArray *points = LIST_OF(point_free);
   const Cell *standing = NULL;
   Point *point = NULL;
@@ -114,7 +119,7 @@ static gboolean lies_on(const Record *record, const char *axis) {
   return *cell_version(record->cell, axis) && record->tallies->len;
 }
 
-Series *series_under(const GPtrArray *records, const char *axis, const Cell *like) {
+Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like) {
   g_autoptr(GPtrArray) ours = g_ptr_array_new();
   g_autoptr(GPtrArray) others = g_ptr_array_new();
   g_autoptr(GHashTable) versions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -128,10 +133,10 @@ Series *series_under(const GPtrArray *records, const char *axis, const Cell *lik
     if (lies_on(record, axis) && !g_hash_table_contains(versions, cell_version(record->cell, axis)))
       g_ptr_array_add(others, record);
   Series *series = g_new0(Series, 1);
-  *series = (Series){.axis = g_strdup(axis),
-                     .held = held_by(like, axis),
-                     .points = points_of(ours, axis),
-                     .elsewhere = points_of(others, axis)};
+  *series =
+      (Series){.axis = g_strdup(axis), .order = order_ref(order), .held = held_by(like, axis)};
+  series->points = points_of(ours, series);
+  series->elsewhere = points_of(others, series);
   return series;
 }
 
@@ -153,8 +158,8 @@ static gboolean same_target(const Cell *a, const Cell *b) {
 // A sweep of another axis leaves single points on this one, so a longer series is preferred, if it
 // has the latest driver and host compiler.
 static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, const char *axis,
-                           const Cell *latest) {
-  Series *first = series_under(records, axis, latest);
+                           Order *order, const Cell *latest) {
+  Series *first = series_under(records, axis, order, latest);
   FOR_EACH (Record, record, ranked) {
     const Cell *cell = record->cell;
     if (first->points->len > 1)
@@ -162,7 +167,7 @@ static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, co
     if (!same_target(cell, latest) || !same_machine(cell, latest, axis) ||
         strcmp(cell->host_compiler, latest->host_compiler) != 0 || pins_within(cell, latest, axis))
       continue;
-    g_autoptr(Series) other = series_under(records, axis, cell);
+    g_autoptr(Series) other = series_under(records, axis, order, cell);
     if (other->points->len > 1) {
       series_free(first);
       first = g_steal_pointer(&other);
@@ -171,7 +176,7 @@ static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, co
   return first;
 }
 
-GPtrArray *series_current(const GPtrArray *records, const char *axis) {
+GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order) {
   gboolean any_gpu = FALSE;
   FOR_EACH (Record, record, records)
     any_gpu |= lies_on(record, axis) && *record->cell->gpu;
@@ -191,7 +196,7 @@ GPtrArray *series_current(const GPtrArray *records, const char *axis) {
     if (known)
       continue;
     g_ptr_array_add(targets, record->cell);
-    g_ptr_array_add(all, best_series(records, ranked, axis, record->cell));
+    g_ptr_array_add(all, best_series(records, ranked, axis, order, record->cell));
   }
   return all;
 }

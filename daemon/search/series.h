@@ -1,6 +1,7 @@
 // A row's records along one axis, with all else held equal. Only these may be compared.
 #pragma once
 
+#include "model/order.h"
 #include "search/record.h"
 
 typedef struct {
@@ -10,16 +11,17 @@ typedef struct {
 
 typedef struct {
   char *axis;
+  Order *order;
   json_t *held;         // the other axes' versions, and gpu, arch and host_compiler
   GPtrArray *points;    // by version
   GPtrArray *elsewhere; // points for other versions, from trials under other conditions
 } Series;
 
 // The series under the conditions of `like`. It borrows from `records`.
-Series *series_under(const GPtrArray *records, const char *axis, const Cell *like);
+Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like);
 
 // The series that stand today: the latest for each GPU model and architecture, newest first.
-GPtrArray *series_current(const GPtrArray *records, const char *axis);
+GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order);
 
 void series_free(Series *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)

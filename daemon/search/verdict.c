@@ -1,7 +1,6 @@
 #include "search/verdict.h"
 
 #include "base/list.h"
-#include "model/version.h"
 #include "search/odds.h"
 
 #include <string.h>
@@ -98,37 +97,39 @@ static void window_free(Window *window) {
   g_free(window);
 }
 
-static void add_if_between(GPtrArray *gap, const char *version, const char *low, const char *high) {
-  if (version_compare(low, version) < 0 && version_compare(version, high) < 0)
-    list_add_once(gap, version);
+static gboolean lies_between(const Order *order, const char *version, const char *low,
+                             const char *high) {
+  return order_compare(order, low, version) < 0 && order_compare(order, version, high) < 0;
 }
 
-static GPtrArray *gap_between(const Series *series, const GPtrArray *known, const char *low,
-                              const char *high) {
+static GPtrArray *gap_between(const Series *series, const char *low, const char *high) {
   GPtrArray *gap = list_new();
   if (!low || !high)
     return gap;
-  FOR_EACH (char, version, known)
-    add_if_between(gap, version, low, high);
-  FOR_EACH (Point, point, series->points)
-    add_if_between(gap, point->version, low, high);
-  FOR_EACH (Point, point, series->elsewhere)
-    add_if_between(gap, point->version, low, high);
-  list_sort(gap, version_compare);
+  FOR_EACH (char, version, series->order->versions)
+    if (lies_between(series->order, version, low, high))
+      list_add(gap, version);
+  const GPtrArray *const tried[] = {series->points, series->elsewhere};
+  for (size_t i = 0; i < G_N_ELEMENTS(tried); i++)
+    FOR_EACH (Point, point, tried[i])
+      if (!order_has(series->order, point->version) &&
+          lies_between(series->order, point->version, low, high))
+        list_add(gap, point->version);
+  order_sort(series->order, gap);
   return gap;
 }
 
 // Beyond the known versions there may be others that we have never heard of.
-static gboolean adjacent(const GPtrArray *known, const GPtrArray *gap, const char *low,
+static gboolean adjacent(const Series *series, const GPtrArray *gap, const char *low,
                          const char *high) {
-  return low && high && !gap->len && list_has(known, low) && list_has(known, high);
+  return low && high && !gap->len && order_has(series->order, low) &&
+         order_has(series->order, high);
 }
 
 static const Reading *at(const GPtrArray *tested, guint index) { return tested->pdata[index]; }
 
 // The window of the bad readings from `first` up to, but not including, `end`.
-static Window *window_of(const Series *series, const GPtrArray *known, const GPtrArray *tested,
-                         guint first, guint end) {
+static Window *window_of(const Series *series, const GPtrArray *tested, guint first, guint end) {
   Window *window = g_new0(Window, 1);
   *window = (Window){.last_good = first ? at(tested, first - 1)->version : NULL,
                      .first_bad = first ? at(tested, first)->version : NULL,
@@ -136,11 +137,12 @@ static Window *window_of(const Series *series, const GPtrArray *known, const GPt
                      .last_bad = at(tested, end - 1)->version,
                      .fixed_in = end < tested->len ? at(tested, end)->version : NULL,
                      .signatures = g_ptr_array_new()};
-  window->untested_before = gap_between(series, known, window->last_good, window->first_bad);
-  window->untested_after = gap_between(series, known, window->last_bad, window->fixed_in);
+  window->untested_before = gap_between(series, window->last_good, window->first_bad);
+  window->untested_after = gap_between(series, window->last_bad, window->fixed_in);
   window->exact_before =
-      adjacent(known, window->untested_before, window->last_good, window->first_bad);
-  window->exact_after = adjacent(known, window->untested_after, window->last_bad, window->fixed_in);
+      adjacent(series, window->untested_before, window->last_good, window->first_bad);
+  window->exact_after =
+      adjacent(series, window->untested_after, window->last_bad, window->fixed_in);
   const char *signature = NULL;
   for (guint i = first; i < end; i++) {
     const Tally *failure = at(tested, i)->failure;
@@ -152,13 +154,13 @@ static Window *window_of(const Series *series, const GPtrArray *known, const GPt
   return window;
 }
 
-static void find_windows(Verdict *verdict, const GPtrArray *known, const GPtrArray *tested) {
+static void find_windows(Verdict *verdict, const GPtrArray *tested) {
   for (guint first = 0; first < tested->len; first++) {
     guint end = first;
     while (end < tested->len && at(tested, end)->standing == STANDING_BAD)
       end++;
     if (end > first)
-      g_ptr_array_add(verdict->windows, window_of(verdict->series, known, tested, first, end));
+      g_ptr_array_add(verdict->windows, window_of(verdict->series, tested, first, end));
     first = end;
   }
 }
@@ -238,8 +240,7 @@ static Status status_of(const Verdict *verdict) {
   return any(verdict, STANDING_BIT(STANDING_GOOD)) ? STATUS_REGRESSED : STATUS_BAD;
 }
 
-Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom,
-                        const char *bad) {
+Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad) {
   Verdict *verdict = g_new0(Verdict, 1);
   *verdict = (Verdict){.series = series,
                        .readings = LIST_OF(g_free),
@@ -257,7 +258,7 @@ Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_sym
   }
   if (tested->len)
     weigh(verdict, tested, hunt.stage);
-  find_windows(verdict, known, tested);
+  find_windows(verdict, tested);
   verdict->doubt = doubt_of(verdict, tested, has_symptom);
   verdict->status = status_of(verdict);
   return verdict;

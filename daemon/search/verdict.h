@@ -72,10 +72,8 @@ typedef struct {
   const char *unlike;     // for DOUBT_UNLIKE, a version that was tried under other conditions
 } Verdict;
 
-// Takes `series`. `known` lists the axis's versions, tried or not. `bad` is a version whose failure
-// is the one to hunt, or NULL.
-Verdict *verdict_decide(Series *series, const GPtrArray *known, gboolean has_symptom,
-                        const char *bad);
+// Takes `series`. `bad` is a version whose failure is the one to hunt, or NULL.
+Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad);
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 

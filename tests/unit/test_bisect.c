@@ -75,10 +75,10 @@ static Result bisect(World *world, Quest quest) {
   quest.runs = TRUE;
   quest.budget = BUDGET;
   g_autoptr(Cell) like = cell_new(1);
-  g_autoptr(GPtrArray) none = list_new();
+  g_autoptr(Order) order = order_new(g_ptr_array_ref(known));
   for (;;) {
     g_autoptr(Verdict) verdict =
-        verdict_decide(series_under(records, AXIS_TOOLKIT, like), none, FALSE, quest.bad);
+        verdict_decide(series_under(records, AXIS_TOOLKIT, order, like), FALSE, quest.bad);
     g_autoptr(Advice) advice = bisect_advise(&quest, verdict);
     if (advice->ending != ENDING_NONE)
       return advice->ending != ENDING_ANSWERED || verdict->status == STATUS_INCONCLUSIVE ? UNDECIDED

@@ -31,10 +31,10 @@ static void try_version(History *history, int index, gboolean alone) {
 }
 
 static Verdict *decide(const History *history) {
-  g_autoptr(GPtrArray) known = list_new();
-  g_autoptr(GPtrArray) current = series_current(history->records, AXIS_TOOLKIT);
+  g_autoptr(Order) order = order_new(list_new());
+  g_autoptr(GPtrArray) current = series_current(history->records, AXIS_TOOLKIT, order);
   g_assert_cmpuint(current->len, ==, 1);
-  return verdict_decide(g_ptr_array_steal_index(current, 0), known, TRUE, NULL);
+  return verdict_decide(g_ptr_array_steal_index(current, 0), TRUE, NULL);
 }
 
 static int index_of(const char *version) { return (int)g_ascii_strtoll(version, NULL, 10); }

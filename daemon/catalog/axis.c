@@ -1,0 +1,125 @@
+#include "catalog/axis.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/store.h"
+
+#include <string.h>
+
+#define BUILD_NOTE ".cubisect-build"
+#define LISTING ".listing"
+
+static const AxisSource *const sources[] = {
+    &axis_source_dir,
+};
+
+const char *axis_setting(const Axis *axis, const char *key, GError **error) {
+  const char *value = config_get(axis->home->config, axis->name, key);
+  if (!value)
+    error_set(error, "the axis '%s' needs '%s = ...' under [axis %s] in %s", axis->name, key,
+              axis->name, config_path(axis->home->config));
+  return value;
+}
+
+gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error) {
+  *axis = (Axis){.home = home, .name = name};
+  const char *names[G_N_ELEMENTS(sources) + 1] = {0};
+  for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+    names[i] = sources[i]->name;
+  const char *source = axis_setting(axis, "source", error);
+  const int index = text_index(source, names);
+  if (source && index < 0) {
+    g_autofree char *mend = text_suggest(source, names);
+    error_set(error, "the axis '%s' has an unknown source '%s'; %s", name, source, mend);
+  }
+  axis->source = index < 0 ? NULL : sources[index];
+  return index >= 0;
+}
+
+GPtrArray *axis_offered(const Axis *axis, GError **error) {
+  g_autoptr(GPtrArray) all = list_new();
+  g_autoptr(GPtrArray) available = list_new();
+  if (!axis->source->list(axis, all, available, error))
+    return NULL;
+  g_autofree char *path = store_path(axis->home, axis->name, LISTING);
+  g_autofree char *text = list_join(all, "\n");
+  return axis->source->is_local || files_write(path, text, strlen(text), FILES_PLAIN, error)
+             ? g_steal_pointer(&available)
+             : NULL;
+}
+
+GPtrArray *axis_known(const Axis *axis) {
+  g_autofree char *path = store_path(axis->home, axis->name, LISTING);
+  g_autofree char *text = axis->source->is_local ? NULL : text_read(path, NULL);
+  GPtrArray *all = list_split(text, "\n");
+  g_autoptr(GPtrArray) available = list_new();
+  if (axis->source->is_local)
+    axis->source->list(axis, all, available, NULL);
+  return all;
+}
+
+// A version that is made again with other content is another build of it.
+static char *digest_tree(const char *dir) {
+  g_autoptr(GPtrArray) names = files_walk(dir);
+  g_autoptr(GPtrArray) parts = list_new();
+  FOR_EACH (char, name, names) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autofree char *digest = digest_file(path);
+    list_addf(parts, "%s %s", digest ? digest : "unreadable", name);
+  }
+  return digest_list(parts);
+}
+
+gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error) {
+  if (!axis->source->install(axis, version, dir, error))
+    return FALSE;
+  g_autofree char *build = digest_tree(dir);
+  g_autofree char *note = g_build_filename(dir, BUILD_NOTE, NULL);
+  return files_write(note, build, strlen(build), FILES_PLAIN, error);
+}
+
+// Takes `build`.
+static Install *describe(const Axis *axis, const char *version, const char *prefix, char *build) {
+  Install *install = install_new(prefix);
+  install->version = g_strdup(version);
+  install->build = build;
+  install->origin = g_strdup(files_is_under(prefix, axis->home->store) ? "fetched" : "found");
+  const char *include = axis_setting(axis, "include", NULL);
+  g_autoptr(GPtrArray) named = list_split(include, " \t");
+  FOR_EACH (char, dir, named)
+    g_ptr_array_add(install->includes, g_canonicalize_filename(dir, prefix));
+  if (!include)
+    files_glob(install->includes, prefix, "include");
+  if (!install->includes->len)
+    list_add(install->includes, prefix);
+  files_glob(install->libraries, prefix, "{lib,lib64}");
+  install->control = axis->source->control ? axis->source->control(axis, prefix) : NULL;
+  return install;
+}
+
+Install *axis_describe(const Axis *axis, const char *version, const char *prefix) {
+  g_autofree char *note = g_build_filename(prefix, BUILD_NOTE, NULL);
+  char *build = text_read(note, NULL);
+  return build ? describe(axis, version, prefix, build) : NULL;
+}
+
+void axis_installs(const Axis *axis, GPtrArray *installs) {
+  g_autoptr(GPtrArray) listed = axis->source->in_place ? axis_known(axis) : list_new();
+  g_autoptr(GHashTable) in_place = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (char, version, listed) {
+    g_autofree char *prefix = axis->source->in_place(axis, version);
+    if (prefix && g_hash_table_add(in_place, version))
+      g_ptr_array_add(installs, describe(axis, version, prefix, digest_tree(prefix)));
+  }
+  g_autoptr(GPtrArray) stored = store_versions(axis->home, axis->name);
+  FOR_EACH (char, version, stored) {
+    g_autofree char *prefix = store_path(axis->home, axis->name, version);
+    Install *install =
+        g_hash_table_contains(in_place, version) ? NULL : axis_describe(axis, version, prefix);
+    if (install)
+      g_ptr_array_add(installs, install);
+  }
+}

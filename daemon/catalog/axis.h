@@ -1,0 +1,56 @@
+// An axis that the user named in the configuration, and the kinds of source that one can have.
+#pragma once
+
+#include "base/home.h"
+#include "catalog/install.h"
+
+typedef struct AxisSource AxisSource;
+
+typedef struct {
+  const Home *home;
+  const char *name;
+  const AxisSource *source;
+} Axis;
+
+// Hooks that are marked optional may be NULL. All may be called on several threads.
+struct AxisSource {
+  const char *name;
+  gboolean is_local; // listing is cheap and needs no network, so it is never remembered
+  gboolean
+      is_opaque; // names say nothing of order, so a version that is not listed cannot be placed
+  // Adds every version to `all`, oldest first, and those that can be had to `available`, in the
+  // same order. The others, such as a yanked build or a missing day, are gaps.
+  gboolean (*list)(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error);
+  // Makes the directory `dir` of a version.
+  gboolean (*install)(const Axis *axis, const char *version, const char *dir, GError **error);
+  // Optional: the directory of a version that is used where it lies, or NULL.
+  char *(*in_place)(const Axis *axis, const char *version);
+  // Optional: the listed version that a user's word stands for. NULL without an error leaves the
+  // word to selection.h.
+  char *(*resolve)(const Axis *axis, const char *typed, GError **error);
+  // Optional: the control of a script that has none, as a shell command; or NULL.
+  char *(*control)(const Axis *axis, const char *prefix);
+};
+
+extern const AxisSource axis_source_dir;
+
+// Fills in `axis`, which borrows `home` and `name`.
+gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error);
+
+// A value from the axis's section, or NULL. With `error`, its absence is an error.
+const char *axis_setting(const Axis *axis, const char *key, GError **error);
+
+// Asks the source, remembers its listing, and gives the versions that can be had.
+GPtrArray *axis_offered(const Axis *axis, GError **error);
+
+// Every version of the latest listing. Fetches nothing.
+GPtrArray *axis_known(const Axis *axis);
+
+// Installs a version in `dir`, marked as whole.
+gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error);
+
+// The version installed at `prefix`, or NULL if that is not a whole install.
+Install *axis_describe(const Axis *axis, const char *version, const char *prefix);
+
+// Adds an Install for each version that lies in place or in the store.
+void axis_installs(const Axis *axis, GPtrArray *installs);

@@ -1,0 +1,140 @@
+// A version in use has a shared lock on its directory, whose modification time is its last use.
+// Evicting takes the exclusive lock and renames the directory away, so a version is whole or
+// absent.
+#include "catalog/store.h"
+
+#include "base/files.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/scratch.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define SIZE_NOTE ".cubisect-size"
+
+enum { DEFAULT_MIB = 30720, BLOCK = 512 };
+
+typedef struct {
+  char *path;
+  gint64 used, bytes;
+} Stored;
+
+static GHashTable *holds; // prefix -> descriptor
+static GMutex holds_lock;
+
+char *store_path(const Home *home, const char *list, const char *version) {
+  return g_build_filename(home->store, list, version, NULL);
+}
+
+GPtrArray *store_versions(const Home *home, const char *list) {
+  g_autofree char *dir = store_path(home, list, NULL);
+  GPtrArray *names = files_list(dir);
+  for (guint i = names->len; i-- > 0;)
+    if (files_is_litter(names->pdata[i]))
+      g_ptr_array_remove_index(names, i);
+  return names;
+}
+
+// The version's own directory, for a prefix at or below it; NULL outside the store.
+static char *version_dir(const Home *home, const char *prefix) {
+  g_autofree char *real = files_resolve(home->store);
+  const char *store = files_is_under(prefix, home->store) ? home->store : real;
+  g_autoptr(GPtrArray) parts =
+      list_split(store && files_is_under(prefix, store) ? prefix + strlen(store) : NULL, "/");
+  return parts->len < 2 ? NULL : store_path(home, parts->pdata[0], parts->pdata[1]);
+}
+
+static void close_held(gpointer fd) { close(GPOINTER_TO_INT(fd)); }
+
+void store_hold(const Home *home, const char *prefix) {
+  g_autofree char *dir = version_dir(home, prefix);
+  HOLD(&holds_lock);
+  if (!holds)
+    holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_held);
+  if (!dir || g_hash_table_contains(holds, dir))
+    return;
+  const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd >= 0) {
+    flock(fd, LOCK_SH);
+    futimens(fd, NULL);
+    g_hash_table_insert(holds, g_strdup(dir), GINT_TO_POINTER(fd));
+  }
+}
+
+void store_release(void) {
+  HOLD(&holds_lock);
+  g_clear_pointer(&holds, g_hash_table_unref);
+}
+
+static gint64 measure(const char *path) {
+  struct stat info;
+  if (lstat(path, &info) != 0)
+    return 0;
+  gint64 bytes = info.st_blocks * BLOCK;
+  g_autoptr(GPtrArray) names = S_ISDIR(info.st_mode) ? files_list(path) : list_new();
+  FOR_EACH (char, name, names) {
+    g_autofree char *inner = g_build_filename(path, name, NULL);
+    bytes += measure(inner);
+  }
+  return bytes;
+}
+
+// A version never changes, so it is measured once. Noting that is not a use of it.
+static gint64 size_of(const char *dir, const struct stat *info) {
+  g_autofree char *note = g_build_filename(dir, SIZE_NOTE, NULL);
+  g_autofree char *text = text_read(note, NULL);
+  if (!text) {
+    text = g_strdup_printf("%" G_GINT64_FORMAT, measure(dir));
+    files_write(note, text, strlen(text), FILES_PLAIN, NULL);
+    utimensat(AT_FDCWD, dir, (struct timespec[]){info->st_atim, info->st_mtim}, 0);
+  }
+  return g_ascii_strtoll(text, NULL, 10);
+}
+
+static int by_use(gconstpointer a, gconstpointer b) {
+  const Stored *x = a, *y = b;
+  return (x->used > y->used) - (x->used < y->used);
+}
+
+static gboolean evict(const Home *home, const char *dir) {
+  const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  g_autofree char *parent = store_path(home, ".staging", NULL);
+  g_autoptr(Scratch) bin =
+      fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 ? scratch_new(parent, NULL) : NULL;
+  g_autofree char *aside = bin ? g_build_filename(bin->path, "evicted", NULL) : NULL;
+  const gboolean evicted = aside && g_rename(dir, aside) == 0;
+  if (fd >= 0)
+    close(fd);
+  return evicted;
+}
+
+void store_trim(const Home *home) {
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, home->store, "*/*");
+  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Stored));
+  gint64 excess = -(gint64)(config_get_number(home->config, "store-mib", DEFAULT_MIB) << 20);
+  FOR_EACH (char, path, paths) {
+    struct stat info;
+    if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode)) // a link is not ours
+      continue;
+    const Stored stored = {path, info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000,
+                           size_of(path, &info)};
+    g_array_append_val(all, stored);
+    excess += stored.bytes;
+  }
+  g_array_sort(all, by_use);
+  for (guint i = 0; i < all->len && excess > 0; i++) {
+    const Stored *stored = &g_array_index(all, Stored, i);
+    if (evict(home, stored->path)) {
+      excess -= stored->bytes;
+      progress_say("evicted %s, to keep the store within store-mib",
+                   stored->path + strlen(home->store) + 1);
+    }
+  }
+}

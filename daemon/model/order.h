@@ -1,0 +1,21 @@
+// The known versions of an axis, oldest first. Commits have no order but this one.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  GPtrArray *versions;
+  GHashTable *ranks; // version -> its position, from 1
+} Order;
+
+// Takes `versions`. An order never changes, and is shared by counting references.
+Order *order_new(GPtrArray *versions);
+Order *order_ref(Order *order);
+void order_unref(Order *order);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Order, order_unref)
+
+gboolean order_has(const Order *order, const char *version);
+
+// By position; by name unless both are known.
+int order_compare(const Order *order, const char *a, const char *b);
+void order_sort(const Order *order, GPtrArray *versions);
