@@ -79,6 +79,8 @@ gint64 query_finish(Db *db, Query *query) {
 
 gint64 query_integer(Query *query, int column) { return sqlite3_column_int64(query, column); }
 
+double query_real(Query *query, int column) { return sqlite3_column_double(query, column); }
+
 const char *query_text(Query *query, int column) {
   const char *text = (const char *)sqlite3_column_text(query, column);
   return text ? text : "";

@@ -17,6 +17,7 @@ gboolean query_next(Db *db, Query *query);
 gint64 query_finish(Db *db, Query *query);
 
 gint64 query_integer(Query *query, int column);
+double query_real(Query *query, int column);
 const char *query_text(Query *query, int column); // valid until the next row
 char *query_copy(Query *query, int column);
 json_t *query_json(Query *query, int column);

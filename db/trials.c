@@ -1,6 +1,7 @@
 #include "db/trials.h"
 
 #include "base/list.h"
+#include "base/text.h"
 #include "db/query.h"
 
 #define CELL_COLUMNS "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting"
@@ -80,6 +81,28 @@ static void read_tallies(Db *db, Record *record) {
                                 .run = query_integer(found, 8)});
 }
 
+// A limit's failure gives its name as the first word of the reason.
+static char *exceeded_limit(const GPtrArray *records) {
+  const Tally *latest = NULL;
+  FOR_EACH (Record, record, records)
+    FOR_EACH (Tally, tally, record->tallies)
+      if (tally->kind == KIND_LIMIT && (!latest || tally->run > latest->run))
+        latest = tally;
+  return latest ? text_capture("^([a-z-]+) is ", latest->reason, 1) : NULL;
+}
+
+static void read_measures(Db *db, Record *record, const char *limit) {
+  Query *found = query(db,
+                       "SELECT count(value), total(value), total(value * value) FROM (SELECT "
+                       "json_extract(metrics, '$.\"' || ? || '\"') AS value FROM standing_trials "
+                       "WHERE cell_id = ? AND outcome IN ('pass', 'fail'))",
+                       "ti", limit, record->cell->id);
+  record->limit = g_strdup(limit);
+  while (query_next(db, found))
+    record->measured =
+        (Spread){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
+}
+
 GPtrArray *trials_records(Db *db, gint64 row) {
   GPtrArray *records = LIST_OF(record_free);
   Query *found = query(db, "SELECT " CELL_COLUMNS " FROM cells WHERE row_id = ?", "i", row);
@@ -91,6 +114,9 @@ GPtrArray *trials_records(Db *db, gint64 row) {
       record_add(record, &(Tally){.outcome = OUTCOME_WAITING, .stage = STAGE_RUN, .run = waiting});
     g_ptr_array_add(records, record);
   }
+  g_autofree char *limit = exceeded_limit(records);
+  for (guint i = 0; limit && i < records->len; i++)
+    read_measures(db, records->pdata[i], limit);
   return records;
 }
 

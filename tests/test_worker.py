@@ -82,6 +82,13 @@ def test_a_new_boundary_is_confirmed_alone(nvrtc):
     assert contexts(driver) == before + 1
 
 
+def test_a_limit_shows_its_values(nvrtc):
+    nvrtc.fake_gpu()
+    nvrtc.write("a.cu", "// probe.limit: kernel-ms<=2\n" + marked("fake_slow", NEWER))
+    assert "Measured kernel-ms: 1 on 12.2.140, 5 on 12.4.127" in nvrtc.run("bisect", "a").stdout
+    assert [each["measured"]["mean"] for each in nvrtc.verdict("a")["versions"]] == [1, 5, 5]
+
+
 def test_a_failure_seen_only_in_company_is_no_boundary(nvrtc):
     nvrtc.fake_gpu()
     nvrtc.write("a.cu", marked("fake_after_others", NEWER))

@@ -16,6 +16,7 @@ Record *record_new(Cell *cell, gint64 seen) {
 
 void record_free(Record *record) {
   cell_free(record->cell);
+  g_free(record->limit);
   g_ptr_array_unref(record->tallies);
   g_free(record);
 }

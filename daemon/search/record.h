@@ -3,6 +3,7 @@
 
 #include "model/cell.h"
 #include "model/trial.h"
+#include "search/spread.h"
 
 // Trials of one cell that came out alike. OUTCOME_WAITING marks a cell that waits for a GPU.
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
   Cell *cell;
   gint64 seen; // when the latest sweep that asked for the cell began
   GPtrArray *tallies;
+  char *limit;     // the limit that the row's trials last exceeded, or NULL
+  Spread measured; // this cell's values for it
 } Record;
 
 // Takes `cell`.

@@ -96,6 +96,8 @@ static GPtrArray *points_of(GPtrArray *records, Series *series) {
     if (same_pin(cell, standing, axis) &&
         (!strcmp(cell->inputs, standing->inputs) || only_errors(record))) {
       g_ptr_array_add(point->cells, record->cell);
+      point->limit = record->limit;
+      spread_add(&point->measured, &record->measured);
       g_ptr_array_extend(point->tallies, record->tallies, NULL, NULL);
     }
   }

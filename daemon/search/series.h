@@ -7,6 +7,8 @@
 typedef struct {
   const char *version;
   GPtrArray *cells, *tallies; // borrowed from the records
+  const char *limit;          // as in a Record
+  Spread measured;
 } Point;
 
 typedef struct {

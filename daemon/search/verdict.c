@@ -10,8 +10,8 @@ enum { MOST_CONFIRMATIONS = 8 };
 
 const char *const status_names[] = {"good", "bad", "regressed", "fixed", "inconclusive", NULL};
 const char *const doubt_names[] = {
-    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed",
-    "flaky", "bounds",      "budget",  "stalled",           NULL};
+    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed", "flaky",
+    "noise", "bounds",      "budget",  "stalled",           NULL};
 const char *const standing_names[] = {"good",    "bad", "failed-differently", "skipped", "error",
                                       "waiting", NULL};
 
@@ -55,7 +55,10 @@ static Reading *read_point(const Point *point, const Hunt *hunt) {
                                         [OUTCOME_SKIP] = STANDING_SKIPPED,
                                         [OUTCOME_ERROR] = STANDING_ERROR};
   Reading *reading = g_new0(Reading, 1);
-  *reading = (Reading){.version = point->version, .latest = tallies_latest(point->tallies)};
+  *reading = (Reading){.version = point->version,
+                       .latest = tallies_latest(point->tallies),
+                       .limit = point->limit,
+                       .measured = point->measured};
   FOR_EACH (Tally, tally, point->tallies) {
     if (tally->outcome == OUTCOME_PASS) {
       reading->passes += tally->count;
@@ -171,6 +174,19 @@ static gboolean confirmed(const Reading *reading) {
   return alone > 0 && reading->passes + reading->failures > 1;
 }
 
+// Whether two neighbours are on either side of a limit with values that only noise may set apart.
+static gboolean within_noise(const Reading *a, const Reading *b) {
+  const Reading *bad = a->standing == STANDING_BAD ? a : b, *good = bad == a ? b : a;
+  return a->standing != b->standing && bad->failure && bad->failure->kind == KIND_LIMIT &&
+         bad->measured.count && good->measured.count &&
+         !spread_above(&bad->measured, &good->measured);
+}
+
+static gboolean is_noisy(const GPtrArray *tested, guint i) {
+  return (i && within_noise(at(tested, i - 1), at(tested, i))) ||
+         (i + 1 < tested->len && within_noise(at(tested, i), at(tested, i + 1)));
+}
+
 // Notes which sides of boundaries want another trial, and says whether all are confirmed.
 static gboolean check_boundaries(Verdict *verdict, const GPtrArray *tested) {
 
@@ -181,12 +197,14 @@ static gboolean check_boundaries(Verdict *verdict, const GPtrArray *tested) {
         (i + 1 < tested->len && at(tested, i + 1)->standing != reading->standing);
     if (!on_edge)
       continue;
-    if (!confirmed(reading))
+    const gboolean settled =
+        confirmed(reading) && (!is_noisy(tested, i) || reading->measured.count >= SPREAD_ENOUGH);
+    if (!settled)
       list_add(verdict->unconfirmed, reading->version);
     // While a failure has been steady, only more of it can show that it is not chance.
     const gboolean unsure =
         verdict->confidence < VERDICT_SURE && (verdict->flaky || reading->failures);
-    if ((!confirmed(reading) || unsure) &&
+    if ((!settled || unsure) &&
         reading->passes_alone + reading->failures_alone < MOST_CONFIRMATIONS)
       list_add(verdict->wanted, reading->version);
   }
@@ -220,6 +238,9 @@ static Doubt doubt_of(Verdict *verdict, const GPtrArray *tested, gboolean has_sy
     return DOUBT_WAITING;
   if (!tested->len)
     return DOUBT_NO_EVIDENCE;
+  for (guint i = 0; i < tested->len && all_confirmed; i++)
+    if (is_noisy(tested, i))
+      return DOUBT_NOISE;
   if (verdict->flaky && (verdict->confidence < VERDICT_SURE || !has_bad))
     return DOUBT_FLAKY;
   if (has_good && has_bad)

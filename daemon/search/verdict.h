@@ -22,6 +22,7 @@ typedef enum {
   DOUBT_UNLIKE,      // the other side of a boundary was only seen under other conditions
   DOUBT_UNCONFIRMED, // a boundary was seen only once, or never in a fresh process
   DOUBT_FLAKY,       // too few trials for so uneven a failure
+  DOUBT_NOISE,       // a limit is crossed, but by no more than the values vary
   DOUBT_BOUNDS,      // the rest end a bisection: a bound is not as it was said to be
   DOUBT_BUDGET,
   DOUBT_STALLED, // trials keep giving no evidence
@@ -46,6 +47,8 @@ typedef struct {
   int passes_alone, failures_alone;
   const Tally *latest;  // for display
   const Tally *failure; // the latest hunted one, or NULL
+  const char *limit;    // as in a Record
+  Spread measured;
 } Reading;
 
 // A run of bad versions. Those that do not exist are NULL.

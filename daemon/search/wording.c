@@ -66,6 +66,8 @@ static const char *const doubt_words[][2] = {
                            "Sweep again, with the versions on both sides installed."},
     [DOUBT_FLAKY] = {"flaky, with too few trials to tell",
                      "`cubisect bisect` spends trials where they settle it."},
+    [DOUBT_NOISE] = {"the values differ by no more than their noise",
+                     "Set the limit clear of the good values, or use a quieter machine."},
     [DOUBT_BOUNDS] = {"the trials contradict a bound", "Correct the bound, or leave it out."},
     [DOUBT_BUDGET] = {"the budget of trials is spent", "Run it again with a larger --budget."},
     [DOUBT_STALLED] = {"the trials that are needed keep erring",
@@ -126,6 +128,29 @@ static void add_flakiness(GPtrArray *lines, const Verdict *verdict) {
     list_addf(lines, "Fails only at times on %s", names);
 }
 
+// The values on both sides of each boundary, or at both ends when there is none.
+static void add_values(GPtrArray *lines, const Verdict *verdict) {
+  g_autoptr(GPtrArray) measured = g_ptr_array_new();
+  FOR_EACH (Reading, reading, verdict->readings)
+    if (reading->measured.count)
+      g_ptr_array_add(measured, reading);
+  g_autoptr(GPtrArray) values = list_new();
+  Reading **all = (Reading **)measured->pdata;
+  for (guint i = 0; i < measured->len; i++) {
+    const Spread *spread = &all[i]->measured;
+    if (i && i + 1 < measured->len && all[i - 1]->standing == all[i]->standing &&
+        all[i + 1]->standing == all[i]->standing)
+      continue;
+    g_autofree char *noise = spread_deviation(spread) > 1e-6 * spread_mean(spread)
+                                 ? g_strdup_printf(" (sd %.2g)", spread_deviation(spread))
+                                 : NULL;
+    list_addf(values, "%.4g%s on %s", spread_mean(spread), noise ? noise : "", all[i]->version);
+  }
+  g_autofree char *joined = list_join(values, ", ");
+  if (values->len)
+    list_addf(lines, "Measured %s: %s", all[0]->limit, joined);
+}
+
 GPtrArray *wording_details(const Verdict *verdict) {
   GPtrArray *lines = list_new();
   if (verdict->doubt != DOUBT_NONE)
@@ -140,6 +165,7 @@ GPtrArray *wording_details(const Verdict *verdict) {
     list_addf(lines, "So far, and not to be relied on: %s", seen);
   FOR_EACH (Window, window, verdict->windows)
     add_window(lines, window);
+  add_values(lines, verdict);
   add_flakiness(lines, verdict);
   add_left_out(lines, verdict, STANDING_DIFFERENT, "Fails in another way on");
   add_left_out(lines, verdict, STANDING_SKIPPED, "Skipped on");
@@ -184,13 +210,21 @@ static json_t *window_json(const Window *window) {
                    json_list(window->untested_after), "signatures", signatures);
 }
 
+static json_t *measured_json(const Reading *reading) {
+  const Spread *spread = &reading->measured;
+  return spread->count
+             ? json_pack("{ss si sf sf}", "name", reading->limit, "count", spread->count, "mean",
+                         spread_mean(spread), "deviation", spread_deviation(spread))
+             : json_null();
+}
+
 static json_t *readings_json(const Verdict *verdict) {
   json_t *array = json_array();
   FOR_EACH (Reading, reading, verdict->readings)
     json_array_append_new(
-        array, json_pack("{ss ss si si ss}", "version", reading->version, "counts_as",
+        array, json_pack("{ss ss si si so ss}", "version", reading->version, "counts_as",
                          standing_names[reading->standing], "passes", reading->passes, "failures",
-                         reading->failures, "reason",
+                         reading->failures, "measured", measured_json(reading), "reason",
                          (reading->failure ? reading->failure : reading->latest)->reason));
   return array;
 }

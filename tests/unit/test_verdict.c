@@ -160,10 +160,40 @@ static void confidence_is_calibrated(void) {
   g_assert_cmpfloat(wrong_boundaries, <=, boundaries * 0.01);
 }
 
+static Doubt doubt_with(const double good[SPREAD_ENOUGH], const double bad[SPREAD_ENOUGH]) {
+  History history = {
+      .length = 2, .truth = {GOOD, BAD}, .rate = 1, .random = g_rand_new_with_seed(0)};
+  verdict_free(sweep(&history));
+  for (guint side = 0; side < 2; side++) {
+    Record *record = history.records->pdata[side];
+    record->limit = g_strdup("kernel-ms");
+    FOR_EACH (Tally, tally, record->tallies)
+      tally->kind = side ? KIND_LIMIT : KIND_NONE;
+    for (int i = 0; i < SPREAD_ENOUGH; i++) {
+      const double value = side ? bad[i] : good[i];
+      spread_add(&record->measured, &(Spread){1, value, value * value});
+    }
+  }
+  g_autoptr(Verdict) verdict = decide(&history);
+  g_rand_free(history.random);
+  g_ptr_array_unref(history.records);
+  return verdict->doubt;
+}
+
+// The limit is 2.
+static void limits_are_judged_against_noise(void) {
+  const double steady[] = {1.9, 1.91, 1.9, 1.92, 1.9, 1.9, 1.91, 1.9};
+  const double scattered[] = {1.99, 1.2, 1.98, 1.99, 1.97, 1.99, 1.5, 1.99};
+  const double just_over[] = {2.01, 2.02, 2.01, 2.03, 2.01, 2.02, 2.01, 2.01};
+  g_assert_cmpint(doubt_with(steady, just_over), ==, DOUBT_NONE);
+  g_assert_cmpint(doubt_with(scattered, just_over), ==, DOUBT_NOISE);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/verdict/steady-failures", steady_failures_are_always_found);
   g_test_add_func("/verdict/order", order_of_arrival_does_not_matter);
   g_test_add_func("/verdict/calibration", confidence_is_calibrated);
+  g_test_add_func("/verdict/noise", limits_are_judged_against_noise);
   return g_test_run();
 }
