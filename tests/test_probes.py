@@ -52,6 +52,7 @@ def test_forms(lab, name, text, form, compiler, gpu):
         ("probe.flags: -DX='a", "quote that is not closed"),
         ("probe.flags: -o repro", "remove '-o'"),
         ("probe.flags: \u2013G", "plain '-'"),
+        ("probe.flags: -O3 ./bad.cu", "remove './bad.cu'"),
         ("probe.compiler: nvrct", "did you mean 'nvrtc'?"),
         ("probe.compiler: ptxas", "takes a .ptx file"),
         ("probe.variant: -G", "starts with its name"),

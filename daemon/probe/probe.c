@@ -187,6 +187,21 @@ static const char *misplaced(const Probe *probe, Key key) {
   return NULL;
 }
 
+// A whole command line pasted from a report would compile the source twice, and fail to link.
+static gboolean check_flags(const Probe *probe, GError **error) {
+  FOR_EACH (Variant, variant, probe->variants) {
+    FOR_EACH (char, flag, variant->flags) {
+      g_autofree char *name = g_path_get_basename(flag);
+      if (probe->form != FORM_SCRIPT && *flag != '-' &&
+          (!strcmp(name, probe->file) || !strcmp(name, "nvcc")))
+        return error_set(
+            error, "cubisect names the compiler and the source itself; remove '%s' from the flags",
+            flag);
+    }
+  }
+  return TRUE;
+}
+
 static gboolean check_requirements(const Probe *probe, GError **error) {
   FOR_EACH (Requirement, requirement, probe->requirements) {
     const char *subject = requirement->subject;
@@ -220,6 +235,9 @@ static gboolean interpret(Probe *probe, const Overrides *overrides, int *line, G
     if (*line && misplaced(probe, key))
       return error_set(error, "%s", misplaced(probe, key));
   }
+  *line = MAX(lines[KEY_FLAGS], 1);
+  if (!check_flags(probe, error))
+    return FALSE;
   *line = lines[KEY_REQUIRES];
   return check_requirements(probe, error);
 }
