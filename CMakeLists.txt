@@ -14,7 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED glib-2.0>=2.68 jansson>=2.13)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-  gio-2.0 jansson sqlite3>=3.35 libarchive libcrypto libcurl>=7.66 libelf libmicrohttpd>=0.9.71)
+  gio-2.0 jansson sqlite3>=3.35 libarchive libcrypto libcurl>=7.66 libelf libgit2>=1.1
+  libmicrohttpd>=0.9.71)
 
 include_directories(daemon .)
 include_directories(SYSTEM ${CORE_INCLUDE_DIRS})

@@ -4,7 +4,8 @@
 set -eu
 
 set -- build-essential cmake pkg-config ca-certificates python3-pip libglib2.0-dev libjansson-dev \
-  libsqlite3-dev libarchive-dev libcurl4-openssl-dev libssl-dev libelf-dev libmicrohttpd-dev "$@"
+  libsqlite3-dev libarchive-dev libcurl4-openssl-dev libssl-dev libelf-dev libmicrohttpd-dev \
+  libgit2-dev "$@"
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu; make sure you have the like of: $*" >&2

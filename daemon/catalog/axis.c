@@ -14,13 +14,19 @@
 
 static const AxisSource *const sources[] = {
     &axis_source_dir,
+    &axis_source_git,
 };
 
+gboolean axis_is_derived(const char *name) { return g_str_has_suffix(name, AXIS_DERIVED); }
+
+char *axis_section(const char *name) { return g_strndup(name, strcspn(name, "@")); }
+
 const char *axis_setting(const Axis *axis, const char *key, GError **error) {
-  const char *value = config_get(axis->home->config, axis->name, key);
+  g_autofree char *section = axis_section(axis->name);
+  const char *value = config_get(axis->home->config, section, key);
   if (!value)
     error_set(error, "the axis '%s' needs '%s = ...' under [axis %s] in %s", axis->name, key,
-              axis->name, config_path(axis->home->config));
+              section, config_path(axis->home->config));
   return value;
 }
 
@@ -29,7 +35,8 @@ gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **erro
   const char *names[G_N_ELEMENTS(sources) + 1] = {0};
   for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
     names[i] = sources[i]->name;
-  const char *source = axis_setting(axis, "source", error);
+  const char *source =
+      axis_is_derived(name) ? axis_source_git.name : axis_setting(axis, "source", error);
   const int index = text_index(source, names);
   if (source && index < 0) {
     g_autofree char *mend = text_suggest(source, names);
@@ -76,7 +83,8 @@ static char *digest_tree(const char *dir) {
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error) {
   if (!axis->source->install(axis, version, dir, error))
     return FALSE;
-  g_autofree char *build = digest_tree(dir);
+  g_autofree char *build =
+      axis->source->identify ? axis->source->identify(axis, version) : digest_tree(dir);
   g_autofree char *note = g_build_filename(dir, BUILD_NOTE, NULL);
   return files_write(note, build, strlen(build), FILES_PLAIN, error);
 }
@@ -102,8 +110,11 @@ static Install *describe(const Axis *axis, const char *version, const char *pref
 
 Install *axis_describe(const Axis *axis, const char *version, const char *prefix) {
   g_autofree char *note = g_build_filename(prefix, BUILD_NOTE, NULL);
-  char *build = text_read(note, NULL);
-  return build ? describe(axis, version, prefix, build) : NULL;
+  g_autofree char *build = text_read(note, NULL);
+  g_autofree char *wanted = axis->source->identify ? axis->source->identify(axis, version) : NULL;
+  return build && (!wanted || !strcmp(build, wanted))
+             ? describe(axis, version, prefix, g_steal_pointer(&build))
+             : NULL;
 }
 
 void axis_installs(const Axis *axis, GPtrArray *installs) {

@@ -30,9 +30,20 @@ struct AxisSource {
   char *(*resolve)(const Axis *axis, const char *typed, GError **error);
   // Optional: the control of a script that has none, as a shell command; or NULL.
   char *(*control)(const Axis *axis, const char *prefix);
+  // Optional: a digest of all that a version is made from, in place of one of its files. A stored
+  // version with another digest is made again.
+  char *(*identify)(const Axis *axis, const char *version);
 };
 
 extern const AxisSource axis_source_dir;
+extern const AxisSource axis_source_git;
+
+// NAME@git is derived from [axis NAME]: it is a git axis, on the `repository` named there.
+#define AXIS_DERIVED "@git"
+gboolean axis_is_derived(const char *name);
+
+// The name of the section that configures an axis. The caller frees it.
+char *axis_section(const char *name);
 
 // Fills in `axis`, which borrows `home` and `name`.
 gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error);

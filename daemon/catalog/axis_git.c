@@ -1,0 +1,144 @@
+// `source = git`: the versions are the first-parent commits of a branch.
+#include "base/child.h"
+#include "base/digest.h"
+#include "base/download.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "catalog/export.h"
+#include "model/ending.h"
+
+#include <string.h>
+
+enum { BUILD_SECONDS = 6 * 3600, DAY_SECONDS = 24 * 3600 };
+
+// Counts the commits of `line` up to the newest that was made on a day (in UTC) or before.
+static gboolean count_by_day(git_repository *repository, const GPtrArray *line, const char *day,
+                             guint *count, GError **error) {
+  g_autofree char *text = g_strconcat(day, "T00:00:00Z", NULL);
+  g_autoptr(GDateTime) start = g_date_time_new_from_iso8601(text, NULL);
+  if (!start)
+    return error_set(error, "there is no day %s; write YYYY-MM-DD", day);
+  for (*count = line->len; *count > 0; --*count) {
+    g_autoptr(git_commit) commit = repository_commit(repository, line->pdata[*count - 1], error);
+    if (!commit || git_commit_time(commit) < g_date_time_to_unix(start) + DAY_SECONDS)
+      return commit != NULL;
+  }
+  return TRUE;
+}
+
+// A word is resolved anew for each round of a search.
+static void say_replaced(const char *typed, const char *base) {
+  static GHashTable *said;
+  static GMutex lock;
+  HOLD(&lock);
+  if (!said)
+    said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  if (g_hash_table_add(said, g_strconcat(typed, " ", base, NULL)))
+    progress_say("%s is not on the first-parent line; using its merge base, %s", typed, base);
+}
+
+// The position in `line` that a revision or a day stands for.
+static gboolean place(const Axis *axis, git_repository *repository, const GPtrArray *line,
+                      const char *typed, guint *position, GError **error) {
+  const gboolean is_day = text_matches("\\A\\d{4}-\\d\\d-\\d\\d\\z", typed);
+  g_autoptr(git_commit) commit = is_day ? NULL : repository_commit(repository, typed, error);
+  guint count = 0;
+  if (is_day ? !count_by_day(repository, line, typed, &count, error)
+             : !commit || !repository_shared(line, commit, &count, error))
+    return FALSE;
+  if (!count)
+    return error_set(error, "%s is before or outside the history of %s; check its branch and since",
+                     typed, axis->name);
+  *position = count - 1;
+  g_autofree char *name = commit ? repository_name(commit) : NULL;
+  if (name && strcmp(name, line->pdata[*position]) != 0)
+    say_replaced(typed, line->pdata[*position]);
+  return TRUE;
+}
+
+static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+  const char *branch = axis_setting(axis, "branch", NULL);
+  const char *since = axis_setting(axis, "since", NULL);
+  g_autoptr(git_repository) repository = repository_update(axis, error);
+  g_autoptr(git_commit) tip =
+      repository ? repository_commit(repository, branch ? branch : "HEAD", error) : NULL;
+  g_autoptr(GPtrArray) line = tip ? repository_line(tip, error) : NULL;
+  guint first = 0;
+  if (!line || (since && !place(axis, repository, line, since, &first, error)))
+    return FALSE;
+  g_ptr_array_remove_range(line, 0, first);
+  list_extend(all, line);
+  list_extend(available, line);
+  return TRUE;
+}
+
+static char *resolve(const Axis *axis, const char *typed, GError **error) {
+  g_autoptr(GPtrArray) line = axis_known(axis);
+  if (!line->len || list_has(line, typed))
+    return NULL;
+  g_autoptr(git_repository) repository = repository_open(axis, error);
+  guint position = 0;
+  return repository && place(axis, repository, line, typed, &position, error)
+             ? g_strdup(line->pdata[position])
+             : NULL;
+}
+
+static gboolean build(const Axis *axis, const char *command, const char *dir, GError **error) {
+  g_autoptr(Scratch) scratch = scratch_new(axis->home->temp, error);
+  if (!scratch)
+    return FALSE;
+  g_autoptr(GPtrArray) argv = list_split("/bin/sh -c", " ");
+  list_add(argv, command);
+  g_autoptr(GPtrArray) env = child_clean_env(scratch->path);
+  child_pass_env(env, "PATH LD_LIBRARY_PATH CC CXX CUDA_HOME");
+  g_autoptr(ChildResult) result =
+      child_run(&(ChildSpec){.argv = argv, .env = env, .dir = dir, .seconds = BUILD_SECONDS});
+  if (child_succeeded(result))
+    return TRUE;
+  g_autofree char *how = child_describe(result);
+  g_autofree char *line = ending_diagnostic(result->output);
+  g_autofree char *public = download_public_url(line);
+  g_autofree char *why = text_printable(public);
+  return error_set(error, "its build failed (%s)%s%s", how, *why ? ": " : "", why);
+}
+
+// Without one of them, a compile would quietly take the toolkit's headers of the same names.
+static gboolean has_includes(const GPtrArray *includes, const char *dir, GError **error) {
+  FOR_EACH (char, include, includes) {
+    g_autofree char *path = g_canonicalize_filename(include, dir);
+    if (!files_is_dir(path))
+      return error_set(error, "it has no directory %s, which the axis's include names", include);
+  }
+  return TRUE;
+}
+
+static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
+  const char *command = axis_setting(axis, "build", NULL);
+  const char *include = axis_setting(axis, "include", NULL);
+  g_autoptr(GPtrArray) includes = list_split(include, " \t");
+  g_autoptr(GPtrArray) wanted = list_split(include && !command ? include : ".", " \t");
+  g_autoptr(git_repository) repository = repository_open(axis, error);
+  g_autoptr(git_commit) commit = repository ? repository_commit(repository, version, error) : NULL;
+  return commit && export_commit(commit, wanted, dir, error) &&
+         (!command || build(axis, command, dir, error)) && has_includes(includes, dir, error);
+}
+
+static char *identify(const Axis *axis, const char *version) {
+  const char *command = axis_setting(axis, "build", NULL);
+  const char *include = axis_setting(axis, "include", NULL);
+  g_autofree char *text =
+      g_strjoin("\n", version, command ? command : "", include ? include : "", NULL);
+  return digest_bytes(text, strlen(text));
+}
+
+const AxisSource axis_source_git = {.name = "git",
+                                    .is_opaque = TRUE,
+                                    .list = list,
+                                    .install = install,
+                                    .resolve = resolve,
+                                    .identify = identify};

@@ -1,0 +1,92 @@
+// Each entry is made anew, inside a directory that was just made, so nothing is ever written
+// through a link or outside the top.
+#include "catalog/export.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/stop.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define UNREADABLE "cannot read its files (is the repository a partial clone?)"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
+
+typedef struct {
+  git_repository *repository;
+  GPtrArray *wanted; // absolute
+} Export;
+
+static gboolean is_wanted(const Export *export, const char *path) {
+  FOR_EACH (char, wanted, export->wanted)
+    if (files_is_under(path, wanted) || files_is_under(wanted, path))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean write_file(const char *path, const char *bytes, gsize length, int mode,
+                           GError **error) {
+  const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (fd < 0)
+    return error_from_errno(error, "cannot create %s", path);
+  gsize done = 0;
+  for (ssize_t count; done < length && (count = write(fd, bytes + done, length - done)) > 0;)
+    done += (gsize)count;
+  const gboolean written = done == length || error_from_errno(error, "cannot write %s", path);
+  return g_close(fd, written ? error : NULL) && written;
+}
+
+static gboolean write_blob(const Export *export, const git_tree_entry *entry, const char *path,
+                           GError **error) {
+  g_autoptr(git_blob) blob = NULL;
+  if (!repository_check(git_blob_lookup(&blob, export->repository, git_tree_entry_id(entry)),
+                        UNREADABLE, error))
+    return FALSE;
+  const char *bytes = git_blob_rawcontent(blob);
+  const gsize length = git_blob_rawsize(blob);
+  const git_filemode_t mode = git_tree_entry_filemode(entry);
+  if (mode != GIT_FILEMODE_LINK)
+    return write_file(path, bytes, length,
+                      mode == GIT_FILEMODE_BLOB_EXECUTABLE ? FILES_EXECUTABLE : FILES_PLAIN, error);
+  g_autofree char *target = g_strndup(bytes, length);
+  return symlink(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
+}
+
+static gboolean write_tree(const Export *export, const git_oid *id, const char *dir,
+                           GError **error) {
+  g_autoptr(git_tree) tree = NULL;
+  if (!repository_check(git_tree_lookup(&tree, export->repository, id), UNREADABLE, error))
+    return FALSE;
+  if (g_mkdir(dir, 0777) != 0)
+    return error_from_errno(error, "cannot create %s", dir);
+  for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
+    const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+    const char *name = git_tree_entry_name(entry);
+    if (strchr(name, '/') || text_index(name, (const char *[]){".", "..", ".git", NULL}) >= 0)
+      return error_set(error, "its tree has a name that git forbids; do not trust the repository");
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    const git_object_t type = git_tree_entry_type(entry);
+    if (type == GIT_OBJECT_COMMIT || !is_wanted(export, path)) // the first is a submodule
+      continue;
+    if (type == GIT_OBJECT_TREE ? !write_tree(export, git_tree_entry_id(entry), path, error)
+                                : !write_blob(export, entry, path, error))
+      return FALSE;
+  }
+  return !stop_requested() || error_set(error, "stopped");
+}
+
+gboolean export_commit(const git_commit *commit, const GPtrArray *wanted, const char *dir,
+                       GError **error) {
+  g_autofree char *top = g_canonicalize_filename(dir, NULL);
+  g_autoptr(GPtrArray) paths = list_new();
+  FOR_EACH (char, path, wanted)
+    g_ptr_array_add(paths, g_canonicalize_filename(path, top));
+  return write_tree(&(Export){git_commit_owner(commit), paths}, git_commit_tree_id(commit), top,
+                    error);
+}

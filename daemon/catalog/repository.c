@@ -1,0 +1,171 @@
+#include "catalog/repository.h"
+
+#include "base/digest.h"
+#include "base/download.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { NAME_DIGITS = 12 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
+
+gboolean repository_check(int status, const char *what, GError **error) {
+  if (status >= 0)
+    return TRUE;
+  const git_error *last = git_error_last();
+  g_autofree char *why = download_public_url(last ? last->message : "stopped");
+  g_autofree char *shown = text_printable(why);
+  return error_set(error, "%s: %s", what, shown);
+}
+
+static void start_library(void) { git_libgit2_init(); }
+
+static const char *url_key(const Axis *axis) {
+  return axis_is_derived(axis->name) ? "repository" : "url";
+}
+
+// As git has it: scheme://host/path, or host:path.
+static gboolean is_remote(const char *url) { return text_matches("\\A[^/]+:", url); }
+
+// Where the repository lies on this machine, or NULL.
+static char *locate(const Axis *axis, GError **error) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_library);
+  const char *url = axis_setting(axis, url_key(axis), error);
+  g_autofree char *section = axis_section(axis->name);
+  if (!url || !is_remote(url))
+    return config_get_path(axis->home->config, section, url_key(axis));
+  g_autofree char *shown = download_public_url(url);
+  g_autofree char *digest = digest_bytes(shown, strlen(shown));
+  return g_build_filename(axis->home->cache, "git", digest, NULL);
+}
+
+git_repository *repository_open(const Axis *axis, GError **error) {
+  g_autofree char *path = locate(axis, error);
+  if (!path)
+    return NULL;
+  g_autofree char *what =
+      g_strdup_printf("cannot open the repository of %s (check its %s in %s)", axis->name,
+                      url_key(axis), config_path(axis->home->config));
+  git_repository *repository = NULL;
+  repository_check(git_repository_open(&repository, path), what, error);
+  return repository;
+}
+
+static int on_progress(const git_indexer_progress *progress, void *unused) {
+  (void)progress;
+  (void)unused;
+  return stop_requested() ? GIT_EUSER : 0;
+}
+
+// The remote has no name, so that no password in its URL is written to the copy.
+static gboolean fetch_into(const char *path, const char *url, GError **error) {
+  g_autofree char *shown = download_public_url(url);
+  g_autofree char *what = g_strdup_printf("cannot fetch %s (check the URL and the network)", shown);
+  progress_say("fetching %s", shown);
+  char *wanted[] = {"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
+  const git_strarray refspecs = {wanted, G_N_ELEMENTS(wanted)};
+  git_fetch_options options;
+  git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
+  options.callbacks.transfer_progress = on_progress;
+  options.prune = GIT_FETCH_PRUNE;
+  options.update_fetchhead = FALSE;
+  options.proxy_opts.type = GIT_PROXY_AUTO;
+  g_autoptr(git_repository) copy = NULL;
+  g_autoptr(git_remote) remote = NULL;
+  g_auto(git_buf) head = {0};
+  if (!repository_check(git_repository_init(&copy, path, TRUE), what, error) ||
+      !repository_check(git_remote_create_anonymous(&remote, copy, url), what, error) ||
+      !repository_check(git_remote_fetch(remote, &refspecs, &options, "fetch"), what, error))
+    return FALSE;
+  // A remote need not have a default branch, if the axis names one.
+  return git_remote_default_branch(&head, remote) < 0 ||
+         repository_check(git_repository_set_head(copy, head.ptr), what, error);
+}
+
+static gboolean update_copy(const char *path, const char *url, GError **error) {
+  if (!files_make_dir(path, error))
+    return FALSE;
+  const int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock < 0)
+    return error_from_errno(error, "cannot read %s", path);
+  const gboolean fetched = flock(lock, LOCK_EX) == 0
+                               ? fetch_into(path, url, error)
+                               : error_from_errno(error, "cannot lock %s", path);
+  close(lock);
+  return fetched;
+}
+
+git_repository *repository_update(const Axis *axis, GError **error) {
+  g_autofree char *path = locate(axis, error);
+  const char *url = axis_setting(axis, url_key(axis), NULL);
+  return path && (!is_remote(url) || update_copy(path, url, error)) ? repository_open(axis, error)
+                                                                    : NULL;
+}
+
+git_commit *repository_commit(git_repository *repository, const char *revision, GError **error) {
+  g_autofree char *what = g_strdup_printf("'%s' names no commit of the repository", revision);
+  g_autoptr(git_object) named = NULL;
+  git_object *commit = NULL;
+  if (repository_check(git_revparse_single(&named, repository, revision), what, error))
+    repository_check(git_object_peel(&commit, named, GIT_OBJECT_COMMIT), what, error);
+  return (git_commit *)commit;
+}
+
+char *repository_name(const git_commit *commit) {
+  return g_strndup(git_oid_tostr_s(git_commit_id(commit)), NAME_DIGITS);
+}
+
+GPtrArray *repository_line(git_commit *tip, GError **error) {
+  g_autoptr(GPtrArray) names = list_new();
+  g_autoptr(git_commit) commit = NULL;
+  int status = git_commit_dup(&commit, tip);
+  while (commit) {
+    g_autoptr(git_commit) child = g_steal_pointer(&commit);
+    g_ptr_array_add(names, repository_name(child));
+    status = git_commit_parentcount(child) ? git_commit_parent(&commit, child, 0) : 0;
+  }
+  if (!repository_check(status, "the history is not whole (try `git fetch --unshallow`)", error))
+    return NULL;
+  GPtrArray *line = list_new();
+  while (names->len)
+    g_ptr_array_add(line, g_ptr_array_steal_index(names, names->len - 1));
+  return line;
+}
+
+gboolean repository_shared(const GPtrArray *line, const git_commit *commit, guint *count,
+                           GError **error) {
+  git_repository *repository = git_commit_owner(commit);
+  g_autofree char *name = repository_name(commit);
+  if (g_ptr_array_find_with_equal_func((GPtrArray *)line, name, g_str_equal, count)) {
+    ++*count;
+    return TRUE;
+  }
+  *count = 0;
+  for (guint most = line->len; *count < most;) {
+    const guint middle = (*count + most) / 2;
+    g_autoptr(git_commit) older = repository_commit(repository, line->pdata[middle], error);
+    const int descends =
+        older ? git_graph_descendant_of(repository, git_commit_id(commit), git_commit_id(older))
+              : 0;
+    if (!older || !repository_check(descends, "cannot read the history", error))
+      return FALSE;
+    if (descends)
+      *count = middle + 1;
+    else
+      most = middle;
+  }
+  return TRUE;
+}
