@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
-#include "base/parallel.h"
-#include "base/progress.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "catalog/export.h"
@@ -14,52 +12,7 @@
 
 #include <string.h>
 
-enum { BUILD_SECONDS = 6 * 3600, DAY_SECONDS = 24 * 3600 };
-
-// Counts the commits of `line` up to the newest that was made on a day (in UTC) or before.
-static gboolean count_by_day(git_repository *repository, const GPtrArray *line, const char *day,
-                             guint *count, GError **error) {
-  g_autofree char *text = g_strconcat(day, "T00:00:00Z", NULL);
-  g_autoptr(GDateTime) start = g_date_time_new_from_iso8601(text, NULL);
-  if (!start)
-    return error_set(error, "there is no day %s; write YYYY-MM-DD", day);
-  for (*count = line->len; *count > 0; --*count) {
-    g_autoptr(git_commit) commit = repository_commit(repository, line->pdata[*count - 1], error);
-    if (!commit || git_commit_time(commit) < g_date_time_to_unix(start) + DAY_SECONDS)
-      return commit != NULL;
-  }
-  return TRUE;
-}
-
-// A word is resolved anew for each round of a search.
-static void say_replaced(const char *typed, const char *base) {
-  static GHashTable *said;
-  static GMutex lock;
-  HOLD(&lock);
-  if (!said)
-    said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  if (g_hash_table_add(said, g_strconcat(typed, " ", base, NULL)))
-    progress_say("%s is not on the first-parent line; using its merge base, %s", typed, base);
-}
-
-// The position in `line` that a revision or a day stands for.
-static gboolean place(const Axis *axis, git_repository *repository, const GPtrArray *line,
-                      const char *typed, guint *position, GError **error) {
-  const gboolean is_day = text_matches("\\A\\d{4}-\\d\\d-\\d\\d\\z", typed);
-  g_autoptr(git_commit) commit = is_day ? NULL : repository_commit(repository, typed, error);
-  guint count = 0;
-  if (is_day ? !count_by_day(repository, line, typed, &count, error)
-             : !commit || !repository_shared(line, commit, &count, error))
-    return FALSE;
-  if (!count)
-    return error_set(error, "%s is before or outside the history of %s; check its branch and since",
-                     typed, axis->name);
-  *position = count - 1;
-  g_autofree char *name = commit ? repository_name(commit) : NULL;
-  if (name && strcmp(name, line->pdata[*position]) != 0)
-    say_replaced(typed, line->pdata[*position]);
-  return TRUE;
-}
+enum { BUILD_SECONDS = 6 * 3600 };
 
 static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
   const char *branch = axis_setting(axis, "branch", NULL);
@@ -69,7 +22,7 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
       repository ? repository_commit(repository, branch ? branch : "HEAD", error) : NULL;
   g_autoptr(GPtrArray) line = tip ? repository_line(tip, error) : NULL;
   guint first = 0;
-  if (!line || (since && !place(axis, repository, line, since, &first, error)))
+  if (!line || (since && !repository_place(axis, repository, line, since, &first, error)))
     return FALSE;
   g_ptr_array_remove_range(line, 0, first);
   list_extend(all, line);
@@ -83,7 +36,7 @@ static char *resolve(const Axis *axis, const char *typed, GError **error) {
     return NULL;
   g_autoptr(git_repository) repository = repository_open(axis, error);
   guint position = 0;
-  return repository && place(axis, repository, line, typed, &position, error)
+  return repository && repository_place(axis, repository, line, typed, &position, error)
              ? g_strdup(line->pdata[position])
              : NULL;
 }
@@ -136,9 +89,20 @@ static char *identify(const Axis *axis, const char *version) {
   return digest_bytes(text, strlen(text));
 }
 
+// Commits that stand in for nightlies get the nightlies' control.
+static char *control(const Axis *axis, const char *prefix) {
+  g_autofree char *section = axis_section(axis->name);
+  Axis builds;
+  return axis_is_derived(axis->name) && axis_open(&builds, axis->home, section, NULL) &&
+                 builds.source->control
+             ? builds.source->control(&builds, prefix)
+             : NULL;
+}
+
 const AxisSource axis_source_git = {.name = "git",
                                     .is_opaque = TRUE,
                                     .list = list,
                                     .install = install,
                                     .resolve = resolve,
+                                    .control = control,
                                     .identify = identify};

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "base/text.h"
@@ -15,7 +16,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { NAME_DIGITS = 12 };
+enum { NAME_DIGITS = 12, DAY_SECONDS = 24 * 3600 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
@@ -167,5 +168,49 @@ gboolean repository_shared(const GPtrArray *line, const git_commit *commit, guin
     else
       most = middle;
   }
+  return TRUE;
+}
+
+// Counts the commits of `line` up to the newest that was made on a day (in UTC) or before.
+static gboolean count_by_day(git_repository *repository, const GPtrArray *line, const char *day,
+                             guint *count, GError **error) {
+  g_autofree char *text = g_strconcat(day, "T00:00:00Z", NULL);
+  g_autoptr(GDateTime) start = g_date_time_new_from_iso8601(text, NULL);
+  if (!start)
+    return error_set(error, "there is no day %s; write YYYY-MM-DD", day);
+  for (*count = line->len; *count > 0; --*count) {
+    g_autoptr(git_commit) commit = repository_commit(repository, line->pdata[*count - 1], error);
+    if (!commit || git_commit_time(commit) < g_date_time_to_unix(start) + DAY_SECONDS)
+      return commit != NULL;
+  }
+  return TRUE;
+}
+
+// A word is resolved anew for each round of a search.
+static void say_replaced(const char *typed, const char *base) {
+  static GHashTable *said;
+  static GMutex lock;
+  HOLD(&lock);
+  if (!said)
+    said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  if (g_hash_table_add(said, g_strconcat(typed, " ", base, NULL)))
+    progress_say("%s is not on the first-parent line; using its merge base, %s", typed, base);
+}
+
+gboolean repository_place(const Axis *axis, git_repository *repository, const GPtrArray *line,
+                          const char *typed, guint *position, GError **error) {
+  const gboolean is_day = text_matches("\\A\\d{4}-\\d\\d-\\d\\d\\z", typed);
+  g_autoptr(git_commit) commit = is_day ? NULL : repository_commit(repository, typed, error);
+  guint count = 0;
+  if (is_day ? !count_by_day(repository, line, typed, &count, error)
+             : !commit || !repository_shared(line, commit, &count, error))
+    return FALSE;
+  if (!count)
+    return error_set(error, "%s is before or outside the history of %s; check its branch and since",
+                     typed, axis->name);
+  *position = count - 1;
+  g_autofree char *name = commit ? repository_name(commit) : NULL;
+  if (name && strcmp(name, line->pdata[*position]) != 0)
+    say_replaced(typed, line->pdata[*position]);
   return TRUE;
 }

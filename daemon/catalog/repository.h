@@ -30,3 +30,8 @@ GPtrArray *repository_line(git_commit *tip, GError **error);
 // oldest, so the last of them is where `commit` leaves the line.
 gboolean repository_shared(const GPtrArray *line, const git_commit *commit, guint *count,
                            GError **error);
+
+// The position in `line` that a revision or a YYYY-MM-DD day stands for. A revision that is not on
+// the line is replaced by the commit where it leaves it, and the user is told.
+gboolean repository_place(const Axis *axis, git_repository *repository, const GPtrArray *line,
+                          const char *typed, guint *position, GError **error);

@@ -1,9 +1,8 @@
-#include "engine/bisect.h"
-
 #include "base/error.h"
 #include "base/list.h"
 #include "cli/matrix.h"
 #include "cli/trying.h"
+#include "engine/follow.h"
 #include "probe/corpus.h"
 #include "search/wording.h"
 
@@ -21,29 +20,61 @@ static const GOptionEntry options[] = {
     TRYING_OPTIONS(trying),
     {0}};
 
-static void print_json(const Bisection *bisection) {
-  json_t *json = board_json(bisection->entries);
-  for (guint i = 0; i < bisection->unseen->len; i++)
-    json_object_set_new(json_array_get(json_object_get(json, "verdicts"), i), "not_looked_at",
-                        json_list(bisection->unseen->pdata[i]));
-  json_object_update_new(json, json_pack("{si si}", "installs", (int)bisection->installs, "packed",
-                                         (int)bisection->packed));
-  cli_print_json(json);
+static json_t *findings_json(const GPtrArray *findings) {
+  json_t *verdicts = json_array();
+  FOR_EACH (Finding, finding, findings) {
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    g_ptr_array_add(entries, (gpointer)finding->entry);
+    g_autoptr(json_t) board = board_json(entries);
+    json_t *verdict = json_array_get(json_object_get(board, "verdicts"), 0);
+    json_object_update_new(
+        verdict, json_pack("{so so sO so so}", "not_looked_at", json_list(finding->unseen),
+                           "within", json_text(finding->within), "subjects", finding->subjects,
+                           "followed", findings_json(finding->followed), "not_followed",
+                           json_list(finding->not_followed)));
+    json_array_append(verdicts, verdict);
+  }
+  return verdicts;
 }
 
-static void print_text(const Bench *bench, const Bisection *bisection) {
-  for (guint i = 0; i < bisection->entries->len; i++) {
-    const GPtrArray *unseen = bisection->unseen->pdata[i];
-    g_autofree char *names = wording_versions(unseen);
-    print_entry(bisection->entries->pdata[i]);
-    if (unseen->len)
-      style_line(INK_DIM, "  Not looked at: %s", names);
+static void print_json(const Probe *probe, const Inquiry *inquiry) {
+  cli_print_json(json_pack("{ss so si si}", "probe", probe->name, "verdicts",
+                           findings_json(inquiry->findings), "installs", (int)inquiry->installs,
+                           "packed", (int)inquiry->packed));
+}
+
+static void print_finding(const Finding *finding) {
+  if (finding->within)
+    style_line(INK_BOLD, "Within %s:", finding->within);
+  // These bounds are not the user's to correct.
+  if (finding->within && finding->entry->verdict->doubt == DOUBT_BOUNDS) {
+    style_line(INK_PLAIN, "  %s", finding->entry->note);
     putchar('\n');
+    return;
   }
-  style_line(INK_PLAIN, "Installed %u, compiled %u, ran %u.", bisection->installs,
+  print_entry(finding->entry);
+  const char *commit = NULL;
+  json_t *subject = NULL;
+  json_object_foreach (finding->subjects, commit, subject) {
+    style_line(INK_PLAIN, "  %s  %s", commit, json_string_value(subject));
+  }
+  g_autofree char *names = wording_versions(finding->unseen);
+  if (finding->unseen->len)
+    style_line(INK_DIM, "  Not looked at: %s", names);
+  FOR_EACH (char, why, finding->not_followed)
+    style_line(INK_PLAIN, "  Cannot follow %s", why);
+  putchar('\n');
+  FOR_EACH (Finding, below, finding->followed)
+    print_finding(below);
+}
+
+static void print_text(const Bench *bench, const Inquiry *inquiry) {
+  FOR_EACH (Finding, finding, inquiry->findings)
+    print_finding(finding);
+  style_line(INK_PLAIN, "Installed %u, compiled %u, ran %u.", inquiry->installs,
              builder_compiles(bench->builder), bench->runs);
-  if (bisection->packed) {
-    trying_print_pack(&trying, bisection->packed);
+  if (inquiry->packed) {
+    trying_print_pack(&trying, inquiry->packed);
     style_line(INK_PLAIN, "Then repeat this command, until it answers.");
   }
 }
@@ -53,15 +84,17 @@ static int bisect_probe(const Cli *cli, Bench *bench, GError **error) {
   if (corpus && corpus->problems->len)
     return error_set(error, "%s", (char *)corpus->problems->pdata[0]);
   wanted.sweep = trying.sweep;
-  g_autoptr(Bisection) bisection =
-      corpus ? bisect_run(bench, corpus->probes->pdata[0], &wanted, error) : NULL;
-  if (!bisection)
+  g_autoptr(Inquiry) inquiry =
+      corpus ? follow_run(bench, corpus->probes->pdata[0], &wanted, error) : NULL;
+  if (!inquiry)
     return EXIT_ERROR;
   if (cli->json)
-    print_json(bisection);
+    print_json(corpus->probes->pdata[0], inquiry);
   else
-    print_text(bench, bisection);
-  return board_is_conclusive(bisection->entries) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
+    print_text(bench, inquiry);
+  const Bisection *asked = inquiry->bisections->pdata[0];
+  return board_is_conclusive(asked->entries) && !inquiry->packed ? EXIT_ANSWERED
+                                                                 : EXIT_INCONCLUSIVE;
 }
 
 static int run(Cli *cli, GError **error) {

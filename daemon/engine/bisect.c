@@ -126,7 +126,9 @@ static Candidate candidate_of(const Bisector *bisector, const Thread *thread, co
   const gboolean skipped = reading && reading->standing == STANDING_SKIPPED;
   // Counted in trials, which are far dearer when each is a compile.
   const double cost = runs ? (installed ? 10 : 100) : (installed ? 0.5 : 20);
-  return (Candidate){version, cost,
+  // The search takes a dear good bound on trust, which only a user's deserves.
+  const gboolean must_try = bisector->options->line && !strcmp(version, bisector->range->good);
+  return (Candidate){version, must_try ? 0 : cost,
                      list_has(thread->attempted, version) ||
                          list_has(bisector->range->unavailable, version) ||
                          (skipped && (!installed || bisector->bench->packing))};
@@ -263,13 +265,15 @@ static char *why_unfinished(const Bisector *bisector, const Thread *thread, Doub
   const Range *range = bisector->range;
   const Advice *advice = thread->advice;
   const Reading *bad = verdict_reading(thread->entry->verdict, range->bad ? range->bad : "");
+  const gboolean typed = !bisector->options->line;
+  const char *as_good = typed ? "--good " : "", *as_bad = typed ? "--bad " : "";
   *doubt = DOUBT_BOUNDS;
   if (advice->ending == ENDING_BAD_PASSES && bad)
-    return g_strdup_printf("--bad %s passed all its %d trials.", range->bad, bad->passes);
+    return g_strdup_printf("%s%s passed all its %d trials.", as_bad, range->bad, bad->passes);
   if (advice->ending == ENDING_GOOD_FAILS)
-    return g_strdup_printf("--good %s fails.", range->good);
+    return g_strdup_printf("%s%s fails.", as_good, range->good);
   if (advice->ending == ENDING_BAD_UNTESTABLE)
-    return g_strdup_printf("--bad %s does not show the failure: %s", range->bad,
+    return g_strdup_printf("%s%s does not show the failure: %s", as_bad, range->bad,
                            bad ? bad->latest->reason : "it could not be installed");
   *doubt = advice->ending == ENDING_BUDGET                   ? DOUBT_BUDGET
            : bisector->packed || lacks_gpu(bisector, thread) ? DOUBT_WAITING
@@ -308,7 +312,8 @@ static gboolean choose_axis(Bisector *bisector, GError **error) {
     return error_set(
         error,
         "drivers cannot be swapped; sweep under each, then run `cubisect first-bad --axis driver`");
-  if (strcmp(axis, AXIS_TOOLKIT) != 0 && !list_has(config_axes(home->config), axis))
+  if (!bisector->options->line && strcmp(axis, AXIS_TOOLKIT) != 0 &&
+      !list_has(config_axes(home->config), axis))
     return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
   list_add_once(bisector->probe->uses, axis);
   return TRUE;
@@ -324,11 +329,13 @@ Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, 
     g_ptr_array_add(threads, thread);
   }
   Bisector bisector = {.bench = bench, .probe = probe, .options = options, .threads = threads};
+  if (!choose_axis(&bisector, error))
+    return NULL;
+  const char *list = plan_list_of(bisector.axis, probe_toolkits(probe));
   g_autoptr(Range) range =
-      choose_axis(&bisector, error)
-          ? range_open(bench->home, plan_list_of(bisector.axis, probe_toolkits(probe)),
-                       options->source, options->good, options->bad, error)
-          : NULL;
+      options->line
+          ? range_along(bench->home, list, options->line, options->good, options->bad)
+          : range_open(bench->home, list, options->source, options->good, options->bad, error);
   if (!range)
     return NULL;
   bisector.range = range;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "build/cache.h"
 #include "build/libraries.h"
+#include "catalog/axis.h"
 #include "model/job.h"
 #include "probe/source.h"
 
@@ -90,7 +91,8 @@ static void extend_path(json_t *job, const char *variable, const GPtrArray *dirs
 
 // Points a script at one version of one axis.
 static void expose(json_t *job, GPtrArray *env, const char *axis, const Install *install) {
-  g_autofree char *name = g_strdelimit(g_ascii_strup(axis, -1), "-.", '_');
+  g_autofree char *section = axis_section(axis);
+  g_autofree char *name = g_strdelimit(g_ascii_strup(section, -1), "-.", '_');
   list_addf(env, "CUBISECT_%s_VERSION=%s", name, install->version);
   list_addf(env, "CUBISECT_%s_PREFIX=%s", name, install->prefix);
   g_autoptr(GPtrArray) programs = list_new();

@@ -70,9 +70,8 @@ static gboolean cut(Range *range, GError **error) {
   return order || error_set(error, "--good and --bad are both %s", range->good);
 }
 
-Range *range_open(const Home *home, const char *list, const char *source, const char *good,
-                  const char *bad, GError **error) {
-  g_autoptr(Range) range = g_new0(Range, 1);
+static Range *range_new(const Home *home, const char *list, const char *source) {
+  Range *range = g_new0(Range, 1);
   *range = (Range){.home = home,
                    .list = list,
                    .catalog = catalog_new(home),
@@ -81,6 +80,22 @@ Range *range_open(const Home *home, const char *list, const char *source, const 
                    .unavailable = list_new()};
   range->fetches =
       !releases_cover(list) || source || config_get(home->config, AXIS_TOOLKIT, "source");
+  return range;
+}
+
+Range *range_along(const Home *home, const char *list, const GPtrArray *line, const char *good,
+                   const char *bad) {
+  Range *range = range_new(home, list, NULL);
+  list_extend(range->versions, line);
+  range->order = order_new(g_ptr_array_ref(range->versions));
+  range->good = g_strdup(good);
+  range->bad = g_strdup(bad);
+  return range;
+}
+
+Range *range_open(const Home *home, const char *list, const char *source, const char *good,
+                  const char *bad, GError **error) {
+  g_autoptr(Range) range = range_new(home, list, source);
   return gather(range, error) && read_bound(range, good, &range->good, error) &&
                  read_bound(range, bad, &range->bad, error) && cut(range, error)
              ? g_steal_pointer(&range)
