@@ -61,6 +61,13 @@ def repo(lab):
     return Repo(lab.root / "the repo")
 
 
+@pytest.fixture
+def remote(lab, repo):
+    """Opening a remote, libgit2 1.5 leaks a regular expression's match for each git setting."""
+    (lab.root / "leaks").write_text("leak:libpcre2-8\n")
+    lab.env["LSAN_OPTIONS"] = f"suppressions={lab.root}/leaks:print_suppressions=0"
+
+
 def use(lab, url, settings=""):
     (lab.home / "cubisect.ini").write_text(f"[axis lib]\nsource = git\nurl = {url}\n{settings}\n")
 
@@ -101,7 +108,7 @@ def test_revisions_days_and_since(lab, repo):
     assert "check its url" in lab.refusal("fetch", "lib")
 
 
-def test_a_url_is_copied_and_fetched_again(lab, repo):
+def test_a_url_is_copied_and_fetched_again(lab, repo, remote):
     repo.git("checkout", "-qb", "trunk")
     first = repo.commit()
     use(lab, repo.path.as_uri())
@@ -140,7 +147,7 @@ class Backend(BaseHTTPRequestHandler):
     do_POST = do_GET
 
 
-def test_a_password_is_used_and_never_shown_or_kept(lab, repo):
+def test_a_password_is_used_and_never_shown_or_kept(lab, repo, remote):
     commit = repo.commit()
     lab.env = {name: text for name, text in lab.env.items() if "proxy" not in name.lower()}
     with HTTPServer(("127.0.0.1", 0), functools.partial(Backend, repo.path)) as server:
@@ -227,6 +234,7 @@ def test_into_nested_merges_without_touching_the_repository(lab, repo):
     assert f"Within the merge {inner}:" in text and f"{culprit}  Break it" in text
     assert lab.trial_count() == count
     assert answer(lab.verdict("s", "--axis", "lib")) == answer(verdict)
+    assert {cell["versions"]["lib"] for cell in lab.cells("s")} <= set(fetched(lab, "all"))
     assert repo.snapshot() == untouched
 
 

@@ -120,7 +120,8 @@ Install *axis_describe(const Axis *axis, const char *version, const char *prefix
 void axis_installs(const Axis *axis, GPtrArray *installs) {
   g_autoptr(GPtrArray) listed = axis->source->in_place ? axis_known(axis) : list_new();
   g_autoptr(GHashTable) in_place = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH (char, version, listed) {
+  for (guint i = 0; axis->source->in_place && i < listed->len; i++) {
+    char *version = listed->pdata[i];
     g_autofree char *prefix = axis->source->in_place(axis, version);
     if (prefix && g_hash_table_add(in_place, version))
       g_ptr_array_add(installs, describe(axis, version, prefix, digest_tree(prefix)));

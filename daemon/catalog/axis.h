@@ -38,7 +38,8 @@ struct AxisSource {
 extern const AxisSource axis_source_dir;
 extern const AxisSource axis_source_git;
 
-// NAME@git is derived from [axis NAME]: it is a git axis, on the `repository` named there.
+// NAME@git is derived from [axis NAME]: a git axis on its repository, for the commits below its
+// boundaries. They are kept apart so that NAME's own sweeps and verdicts never meet them.
 #define AXIS_DERIVED "@git"
 gboolean axis_is_derived(const char *name);
 

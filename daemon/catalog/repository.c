@@ -34,7 +34,11 @@ gboolean repository_check(int status, const char *what, GError **error) {
 static void start_library(void) { git_libgit2_init(); }
 
 static const char *url_key(const Axis *axis) {
-  return axis_is_derived(axis->name) ? "repository" : "url";
+  g_autofree char *section = axis_section(axis->name);
+  Axis named;
+  return axis_open(&named, axis->home, section, NULL) && named.source == &axis_source_git
+             ? "url"
+             : "repository";
 }
 
 // As git has it: scheme://host/path, or host:path.

@@ -130,7 +130,8 @@ static gboolean follow(const Follower *follower, Finding *finding, const char *m
 static gboolean descend(const Follower *follower, Finding *finding, const Axis *above,
                         const Boundary *boundary, GError **error) {
   const gboolean of_builds = above->source != &axis_source_git;
-  g_autofree char *name = g_strconcat(above->name, of_builds ? AXIS_DERIVED : "", NULL);
+  g_autofree char *section = axis_section(above->name);
+  g_autofree char *name = g_strconcat(section, AXIS_DERIVED, NULL);
   Axis axis;
   g_autoptr(GError) obstacle = NULL;
   g_autoptr(GPtrArray) line = axis_open(&axis, above->home, name, &obstacle)
