@@ -372,3 +372,15 @@ def test_nightlies_that_lead_to_no_commit(lab, repo, value, why):
     assert "bad in 2" in text and why in text
     shutil.rmtree(repo.path)
     assert bisect(lab, "s")["not_followed"]
+
+
+def test_commits_that_left_the_branch_are_left_out(lab, repo):
+    commits = [repo.commit() for _ in range(3)]
+    use(lab, repo.path)
+    lab.axis([1], "other")
+    lab.write("s.sh", "# probe.uses: other lib\ntrue")
+    lab.run("fetch", "lib", "all")
+    lab.run("sweep")
+    repo.git("reset", "--hard", "HEAD^")
+    lab.run("fetch", "lib")
+    assert lab.json("first-bad", "s", status=None)["verdicts"][1]["tested"] == commits[:2]

@@ -93,11 +93,12 @@ static gboolean add_row(Reader *reader, const Row *row, const char *note, GError
     return error_set(error, "%s does not use an axis '%s'; it uses: %s", row->probe, asked,
                      row->axes);
   }
-  g_autoptr(GPtrArray) records = trials_records(reader->db, row->id);
-  if (!keep_at(records, row, reader->query->at, error))
-    return FALSE;
   for (guint i = 0; i < (asked ? 1 : axes->len); i++) {
     const char *axis = asked ? asked : axes->pdata[i];
+    // Each axis drops other records, which an earlier one's entries may still borrow.
+    g_autoptr(GPtrArray) records = trials_records(reader->db, row->id);
+    if (!keep_at(records, row, reader->query->at, error))
+      return FALSE;
     g_autoptr(Order) order = order_for(reader->home, row, axis, records);
     g_autoptr(GPtrArray) current = series_current(records, axis, order);
     g_autoptr(Cell) blank = cell_new(row->id);
