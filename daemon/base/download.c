@@ -5,11 +5,11 @@
 #include "base/files.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "base/wait.h"
 
 #include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -18,19 +18,22 @@
 enum {
   TRIES = 4,
   FIRST_PAUSE_MS = 250,
-  LOCK_PAUSE_MS = 50,
   PATIENCE_SECONDS = 30, // for a connection, a stalled transfer, or a server that asks us to wait
   MOST_REDIRECTS = 10,
-  LARGEST_TEXT = 16 << 20,
+  TEXT_MIB = 16,
+  ARCHIVE_MIB = 8192,
 };
+enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_GONE = 410 };
 enum { HTTP_TIMEOUT = 408, HTTP_BAD_RANGE = 416, HTTP_TOO_MANY = 429, HTTP_SERVER_ERROR = 500 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 
 typedef struct {
   const char *url;
-  int fd;      // opened for appending
-  gint64 size; // 0 for a text, whose size is not known and which is never resumed
+  int fd;           // opened for appending
+  gint64 size;      // 0 when it is not known; such a transfer is never resumed
+  gint64 most;      // bytes; 0 asks for the headers alone
+  char **final_url; // optional: where redirects led
   // How the last request ended.
   CURLcode result;
   long status;
@@ -43,12 +46,6 @@ char *download_public_url(const char *url) {
   return g_regex_replace_literal(text_regex("(?<=://).*@"), url, -1, 0, "", 0, NULL);
 }
 
-// Sleeps, and says whether to go on.
-static gboolean pause_for(gint64 milliseconds) {
-  poll(&(struct pollfd){.fd = stop_fd(), .events = POLLIN}, 1, (int)milliseconds);
-  return !stop_requested();
-}
-
 static gint64 length_of(const Transfer *transfer) { return lseek(transfer->fd, 0, SEEK_END); }
 
 static gboolean start_over(const Transfer *transfer, GError **error) {
@@ -58,7 +55,7 @@ static gboolean start_over(const Transfer *transfer, GError **error) {
 static size_t on_bytes(char *bytes, size_t one, size_t count, void *data) {
   Transfer *transfer = data;
   const size_t length = one * count;
-  if (length_of(transfer) + (gint64)length > (transfer->size ? transfer->size : LARGEST_TEXT))
+  if (length_of(transfer) + (gint64)length > transfer->most)
     return 0;
   for (size_t done = 0; done < length;) {
     const ssize_t written = write(transfer->fd, bytes + done, length - done);
@@ -102,6 +99,7 @@ static void request(Transfer *transfer) {
   curl_easy_setopt(curl, CURLOPT_URL, transfer->url);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cubisect/" CUBISECT_VERSION);
   curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)length_of(transfer));
+  curl_easy_setopt(curl, CURLOPT_NOBODY, (long)!transfer->most);
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
@@ -116,6 +114,10 @@ static void request(Transfer *transfer) {
   transfer->result = curl_easy_perform(curl);
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
   curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &transfer->retry_after);
+  const char *reached = NULL;
+  curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &reached);
+  if (transfer->final_url && transfer->result == CURLE_OK)
+    *transfer->final_url = g_strdup(reached);
   if (transfer->status == HTTP_BAD_RANGE)
     transfer->result = CURLE_RANGE_ERROR;
   else if (transfer->result == CURLE_OK && length_of(transfer) < transfer->size)
@@ -169,7 +171,7 @@ static gboolean receive(Transfer *transfer, GError **error) {
     }
     const gint64 asked_ms = MIN(transfer->retry_after, PATIENCE_SECONDS) * 1000;
     if (!may_pass(transfer) || failures + 1 == TRIES ||
-        !pause_for(MAX(asked_ms, FIRST_PAUSE_MS << failures)))
+        !wait_for(MAX(asked_ms, FIRST_PAUSE_MS << failures)))
       return explain(transfer, error);
     if ((!transfer->size || transfer->result == CURLE_RANGE_ERROR) && !start_over(transfer, error))
       return FALSE;
@@ -181,19 +183,51 @@ static GBytes *content_of(const Transfer *transfer, GError **error) {
   return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-char *download_text(const char *url, GError **error) {
-  Transfer transfer = {.url = url, .fd = memfd_create("download", MFD_CLOEXEC)};
-  if (transfer.fd < 0) {
+static GBytes *receive_in_memory(Transfer *transfer, GError **error) {
+  transfer->fd = memfd_create("download", MFD_CLOEXEC);
+  if (transfer->fd < 0) {
     error_from_errno(error, "cannot start a download");
     return NULL;
   }
-  g_autoptr(GBytes) bytes = receive(&transfer, error) ? content_of(&transfer, error) : NULL;
-  close(transfer.fd);
+  GBytes *bytes = receive(transfer, error) ? content_of(transfer, error) : NULL;
+  close(transfer->fd);
+  return bytes;
+}
+
+char *download_page(const char *url, char **final_url, GError **error) {
+  g_autoptr(GBytes) bytes = receive_in_memory(
+      &(Transfer){.url = url, .most = TEXT_MIB << 20, .final_url = final_url}, error);
   if (!bytes)
     return NULL;
   gsize length = 0;
   const char *text = g_bytes_get_data(bytes, &length);
   return g_utf8_make_valid(length ? text : "", (gssize)length);
+}
+
+char *download_text(const char *url, GError **error) { return download_page(url, NULL, error); }
+
+gboolean download_exists(const char *url, GError **error) {
+  Transfer transfer = {.url = url};
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(GBytes) nothing = receive_in_memory(&transfer, &failure);
+  // An object store that hides its listing forbids what it does not have.
+  if (failure && transfer.status != HTTP_FORBIDDEN && transfer.status != HTTP_NOT_FOUND &&
+      transfer.status != HTTP_GONE)
+    g_propagate_error(error, g_steal_pointer(&failure));
+  return nothing != NULL;
+}
+
+GBytes *download_unchecked(const char *url, const char *path, GError **error) {
+  const int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, FILES_PLAIN);
+  if (fd < 0) {
+    error_from_errno(error, "cannot write to %s", path);
+    return NULL;
+  }
+  unlink(path);
+  Transfer transfer = {.url = url, .fd = fd, .most = (gint64)ARCHIVE_MIB << 20};
+  GBytes *bytes = receive(&transfer, error) ? content_of(&transfer, error) : NULL;
+  close(fd);
+  return bytes;
 }
 
 // The content, if it is the right one.
@@ -224,17 +258,6 @@ static GBytes *complete(Transfer *transfer, const char *sha256, GError **error) 
   return bytes;
 }
 
-// Waits for whoever else is downloading the file, without going deaf to Ctrl-C.
-static gboolean take_turn(int fd, const char *path, GError **error) {
-  while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK)
-      return error_from_errno(error, "cannot lock %s", path);
-    if (!pause_for(LOCK_PAUSE_MS))
-      return error_set(error, "stopped");
-  }
-  return TRUE;
-}
-
 GBytes *download_file(const Download *download, const char *dir, GError **error) {
   if (!files_make_dir(dir, error))
     return NULL;
@@ -245,9 +268,10 @@ GBytes *download_file(const Download *download, const char *dir, GError **error)
     error_from_errno(error, "cannot write to %s", path);
     return NULL;
   }
-  Transfer transfer = {.url = download->url, .fd = fd, .size = download->size};
+  Transfer transfer = {
+      .url = download->url, .fd = fd, .size = download->size, .most = download->size};
   GBytes *bytes = NULL;
-  if (take_turn(fd, path, error)) {
+  if (wait_for_lock(fd, path, error)) {
     bytes = complete(&transfer, download->sha256, error);
     if (length_of(&transfer) == 0)
       download_forget(download, dir);

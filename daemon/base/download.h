@@ -13,6 +13,15 @@ typedef struct {
 // A small text, such as a listing. The caller frees it.
 char *download_text(const char *url, GError **error);
 
+// The same, with the address that redirects led to, at which the page's links start.
+char *download_page(const char *url, char **final_url, GError **error);
+
+// Whether the server has the file. FALSE with an error when it could not say.
+gboolean download_exists(const char *url, GError **error);
+
+// The content of a file that has no published digest. It passes through `path`, which is not kept.
+GBytes *download_unchecked(const char *url, const char *path, GError **error);
+
 // The file's content, checked against its SHA-256. What has arrived stays in `dir`, whole or in
 // part, and a later call goes on from there.
 GBytes *download_file(const Download *download, const char *dir, GError **error);

@@ -21,6 +21,11 @@ typedef struct archive Reader;
 typedef struct archive_entry Entry;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, archive_read_free)
 
+typedef struct {
+  const char *root, *wanted;
+  gboolean strip; // the top directory
+} Target;
+
 static gboolean reader_failed(Reader *reader, GError **error) {
   const int cause = archive_errno(reader);
   const char *why =
@@ -40,10 +45,10 @@ static gboolean only_descends(const char *path) {
   return !text_matches("\\A/|(\\A|/)\\.\\.(/|\\z)", path);
 }
 
-// The path without its top directory, or NULL for one that is absolute or climbs.
-static char *below_top(const char *name) {
-  return is_text(name) && only_descends(name) ? text_capture("(?s)\\A(?:\\./)*[^/]+/*(.*)", name, 1)
-                                              : NULL;
+// The path with or without its top directory, or NULL for one that is absolute or climbs.
+static char *inner_path(const char *name, gboolean strip) {
+  const char *pattern = strip ? "(?s)\\A(?:\\./)*[^/]+/*(.*)" : "(?s)\\A(?:\\.(?:/+|\\z))*(.*)";
+  return is_text(name) && only_descends(name) ? text_capture(pattern, name, 1) : NULL;
 }
 
 static gboolean write_file(Reader *reader, Entry *entry, const char *path, GError **error) {
@@ -56,9 +61,10 @@ static gboolean write_file(Reader *reader, Entry *entry, const char *path, GErro
   return g_close(fd, written ? error : NULL) && written;
 }
 
-static gboolean write_hard_link(Entry *entry, const char *root, const char *path, GError **error) {
-  g_autofree char *name = below_top(archive_entry_hardlink(entry));
-  g_autofree char *named = name ? g_build_filename(root, name, NULL) : NULL;
+static gboolean write_hard_link(Entry *entry, const Target *into, const char *path,
+                                GError **error) {
+  g_autofree char *name = inner_path(archive_entry_hardlink(entry), into->strip);
+  g_autofree char *named = name ? g_build_filename(into->root, name, NULL) : NULL;
   // Resolved, since a symbolic link would mean something else in another directory.
   g_autofree char *target = named ? files_resolve(named) : NULL;
   if (!target)
@@ -79,28 +85,26 @@ static gboolean write_symlink(Entry *entry, const char *root, const char *path, 
   return symlink(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
 }
 
-static gboolean unpack_entry(Reader *reader, Entry *entry, const char *root, const char *wanted,
-                             GError **error) {
-  g_autofree char *name = below_top(archive_entry_pathname(entry));
+static gboolean unpack_entry(Reader *reader, Entry *entry, const Target *into, GError **error) {
+  g_autofree char *name = inner_path(archive_entry_pathname(entry), into->strip);
   if (!name)
     return refuse(entry, "leads outside the archive", error);
-  if (!*name || archive_entry_filetype(entry) == AE_IFDIR || !text_matches(wanted, name))
+  if (!*name || archive_entry_filetype(entry) == AE_IFDIR || !text_matches(into->wanted, name))
     return TRUE;
-  g_autofree char *path = g_build_filename(root, name, NULL);
+  g_autofree char *path = g_build_filename(into->root, name, NULL);
   g_autofree char *parent = g_path_get_dirname(path);
   if (!files_make_dir(parent, error))
     return FALSE;
   unlink(path); // an earlier archive's, if any
   if (archive_entry_hardlink(entry))
-    return write_hard_link(entry, root, path, error);
+    return write_hard_link(entry, into, path, error);
   if (archive_entry_filetype(entry) == AE_IFLNK)
-    return write_symlink(entry, root, path, error);
+    return write_symlink(entry, into->root, path, error);
   return archive_entry_filetype(entry) == AE_IFREG ? write_file(reader, entry, path, error)
                                                    : refuse(entry, "is not a file", error);
 }
 
-static gboolean unpack_entries(Reader *reader, const char *root, const char *wanted,
-                               GError **error) {
+static gboolean unpack_entries(Reader *reader, const Target *into, GError **error) {
   gint64 room = (gint64)MOST_GIB << 30;
   for (int count = 0; !stop_requested(); count++) {
     Entry *entry = NULL;
@@ -113,24 +117,73 @@ static gboolean unpack_entries(Reader *reader, const char *root, const char *wan
     if (count == MOST_ENTRIES || size < 0 || size > room)
       return refuse(entry, "makes it unreasonably large", error);
     room -= size;
-    if (!unpack_entry(reader, entry, root, wanted, error))
+    if (!unpack_entry(reader, entry, into, error))
       return FALSE;
   }
   return error_set(error, "stopped");
 }
 
-gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GError **error) {
+static Reader *reader_open(GBytes *archive, GError **error) {
+  g_autoptr(Reader) reader = archive_read_new();
+  archive_read_support_format_tar(reader);
+  archive_read_support_format_zip_seekable(reader);
+  archive_read_support_filter_gzip(reader);
+  archive_read_support_filter_bzip2(reader);
+  archive_read_support_filter_xz(reader);
+  archive_read_support_filter_zstd(reader);
+  return archive_read_open_memory(reader, g_bytes_get_data(archive, NULL),
+                                  g_bytes_get_size(archive)) == ARCHIVE_OK ||
+                 reader_failed(reader, error)
+             ? g_steal_pointer(&reader)
+             : NULL;
+}
+
+static gboolean unpack(GBytes *archive, const char *dir, const char *wanted, gboolean strip,
+                       GError **error) {
   if (!files_make_dir(dir, error))
     return FALSE;
   g_autofree char *root = files_resolve(dir);
   if (!root)
     return error_from_errno(error, "cannot write to %s", dir);
-  g_autoptr(Reader) reader = archive_read_new();
-  archive_read_support_format_tar(reader);
-  archive_read_support_filter_gzip(reader);
-  archive_read_support_filter_xz(reader);
-  if (archive_read_open_memory(reader, g_bytes_get_data(archive, NULL),
-                               g_bytes_get_size(archive)) != ARCHIVE_OK)
-    return reader_failed(reader, error);
-  return unpack_entries(reader, root, wanted, error);
+  g_autoptr(Reader) reader = reader_open(archive, error);
+  return reader && unpack_entries(reader, &(Target){root, wanted, strip}, error);
+}
+
+gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GError **error) {
+  return unpack(archive, dir, wanted, TRUE, error);
+}
+
+// Asked before anything is written, since a link is judged by where it will lie.
+static gboolean has_one_top(GBytes *archive) {
+  g_autoptr(Reader) reader = reader_open(archive, NULL);
+  g_autofree char *top = NULL;
+  Entry *entry = NULL;
+  for (int count = 0; reader && count < MOST_ENTRIES && !stop_requested(); count++) {
+    const int status = archive_read_next_header(reader, &entry);
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+      break;
+    g_autofree char *name = inner_path(archive_entry_pathname(entry), FALSE);
+    if (!name || !*name)
+      continue;
+    g_autofree char *first = g_strndup(name, strcspn(name, "/"));
+    if ((top && strcmp(top, first) != 0) ||
+        (!strchr(name, '/') && archive_entry_filetype(entry) != AE_IFDIR))
+      return FALSE;
+    if (!top)
+      top = g_steal_pointer(&first);
+  }
+  return TRUE;
+}
+
+gboolean unpack_all(GBytes *archive, const char *dir, GError **error) {
+  if (!unpack(archive, dir, "", has_one_top(archive), error))
+    return FALSE;
+  g_autoptr(GPtrArray) names = files_list(dir);
+  return names->len || error_set(error, "it holds no files");
+}
+
+char *unpack_stem(const char *name) {
+  return is_text(name)
+             ? text_capture("(?i)\\A(.+)\\.(zip|tgz|tbz2|txz|tar(\\.(gz|bz2|xz|zst))?)\\z", name, 1)
+             : NULL;
 }

@@ -1,4 +1,4 @@
-// Unpacking tar archives (plain, gzip or xz) that come from elsewhere.
+// Unpacking zip and tar archives (plain, gzip, bzip2, xz or zstd) that come from elsewhere.
 #pragma once
 
 #include <glib.h>
@@ -7,3 +7,10 @@
 // the literal pattern `wanted`. Refuses an archive that reaches or links outside `dir`, or that is
 // unreasonably large; what was written by then is the caller's to remove.
 gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GError **error);
+
+// The same for all of an archive of any shape. The top directory is dropped if nothing is beside
+// it.
+gboolean unpack_all(GBytes *archive, const char *dir, GError **error);
+
+// A file's name without its archive suffix, or NULL if it has none. The caller frees it.
+char *unpack_stem(const char *name);

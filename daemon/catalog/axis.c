@@ -13,7 +13,10 @@
 #define LISTING ".listing"
 
 static const AxisSource *const sources[] = {
+    &axis_source_conda,
     &axis_source_dir,
+    &axis_source_pip,
+    &axis_source_url,
 };
 
 const char *axis_setting(const Axis *axis, const char *key, GError **error) {
@@ -97,6 +100,8 @@ static Install *describe(const Axis *axis, const char *version, const char *pref
     list_add(install->includes, prefix);
   files_glob(install->libraries, prefix, "{lib,lib64}");
   install->control = axis->source->control ? axis->source->control(axis, prefix) : NULL;
+  if (axis->source->adopt && !axis->source->adopt(axis, install))
+    g_clear_pointer(&install, install_free);
   return install;
 }
 

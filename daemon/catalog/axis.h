@@ -30,8 +30,11 @@ struct AxisSource {
   char *(*resolve)(const Axis *axis, const char *typed, GError **error);
   // Optional: the control of a script that has none, as a shell command; or NULL.
   char *(*control)(const Axis *axis, const char *prefix);
+  // Optional: adds what only the source knows. FALSE disowns a stored version, to be fetched again.
+  gboolean (*adopt)(const Axis *axis, Install *install);
 };
 
+extern const AxisSource axis_source_conda, axis_source_pip, axis_source_url;
 extern const AxisSource axis_source_dir;
 
 // Fills in `axis`, which borrows `home` and `name`.

@@ -1,8 +1,11 @@
-// `source = dir`: the versions are the subdirectories of `path`, used where they are.
+// `source = dir`: the subdirectories of `path`, used where they are, and the archives beside them.
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
-#include "catalog/axis.h"
+#include "base/unpack.h"
+#include "catalog/days.h"
+#include "catalog/origin.h"
 #include "model/version.h"
 
 static char *path_of(const Axis *axis, const char *name) {
@@ -13,6 +16,17 @@ static char *path_of(const Axis *axis, const char *name) {
 static char *in_place(const Axis *axis, const char *version) {
   g_autofree char *path = path_of(axis, version);
   return files_is_dir(path) ? files_resolve(path) : NULL;
+}
+
+static char *archive_of(const Axis *axis, const char *version) {
+  g_autofree char *root = path_of(axis, NULL);
+  g_autoptr(GPtrArray) names = files_list(root);
+  FOR_EACH (char, name, names) {
+    g_autofree char *stem = unpack_stem(name);
+    if (!g_strcmp0(stem, version))
+      return path_of(axis, name);
+  }
+  return NULL;
 }
 
 static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
@@ -26,18 +40,43 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
   g_autoptr(GPtrArray) names = files_list(root);
   FOR_EACH (char, name, names) {
     g_autofree char *prefix = in_place(axis, name);
-    if (prefix && !files_is_litter(name) && g_utf8_validate(name, -1, NULL))
-      list_add(all, name);
+    g_autofree char *version = prefix ? g_strdup(name) : unpack_stem(name);
+    if (version && !files_is_litter(name) && g_utf8_validate(name, -1, NULL))
+      list_add_once(available, version);
   }
-  list_sort(all, version_compare);
-  list_extend(available, all);
+  list_sort(available, version_compare);
+  list_extend(all, available);
+  days_add_missing(all);
   return TRUE;
 }
 
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
-  (void)dir;
-  return error_set(error, "%s has no version %s", axis->name, version);
+  g_autofree char *path = archive_of(axis, version);
+  if (!path)
+    return error_set(error, "%s has no version %s", axis->name, version);
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+  g_autoptr(GBytes) archive = file ? g_mapped_file_get_bytes(file) : NULL;
+  if (!archive || !unpack_all(archive, dir, error)) {
+    g_prefix_error(error, "cannot unpack %s: ", path);
+    return FALSE;
+  }
+  g_autofree char *origin =
+      digest_bytes(g_bytes_get_data(archive, NULL), g_bytes_get_size(archive));
+  return origin_note(dir, origin, error);
 }
 
-const AxisSource axis_source_dir = {
-    .name = "dir", .is_local = TRUE, .list = list, .install = install, .in_place = in_place};
+// What was unpacked from an archive that has since been replaced or removed is not that version.
+static gboolean adopt(const Axis *axis, Install *version) {
+  g_autofree char *prefix = in_place(axis, version->version);
+  g_autofree char *path = prefix ? NULL : archive_of(axis, version->version);
+  g_autofree char *origin = path ? digest_file(path) : NULL;
+  return !files_is_under(version->prefix, axis->home->store) || prefix ||
+         (origin && origin_is(version->prefix, origin));
+}
+
+const AxisSource axis_source_dir = {.name = "dir",
+                                    .is_local = TRUE,
+                                    .list = list,
+                                    .install = install,
+                                    .in_place = in_place,
+                                    .adopt = adopt};

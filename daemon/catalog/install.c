@@ -18,6 +18,7 @@ void install_free(Install *install) {
   g_ptr_array_unref(install->includes);
   g_ptr_array_unref(install->libraries);
   g_free(install->control);
+  g_free(install->companions);
   g_free(install->compiler);
   g_free(install->ptxas);
   g_free(install);

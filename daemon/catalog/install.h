@@ -10,7 +10,8 @@ typedef struct {
   char *origin;                    // "fetched" or "found"
   GPtrArray *includes, *libraries; // directories
 
-  char *control; // for scripts that have none; or NULL
+  char *control;    // for scripts that have none; or NULL
+  char *companions; // Python packages that every version of the axis shares; or NULL
 
   // Toolkits only.
   char *compiler; // nvcc, or the NVRTC library

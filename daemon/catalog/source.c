@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/releases.h"
+#include "model/cell.h"
 #include "model/ending.h"
 #include "model/version.h"
 
@@ -30,6 +31,7 @@ Supplier *supplier_new(const char *source, const Home *home, const char *list, G
   *supplier = (Supplier){.source = sources[index],
                          .home = home,
                          .list = list,
+                         .section = AXIS_TOOLKIT,
                          .client = client,
                          .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                            (GDestroyNotify)g_ptr_array_unref)};
@@ -78,10 +80,10 @@ const char *supplier_companion(Supplier *supplier, const char *package, const ch
 
 // The reason that a client gives for failing, without any password in a URL.
 static char *complaint(const ChildResult *result) {
-  g_autofree char *line = text_matching_line(
-      text_regex(
-          "(?i)does not exist|nothing provides|no matching distribution|^critical|^\\w+Error"),
-      result->output);
+  g_autofree char *line =
+      text_matching_line(text_regex("(?i)does not exist|nothing provides|no matching "
+                                    "distribution|conflicting dependencies|^critical|^\\w+Error"),
+                         result->output);
   if (!line)
     line = *result->output ? ending_diagnostic(result->output) : child_describe(result);
   return g_regex_replace_literal(text_regex("(?<=://)[^/@\\s]+@|/t/[^/\\s]+"), line, -1, 0, "", 0,

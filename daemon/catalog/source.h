@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/home.h"
+#include "base/json.h"
 
 typedef struct Supplier Supplier;
 
@@ -24,6 +25,7 @@ struct Supplier {
   const Source *source;
   const Home *home;
   const char *list;
+  const char *section; // the axis whose `index` and `channel` apply
   GPtrArray *client;
   GHashTable *listings; // package -> versions
   GPtrArray *manifests; // of NVIDIA's releases, once they are read
@@ -45,6 +47,16 @@ const char *supplier_companion(Supplier *supplier, const char *package, const ch
 // Runs the client with `args` in the user's own environment, so that their mirrors and logins
 // apply. Gives what it printed, for the caller to free.
 char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **error);
+
+// The words of `verb`, and the options that point the client at the index or channel.
+GPtrArray *source_conda_arguments(const Supplier *supplier, const char *verb);
+GPtrArray *source_pip_arguments(const Supplier *supplier, const char *verb);
+
+// The JSON object among what a conda client printed, or NULL.
+json_t *source_conda_answer(const char *output);
+
+// The versions in what `pip index versions` printed, newest first.
+GPtrArray *source_pip_listed(const char *package, const char *output, GError **error);
 
 // Whether this NVRTC carries its headers inside it.
 gboolean supplier_bundles_headers(const char *version);

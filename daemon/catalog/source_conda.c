@@ -30,22 +30,26 @@ static GPtrArray *client(void) {
   return NULL;
 }
 
-static GPtrArray *arguments(const Supplier *supplier, const char *verb) {
-  const char *channel = config_get(supplier->home->config, AXIS_TOOLKIT, "channel");
+GPtrArray *source_conda_arguments(const Supplier *supplier, const char *verb) {
+  const char *channel = config_get(supplier->home->config, supplier->section, "channel");
   GPtrArray *args = list_split(verb, " ");
   list_add(args, "--override-channels");
   list_addf(args, "--channel=%s", channel ? channel : "conda-forge");
   return args;
 }
 
+json_t *source_conda_answer(const char *output) {
+  const char *start = *output == '{' ? output : strstr(output, "\n{");
+  return start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+}
+
 static GPtrArray *package_versions(Supplier *supplier, const char *package, GError **error) {
-  g_autoptr(GPtrArray) args = arguments(supplier, "search --json");
+  g_autoptr(GPtrArray) args = source_conda_arguments(supplier, "search --json");
   list_add(args, package);
   g_autofree char *output = supplier_run(supplier, args, error);
   if (!output)
     return NULL;
-  const char *start = *output == '{' ? output : strstr(output, "\n{");
-  g_autoptr(json_t) answer = start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+  g_autoptr(json_t) answer = source_conda_answer(output);
   const json_t *builds = json_object_get(answer, package); // conda's form
   if (!builds)
     builds = json_object_get(json_object_get(answer, "result"), "pkgs");
@@ -92,7 +96,7 @@ static gboolean add_headers(Supplier *supplier, const char *version, GPtrArray *
 }
 
 static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args = arguments(supplier, "create --yes");
+  g_autoptr(GPtrArray) args = source_conda_arguments(supplier, "create --yes");
   list_addf(args, "--prefix=%s", dir);
   list_addf(args, "%s==%s", package_of(supplier), version);
   if (!strcmp(supplier->list, LIST_NVRTC)) {

@@ -22,24 +22,29 @@ static GPtrArray *client(void) {
   return NULL;
 }
 
-static GPtrArray *arguments(const Supplier *supplier, const char *verb) {
+GPtrArray *source_pip_arguments(const Supplier *supplier, const char *verb) {
   GPtrArray *args = list_split(verb, " ");
   list_add(args, "--disable-pip-version-check");
   list_add(args, "--no-input");
-  const char *index = config_get(supplier->home->config, AXIS_TOOLKIT, "index");
-  if (index)
-    list_addf(args, "--index-url=%s", index);
+  g_autoptr(GPtrArray) indexes =
+      list_split(config_get(supplier->home->config, supplier->section, "index"), " \t");
+  for (guint i = 0; i < indexes->len; i++)
+    list_addf(args, "--%sindex-url=%s", i ? "extra-" : "", (char *)indexes->pdata[i]);
   return args;
 }
 
-static GPtrArray *package_versions(Supplier *supplier, const char *package, GError **error) {
-  g_autoptr(GPtrArray) args = arguments(supplier, "index versions --only-binary=:all:");
-  list_add(args, package);
-  g_autofree char *output = supplier_run(supplier, args, error);
-  g_autofree char *listed = output ? text_capture("^Available versions: (.*)", output, 1) : NULL;
-  if (output && !listed)
+GPtrArray *source_pip_listed(const char *package, const char *output, GError **error) {
+  g_autofree char *listed = text_capture("^Available versions: (.*)", output, 1);
+  if (!listed)
     error_set(error, "pip lists no versions of %s", package);
   return listed ? list_split(listed, ", ") : NULL;
+}
+
+static GPtrArray *package_versions(Supplier *supplier, const char *package, GError **error) {
+  g_autoptr(GPtrArray) args = source_pip_arguments(supplier, "index versions --only-binary=:all:");
+  list_add(args, package);
+  g_autofree char *output = supplier_run(supplier, args, error);
+  return output ? source_pip_listed(package, output, error) : NULL;
 }
 
 static GPtrArray *offered(Supplier *supplier, GError **error) {
@@ -94,8 +99,8 @@ static gboolean add_headers(Supplier *supplier, GPtrArray *args, const char *ver
 }
 
 static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args =
-      arguments(supplier, "install --quiet --no-deps --no-compile --no-user --only-binary=:all:");
+  g_autoptr(GPtrArray) args = source_pip_arguments(
+      supplier, "install --quiet --no-deps --no-compile --no-user --only-binary=:all:");
   list_addf(args, "--target=%s", dir);
   const gboolean listed =
       !strcmp(supplier->list, LIST_NVCC)

@@ -101,6 +101,8 @@ static void expose(json_t *job, GPtrArray *env, const char *axis, const Install 
     list_addf(env, "CUDA_HOME=%s", install->prefix);
   else
     list_add(modules, install->prefix);
+  if (install->companions)
+    list_add(modules, install->companions);
   if (install->control && !*json_get_text(job, "control"))
     json_object_set_new(job, "control", json_text(install->control));
   extend_path(job, "PATH", programs);

@@ -1,0 +1,89 @@
+// `source = conda`: an environment for each version of a package.
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/days.h"
+#include "catalog/package.h"
+
+#include <string.h>
+
+static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+  g_autoptr(Package) package = package_open(axis, error);
+  const GPtrArray *versions =
+      package ? supplier_versions(package->supplier, package->name, error) : NULL;
+  if (!versions)
+    return FALSE;
+  FOR_EACH (char, version, versions)
+    if (text_matches("\\A\\w[\\w.!+]*\\z", version)) // it becomes a directory's name
+      list_add(available, version);
+  list_extend(all, available);
+  days_add_missing(all);
+  return TRUE;
+}
+
+// The exact build that a solution has of the package that `wanted` asks for, or NULL.
+static char *pin_of(const json_t *solution, const char *wanted) {
+  g_autofree char *name = text_capture("\\A[\\w.-]+", wanted, 0);
+  const json_t *builds = json_object_get(json_object_get(solution, "actions"), "LINK");
+  for (size_t i = 0; i < json_array_size(builds); i++) {
+    const json_t *build = json_array_get(builds, i);
+    if (!g_ascii_strcasecmp(json_get_text(build, "name"), name))
+      return g_strdup_printf("%s=%s=%s", name, json_get_text(build, "version"),
+                             json_get_text(build, "build_string"));
+  }
+  return NULL;
+}
+
+static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
+  if (!package->with->len)
+    return list_new();
+  g_autoptr(GPtrArray) args =
+      source_conda_arguments(package->supplier, "create --yes --dry-run --json");
+  list_addf(args, "--prefix=%s/unused", dir);
+  list_add(args, package->name);
+  list_extend(args, package->with);
+  g_autofree char *output = supplier_run(package->supplier, args, error);
+  if (!output)
+    return NULL;
+  g_autoptr(json_t) solution = source_conda_answer(output);
+  g_autoptr(GPtrArray) pins = list_new();
+  FOR_EACH (char, wanted, package->with) {
+    char *pin = pin_of(solution, wanted);
+    if (!pin) {
+      error_set(error, "conda found no build for one of the 'with' packages; check their names");
+      return NULL;
+    }
+    g_ptr_array_add(pins, pin);
+  }
+  return g_steal_pointer(&pins);
+}
+
+static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
+  g_autoptr(Package) package = package_open(axis, error);
+  g_autoptr(GPtrArray) pins = package ? package_companions(package, resolve, error) : NULL;
+  if (!pins)
+    return FALSE;
+  g_autoptr(GPtrArray) args = source_conda_arguments(package->supplier, "create --yes");
+  list_addf(args, "--prefix=%s", dir);
+  list_addf(args, "%s==%s", package->name, version);
+  list_extend(args, pins);
+  if (!package_install(package, args, dir, error))
+    return FALSE;
+  // It holds the time, which would make a version that is fetched again another build.
+  g_autofree char *history = g_build_filename(dir, "conda-meta", "history", NULL);
+  files_remove(history);
+  return TRUE;
+}
+
+// CUDA's packages keep their files under targets/, and CCCL 3 may keep its own a level down.
+static gboolean adopt(const Axis *axis, Install *version) {
+  if (!axis_setting(axis, "include", NULL))
+    files_glob(version->includes, version->prefix,
+               "{include/cccl,targets/*/include,targets/*/include/cccl}");
+  files_glob(version->libraries, version->prefix, "targets/*/lib");
+  return package_adopt(axis, version);
+}
+
+const AxisSource axis_source_conda = {
+    .name = "conda", .list = list, .install = install, .adopt = adopt};

@@ -1,0 +1,121 @@
+// `source = pip`: a package's wheels, each alone in its directory, over one set of dependencies.
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/days.h"
+#include "catalog/package.h"
+#include "catalog/wheel.h"
+#include "model/version.h"
+
+#include <string.h>
+
+#define INSTALL "install --quiet --no-compile --no-user --only-binary=:all:"
+
+enum { STABLE, NIGHTLY };
+static const char *const channels[] = {"stable", "nightly", NULL};
+
+static int channel_of(const Axis *axis, GError **error) {
+  const char *written = axis_setting(axis, "channel", NULL);
+  const int channel = written ? text_index(written, channels) : STABLE;
+  if (channel < 0)
+    error_set(error, "the axis '%s' has an unknown channel; write stable or nightly in %s",
+              axis->name, config_path(axis->home->config));
+  return channel;
+}
+
+static int channel_with(const char *version) {
+  return text_matches("\\A[^+]*(\\d(a|b|rc)|dev)\\d", version) ? NIGHTLY : STABLE;
+}
+
+static int compare_with_epoch(const char *a, const char *b) {
+  g_autofree char *x = g_strconcat(strchr(a, '!') ? "" : "0!", a, NULL);
+  g_autofree char *y = g_strconcat(strchr(b, '!') ? "" : "0!", b, NULL);
+  return version_compare(x, y);
+}
+
+// pip names a build that is yanked, or is not for this machine, only in its log.
+static void add_passed_over(GPtrArray *all, const char *package, int channel, const char *log) {
+  g_autoptr(GPtrArray) files = text_capture_all(
+      "^\\h*(?:Skipping link|Link requires a different Python).*?: \\w+://[^\\s?#]*/([^\\s/?#]+)"
+      "\\S*(?: \\(.*)?$",
+      log);
+  FOR_EACH (char, file, files) {
+    g_autofree char *name = g_uri_unescape_string(file, "/");
+    g_autofree char *version =
+        name && g_utf8_validate(name, -1, NULL) ? wheel_version(package, name) : NULL;
+    if (!version || channel_with(version) != channel || list_has(all, version))
+      continue;
+    guint at = all->len;
+    while (at && compare_with_epoch(all->pdata[at - 1], version) > 0)
+      at--;
+    g_ptr_array_insert(all, (gint)at, g_steal_pointer(&version));
+  }
+}
+
+static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+  const int channel = channel_of(axis, error);
+  g_autoptr(Package) package = channel < 0 ? NULL : package_open(axis, error);
+  if (!package)
+    return FALSE;
+  g_autoptr(GPtrArray) args =
+      source_pip_arguments(package->supplier, "index versions -vv --pre --only-binary=:all:");
+  list_add(args, package->name);
+  g_autofree char *output = supplier_run(package->supplier, args, error);
+  g_autoptr(GPtrArray) listed = output ? source_pip_listed(package->name, output, error) : NULL;
+  if (!listed)
+    return FALSE;
+  for (guint i = listed->len; i-- > 0;)
+    if (channel_with(listed->pdata[i]) == channel)
+      list_add(available, listed->pdata[i]);
+  list_extend(all, available);
+  add_passed_over(all, package->name, channel, output);
+  days_add_missing(all);
+  return available->len ||
+         error_set(error, "the index has no %s builds of %s; set 'index' or 'channel' in %s",
+                   channels[channel], package->name, config_path(axis->home->config));
+}
+
+// What the newest version that agrees with the `with` packages needs, less that version itself.
+static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) args = source_pip_arguments(package->supplier, INSTALL);
+  list_addf(args, "--target=%s", dir);
+  // Unlike --pre, such a bound lets in the pre-releases of this package alone.
+  list_addf(args, "%s%s", package->name,
+            channel_of(package->axis, NULL) == NIGHTLY ? ">=0.dev0" : "");
+  list_extend(args, package->with);
+  g_autofree char *output = supplier_run(package->supplier, args, error);
+  if (!output)
+    return NULL;
+  wheel_remove(package->name, dir);
+  g_autoptr(GPtrArray) names = files_list(dir);
+  GPtrArray *resolved = list_new();
+  FOR_EACH (char, name, names)
+    if (g_str_has_suffix(name, ".dist-info"))
+      list_add(resolved, name);
+  return resolved;
+}
+
+static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
+  g_autoptr(Package) package = package_open(axis, error);
+  g_autoptr(GPtrArray) companions = package ? package_companions(package, resolve, error) : NULL;
+  if (!companions)
+    return FALSE;
+  g_autoptr(GPtrArray) args = source_pip_arguments(package->supplier, INSTALL " --no-deps");
+  list_addf(args, "--target=%s", dir);
+  list_addf(args, "%s===%s", package->name, version); // == would also take 1.0+local for 1.0
+  return package_install(package, args, dir, error);
+}
+
+static char *control(const Axis *axis, const char *prefix) {
+  g_autofree char *module = wheel_module(package_name(axis), prefix);
+  return module ? g_strdup_printf("python3 -c 'import %s'", module) : NULL;
+}
+
+static gboolean adopt(const Axis *axis, Install *version) {
+  version->companions = package_companions_dir(axis);
+  return package_adopt(axis, version);
+}
+
+const AxisSource axis_source_pip = {
+    .name = "pip", .list = list, .install = install, .control = control, .adopt = adopt};

@@ -1,0 +1,127 @@
+#include "catalog/package.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "base/wait.h"
+#include "catalog/origin.h"
+#include "catalog/store.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COMPANIONS ".companions"      // hidden, so that it is not taken for a version
+#define RESOLVED ".cubisect-resolved" // written last
+
+const char *package_name(const Axis *axis) {
+  const char *name = axis_setting(axis, "package", NULL);
+  return name ? name : axis->name;
+}
+
+static gboolean check_names(const Package *package, GError **error) {
+  const Axis *axis = package->axis;
+  if (!text_matches("\\A\\w[\\w.-]*\\z", package->name))
+    return error_set(error, "the axis '%s' needs a bare name as its 'package'; correct it in %s",
+                     axis->name, config_path(axis->home->config));
+  FOR_EACH (char, word, package->with)
+    if (!text_matches("\\A\\w.*(?<![,<=>])\\z", word))
+      return error_set(error,
+                       "the axis '%s' needs packages with only spaces between them, such as "
+                       "'with = numpy<2 scipy'; correct it in %s",
+                       axis->name, config_path(axis->home->config));
+  return TRUE;
+}
+
+Package *package_open(const Axis *axis, GError **error) {
+  g_autoptr(Package) package = g_new0(Package, 1);
+  *package = (Package){.axis = axis,
+                       .name = package_name(axis),
+                       .with = list_split(axis_setting(axis, "with", NULL), " \t")};
+  if (check_names(package, error))
+    package->supplier = supplier_new(axis->source->name, axis->home, axis->name, error);
+  if (!package->supplier)
+    return NULL;
+  package->supplier->section = axis->name;
+  return g_steal_pointer(&package);
+}
+
+void package_free(Package *package) {
+  if (!package)
+    return;
+  g_ptr_array_unref(package->with);
+  supplier_free(package->supplier);
+  g_free(package);
+}
+
+char *package_companions_dir(const Axis *axis) {
+  g_autofree char *parent = store_path(axis->home, axis->name, COMPANIONS);
+  g_autofree char *origin = origin_of_axis(axis);
+  return g_build_filename(parent, origin, NULL);
+}
+
+static GPtrArray *read_resolved(const char *dir) {
+  g_autofree char *path = g_build_filename(dir, RESOLVED, NULL);
+  g_autofree char *text = text_read(path, NULL);
+  return text ? list_split(text, "\n") : NULL;
+}
+
+static GPtrArray *resolve_afresh(const Package *package, PackageResolve resolve, const char *dir,
+                                 GError **error) {
+  files_remove(dir); // what an interrupted command left
+  g_autoptr(GPtrArray) resolved = files_make_dir(dir, error) ? resolve(package, dir, error) : NULL;
+  if (!resolved) {
+    g_prefix_error(error, "cannot resolve what goes with %s: ", package->name);
+    return NULL;
+  }
+  list_sort(resolved, strcmp);
+  g_autofree char *path = g_build_filename(dir, RESOLVED, NULL);
+  g_autofree char *text = list_join(resolved, "\n");
+  return files_write(path, text, strlen(text), FILES_PLAIN, error) ? g_steal_pointer(&resolved)
+                                                                   : NULL;
+}
+
+GPtrArray *package_companions(const Package *package, PackageResolve resolve, GError **error) {
+  g_autofree char *dir = package_companions_dir(package->axis);
+  g_autofree char *parent = g_path_get_dirname(dir);
+  if (!files_make_dir(parent, error))
+    return NULL;
+  const int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0) {
+    error_from_errno(error, "cannot open %s", parent);
+    return NULL;
+  }
+  GPtrArray *resolved = NULL;
+  if (wait_for_lock(fd, parent, error) && !(resolved = read_resolved(dir)))
+    resolved = resolve_afresh(package, resolve, dir, error);
+  close(fd);
+  return resolved;
+}
+
+// The axis's settings and the companions that they led to; NULL before those are resolved.
+static char *full_origin(const Axis *axis) {
+  g_autofree char *dir = package_companions_dir(axis);
+  g_autoptr(GPtrArray) parts = read_resolved(dir);
+  if (parts)
+    g_ptr_array_add(parts, origin_of_axis(axis));
+  return parts ? digest_list(parts) : NULL;
+}
+
+gboolean package_install(const Package *package, const GPtrArray *args, const char *dir,
+                         GError **error) {
+  g_autofree char *origin = full_origin(package->axis);
+  g_autofree char *output = supplier_run(package->supplier, args, error);
+  return output && origin_note(dir, origin ? origin : "", error);
+}
+
+gboolean package_adopt(const Axis *axis, Install *install) {
+  g_autofree char *origin = full_origin(axis);
+  if (!origin || !origin_is(install->prefix, origin))
+    return FALSE;
+  g_autofree char *both = g_strconcat(install->build, origin, NULL);
+  g_free(install->build);
+  install->build = digest_bytes(both, strlen(both));
+  return TRUE;
+}
