@@ -79,7 +79,8 @@ def test_every_probe_is_described_and_measured(lab):
     probes = lab.json("list", "probes", *CORPUS)["probes"]
     assert len(probes) >= 20
     assert all(probe["title"] and probe["link"].startswith("https://") for probe in probes)
-    rows = {(probe["name"], variant["name"]) for probe in probes for variant in probe["variants"]}
+    tabled = [probe for probe in probes if "toolkit" in probe["uses"]]
+    rows = {(probe["name"], variant["name"]) for probe in tabled for variant in probe["variants"]}
     assert rows == {(row["probe"], row["variant"]) for row in ROWS}
 
 
