@@ -186,10 +186,10 @@ def test_a_real_package_from_pip(lab):
 def test_real_headers_from_conda(lab, toolkits):
     lab.use(*toolkits.get("nvrtc", "12.6.85"))
     set_axis(lab, "conda", package="cccl")
-    lab.run("fetch", "lib", "2.5.0", "3.0.1")
+    lab.run("fetch", "lib", "2.5.0", "3.2.0")  # the second is in include/cccl
     head = "// probe.compiler: nvrtc\n// probe.uses: lib\n#include <cuda/version>\n"
     lab.write("a.cu", head + "static_assert(CCCL_MAJOR_VERSION == 2);")
-    assert swept(lab) == {"2.5.0": "pass", "3.0.1": "fail"}
+    assert swept(lab) == {"2.5.0": "pass", "3.2.0": "fail"}
 
 
 @needs_conda
