@@ -33,10 +33,12 @@ struct AxisSource {
   // Optional: a digest of all that a version is made from, in place of one of its files. A stored
   // version with another digest is made again.
   char *(*identify)(const Axis *axis, const char *version);
+  // Optional: adds what only the source knows. FALSE disowns a stored version, to be fetched again.
+  gboolean (*adopt)(const Axis *axis, Install *install);
 };
 
-extern const AxisSource axis_source_dir;
-extern const AxisSource axis_source_git;
+extern const AxisSource axis_source_conda, axis_source_dir, axis_source_git, axis_source_pip,
+    axis_source_url;
 
 // NAME@git is derived from [axis NAME]: a git axis on its repository, for the commits below its
 // boundaries. They are kept apart so that NAME's own sweeps and verdicts never meet them.
