@@ -1,6 +1,7 @@
 // A stand-in for libcuda, to test supervision and failure handling. It runs no GPU code: a kernel
 // "does" what a marker symbol in its image says. Files beside the library steer it:
 //   init, context   the code that cuInit or cuCtxCreate gives
+//   wrong           if not 0, every kernel gives a wrong result
 //   name            the GPU's name
 // Each new context adds a line to the file `contexts`.
 #include <dlfcn.h>
@@ -101,7 +102,8 @@ int cuLaunchKernel(void *function __attribute__((unused)), unsigned grid_x, unsi
   unsigned *out = *params[0], *in = *params[1];
   if (block_x * block_y * block_z > 1024)
     return 1;
-  if (marked("fake_wrong") || (marked("fake_after_others") && launches) || out[3] || in[9] != 9)
+  if (code_from("wrong") || marked("fake_wrong") || (marked("fake_after_others") && launches) ||
+      out[3] || in[9] != 9)
     memcpy(out, (unsigned[]){1, 5, 7}, 3 * sizeof *out);
   if (marked("fake_tell_launch"))
     memcpy(out, (unsigned[]){1, grid_x * grid_y * grid_z * block_x, shared}, 3 * sizeof *out);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "catalog/axis.h"
 #include "catalog/discover.h"
+#include "catalog/driver_set.h"
 #include "catalog/releases.h"
 #include "catalog/selection.h"
 #include "catalog/store.h"
@@ -63,6 +64,15 @@ void catalog_free(Catalog *catalog) {
 
 const Home *catalog_home(const Catalog *catalog) { return catalog->home; }
 
+gboolean catalog_is_named(const char *list) {
+  return !releases_cover(list) && strcmp(list, AXIS_DRIVER) != 0;
+}
+
+Install *catalog_identify(const Home *home, const char *list, const char *file, GError **error) {
+  return releases_cover(list) ? toolkit_identify(home, list, file, error)
+                              : driver_set_identify(home, file, error);
+}
+
 static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
                             const char *origin) {
   g_autoptr(GPtrArray) compilers = discover_compilers(list, prefix);
@@ -88,15 +98,18 @@ static void add_fetched(Catalog *catalog, GPtrArray *candidates, const char *lis
       list_addf(catalog->problems, "%s has lost its %s; fetch that version again", prefix, list);
 }
 
+static gboolean holds(const char *prefix, const char *list) {
+  g_autoptr(GPtrArray) found = discover_compilers(list, prefix);
+  return found->len > 0;
+}
+
 static void add_discovered(Catalog *catalog, GPtrArray *candidates, const char *list) {
   g_autoptr(GPtrArray) prefixes = discover_prefixes();
   FOR_EACH (char, prefix, prefixes) {
     if (add_candidates(candidates, list, prefix, "found") || !discover_is_explicit() ||
         catalog->checked_prefixes)
       continue;
-    g_autoptr(GPtrArray) others =
-        discover_compilers(!strcmp(list, LIST_NVCC) ? LIST_NVRTC : LIST_NVCC, prefix);
-    if (!others->len)
+    if (!holds(prefix, LIST_NVCC) && !holds(prefix, LIST_NVRTC) && !holds(prefix, AXIS_DRIVER))
       list_addf(catalog->problems,
                 "%s has neither bin/nvcc nor libnvrtc; correct it in CUBISECT_TOOLKITS", prefix);
   }
@@ -106,7 +119,7 @@ static void add_discovered(Catalog *catalog, GPtrArray *candidates, const char *
 static void identify(gpointer item, gpointer home) {
   Candidate *candidate = item;
   candidate->install =
-      toolkit_identify(home, candidate->list, candidate->compiler, &candidate->error);
+      catalog_identify(home, candidate->list, candidate->compiler, &candidate->error);
   if (candidate->install)
     candidate->install->origin = g_strdup(candidate->origin);
 }
@@ -129,7 +142,7 @@ static void admit(GPtrArray *installed, GPtrArray *shadowed, Install *install) {
   g_ptr_array_add(installed, install);
 }
 
-static void find_toolkits(Catalog *catalog, const char *list, GPtrArray *installed,
+static void find_built_in(Catalog *catalog, const char *list, GPtrArray *installed,
                           GPtrArray *shadowed) {
   g_autoptr(GPtrArray) candidates = LIST_OF(candidate_free);
   if (discover_is_explicit())
@@ -172,10 +185,10 @@ const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
   GPtrArray *shadowed = LIST_OF(install_free);
   g_hash_table_insert(catalog->installed, g_strdup(list), installed);
   g_hash_table_insert(catalog->shadowed, g_strdup(list), shadowed);
-  if (releases_cover(list))
-    find_toolkits(catalog, list, installed, shadowed);
-  else
+  if (catalog_is_named(list))
     find_versions(catalog, list, installed);
+  else
+    find_built_in(catalog, list, installed, shadowed);
   g_autoptr(Order) order = catalog_known(catalog->home, list);
   g_ptr_array_sort_with_data(installed, by_version, order);
   return installed;
@@ -193,25 +206,26 @@ GPtrArray *catalog_lists(const Home *home) {
   FOR_EACH (char, axis, config_axes(home->config))
     if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0)
       list_add_once(lists, axis);
+  list_add(lists, AXIS_DRIVER);
   return lists;
 }
 
 Order *catalog_known(const Home *home, const char *list) {
   Axis axis;
-  return order_new(!releases_cover(list) && axis_open(&axis, home, list, NULL)
+  return order_new(catalog_is_named(list) && axis_open(&axis, home, list, NULL)
                        ? axis_known(&axis)
                        : releases_versions(list));
 }
 
 gboolean catalog_is_opaque(const Home *home, const char *list) {
   Axis axis;
-  return !releases_cover(list) && axis_open(&axis, home, list, NULL) && axis.source->is_opaque;
+  return catalog_is_named(list) && axis_open(&axis, home, list, NULL) && axis.source->is_opaque;
 }
 
 GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
                           const char *typed, const char *where, GError **error) {
   Axis axis;
-  if (releases_cover(list) || !axis_open(&axis, home, list, NULL) || !axis.source->resolve)
+  if (!catalog_is_named(list) || !axis_open(&axis, home, list, NULL) || !axis.source->resolve)
     return selection_resolve(list, versions, typed, where, error);
   // Each word, or end of a range, becomes the version that the source takes it for.
   g_auto(GStrv) words = g_regex_split(text_regex("(\\.\\.|[, ])"), typed, 0);

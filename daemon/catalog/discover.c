@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "catalog/releases.h"
+#include "model/cell.h"
 
 #include <string.h>
 
@@ -60,6 +61,8 @@ GPtrArray *discover_compilers(const char *list, const char *prefix) {
   if (!strcmp(list, LIST_NVCC)) {
     files_glob(paths, prefix, "bin/nvcc");
     files_glob(paths, prefix, WHEELS "cu[0-9]*/bin/nvcc");
+  } else if (!strcmp(list, AXIS_DRIVER)) {
+    files_glob(paths, prefix, "{compat,cuda-compat}/libcuda.so.[0-9]*.[0-9]*");
   } else {
     files_glob(paths, prefix, "{lib64,lib,targets/*/lib,lib/*-linux-gnu}/libnvrtc.so.[0-9]*");
     files_glob(paths, prefix, WHEELS "{cuda_nvrtc,cu[0-9]*}/lib/libnvrtc.so.[0-9]*");

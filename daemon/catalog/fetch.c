@@ -13,7 +13,6 @@
 #include "catalog/releases.h"
 #include "catalog/source.h"
 #include "catalog/store.h"
-#include "catalog/toolkit.h"
 #include "model/cell.h"
 
 #include <glib/gstdio.h>
@@ -24,7 +23,7 @@ enum { AT_ONCE = 4 };
 typedef struct {
   const Home *home;
   const char *list;
-  Supplier *supplier; // for a toolkit; otherwise
+  Supplier *supplier; // for a toolkit or a driver; otherwise
   Axis axis;
   const char *staging;
 } Fetch;
@@ -45,10 +44,11 @@ static gboolean verify(const Fetch *fetch, const char *dir, const char *version,
   g_autoptr(GPtrArray) compilers = discover_compilers(list, dir);
   if (!compilers->len)
     return error_set(error, "the packages hold no %s", list);
-  g_autoptr(Install) install = toolkit_identify(fetch->home, list, compilers->pdata[0], error);
+  g_autoptr(Install) install = catalog_identify(fetch->home, list, compilers->pdata[0], error);
   if (install && strcmp(install->version, version) != 0)
     return error_set(error, "the packages hold %s %s instead", list, install->version);
-  return install && (install->includes->len || error_set(error, "the packages hold no headers"));
+  return install && (install->includes->len || !releases_cover(list) ||
+                     error_set(error, "the packages hold no headers"));
 }
 
 static gboolean install_one(const Fetch *fetch, Fetched *fetched, const char *work,
@@ -111,16 +111,29 @@ static void fetch_all(Fetch *fetch, const GPtrArray *all) {
 static void fetch_clear(Fetch *fetch) { supplier_free(fetch->supplier); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 
+static const char *source_for(const Home *home, const char *list, const char *given) {
+  return given ? given
+               : config_get(home->config, releases_cover(list) ? AXIS_TOOLKIT : list, "source");
+}
+
+gboolean fetch_has_source(const Home *home, const char *list, const char *source) {
+  return catalog_is_named(list) || source_for(home, list, source);
+}
+
 static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, const char *source,
                            GError **error) {
   *fetch = (Fetch){.home = home, .list = list};
-  if (!releases_cover(list))
+  if (catalog_is_named(list))
     return (!source ||
             error_set(error, "--from is for toolkits; %s has its source in the configuration",
                       list)) &&
            axis_open(&fetch->axis, home, list, error);
-  if (!source)
-    source = config_get(home->config, AXIS_TOOLKIT, "source");
+  source = source_for(home, list, source);
+  if (!releases_cover(list) && (!source || !g_ascii_strcasecmp(source, source_pip.name)))
+    return error_set(error,
+                     "drivers come from conda or nvidia: add --from conda, or put "
+                     "'source = conda' under [axis driver] in %s",
+                     config_path(home->config));
   if (!source)
     return error_set(
         error,

@@ -10,6 +10,9 @@ typedef struct {
   GError *error; // NULL when it is installed
 } Fetched;
 
+// Whether `source` or the configuration says where a list's versions come from.
+gboolean fetch_has_source(const Home *home, const char *list, const char *source);
+
 // The versions that `source` has, in order.
 GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error);
 

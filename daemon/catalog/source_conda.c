@@ -61,6 +61,8 @@ static GPtrArray *package_versions(Supplier *supplier, const char *package, GErr
 }
 
 static const char *package_of(const Supplier *supplier) {
+  if (!strcmp(supplier->list, AXIS_DRIVER))
+    return "cuda-compat-impl";
   return !strcmp(supplier->list, LIST_NVCC) ? "cuda-nvcc-impl" : "cuda-nvrtc";
 }
 
@@ -95,7 +97,9 @@ static gboolean install(Supplier *supplier, const char *version, const char *dir
   g_autoptr(GPtrArray) args = arguments(supplier, "create --yes");
   list_addf(args, "--prefix=%s", dir);
   list_addf(args, "%s==%s", package_of(supplier), version);
-  if (!strcmp(supplier->list, LIST_NVRTC)) {
+  if (!strcmp(supplier->list, AXIS_DRIVER)) {
+    list_add(args, "--no-deps");
+  } else if (!strcmp(supplier->list, LIST_NVRTC)) {
     list_add(args, "--no-deps");
     if (!supplier_bundles_headers(version) && !add_headers(supplier, version, args, error))
       return FALSE;

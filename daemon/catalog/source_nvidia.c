@@ -49,6 +49,10 @@ static gboolean is_nvcc(const Supplier *supplier) { return !strcmp(supplier->lis
 // In the order of unpacking: the compiler comes last, so that nothing replaces a file of its own.
 static GPtrArray *parts_of(const Supplier *supplier, const char *version) {
   GPtrArray *parts = LIST_OF(part_free);
+  if (!strcmp(supplier->list, AXIS_DRIVER)) {
+    add_part(parts, "cuda_compat", "\\A(LICENSE|compat/)");
+    return parts;
+  }
   const gboolean split = version_compare_bound(version, "13") >= 0; // out of cuda_nvcc
   if (is_nvcc(supplier)) {
     add_part(parts, "cuda_cudart", NVCC_FILES);
@@ -86,6 +90,8 @@ static const GPtrArray *manifests_of(Supplier *supplier, GError **error) {
 }
 
 static const char *compiler_of(const Supplier *supplier, const Manifest *manifest) {
+  if (!strcmp(supplier->list, AXIS_DRIVER))
+    return manifest_version(manifest, "cuda_compat");
   return manifest_version(manifest, is_nvcc(supplier) ? "cuda_nvcc" : "cuda_nvrtc");
 }
 

@@ -19,8 +19,8 @@ static int run(Cli *cli, GError **error) {
   g_autofree char *list = g_ascii_strdown(cli->args[0], -1);
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
   if (!list_has(lists, list))
-    return error_set(error, "cannot fetch '%s'; name nvrtc or nvcc, or an axis in %s", cli->args[0],
-                     config_path(cli->home->config));
+    return error_set(error, "cannot fetch '%s'; name driver, nvrtc or nvcc, or an axis in %s",
+                     cli->args[0], config_path(cli->home->config));
   g_autofree char *typed = cli->args[1] ? g_strjoinv(" ", cli->args + 1)
                                         : g_strdup(releases_cover(list) ? "all" : "latest");
   g_autoptr(GPtrArray) all =
@@ -51,7 +51,7 @@ static int run(Cli *cli, GError **error) {
 
 const CliCommand command_fetch = {
     .name = "fetch",
-    .usage = "nvrtc|nvcc|AXIS [VERSIONS...]",
+    .usage = "nvrtc|nvcc|driver|AXIS [VERSIONS...]",
     .summary = "Install versions, such as 12.4, 12.4.1, 12.4.127 or 12.2..13.0",
     .least = 1,
     .most = G_MAXUINT,

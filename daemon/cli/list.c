@@ -70,19 +70,33 @@ static void add_installs(json_t *into, const GPtrArray *installs, gboolean used)
                                           "headers", install->includes->len > 0, "used", used));
 }
 
-static json_t *installs_of(Catalog *catalog, const char *list) {
-  json_t *installs = json_array();
-  if (strcmp(list, AXIS_DRIVER) != 0) {
-    add_installs(installs, catalog_installed(catalog, list), TRUE);
-    add_installs(installs, catalog_shadowed(catalog, list), FALSE);
-    return installs;
-  }
+static json_t *driver_json(const Install *driver, gboolean used) {
+  return json_pack("{ss ss so ss sb}", "version", driver->version, "build", driver->build, "prefix",
+                   json_text(driver->prefix), "origin", driver->origin, "used", used);
+}
+
+static void add_drivers(json_t *into, const GPtrArray *sets) {
   g_autoptr(Machine) machine = executor_look();
   g_autofree char *dir = g_path_get_dirname(machine->driver_file);
-  if (machine->state == GPU_READY)
-    json_array_append_new(installs, json_pack("{ss ss ss ss sb}", "version", machine->driver,
-                                              "build", machine->driver_build, "prefix", dir,
-                                              "origin", "found", "used", TRUE));
+  const Install own = {.version = machine->driver,
+                       .build = machine->driver_build,
+                       .prefix = dir,
+                       .origin = "system"};
+  const gboolean ready = machine->state == GPU_READY;
+  if (ready)
+    json_array_append_new(into, driver_json(&own, TRUE));
+  FOR_EACH (Install, set, sets)
+    json_array_append_new(into, driver_json(set, !ready || strcmp(set->version, own.version) != 0));
+}
+
+static json_t *installs_of(Catalog *catalog, const char *list) {
+  json_t *installs = json_array();
+  if (!strcmp(list, AXIS_DRIVER)) {
+    add_drivers(installs, catalog_installed(catalog, list));
+  } else {
+    add_installs(installs, catalog_installed(catalog, list), TRUE);
+    add_installs(installs, catalog_shadowed(catalog, list), FALSE);
+  }
   return installs;
 }
 
@@ -103,7 +117,6 @@ static int run(Cli *cli, GError **error) {
   if (!strcmp(asked, "probes"))
     return list_probes(cli, error);
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
-  list_add(lists, AXIS_DRIVER);
   const gboolean toolkits = !strcmp(asked, AXIS_TOOLKIT);
   if (*asked && !toolkits && !list_has(lists, asked)) {
     g_autofree char *all = list_join(lists, ", ");

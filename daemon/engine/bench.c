@@ -8,6 +8,7 @@
 #include "base/stop.h"
 #include "catalog/store.h"
 #include "db/trials.h"
+#include "engine/driver_choice.h"
 #include "engine/jobs.h"
 
 #include <string.h>
@@ -32,6 +33,7 @@ Bench *bench_open(const Home *home, guint threads, GError **error) {
   g_mutex_init(&bench->lock);
   if (home_prepare(home, error) && (bench->scratch = scratch_new(home->temp, error))) {
     bench->executor = executor_start(bench->scratch->path);
+    bench->drivers = drivers_new(bench->executor, bench->scratch->path);
     if ((bench->db = db_open(home->database, DB_WRITE, error)) &&
         (bench->builder = builder_new(home, bench->scratch->path, error)))
       return bench;
@@ -44,6 +46,7 @@ void bench_close(Bench *bench) {
   if (!bench)
     return;
   db_close(bench->db);
+  drivers_free(bench->drivers);
   executor_free(bench->executor);
   builder_free(bench->builder);
   scratch_free(bench->scratch);
@@ -60,9 +63,8 @@ guint bench_trials_for(const Bench *bench, const Task *task) {
 }
 
 void bench_stamp(Bench *bench, const Task *task, Cell *cell) {
-  // A script may use the GPU without saying so.
-  if (task_needs_gpu(task) || task->recipe.probe->form == FORM_SCRIPT)
-    machine_stamp(executor_machine(bench->executor), cell);
+  if (task_meets_driver(task))
+    drivers_stamp(bench->drivers, task->set, cell);
 }
 
 // Opens a transaction if none is open. Commits are few because they cost more than a kernel does.
@@ -136,9 +138,9 @@ static void compile_task(gpointer item, gpointer data) {
   Round *round = data;
   progress_step(task->label, 0);
   for (gboolean first = TRUE; first || settle_compile(round, task); first = FALSE) {
-    built_free(task->built);
     task->built = build_probe(round->bench->builder, &task->recipe,
                               first && !round->again ? REUSE_ANY : REUSE_NONE, round->retry);
+    g_ptr_array_add(task->builds, task->built);
   }
   progress_step(task->label, 1);
 }
@@ -149,16 +151,35 @@ static void hold_versions(const Bench *bench, const Task *task) {
   g_hash_table_iter_init(&iterator, task->installs);
   while (g_hash_table_iter_next(&iterator, NULL, &install))
     store_hold(bench->home, ((Install *)install)->prefix);
+  if (task->set)
+    store_hold(bench->home, task->set->prefix);
+}
+
+// A failed compile is stored once, under no driver. The tasks that waited for it only say so.
+static void share_build(Task *task, const Task *maker) {
+  task->built = maker->built;
+  trial_set_text(&task->cell->inputs, maker->cell->inputs);
+  if (task->built && !ready_to_run(task) && !task->shown) {
+    task->shown = trial_new(STAGE_COMPILE);
+    trial_set_aside(task->shown, OUTCOME_SKIP, "it was not built, so no driver ran it: %s",
+                    task->built->probe->trial->reason);
+  }
 }
 
 static void compile_all(Round *round, const GPtrArray *tasks) {
   g_autoptr(GPtrArray) compiled = g_ptr_array_new();
+  g_autoptr(GPtrArray) sharing = g_ptr_array_new();
+  g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL); // builds -> the task that compiles
   FOR_EACH (Task, task, tasks) {
     hold_versions(round->bench, task);
     if (task->excuse)
       set_aside(round, task, OUTCOME_SKIP, task->excuse);
-    else if (is_compiled(task) && !(round->again && ready_to_run(task)))
-      g_ptr_array_add(compiled, task);
+    if (task->excuse || !is_compiled(task) || (round->again && ready_to_run(task)))
+      continue;
+    const gboolean first = !g_hash_table_contains(makers, task->builds);
+    if (first)
+      g_hash_table_insert(makers, task->builds, task);
+    g_ptr_array_add(first ? compiled : sharing, task);
   }
   commit(round);
   progress_begin(round->again ? "confirming" : "compiling", compiled->len);
@@ -169,6 +190,8 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
   progress_begin("compiling again, alone", round->erred->len);
   parallel_each(round->erred, 1, compile_task, round);
   progress_end();
+  FOR_EACH (Task, task, sharing)
+    share_build(task, g_hash_table_lookup(makers, task->builds));
 }
 
 static void take_trial(size_t job, Trial *trial, gpointer data) {
@@ -196,14 +219,15 @@ static void leave_waiting(Round *round, Task *task) {
   cells_mark_waiting(round->bench->db, task->cell, round->bench->run);
 }
 
-static void run_all(Round *round, const GPtrArray *tasks) {
+static void run_under(Round *round, const Install *set, const GPtrArray *tasks) {
   Bench *bench = round->bench;
+  g_ptr_array_set_size(round->running, 0);
   const gboolean no_gpu = bench->packing || executor_machine(bench->executor)->state == GPU_ABSENT;
   json_t *jobs = json_array();
   g_autoptr(json_t) manifest = json_pack("{so si}", "jobs", jobs, "threads", (int)bench->threads);
   guint total = 0;
   FOR_EACH (Task, task, tasks) {
-    if (!ready_to_run(task))
+    if (task->set != set || !ready_to_run(task))
       continue;
     if (no_gpu && task_needs_gpu(task)) {
       leave_waiting(round, task);
@@ -223,9 +247,20 @@ static void run_all(Round *round, const GPtrArray *tasks) {
   commit(round);
   progress_begin(round->again ? "confirming" : "running", total);
   if (total)
-    executor_run(bench->executor, manifest, take_trial, round);
+    drivers_run(bench->drivers, set, manifest, take_trial, round);
   commit(round);
   progress_end();
+}
+
+// The system's driver first: its worker is already there.
+static void run_all(Round *round, const GPtrArray *tasks) {
+  g_autoptr(GPtrArray) sets = driver_only_system();
+  FOR_EACH (Task, task, tasks)
+    if (!g_ptr_array_find(sets, task->set, NULL))
+      g_ptr_array_add(sets, task->set);
+  FOR_EACH (Install, set, sets)
+    if (!stop_requested() && db_check(round->bench->db, NULL))
+      run_under(round, set, tasks);
 }
 
 gboolean bench_try(Bench *bench, const GPtrArray *tasks, gboolean again, GError **error) {
@@ -233,8 +268,7 @@ gboolean bench_try(Bench *bench, const GPtrArray *tasks, gboolean again, GError 
   g_autoptr(GPtrArray) running = g_ptr_array_new();
   Round round = {.bench = bench, .again = again, .erred = erred, .running = running};
   compile_all(&round, tasks);
-  if (!stop_requested() && db_check(bench->db, NULL))
-    run_all(&round, tasks);
+  run_all(&round, tasks);
   if (stop_requested())
     return error_set(error, "stopped; the trials so far are kept");
   return db_check(bench->db, error);

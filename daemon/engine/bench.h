@@ -1,17 +1,18 @@
-// Trying tasks: compile them on every core, run them as one batch, and store each trial.
+// Trying tasks: compile them on every core, run them as one batch a driver, and store each trial.
 #pragma once
 
 #include "base/scratch.h"
 #include "db/db.h"
+#include "engine/drivers.h"
 #include "engine/plan.h"
-#include "execute/local.h"
 
 typedef struct {
   const Home *home;
   Db *db;
   Scratch *scratch;
   Builder *builder;
-  Executor *executor;
+  Executor *executor; // under the system's driver
+  Drivers *drivers;
   gint64 run; // when it was opened; marks the trials of one sweep
   guint threads;
   guint trials;     // for each cell; 0 leaves it to the probes

@@ -7,6 +7,7 @@
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/carry.h"
+#include "engine/driver_choice.h"
 #include "engine/range.h"
 #include "search/bisect.h"
 
@@ -184,7 +185,7 @@ static void choose_tasks(const Bisector *bisector, const Plan *plan, Thread *thr
     list_add_once(thread->attempted, step->version);
     for (guint n = 0; line && n < line->tasks->len; n++) {
       Task *task = line->tasks->pdata[n];
-      if (task->trials || strcmp(cell_version(task->cell, bisector->axis), step->version) != 0)
+      if (task->trials || strcmp(cell_version(task->asked, bisector->axis), step->version) != 0)
         continue;
       task->trials = (guint)step->trials;
       task->alone = step->alone;
@@ -304,11 +305,10 @@ static gboolean choose_axis(Bisector *bisector, GError **error) {
   const Home *home = bisector->bench->home;
   const char *axis = bisector->axis =
       bisector->options->axis ? bisector->options->axis : bisector->probe->uses->pdata[0];
-  if (!strcmp(axis, AXIS_DRIVER))
-    return error_set(
-        error,
-        "drivers cannot be swapped; sweep under each, then run `cubisect first-bad --axis driver`");
-  if (strcmp(axis, AXIS_TOOLKIT) != 0 && !list_has(config_axes(home->config), axis))
+  if (!strcmp(axis, AXIS_DRIVER) && bisector->bench->packing)
+    return driver_refuse_pack(error);
+  if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0 &&
+      !list_has(config_axes(home->config), axis))
     return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
   list_add_once(bisector->probe->uses, axis);
   return TRUE;

@@ -10,7 +10,7 @@
 #include "catalog/releases.h"
 #include "catalog/source.h"
 #include "db/db.h"
-#include "execute/local.h"
+#include "engine/drivers.h"
 #include "probe/corpus.h"
 
 #include <string.h>
@@ -54,6 +54,23 @@ static void check_gpu(GPtrArray *findings) {
   else
     find(findings, HEALTH_PROBLEM, "GPU",
          "%s. See what nvidia-smi says; after a driver upgrade, reboot", machine->problem);
+}
+
+static void check_sets(GPtrArray *findings, const GPtrArray *sets) {
+  if (!sets->len)
+    return;
+  g_autoptr(Executor) system = executor_start(g_get_tmp_dir());
+  g_autoptr(Drivers) drivers = drivers_new(system, g_get_tmp_dir());
+  const gboolean no_gpu = executor_machine(system)->state == GPU_ABSENT;
+  FOR_EACH (Install, set, sets) {
+    g_autoptr(Trial) refusal = no_gpu ? NULL : drivers_refusal(drivers, set);
+    if (refusal)
+      find(findings, refusal->outcome == OUTCOME_SKIP ? HEALTH_NOTE : HEALTH_PROBLEM, AXIS_DRIVER,
+           "%s", refusal->reason);
+    else
+      find(findings, no_gpu ? HEALTH_NOTE : HEALTH_OK, AXIS_DRIVER, "%s in %s%s", set->version,
+           set->prefix, no_gpu ? ", with no GPU to try it on" : "");
+  }
 }
 
 static void check_sources(GPtrArray *findings) {
@@ -175,9 +192,10 @@ GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
     g_autoptr(Catalog) catalog = catalog_new(home);
     check_toolkits(findings, home, catalog, LIST_NVRTC);
     check_toolkits(findings, home, catalog, LIST_NVCC);
+    check_sets(findings, catalog_installed(catalog, AXIS_DRIVER));
     g_autoptr(GPtrArray) lists = catalog_lists(home);
     FOR_EACH (char, list, lists)
-      if (!releases_cover(list) && catalog_installed(catalog, list)->len)
+      if (catalog_is_named(list) && catalog_installed(catalog, list)->len)
         find(findings, HEALTH_OK, "axis", "%s has %u versions", list,
              catalog_installed(catalog, list)->len);
     FOR_EACH (char, problem, catalog_problems(catalog))

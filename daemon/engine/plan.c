@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "catalog/releases.h"
-
+#include "engine/driver_choice.h"
 #include "engine/eligible.h"
 #include "probe/flags.h"
 
@@ -17,6 +17,7 @@ typedef struct {
   const PlanOptions *options;
   GHashTable *at;                     // axis -> versions as typed
   GHashTable *at_missed, *at_matched; // axis -> why it selected nothing; axes where it did
+  GPtrArray *drivers;                 // see driver_choice.h
 } Planner;
 
 // One variant being planned.
@@ -32,18 +33,6 @@ typedef struct {
   Task *crossing;     // the task with every axis at its held version
 } Subject;
 
-static void task_free(Task *task) {
-  g_ptr_array_unref((GPtrArray *)task->recipe.others);
-  g_hash_table_unref(task->installs);
-  cell_free(task->cell);
-  cell_free(task->ran_in);
-  g_free(task->label);
-  g_free(task->excuse);
-  built_free(task->built);
-  trial_free(task->shown);
-  g_free(task);
-}
-
 static void line_free(Line *line) {
   g_ptr_array_unref(line->tasks);
   g_free(line);
@@ -58,16 +47,6 @@ void plan_free(Plan *plan) {
   g_ptr_array_unref(plan->notes);
   g_free(plan);
 }
-
-gboolean task_runs(const Task *task) {
-  return probe_runs(task->recipe.probe, task->recipe.variant);
-}
-
-gboolean task_needs_gpu(const Task *task) {
-  return probe_needs_gpu(task->recipe.probe, task->recipe.variant);
-}
-
-const Cell *task_cell(const Task *task) { return task->ran_in ? task->ran_in : task->cell; }
 
 const char *plan_list_of(const char *axis, const char *toolkits) {
   return !strcmp(axis, AXIS_TOOLKIT) ? toolkits : axis;
@@ -100,13 +79,13 @@ Row *plan_row_of(const Probe *probe, const Variant *variant) {
   return row;
 }
 
-// The installs of an axis that --at leaves. The driver is whichever the machine has.
-static GPtrArray *choices_on(Planner *planner, const Probe *probe, const char *axis) {
+// The installs of an axis that --at leaves.
+static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant *variant,
+                             const char *axis) {
+  if (!strcmp(axis, AXIS_DRIVER))
+    return variant_meets_driver(probe, variant) ? g_ptr_array_ref(planner->drivers)
+                                                : driver_only_system();
   GPtrArray *choices = g_ptr_array_new();
-  if (!strcmp(axis, AXIS_DRIVER)) {
-    g_ptr_array_add(choices, NULL);
-    return choices;
-  }
   const char *list = plan_list_of(axis, probe_toolkits(probe));
   const GPtrArray *installed = catalog_installed(planner->catalog, list);
   const char *typed = g_hash_table_lookup(planner->at, axis);
@@ -144,14 +123,14 @@ static gboolean is_built_in(const Planner *planner, const Probe *probe, const ch
 
 // The newest that the probe can use; failing that the newest, whose skip will say why.
 static Install *held_among(const Subject *subject, const char *axis, const GPtrArray *choices) {
+  if (!strcmp(axis, AXIS_DRIVER))
+    return driver_held(choices);
   if (is_built_in(subject->planner, subject->probe, axis))
     return NULL;
   for (guint i = choices->len; i-- > 0;) {
     Install *install = choices->pdata[i];
-    g_autofree char *unmet =
-        install ? eligible_version(subject->probe, axis, install->version) : NULL;
-    if (!unmet &&
-        !(install && subject->host && !host_compiler_fits(subject->host, install->newest_gcc)))
+    g_autofree char *unmet = eligible_version(subject->probe, axis, install->version);
+    if (!unmet && !(subject->host && !host_compiler_fits(subject->host, install->newest_gcc)))
       return install;
   }
   return choices->pdata[choices->len - 1];
@@ -168,6 +147,18 @@ static void pin(Task *task, const char *axis, Install *install) {
     task->excuse = eligible_version(task->recipe.probe, axis, install->version);
 }
 
+// A driver is no part of the recipe or of the cell, so no compile is ever stored under one.
+static void ask_driver(const Planner *planner, Task *task, Install *set) {
+  task->asked = cell_copy(task->cell);
+  if (!task_meets_driver(task))
+    return;
+  task->set = set;
+  if (set)
+    cell_pin(task->asked, AXIS_DRIVER, set->version, set->build);
+  else
+    machine_stamp(planner->machine, task->asked);
+}
+
 // The task with axis number `varied` at `version`, and the others where they are held.
 static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *version) {
   const GPtrArray *uses = subject->probe->uses;
@@ -175,6 +166,7 @@ static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *
       version == held_among(subject, uses->pdata[varied], subject->choices->pdata[varied]);
   if (crossing && subject->crossing)
     return subject->crossing;
+  const gboolean along_driver = !strcmp(uses->pdata[varied], AXIS_DRIVER);
   Task *task = g_new0(Task, 1);
   *task = (Task){.recipe = {.probe = subject->probe,
                             .variant = subject->variant,
@@ -183,6 +175,8 @@ static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *
                  .row = subject->row,
                  .installs = g_hash_table_new(g_str_hash, g_str_equal),
                  .cell = cell_new(0),
+                 .builds = along_driver && !crossing ? g_ptr_array_ref(subject->crossing->builds)
+                                                     : LIST_OF(built_free),
                  .excuse = g_strdup(subject->host_problem)};
   trial_set_text(&task->cell->arch, subject->arch);
   trial_set_text(&task->cell->host_compiler, subject->host ? subject->host->name : "");
@@ -190,9 +184,10 @@ static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *
   for (guint i = 0; i < uses->len; i++) {
     Install *install =
         i == varied ? version : held_among(subject, uses->pdata[i], subject->choices->pdata[i]);
-    if (install)
+    if (install && strcmp(uses->pdata[i], AXIS_DRIVER) != 0)
       pin(task, uses->pdata[i], install);
   }
+  ask_driver(planner, task, along_driver ? version : driver_held(planner->drivers));
   if (!task->excuse)
     task->excuse = eligible_machine(&task->recipe, planner->machine, planner->options->packing);
   task->label = g_strdup_printf("%s %s", subject->probe->name, version ? version->version : "");
@@ -233,7 +228,7 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
   g_autoptr(GPtrArray) choices = LIST_OF(g_ptr_array_unref);
   gboolean possible = TRUE;
   FOR_EACH (char, axis, probe->uses) {
-    GPtrArray *installs = choices_on(planner, probe, axis);
+    GPtrArray *installs = choices_on(planner, probe, variant, axis);
     g_ptr_array_add(choices, installs);
     possible &= installs->len > 0 || is_built_in(planner, probe, axis);
   }
@@ -254,6 +249,8 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
     *line = (Line){.row = subject.row, .axis = probe->uses->pdata[i], .tasks = g_ptr_array_new()};
     g_ptr_array_add(planner->plan->lines, line);
     const GPtrArray *installs = choices->pdata[i];
+    if (!strcmp(line->axis, AXIS_DRIVER)) // the held driver's task comes first, to compile for all
+      task_at(planner, &subject, i, driver_held(installs));
     for (guint n = 0; n < installs->len; n++)
       g_ptr_array_add(line->tasks, task_at(planner, &subject, i, installs->pdata[n]));
   }
@@ -268,16 +265,23 @@ static gboolean read_at(Planner *planner, const GPtrArray *probes, GError **erro
     if (!plan_split_at(*typed, &axis, &versions, error))
       return FALSE;
     g_hash_table_replace(planner->at, axis, versions);
-    if (!strcmp(axis, AXIS_DRIVER))
-      return error_set(error, "a sweep uses the driver that the machine loads; leave out --at %s",
-                       *typed);
-    gboolean used = !probes->len;
+    gboolean used = !probes->len || !strcmp(axis, AXIS_DRIVER);
     FOR_EACH (Probe, probe, probes)
       used |= list_has(probe->uses, axis);
     if (!used)
       return error_set(error, "--at %s: none of these probes uses an axis '%s'", *typed, axis);
   }
   return TRUE;
+}
+
+static GPtrArray *drivers_for(const Planner *planner, const GPtrArray *probes, GError **error) {
+  const char *typed = g_hash_table_lookup(planner->at, AXIS_DRIVER);
+  gboolean wanted = typed != NULL;
+  FOR_EACH (Probe, probe, probes)
+    wanted |= list_has(probe->uses, AXIS_DRIVER);
+  return wanted ? driver_choices(planner->catalog, planner->machine, typed,
+                                 planner->options->packing, error)
+                : driver_only_system();
 }
 
 // nvcc and NVRTC have different versions, so --at toolkit=V need only match one of the two lists.
@@ -301,8 +305,10 @@ Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machin
   g_autoptr(GHashTable) at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr(GHashTable) missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  Planner planner = {plan, catalog, machine, options, at, missed, matched};
-  gboolean planned = read_at(&planner, probes, error);
+  Planner planner = {plan, catalog, machine, options, at, missed, matched, NULL};
+  g_autoptr(GPtrArray) drivers = planner.drivers =
+      read_at(&planner, probes, error) ? drivers_for(&planner, probes, error) : NULL;
+  gboolean planned = drivers != NULL;
   FOR_EACH (Probe, probe, probes)
     FOR_EACH (Variant, variant, probe->variants)
       planned = planned && plan_variant(&planner, probe, variant, error);

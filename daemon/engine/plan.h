@@ -1,27 +1,10 @@
-// Which cells a sweep tries. It varies one axis at a time, and holds the others at their newest.
+// Which cells a sweep tries. It varies one axis at a time, and holds the others at their newest
+// and the driver at the system's.
 #pragma once
 
-#include "build/build.h"
 #include "catalog/catalog.h"
+#include "engine/task.h"
 #include "model/machine.h"
-
-// The work on one cell, and what has come of it in this sweep.
-typedef struct {
-  Recipe recipe;
-  Row *row;
-  GHashTable *installs; // axis -> Install
-  Cell *cell;           // without a GPU or driver, which only running adds
-  char *label;          // for progress
-  char *excuse;         // why it is skipped untried, or NULL
-
-  guint trials;   // how many times to run it; 0 leaves that to the bench
-  gboolean alone; // each in a fresh process
-
-  Built *built;
-  Trial *shown;     // the trial that stands for it; NULL while it has none
-  Cell *ran_in;     // the cell of its run-stage trials, or NULL
-  gboolean waiting; // it is built, and no GPU is here to run it
-} Task;
 
 // One variant along one axis. Lines of one variant share the task at which they cross.
 typedef struct {
@@ -46,12 +29,6 @@ Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machin
                 const PlanOptions *options, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
-
-gboolean task_runs(const Task *task);
-gboolean task_needs_gpu(const Task *task);
-
-// The cell that the task's latest trial belongs to.
-const Cell *task_cell(const Task *task);
 
 // The row of a variant, not yet stored. The caller frees it.
 Row *plan_row_of(const Probe *probe, const Variant *variant);

@@ -4,9 +4,8 @@
 #include "base/list.h"
 #include "base/progress.h"
 #include "catalog/fetch.h"
-#include "catalog/releases.h"
 #include "catalog/store.h"
-#include "model/cell.h"
+#include "engine/driver_choice.h"
 
 #include <string.h>
 
@@ -19,6 +18,7 @@ void range_free(Range *range) {
   g_ptr_array_unref(range->unavailable);
   g_free(range->good);
   g_free(range->bad);
+  g_free(range->system);
   g_free(range);
 }
 
@@ -34,13 +34,15 @@ static gboolean gather(Range *range, GError **error) {
   FOR_EACH (Install, install, catalog_installed(range->catalog, range->list))
     if (!order_has(listed, install->version) && !opaque)
       list_add(range->versions, install->version);
+  if (range->system)
+    list_add_once(range->versions, range->system);
   order_sort(range->order, range->versions);
   FOR_EACH (char, problem, catalog_problems(range->catalog))
     progress_say("cubisect: %s", problem);
   return range->versions->len > 1 ||
          error_set(error, "bisecting needs two versions of %s, and there are %u%s", range->list,
                    range->versions->len,
-                   !range->fetches ? "; add --from conda or --from pip to fetch more" : "");
+                   !range->fetches ? "; add --from conda or --from nvidia to fetch more" : "");
 }
 
 static gboolean read_bound(const Range *range, const char *typed, char **bound, GError **error) {
@@ -79,8 +81,8 @@ Range *range_open(const Home *home, const char *list, const char *source, const 
                    .source = source,
                    .versions = list_new(),
                    .unavailable = list_new()};
-  range->fetches =
-      !releases_cover(list) || source || config_get(home->config, AXIS_TOOLKIT, "source");
+  range->fetches = fetch_has_source(home, list, source);
+  range->system = !strcmp(list, AXIS_DRIVER) ? driver_system_version() : NULL;
   return gather(range, error) && read_bound(range, good, &range->good, error) &&
                  read_bound(range, bad, &range->bad, error) && cut(range, error)
              ? g_steal_pointer(&range)
@@ -91,7 +93,7 @@ gboolean range_is_installed(const Range *range, const char *version) {
   FOR_EACH (Install, install, catalog_installed(range->catalog, range->list))
     if (!strcmp(install->version, version))
       return TRUE;
-  return FALSE;
+  return !g_strcmp0(range->system, version);
 }
 
 gboolean range_install(Range *range, const GPtrArray *versions, GError **error) {

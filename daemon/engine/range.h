@@ -12,6 +12,7 @@ typedef struct {
   GPtrArray *versions;    // those that are installed or can be fetched, inside the bounds
   char *good, *bad;       // or NULL
   GPtrArray *unavailable; // versions whose fetch failed
+  char *system;           // on the driver axis, the version of the system's; or NULL
   guint installs;
 } Range;
 

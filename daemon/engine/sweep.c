@@ -26,15 +26,26 @@ static const char *version_on(const Line *line, const Task *task) {
   return cell_version(task_cell(task), line->axis);
 }
 
+// A set's trials speak only for that set; along the driver axis, only those with all else equal do.
+static gboolean bears_on(const Cell *cell, const Task *task, const char *axis) {
+  if (strcmp(axis, AXIS_DRIVER) != 0)
+    return !machine_used_set(cell) ||
+           (task->set && !strcmp(cell_version(cell, AXIS_DRIVER), task->set->version));
+  g_autoptr(json_t) others = json_deep_copy(cell->versions);
+  json_object_del(others, AXIS_DRIVER);
+  return json_equal(others, task->cell->versions);
+}
+
 // Whether the version failed when last tried or, if it never was, its nearest tried neighbour did.
 static gboolean known_to_fail(const GPtrArray *records, const Order *known, const char *axis,
-                              const char *version) {
+                              const Task *task) {
+  const char *version = cell_version(task->asked, axis);
   const Tally *nearest = NULL;
   const char *nearest_version = NULL;
   FOR_EACH (Record, record, records) {
     const Tally *latest = tallies_latest(record->tallies);
     const char *other = cell_version(record->cell, axis);
-    if (!latest || !outcome_is_evidence(latest->outcome))
+    if (!latest || !outcome_is_evidence(latest->outcome) || !bears_on(record->cell, task, axis))
       continue;
     gboolean better = !nearest;
     if (nearest) {
@@ -66,7 +77,7 @@ static GHashTable *begin(Bench *bench, const Plan *plan) {
     g_autoptr(Order) known =
         catalog_known(bench->home, plan_list_of(line->axis, line->row->toolkits));
     FOR_EACH (Task, task, line->tasks)
-      if (known_to_fail(records, known, line->axis, version_on(line, task)))
+      if (known_to_fail(records, known, line->axis, task))
         g_hash_table_add(expected, task);
   }
   return expected;

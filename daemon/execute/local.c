@@ -11,25 +11,31 @@
 
 struct Executor {
   const char *scratch;
+  char *set;
   Child *worker;
   Machine *machine;
 };
 
-static Child *start_worker(const char *scratch) {
+static Child *start_worker(const Executor *executor) {
   g_autoptr(GPtrArray) argv = list_new();
   list_add(argv, child_worker());
   list_add(argv, "batch");
-  list_add(argv, scratch);
+  list_add(argv, executor->scratch);
   g_autoptr(GPtrArray) env = list_new();
   child_pass_env(env, "HOME PATH LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER");
+  if (executor->set)
+    list_addf(env, MACHINE_SET_VARIABLE "=%s", executor->set);
   return child_start(&(ChildSpec){.argv = argv, .env = env});
 }
 
-Executor *executor_start(const char *scratch) {
+Executor *executor_start_under(const char *scratch, const char *set) {
   Executor *executor = g_new0(Executor, 1);
-  *executor = (Executor){.scratch = scratch, .worker = start_worker(scratch)};
+  *executor = (Executor){.scratch = scratch, .set = g_strdup(set)};
+  executor->worker = start_worker(executor);
   return executor;
 }
+
+Executor *executor_start(const char *scratch) { return executor_start_under(scratch, NULL); }
 
 static char *lose_worker(Executor *executor) {
   g_autoptr(ChildResult) result = child_finish(g_steal_pointer(&executor->worker));
@@ -54,7 +60,7 @@ const Machine *executor_machine(Executor *executor) {
 
 // A new worker serves only if it finds the machine that the trials will be stored under.
 static gboolean revive(Executor *executor) {
-  executor->worker = start_worker(executor->scratch);
+  executor->worker = start_worker(executor);
   g_autoptr(Machine) now = hear_machine(executor);
   if (executor->worker && (strcmp(now->gpu, executor->machine->gpu) != 0 ||
                            strcmp(now->driver_build, executor->machine->driver_build) != 0))
@@ -101,12 +107,19 @@ void executor_run(Executor *executor, const json_t *manifest, TrialSink sink, gp
   }
 }
 
+void executor_rest(Executor *executor) {
+  executor_machine(executor);
+  if (executor->worker)
+    child_result_free(child_finish(g_steal_pointer(&executor->worker)));
+}
+
 void executor_free(Executor *executor) {
   if (!executor)
     return;
   if (executor->worker)
     child_result_free(child_finish(executor->worker));
   machine_free(executor->machine);
+  g_free(executor->set);
   g_free(executor);
 }
 

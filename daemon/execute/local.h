@@ -1,4 +1,4 @@
-// Running batches on this machine, in a worker that lives as long as the executor.
+// Running batches on this machine, in a worker that is kept from one to the next.
 #pragma once
 
 #include "model/machine.h"
@@ -8,6 +8,12 @@ typedef struct Executor Executor;
 
 // Returns at once; the worker starts the driver meanwhile. `scratch` must outlive it.
 Executor *executor_start(const char *scratch);
+
+// The same under the compatibility set in the directory `set`, or for NULL the system's driver.
+Executor *executor_start_under(const char *scratch, const char *set);
+
+// Ends the worker, and so frees the GPU. The next run starts another.
+void executor_rest(Executor *executor);
 void executor_free(Executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)
 

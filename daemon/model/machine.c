@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define SET_MARK ", from a compatibility set" // this text is stored
+
 static const char *const state_names[] = {"absent", "ready", "unusable", "faulty", NULL};
 
 json_t *machine_to_json(const Machine *machine) {
@@ -25,9 +27,13 @@ Machine *machine_from_json(const json_t *json) {
   return machine;
 }
 
-Machine *machine_without_gpu(GpuState state, const char *problem) {
-  g_autoptr(json_t) json = machine_to_json(&(Machine){.state = state, .problem = (char *)problem});
+Machine *machine_copy(const Machine *machine) {
+  g_autoptr(json_t) json = machine_to_json(machine);
   return machine_from_json(json);
+}
+
+Machine *machine_without_gpu(GpuState state, const char *problem) {
+  return machine_copy(&(Machine){.state = state, .problem = (char *)problem});
 }
 
 void machine_free(Machine *machine) {
@@ -47,4 +53,15 @@ void machine_stamp(const Machine *machine, Cell *cell) {
   g_free(cell->gpu);
   cell->gpu = g_strdup(machine->gpu);
   cell_pin(cell, AXIS_DRIVER, machine->driver, machine->driver_build);
+}
+
+void machine_stamp_set(const Machine *machine, const char *asked, Cell *cell) {
+  machine_stamp(machine, cell);
+  const gboolean loaded = *machine->driver;
+  g_autofree char *build = g_strconcat(loaded ? machine->driver_build : asked, SET_MARK, NULL);
+  cell_pin(cell, AXIS_DRIVER, loaded ? machine->driver : asked, build);
+}
+
+gboolean machine_used_set(const Cell *cell) {
+  return g_str_has_suffix(json_get_text(cell->builds, AXIS_DRIVER), SET_MARK);
 }

@@ -15,7 +15,7 @@ typedef struct {
   char *problem; // why it is not ready
   char *gpu;     // the model
   int sm;
-  char *driver;       // its version
+  char *driver;       // its version; known once libcuda is loaded, ready or not
   char *driver_build; // that, with the kernel module's
   char *driver_file;  // the libcuda that was loaded
 } Machine;
@@ -25,6 +25,9 @@ json_t *machine_to_json(const Machine *machine);
 // Absent members read as "" and 0.
 Machine *machine_from_json(const json_t *json);
 
+// NULL text becomes "".
+Machine *machine_copy(const Machine *machine);
+
 // A machine whose GPU is not ready.
 Machine *machine_without_gpu(GpuState state, const char *problem);
 void machine_free(Machine *machine);
@@ -32,3 +35,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
 
 // Puts the machine's GPU and driver, if it has them, into `cell`.
 void machine_stamp(const Machine *machine, Cell *cell);
+
+// The same for a machine seen through the compatibility set of version `asked`, working or not.
+void machine_stamp_set(const Machine *machine, const char *asked, Cell *cell);
+
+// Whether the cell's driver is a compatibility set, and not its machine's own.
+gboolean machine_used_set(const Cell *cell);
+
+// Tells a worker, and what it runs, the directory of the set that is asked for.
+#define MACHINE_SET_VARIABLE "CUBISECT_DRIVER_PREFIX"

@@ -1,6 +1,7 @@
 #include "search/series.h"
 
 #include "base/list.h"
+#include "model/machine.h"
 #include "model/version.h"
 
 #include <string.h>
@@ -64,6 +65,16 @@ static gboolean only_errors(const Record *record) {
   return TRUE;
 }
 
+// A set that this machine cannot use must not hide what its version did as a machine's own driver.
+static gboolean got_nowhere(const Record *record, const char *axis) {
+  if (strcmp(axis, AXIS_DRIVER) != 0 || !machine_used_set(record->cell))
+    return only_errors(record);
+  FOR_EACH (Tally, tally, record->tallies)
+    if (outcome_is_evidence(tally->outcome))
+      return FALSE;
+  return TRUE;
+}
+
 // By version, and within a version the one that stands first: the latest that got anywhere.
 static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
   const Series *series = data;
@@ -71,8 +82,8 @@ static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
   const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
   const int order =
       order_compare(series->order, cell_version(x->cell, axis), cell_version(y->cell, axis));
-  if (order || only_errors(x) != only_errors(y))
-    return order ? order : only_errors(x) - only_errors(y);
+  if (order || got_nowhere(x, axis) != got_nowhere(y, axis))
+    return order ? order : got_nowhere(x, axis) - got_nowhere(y, axis);
   return (x->seen < y->seen) - (x->seen > y->seen);
 }
 
@@ -119,6 +130,11 @@ static gboolean lies_on(const Record *record, const char *axis) {
   return *cell_version(record->cell, axis) && record->tallies->len;
 }
 
+// Along any other axis, a trial under a compatibility set has no say in the system's series.
+static gboolean is_aside(const Cell *cell, const char *axis) {
+  return strcmp(axis, AXIS_DRIVER) != 0 && machine_used_set(cell);
+}
+
 Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like) {
   g_autoptr(GPtrArray) ours = g_ptr_array_new();
   g_autoptr(GPtrArray) others = g_ptr_array_new();
@@ -130,7 +146,9 @@ Series *series_under(const GPtrArray *records, const char *axis, Order *order, c
     }
   }
   FOR_EACH (Record, record, records)
-    if (lies_on(record, axis) && !g_hash_table_contains(versions, cell_version(record->cell, axis)))
+    if (lies_on(record, axis) &&
+        !g_hash_table_contains(versions, cell_version(record->cell, axis)) &&
+        (!is_aside(record->cell, axis) || is_aside(like, axis)))
       g_ptr_array_add(others, record);
   Series *series = g_new0(Series, 1);
   *series =
@@ -140,9 +158,12 @@ Series *series_under(const GPtrArray *records, const char *axis, Order *order, c
   return series;
 }
 
-// Newest first. The rest only makes the order independent of how the records were stored.
-static int by_recency(gconstpointer a, gconstpointer b) {
+// The system's driver first, then the newest. The rest only makes the order independent of how the
+// records were stored.
+static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
   const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
+  if (is_aside(x->cell, axis) != is_aside(y->cell, axis))
+    return is_aside(x->cell, axis) - is_aside(y->cell, axis);
   if (x->seen != y->seen)
     return x->seen < y->seen ? 1 : -1;
   g_autofree char *x_versions = json_line(x->cell->versions);
@@ -185,7 +206,7 @@ GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *ord
   FOR_EACH (Record, record, records)
     if (lies_on(record, axis) && (*record->cell->gpu || !any_gpu))
       g_ptr_array_add(ranked, record);
-  g_ptr_array_sort(ranked, by_recency);
+  g_ptr_array_sort_with_data(ranked, by_recency, (gpointer)axis);
 
   GPtrArray *all = LIST_OF(series_free);
   g_autoptr(GPtrArray) targets = g_ptr_array_new();

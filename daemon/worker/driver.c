@@ -42,6 +42,17 @@ static char *kernel_module_version(void) {
   return version ? version : g_strdup("unknown");
 }
 
+static Machine *start(int *device) {
+  char name[256] = "";
+  int major = 0, minor = 0, code = CUDA(init, 0);
+  code = code ? code : CUDA(device, device, 0);
+  code = code ? code : CUDA(device_name, name, sizeof name - 1, *device);
+  code = code ? code : CUDA(device_attribute, &major, ATTRIBUTE_MAJOR, *device);
+  code = code ? code : CUDA(device_attribute, &minor, ATTRIBUTE_MINOR, *device);
+  return code ? not_ready(code)
+              : machine_copy(&(Machine){.state = GPU_READY, .gpu = name, .sm = major * 10 + minor});
+}
+
 Machine *driver_open(int *device) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library)
@@ -50,23 +61,14 @@ Machine *driver_open(int *device) {
   DRIVER_CALLS(DRIVER_BIND)
 #undef DRIVER_BIND
 
-  char name[256] = "";
-  int major = 0, minor = 0, code = CUDA(init, 0);
-  code = code ? code : CUDA(device, device, 0);
-  code = code ? code : CUDA(device_name, name, sizeof name - 1, *device);
-  code = code ? code : CUDA(device_attribute, &major, ATTRIBUTE_MAJOR, *device);
-  code = code ? code : CUDA(device_attribute, &minor, ATTRIBUTE_MINOR, *device);
-  if (code)
-    return not_ready(code);
-
-  Machine *machine = g_new0(Machine, 1);
-  *machine = (Machine){.state = GPU_READY,
-                       .problem = g_strdup(""),
-                       .gpu = g_strdup(name),
-                       .sm = major * 10 + minor,
-                       .driver_file = loaded_file(library)};
-  machine->driver = version_of(machine->driver_file);
+  g_autoptr(Machine) started = start(device);
+  g_autofree char *file = loaded_file(library);
+  g_autofree char *version = version_of(file);
   g_autofree char *module = kernel_module_version();
-  machine->driver_build = g_strdup_printf("%s on kernel module %s", machine->driver, module);
-  return machine;
+  g_autofree char *build = g_strdup_printf("%s on kernel module %s", version, module);
+  Machine whole = *started;
+  whole.driver_file = file;
+  whole.driver = version;
+  whole.driver_build = build;
+  return machine_copy(&whole);
 }

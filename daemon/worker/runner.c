@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define VERSION_VARIABLE "CUBISECT_DRIVER_VERSION"
+
 enum { START_SECONDS = 180 }; // a large machine without persistence mode wakes slowly
 
 guint64 runner_memory(void) {
@@ -29,8 +31,10 @@ static void add_driver_dir(GPtrArray *dirs) {
 
 GPtrArray *runner_env(const char *dir, const GPtrArray *libraries) {
   GPtrArray *env = child_clean_env(dir);
-  child_pass_env(env, "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER");
-  g_autoptr(GPtrArray) dirs = list_new();
+  child_pass_env(env, "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER " VERSION_VARIABLE
+                      " " MACHINE_SET_VARIABLE);
+  // A set comes first: a toolkit may share its directory with the system's driver.
+  g_autoptr(GPtrArray) dirs = list_split(g_getenv(MACHINE_SET_VARIABLE), "");
   if (libraries)
     list_extend(dirs, libraries);
   add_driver_dir(dirs);
@@ -57,6 +61,7 @@ static Machine *start_host(Runner *runner) {
   list_add(argv, "host");
   g_autoptr(GPtrArray) env = runner_env(runner->scratch, NULL);
   list_add(env, "CUDA_DEVICE_MAX_CONNECTIONS=1"); // one stream is all we use; halves start-up
+  list_add(env, "CUDA_CACHE_DISABLE=1"); // a replay of what the driver compiled is no new trial
   runner->host = child_start(&(ChildSpec){.argv = argv, .env = env, .dir = runner->scratch});
   g_autoptr(json_t) greeting = child_receive(runner->host, START_SECONDS);
   if (greeting)
@@ -98,6 +103,8 @@ Runner *runner_new(const char *scratch, const char *base) {
   runner->sound_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_mutex_init(&runner->lock);
   runner->machine = start_host(runner);
+  if (runner->machine->state == GPU_READY)
+    g_setenv(VERSION_VARIABLE, runner->machine->driver, TRUE);
   return runner;
 }
 

@@ -29,7 +29,8 @@ ChildResult *runner_close_host(Runner *runner);
 // The absolute path of one of a job's files. The caller frees it.
 char *runner_file(const Runner *runner, const json_t *job, const char *name);
 
-// The environment of a child that may use the GPU, with `libraries` first on its library path.
+// The environment of a child that may use the GPU, with `libraries` on its library path: after a
+// compatibility set, and before the system's driver.
 GPtrArray *runner_env(const char *dir, const GPtrArray *libraries);
 
 // The memory cap for whatever is run: half of the machine's.

@@ -1,0 +1,73 @@
+#include "engine/driver_choice.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "execute/local.h"
+#include "model/version.h"
+
+#include <string.h>
+
+#define SYSTEM_WORD "system"
+
+// The system's driver stands in for a set of its own version.
+static GPtrArray *all_drivers(Catalog *catalog, const char *own) {
+  GPtrArray *all = g_ptr_array_new();
+  gint older = 0;
+  FOR_EACH (Install, set, catalog_installed(catalog, AXIS_DRIVER)) {
+    if (strcmp(set->version, own) != 0)
+      g_ptr_array_add(all, set);
+    older += *own && version_compare(set->version, own) < 0;
+  }
+  g_ptr_array_insert(all, older, NULL);
+  return all;
+}
+
+static gboolean keep_typed(GPtrArray *choices, const Home *home, const char *own, const char *typed,
+                           GError **error) {
+  g_autoptr(GPtrArray) versions = list_new();
+  FOR_EACH (Install, set, choices)
+    if (set || *own)
+      list_add(versions, set ? set->version : own);
+  g_autoptr(GPtrArray) wanted =
+      catalog_select(home, AXIS_DRIVER, versions, typed, "installed", error);
+  for (guint i = wanted ? choices->len : 0; i-- > 0;) {
+    const Install *set = choices->pdata[i];
+    if (!list_has(wanted, set ? set->version : own))
+      g_ptr_array_remove_index(choices, i);
+  }
+  return wanted != NULL;
+}
+
+GPtrArray *driver_choices(Catalog *catalog, const Machine *system, const char *typed,
+                          gboolean packing, GError **error) {
+  if (typed && !g_ascii_strcasecmp(typed, SYSTEM_WORD))
+    return driver_only_system();
+  const char *own = system->state == GPU_READY ? system->driver : "";
+  g_autoptr(GPtrArray) choices = all_drivers(catalog, own);
+  const gboolean chosen =
+      packing ? (!typed && choices->len == 1) || driver_refuse_pack(error)
+              : !typed || keep_typed(choices, catalog_home(catalog), own, typed, error);
+  return chosen ? g_steal_pointer(&choices) : NULL;
+}
+
+GPtrArray *driver_only_system(void) {
+  GPtrArray *choices = g_ptr_array_new();
+  g_ptr_array_add(choices, NULL);
+  return choices;
+}
+
+Install *driver_held(const GPtrArray *choices) {
+  return g_ptr_array_find((GPtrArray *)choices, NULL, NULL) ? NULL
+                                                            : choices->pdata[choices->len - 1];
+}
+
+char *driver_system_version(void) {
+  g_autoptr(Machine) machine = executor_look();
+  return machine->state == GPU_READY ? g_strdup(machine->driver) : NULL;
+}
+
+gboolean driver_refuse_pack(GError **error) {
+  return error_set(error,
+                   "a pack carries no driver; to compare drivers run cubisect on the GPU "
+                   "machine, or sweep with --at driver=" SYSTEM_WORD " to use that machine's own");
+}

@@ -1,0 +1,23 @@
+// Running batches under the system's driver or a compatibility set, one worker at a time.
+// Wherever a set is asked for, NULL stands for the system's driver.
+#pragma once
+
+#include "catalog/install.h"
+#include "execute/local.h"
+
+typedef struct Drivers Drivers;
+
+// Borrows the system's executor and `scratch`. Starts nothing until a set is asked for.
+Drivers *drivers_new(Executor *system, const char *scratch);
+void drivers_free(Drivers *drivers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Drivers, drivers_free)
+
+// The skip or error that stands in for every run under `set`, or NULL when it works.
+Trial *drivers_refusal(Drivers *drivers, const Install *set);
+
+// Puts into `cell` the GPU, and the driver that is really loaded when `set` is asked for.
+void drivers_stamp(Drivers *drivers, const Install *set, Cell *cell);
+
+// As executor_run().
+void drivers_run(Drivers *drivers, const Install *set, const json_t *manifest, TrialSink sink,
+                 gpointer data);

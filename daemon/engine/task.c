@@ -1,0 +1,34 @@
+#include "engine/task.h"
+
+void task_free(Task *task) {
+  g_ptr_array_unref((GPtrArray *)task->recipe.others);
+  g_hash_table_unref(task->installs);
+  cell_free(task->cell);
+  cell_free(task->asked);
+  cell_free(task->ran_in);
+  g_free(task->label);
+  g_free(task->excuse);
+  g_ptr_array_unref(task->builds);
+  trial_free(task->shown);
+  g_free(task);
+}
+
+gboolean task_runs(const Task *task) {
+  return probe_runs(task->recipe.probe, task->recipe.variant);
+}
+
+gboolean task_needs_gpu(const Task *task) {
+  return probe_needs_gpu(task->recipe.probe, task->recipe.variant);
+}
+
+gboolean variant_meets_driver(const Probe *probe, const Variant *variant) {
+  return probe_needs_gpu(probe, variant) || probe->form == FORM_SCRIPT;
+}
+
+gboolean task_meets_driver(const Task *task) {
+  return variant_meets_driver(task->recipe.probe, task->recipe.variant);
+}
+
+const Cell *task_cell(const Task *task) {
+  return task->ran_in ? task->ran_in : task->set ? task->asked : task->cell;
+}

@@ -1,0 +1,37 @@
+// The work on one cell, and what has come of it in this sweep.
+#pragma once
+
+#include "build/build.h"
+#include "model/cell.h"
+
+typedef struct {
+  Recipe recipe;
+  Row *row;
+  GHashTable *installs; // axis -> Install
+  Cell *cell;           // without a GPU or driver, which only running adds
+  Install *set;         // the compatibility set to run under; NULL for the system's driver
+  Cell *asked;          // the cell with the driver that is asked for
+  char *label;          // for progress
+  char *excuse;         // why it is skipped untried, or NULL
+
+  guint trials;   // how many times to run it; 0 leaves that to the bench
+  gboolean alone; // each in a fresh process
+
+  GPtrArray *builds; // owns every Built; shared by the tasks that differ only in their driver
+  Built *built;
+  Trial *shown;     // the trial that stands for it; NULL while it has none
+  Cell *ran_in;     // the cell of its run-stage trials, or NULL
+  gboolean waiting; // it is built, and no GPU is here to run it
+} Task;
+
+void task_free(Task *task);
+
+gboolean task_runs(const Task *task);
+gboolean task_needs_gpu(const Task *task);
+
+// Whether its runs are stored under a driver. A script may use the GPU without saying so.
+gboolean task_meets_driver(const Task *task);
+gboolean variant_meets_driver(const Probe *probe, const Variant *variant);
+
+// The cell to show for the task: that of its runs, if it has any.
+const Cell *task_cell(const Task *task);
