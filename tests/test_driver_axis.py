@@ -50,6 +50,7 @@ def test_two_drivers_run_and_an_unusable_third_is_skipped(lab, code):
     verdict = lab.verdict("a", "--axis", "driver")
     assert answer(verdict) == ("regressed", SYSTEM, NEW, None)
     assert verdict["skipped"] == [OLD]
+    assert f"CUDA error {code}" in lab.run("sweep").stderr
     assert f"CUDA error {code}" in lab.run("first-bad", "a").stdout
     assert f"CUDA error {code}" in lab.run("doctor", status=None).stdout
 
@@ -57,12 +58,12 @@ def test_two_drivers_run_and_an_unusable_third_is_skipped(lab, code):
 def test_one_compile_serves_every_driver(nvrtc):
     nvrtc.fake_gpu(SYSTEM)
     nvrtc.write("a.cu", USES + KERNEL + " {}")
-    alone = nvrtc.json("sweep")
+    nvrtc.run("sweep")
     add_set(nvrtc, NEW)
     add_set(nvrtc, NEWEST)
     swept = nvrtc.json("sweep")
     assert list(map(outcome, swept["cells"])) == ["pass"] * 5
-    assert swept["compiles"] + swept["cached"] == alone["compiles"] + alone["cached"]
+    assert (swept["compiles"], swept["cached"]) == (0, 3)
 
 
 def test_a_compile_failure_says_nothing_about_a_driver(nvrtc):

@@ -170,8 +170,9 @@ static void find_versions(Catalog *catalog, const char *name, GPtrArray *install
   Axis axis;
   g_autoptr(GError) error = NULL;
   const gboolean open = axis_open(&axis, catalog->home, name, &error);
-  g_autoptr(GPtrArray) offered = open && axis.source->is_local ? axis_offered(&axis, &error) : NULL;
-  if (error)
+  g_autoptr(GPtrArray) offered =
+      open && axis.source->is_local ? axis_offered(&axis, &error) : list_new();
+  if (!open || !offered)
     list_add(catalog->problems, error->message);
   else
     axis_installs(&axis, installed);

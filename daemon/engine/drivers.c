@@ -1,5 +1,6 @@
 #include "engine/drivers.h"
 
+#include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/driver_set.h"
 
@@ -70,6 +71,8 @@ void drivers_run(Drivers *drivers, const Install *set, const json_t *manifest, T
                  gpointer data) {
   g_autoptr(Trial) refusal = drivers_refusal(drivers, set);
   if (refusal) {
+    if (refusal->outcome == OUTCOME_SKIP) // a matrix shows only the mark
+      progress_say("cubisect: %s", refusal->reason);
     for (size_t i = 0; i < json_array_size(json_object_get(manifest, "jobs")); i++) {
       g_autoptr(Trial) trial = drivers_refusal(drivers, set);
       if (!stop_requested())

@@ -57,7 +57,7 @@ void machine_stamp(const Machine *machine, Cell *cell) {
 
 void machine_stamp_set(const Machine *machine, const char *asked, Cell *cell) {
   machine_stamp(machine, cell);
-  const gboolean loaded = *machine->driver;
+  const gboolean loaded = *machine->driver != '\0';
   g_autofree char *build = g_strconcat(loaded ? machine->driver_build : asked, SET_MARK, NULL);
   cell_pin(cell, AXIS_DRIVER, loaded ? machine->driver : asked, build);
 }
