@@ -88,6 +88,20 @@ def test_bounds_that_the_trials_contradict(lab, body, note):
     assert verdict["doubt"] == "bounds" and note in verdict["note"]
 
 
+def test_trials_of_what_a_name_no_longer_means_are_not_reused(lab):
+    builds = lab.axis(range(1, 9))
+    lab.script('test ! -e "$CUBISECT_LIB_PREFIX/bug"')
+    for version in range(3, 9):
+        (builds / f"{version}/bug").touch()
+    assert bisect(lab, "s", "--good", "1", "--bad", "8")["first_bad"] == "3"
+    for version in range(3, 6):
+        (builds / f"{version}/bug").unlink()
+    assert bisect(lab, "s", "--good", "1", "--bad", "8")["first_bad"] == "6"
+    assert lab.verdict("s")["first_bad"] == "6"
+    lab.configure("include = elsewhere")
+    assert lab.verdict("s")["tested"] == []
+
+
 def test_it_resumes_after_being_killed(hundred):
     pause = f"[ $V != 38 ] || ! mkdir {hundred.root}/once || sleep 600"
     hundred.script(f"{pause}; test $V -lt 38")

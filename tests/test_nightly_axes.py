@@ -17,6 +17,7 @@ import pytest
 from conftest import HAS_CONDA
 from harness import ROOT, answer
 from mirror import archive, entry
+from test_git_axis import Repo
 
 needs_conda = pytest.mark.skipif(not HAS_CONDA, reason="needs a conda client")
 
@@ -52,11 +53,21 @@ class Site(ThreadingHTTPServer):
         with (self.root / name).open("ab") as file:
             file.write(content)
 
-    def wheel(self, name, version, code="", needs="", link="", tag="py3-none-any", index="simple"):
+    def wheel(
+        self,
+        name,
+        version,
+        code="",
+        needs="",
+        link="",
+        tag="py3-none-any",
+        index="simple",
+        more=None,
+    ):
         """Publishes the package `name`, whose module is the first word of that."""
         stem = f"{name.replace('-', '_')}-{version}"
         info = f"{stem}.dist-info"
-        members = {
+        members = (more or {}) | {
             f"{name.split('-')[0]}/__init__.py": f"version = '{version}'\n{code}\n",
             f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
             + (f"Requires-Dist: {needs}\n" if needs else ""),
@@ -117,6 +128,23 @@ def test_a_bad_window_among_nightlies_with_missing_days(lab, site):
     assert verdict["untested"] == [night(13), night(14)]
     (dated,) = lab.json("bisect", "s", "--good", "2026-04-13", "--bad", "2026-04-16")["verdicts"]
     assert answer(dated) == ("regressed", night(12), night(15), None)
+
+
+def test_a_bad_window_of_nightlies_is_followed_to_its_commits(lab, site):
+    repo = Repo(lab.root / "repo")
+    commits = []
+    for number in range(20):
+        code = f"good = {not 7 <= number < 13}"
+        commits.append(repo.commit(files={"toy/__init__.py": code}))
+        if number in (1, 3, 9, 11, 17, 19):  # a build every second commit, but for missing days
+            stamp = {"toy/config.py": f'_git_commit_hash = "{commits[-1]}"'}
+            site.wheel("toy-lang", f"1.1.dev202604{10 + number // 2}", code, more=stamp)
+    pip_axis(lab, site, channel="nightly", repository=repo.path)
+    python_probe(lab, "import toy\nassert toy.good")
+    (verdict,) = lab.json("bisect", "s")["verdicts"]
+    assert answer(verdict) == ("fixed", "1.1.dev20260411", "1.1.dev20260414", "1.1.dev20260418")
+    broke, mended = verdict["followed"]
+    assert (broke["first_bad"], mended["fixed_in"]) == (commits[7], commits[13])
 
 
 def test_channels_are_apart_and_in_pep_440_order(lab, site):

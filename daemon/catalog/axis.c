@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "catalog/origin.h"
 #include "catalog/store.h"
 
 #include <string.h>
@@ -88,6 +89,11 @@ gboolean axis_install(const Axis *axis, const char *version, const char *dir, GE
   return files_write(note, build, strlen(build), FILES_PLAIN, error);
 }
 
+char *axis_build_mark(const Axis *axis) {
+  g_autofree char *origin = origin_of_axis(axis);
+  return g_strdup_printf("%.16s:", origin);
+}
+
 // Takes `build`.
 static Install *describe(const Axis *axis, const char *version, const char *prefix, char *build) {
   Install *install = install_new(prefix);
@@ -104,8 +110,13 @@ static Install *describe(const Axis *axis, const char *version, const char *pref
     list_add(install->includes, prefix);
   files_glob(install->libraries, prefix, "{lib,lib64}");
   install->control = axis->source->control ? axis->source->control(axis, prefix) : NULL;
-  if (axis->source->adopt && !axis->source->adopt(axis, install))
-    g_clear_pointer(&install, install_free);
+  if (axis->source->adopt && !axis->source->adopt(axis, install)) {
+    install_free(install);
+    return NULL;
+  }
+  g_autofree char *mark = axis_build_mark(axis);
+  g_autofree char *content = install->build;
+  install->build = g_strconcat(mark, content, NULL);
   return install;
 }
 

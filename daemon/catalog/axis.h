@@ -63,6 +63,9 @@ GPtrArray *axis_known(const Axis *axis);
 // Installs a version in `dir`, marked as whole.
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error);
 
+// How the id of every build starts under the axis's present settings. The caller frees it.
+char *axis_build_mark(const Axis *axis);
+
 // The version installed at `prefix`, or NULL if that is not a whole install.
 Install *axis_describe(const Axis *axis, const char *version, const char *prefix);
 

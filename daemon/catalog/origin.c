@@ -11,7 +11,8 @@
 #define ORIGIN_NOTE ".cubisect-origin"
 
 char *origin_of_axis(const Axis *axis) {
-  static const char *const keys[] = {"source", "package", "channel", "index", "with", "url"};
+  static const char *const keys[] = {"source", "package", "channel", "index", "with",
+                                     "url",    "path",    "include", "build", "repository"};
   g_autoptr(GPtrArray) parts = list_new();
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
     g_autoptr(GPtrArray) words = list_split(axis_setting(axis, keys[i], NULL), " \t");

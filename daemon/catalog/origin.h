@@ -3,7 +3,7 @@
 
 #include "catalog/axis.h"
 
-// A digest of the settings that say where an axis's versions come from. The caller frees it.
+// A digest of the settings that say what an axis's versions are made from. The caller frees it.
 char *origin_of_axis(const Axis *axis);
 
 gboolean origin_note(const char *dir, const char *origin, GError **error);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "catalog/days.h"
 #include "catalog/releases.h"
 #include "model/version.h"
 
@@ -10,21 +11,12 @@
 
 enum { MOST_LISTED = 40 };
 
-// A version's date as YYYYMMDD, or NULL.
-static char *date_in(const char *version) {
-  g_autofree char *date = text_capture("(?<!\\d)20\\d\\d([-._]?)[01]\\d\\1[0-3]\\d", version, 0);
-  return date ? g_regex_replace_literal(text_regex("\\D"), date, -1, 0, "", 0, NULL) : NULL;
-}
-
 // The newest version that is dated that day or before, or NULL.
 static const char *version_on(const GPtrArray *versions, const char *day) {
-  g_autofree char *wanted = date_in(day);
   const char *found = NULL;
-  FOR_EACH (char, version, versions) {
-    g_autofree char *date = date_in(version);
-    if (date && g_strcmp0(date, wanted) <= 0)
+  FOR_EACH (char, version, versions)
+    if (days_in(version) && days_in(version) <= days_in(day))
       found = version;
-  }
   return found;
 }
 

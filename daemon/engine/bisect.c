@@ -106,10 +106,7 @@ static Cell *conditions_of(const Bisector *bisector, const Line *line, const GPt
 
 static void read_verdict(const Bisector *bisector, const Plan *plan, Thread *thread) {
   g_autoptr(GPtrArray) records = trials_records(bisector->bench->db, thread->row->id);
-  for (guint i = records->len; i-- > 0;)
-    if (!list_has(bisector->range->versions,
-                  cell_version(((Record *)records->pdata[i])->cell, bisector->axis)))
-      g_ptr_array_remove_index(records, i);
+  range_keep_current(bisector->range, bisector->axis, records);
   g_autoptr(Cell) like = conditions_of(bisector, line_of(bisector, plan, thread), records);
   g_clear_pointer(&thread->advice, advice_free);
   if (thread->entry)
@@ -311,8 +308,8 @@ static gboolean choose_axis(Bisector *bisector, GError **error) {
       bisector->options->axis ? bisector->options->axis : bisector->probe->uses->pdata[0];
   if (!strcmp(axis, AXIS_DRIVER) && bisector->bench->packing)
     return driver_refuse_pack(error);
-  if (!bisector->options->line && strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0 &&
-      !list_has(config_axes(home->config), axis))
+  if (!bisector->options->line && strcmp(axis, AXIS_TOOLKIT) != 0 &&
+      strcmp(axis, AXIS_DRIVER) != 0 && !list_has(config_axes(home->config), axis))
     return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
   list_add_once(bisector->probe->uses, axis);
   return TRUE;

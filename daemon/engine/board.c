@@ -3,10 +3,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
-#include "catalog/catalog.h"
+
 #include "catalog/releases.h"
 #include "db/rows.h"
 #include "db/trials.h"
+#include "engine/current.h"
 #include "engine/plan.h"
 #include "model/version.h"
 #include "probe/corpus.h"
@@ -39,11 +40,13 @@ Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char 
   return entry;
 }
 
-// The order of a row's axis. Drops the records that it has no place for.
-static Order *order_for(const Home *home, const Row *row, const char *axis, GPtrArray *records) {
+// The order of a row's axis. Drops the records that it has no place for, or that are out of date.
+static Order *order_for(Catalog *catalog, const Row *row, const char *axis, GPtrArray *records) {
   const char *list = plan_list_of(axis, row->toolkits);
-  Order *order = catalog_known(home, list);
-  for (guint i = catalog_is_opaque(home, list) ? records->len : 0; i-- > 0;) {
+  if (!releases_cover(list)) // toolkits are identified by running them, and we only read
+    current_keep(catalog, list, axis, records);
+  Order *order = catalog_known(catalog_home(catalog), list);
+  for (guint i = catalog_is_opaque(catalog_home(catalog), list) ? records->len : 0; i-- > 0;) {
     const char *version = cell_version(((Record *)records->pdata[i])->cell, axis);
     if (*version && !order_has(order, version))
       g_ptr_array_remove_index(records, i);
@@ -51,9 +54,9 @@ static Order *order_for(const Home *home, const Row *row, const char *axis, GPtr
   return order;
 }
 
-Entry *board_entry(Db *db, const Home *home, const Row *row, const char *axis, const Cell *like) {
+Entry *board_entry(Db *db, Catalog *catalog, const Row *row, const char *axis, const Cell *like) {
   g_autoptr(GPtrArray) records = trials_records(db, row->id);
-  g_autoptr(Order) order = order_for(home, row, axis, records);
+  g_autoptr(Order) order = order_for(catalog, row, axis, records);
   return entry_new(row, records, series_under(records, axis, order, like), NULL);
 }
 
@@ -79,6 +82,7 @@ static gboolean keep_at(GPtrArray *records, const Row *row, char *const *at, GEr
 typedef struct {
   Db *db;
   const Home *home;
+  Catalog *catalog;
   const BoardQuery *query;
   GPtrArray *entries;
   gboolean unknown;
@@ -99,7 +103,7 @@ static gboolean add_row(Reader *reader, const Row *row, const char *note, GError
     g_autoptr(GPtrArray) records = trials_records(reader->db, row->id);
     if (!keep_at(records, row, reader->query->at, error))
       return FALSE;
-    g_autoptr(Order) order = order_for(reader->home, row, axis, records);
+    g_autoptr(Order) order = order_for(reader->catalog, row, axis, records);
     g_autoptr(GPtrArray) current = series_current(records, axis, order);
     g_autoptr(Cell) blank = cell_new(row->id);
     if (!current->len)
@@ -183,7 +187,8 @@ static gboolean add_stored(Reader *reader, const char *name, const char *variant
 GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const char *pick,
                        gboolean *unknown, GError **error) {
   g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
-  Reader reader = {.db = db, .home = home, .query = query, .entries = entries};
+  g_autoptr(Catalog) catalog = catalog_new(home);
+  Reader reader = {.catalog = catalog, .db = db, .home = home, .query = query, .entries = entries};
   g_autofree char *target = NULL;
   g_autofree char *variant = NULL;
   g_autofree char *path =
@@ -198,7 +203,9 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
 GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
                      GError **error) {
   g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
-  Reader reader = {.db = db, .home = home, .query = &(BoardQuery){0}, .entries = entries};
+  g_autoptr(Catalog) catalog = catalog_new(home);
+  Reader reader = {
+      .catalog = catalog, .db = db, .home = home, .query = &(BoardQuery){0}, .entries = entries};
   g_autoptr(GPtrArray) paths = corpus_paths(probes_dir);
   g_autoptr(GPtrArray) stored = rows_paths(db);
   list_extend(paths, stored);

@@ -1,7 +1,7 @@
 // Verdicts from stored trials: what every command and page shows. It only reads.
 #pragma once
 
-#include "base/home.h"
+#include "catalog/catalog.h"
 #include "db/db.h"
 #include "probe/probe.h"
 #include "search/verdict.h"
@@ -20,7 +20,7 @@ Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char 
 void entry_free(Entry *entry);
 
 // The entry of a row under the conditions of `like`.
-Entry *board_entry(Db *db, const Home *home, const Row *row, const char *axis, const Cell *like);
+Entry *board_entry(Db *db, Catalog *catalog, const Row *row, const char *axis, const Cell *like);
 
 typedef struct {
   const char *probes_dir;

@@ -110,7 +110,9 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
                             list, list)
           : g_strdup_printf("no version of '%s' is here to try; see `cubisect fetch %s`", list,
                             list);
-  if (!choices->len)
+  // The catalog has already told of an axis that is not configured.
+  if (!choices->len &&
+      (releases_cover(list) || list_has(config_axes(catalog_home(planner->catalog)->config), axis)))
     list_add_once(planner->plan->notes, note);
   return choices;
 }

@@ -5,7 +5,9 @@
 #include "base/progress.h"
 #include "catalog/fetch.h"
 #include "catalog/store.h"
+#include "engine/current.h"
 #include "engine/driver_choice.h"
+#include "search/record.h"
 
 #include <string.h>
 
@@ -109,6 +111,13 @@ gboolean range_is_installed(const Range *range, const char *version) {
     if (!strcmp(install->version, version))
       return TRUE;
   return !g_strcmp0(range->system, version);
+}
+
+void range_keep_current(const Range *range, const char *axis, GPtrArray *records) {
+  for (guint i = records->len; i-- > 0;)
+    if (!list_has(range->versions, cell_version(((Record *)records->pdata[i])->cell, axis)))
+      g_ptr_array_remove_index(records, i);
+  current_keep(range->catalog, range->list, axis, records);
 }
 
 gboolean range_install(Range *range, const GPtrArray *versions, GError **error) {

@@ -26,6 +26,9 @@ Range *range_along(const Home *home, const char *list, const GPtrArray *line, co
 void range_free(Range *range);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
 
+// Drops the records of versions that are outside the range, or were not what their names mean now.
+void range_keep_current(const Range *range, const char *axis, GPtrArray *records);
+
 gboolean range_is_installed(const Range *range, const char *version);
 
 // Fetches those of `versions` that are missing. One that cannot be had becomes unavailable.

@@ -84,12 +84,12 @@ static GHashTable *begin(Bench *bench, const Plan *plan) {
 }
 
 // The line's verdict under this sweep's conditions.
-static Entry *entry_for(Bench *bench, const Line *line) {
+static Entry *entry_for(Bench *bench, Catalog *catalog, const Line *line) {
   const Task *like = line->tasks->pdata[0];
   FOR_EACH (Task, task, line->tasks)
     if (task->ran_in)
       like = task;
-  return board_entry(bench->db, bench->home, line->row, line->axis, task_cell(like));
+  return board_entry(bench->db, catalog, line->row, line->axis, task_cell(like));
 }
 
 // Reads the verdicts that `changed` (NULL: all) may have altered. Gives the tasks that they want
@@ -104,7 +104,7 @@ static GPtrArray *judge(Bench *bench, Sweep *sweep, const GPtrArray *changed) {
     const Line *line = sweep->plan->lines->pdata[i];
     if (changed && !g_hash_table_contains(rows, line->row))
       continue;
-    Entry *entry = entry_for(bench, line);
+    Entry *entry = entry_for(bench, sweep->catalog, line);
     if (changed)
       g_ptr_array_remove_index(sweep->entries, i);
     g_ptr_array_insert(sweep->entries, (gint)i, entry);
@@ -158,7 +158,8 @@ Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
     if (list_has(probe->uses, AXIS_TOOLKIT))
       catalog_installed(catalog, probe_toolkits(probe));
   g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
-  *sweep = (Sweep){.entries = LIST_OF(entry_free), .new_failures = g_ptr_array_new()};
+  *sweep = (Sweep){
+      .catalog = catalog, .entries = LIST_OF(entry_free), .new_failures = g_ptr_array_new()};
   sweep->plan =
       plan_make(probes, catalog, executor_machine(bench->executor), &options->plan, error);
   if (sweep->plan && stop_requested())

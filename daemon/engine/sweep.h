@@ -11,6 +11,7 @@ typedef struct {
 } SweepOptions;
 
 typedef struct {
+  Catalog *catalog; // borrowed
   Plan *plan;
   GPtrArray *entries;                  // Entry, one for each of the plan's lines
   GPtrArray *new_failures;             // Task: failing where no failure was known

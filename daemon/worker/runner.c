@@ -61,7 +61,6 @@ static Machine *start_host(Runner *runner) {
   list_add(argv, "host");
   g_autoptr(GPtrArray) env = runner_env(runner->scratch, NULL);
   list_add(env, "CUDA_DEVICE_MAX_CONNECTIONS=1"); // one stream is all we use; halves start-up
-  list_add(env, "CUDA_CACHE_DISABLE=1"); // a replay of what the driver compiled is no new trial
   runner->host = child_start(&(ChildSpec){.argv = argv, .env = env, .dir = runner->scratch});
   g_autoptr(json_t) greeting = child_receive(runner->host, START_SECONDS);
   if (greeting)
