@@ -121,7 +121,7 @@ static Score simulate(int length, double rate, double skipped, double stray) {
 
 static void bounded_searches(void) {
   static const double rates[] = {1, 0.5, 0.2, 0.05};
-  // What git_bayesect's rule costs on 64 versions at 99%; we allow half of it when flaky.
+  // A little under what git_bayesect costs on 64 versions, and under half of that when flaky.
   static const double allowed[] = {766, 1657 / 2.0, 2664 / 2.0, 4230 / 2.0};
   static const double troubles[][2] = {{0, 0}, {0.1, 0}, {0, 0.001}};
   int all = 0, missed = 0;
