@@ -61,6 +61,13 @@ def test_what_the_environment_lacks_is_a_skip(either):
     assert either.outcomes() == ["skip"] * 3
 
 
+def test_a_default_target_too_old_for_the_code_is_a_skip(either):
+    either.write("a.cu", either.head + '__global__ void k() { asm("griddepcontrol.wait;"); }')
+    assert either.outcomes() == ["skip"]
+    assert either.outcomes("--arch", "sm_90") == ["pass"]
+    assert either.outcomes("--flags=-arch=sm_80") == ["compile-error"]
+
+
 def test_limits(either):
     body = "__global__ void k(float *x) { x[threadIdx.x] *= 2; }"
     either.write("a.cu", f"{either.head}// probe.limit: registers<=64 spills<=0\n{body}")

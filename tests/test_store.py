@@ -10,14 +10,16 @@ from harness import wait_until
 @pytest.fixture
 def full(lab):
     """A store with three old versions of 100 MiB, which a fetch of about 80 MiB will join."""
-    for age, name in enumerate(["newest", "middle", "oldest"], start=1):
+    names = ["newest", "middle", "oldest"]
+    builds = lab.axis([])
+    lab.write("content/file", "x")
+    for name in names:
+        shutil.make_archive(builds / name, "gztar", lab.probes / "content")
+    lab.run("fetch", "lib", "all")
+    for age, name in enumerate(names, start=1):
         version = lab.home / "store/lib" / name
-        version.mkdir(parents=True)
-        (version / ".cubisect-build").write_text(name)
         (version / ".cubisect-size").write_text(str(100 << 20))
         os.utime(version, (1000 - age, 1000 - age))
-    lab.axis([])
-    (lab.root / "lib-builds").mkdir()
     yield lab
     shutil.rmtree(lab.home)
 

@@ -23,9 +23,15 @@ static void check_missing(Trial *trial, const Recipe *recipe, const char *log) {
       "undefined reference to "
       ".((?:cu(?:blas|dnn|fft|rand|solver|sparse)?|nvrtc|nvJitLink|nvml|nccl)[A-Z]\\w+)'",
       log, 1);
+  // Where the target was our choice, an instruction that it lacks is our doing.
+  g_autofree char *newer_target = text_capture("requires \\.target (sm_\\w+)", log, 1);
   // A probe may hunt the removal of a header, where the toolkit has headers at all.
   if (header && !(trial->symptom && recipe->toolkit->includes->len))
     trial_set_aside(trial, OUTCOME_SKIP, "the header %s is not here", header);
+  else if (newer_target && !recipe_fixes_arch(recipe->variant) && !trial->symptom)
+    trial_set_aside(trial, OUTCOME_SKIP,
+                    "the code needs %s, not %s; add --arch, or 'probe.requires'", newer_target,
+                    recipe->arch);
   else if (symbol && !trial->symptom)
     trial_set_aside(trial, OUTCOME_SKIP, "no linked library has %s; name its library with -l",
                     symbol);
