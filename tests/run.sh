@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 # Ubuntu has Chromium only as a snap; without a browser, the page tests skip.
 browser=
 if grep -qx 'ID=debian' /etc/os-release; then browser=chromium; fi
-deploy/install-packages.sh python3-pytest $browser
+deploy/install-packages.sh git python3-pytest $browser
 
 cmake -S . -B build-tests --log-level=WARNING -DCMAKE_BUILD_TYPE=RelWithDebInfo \
   -DCUBISECT_TESTS=ON -DCUBISECT_SANITIZE=ON -DCUBISECT_WERROR=ON

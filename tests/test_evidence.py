@@ -124,6 +124,7 @@ def test_enough_trials_place_a_flaky_failure(lab):
     verdict = lab.verdict("s")
     assert answer(verdict) == ("regressed", "2", "3", None)
     assert verdict["confidence"] >= 0.99
+    assert verdict["failure_rate"] == pytest.approx(1 / 3)
     assert "Fails only at times on 3 (8 of 24)" in lab.run("first-bad", "s").stdout
 
 

@@ -150,9 +150,9 @@ static void advise(const Bisector *bisector, Thread *thread) {
                        .bad = range->bad,
                        .every = releases_cover(range->list) || range->versions->len <= LONG_AXIS,
                        .runs = runs,
-                       .width = travels         ? PACK_WIDTH
-                                : all_installed ? bisector->bench->threads
-                                                : FETCHES_AT_ONCE,
+                       .width = travels                                  ? PACK_WIDTH
+                                : all_installed || range_is_cheap(range) ? bisector->bench->threads
+                                                                         : FETCHES_AT_ONCE,
                        .least_trials = !travels                     ? 1
                                        : probe->form == FORM_KERNEL ? PACK_KERNEL_TRIALS
                                                                     : PACK_PROGRAM_TRIALS,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/progress.h"
+#include "catalog/axis.h"
 #include "catalog/fetch.h"
 #include "catalog/store.h"
 #include "engine/current.h"
@@ -104,6 +105,12 @@ Range *range_open(const Home *home, const char *list, const char *source, const 
                  read_bound(range, bad, &range->bad, error) && cut(range, error)
              ? g_steal_pointer(&range)
              : NULL;
+}
+
+gboolean range_is_cheap(const Range *range) {
+  Axis axis;
+  return !releases_cover(range->list) && axis_open(&axis, range->home, range->list, NULL) &&
+         axis.source == &axis_source_git && !axis_setting(&axis, "build", NULL);
 }
 
 gboolean range_is_installed(const Range *range, const char *version) {

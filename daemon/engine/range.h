@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
 // Drops the records of versions that are outside the range, or were not what their names mean now.
 void range_keep_current(const Range *range, const char *axis, GPtrArray *records);
 
+// Whether installing costs next to nothing, as exporting a commit that needs no build does.
+gboolean range_is_cheap(const Range *range);
+
 gboolean range_is_installed(const Range *range, const char *version);
 
 // Fetches those of `versions` that are missing. One that cannot be had becomes unavailable.

@@ -44,8 +44,8 @@ gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_b
 char *ending_diagnostic(const char *output) {
   static const char *const clues[] = {
       "^\\w*(Error|Exception)\\b.*\\n*\\z", // the end of a Python traceback
-      "undefined reference|multiple definition|cannot find "
-      "-l|(?i)\\b(error|fatal)\\b\\s*(#[\\w-]+)?\\s*:",
+      ("undefined reference|multiple definition|cannot find -l|"
+       "(?i)\\b(error|fatal)\\b\\s*(#[\\w-]+)?\\s*:"),
       "(?i)\\berror\\b|\\bfail|\\bassert",
   };
   for (size_t i = 0; i < G_N_ELEMENTS(clues); i++) {

@@ -219,7 +219,8 @@ static gboolean narrow_all(Search *search) {
 static gboolean confirm(Search *search) {
   FOR_EACH (char, version, search->verdict->unconfirmed) {
     const Place *place = place_of(search, version);
-    if (place && place->reading->passes_alone + place->reading->failures_alone < MOST_LONE_TRIALS)
+    if (place && place->reading &&
+        place->reading->passes_alone + place->reading->failures_alone < MOST_LONE_TRIALS)
       g_array_append_vals(search->advice->steps, &(Step){place->candidate->version, 1, TRUE}, 1);
   }
   return has_steps(search);

@@ -117,6 +117,18 @@ static void add_left_out(GPtrArray *lines, const Verdict *verdict, Standing stan
   }
 }
 
+// The share of trials that fail on the bad versions, or -1 when there are none.
+static double failure_rate(const Verdict *verdict) {
+  double failures = 0, trials = 0;
+  FOR_EACH (Reading, reading, verdict->readings) {
+    if (reading->standing == STANDING_BAD) {
+      failures += reading->failures;
+      trials += reading->failures + reading->passes;
+    }
+  }
+  return trials > 0 ? failures / trials : -1;
+}
+
 static void add_flakiness(GPtrArray *lines, const Verdict *verdict) {
   g_autoptr(GPtrArray) uneven = list_new();
   FOR_EACH (Reading, reading, verdict->readings)
@@ -126,6 +138,8 @@ static void add_flakiness(GPtrArray *lines, const Verdict *verdict) {
   g_autofree char *names = wording_versions(uneven);
   if (uneven->len)
     list_addf(lines, "Fails only at times on %s", names);
+  if (uneven->len && failure_rate(verdict) >= 0)
+    list_addf(lines, "The bad versions fail %.0f%% of their trials", 100 * failure_rate(verdict));
 }
 
 // The values on both sides of each boundary, or at both ends when there is none.
@@ -259,6 +273,8 @@ json_t *wording_json(const Verdict *verdict, const char *variant) {
     g_autoptr(GPtrArray) versions = verdict_versions(verdict, groups[i].standings);
     json_object_set_new(json, groups[i].name, json_list(versions));
   }
+  const double rate = failure_rate(verdict);
+  json_object_set_new(json, "failure_rate", rate < 0 ? json_null() : json_real(rate));
   json_object_set_new(json, "versions", readings_json(verdict));
   return json;
 }

@@ -136,7 +136,7 @@ static void bounded_searches(void) {
       }
     }
   }
-  g_assert_cmpint(missed * 100, <=, all);
+  g_assert_cmpint(missed, <=, all / 100);
 }
 
 // With no bounds, every window is found where all versions are tried, however many go at once.
