@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "catalog/axis.h"
 #include "catalog/fetch.h"
+#include "catalog/releases.h"
 #include "catalog/store.h"
 #include "engine/current.h"
 #include "engine/driver_choice.h"
