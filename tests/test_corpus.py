@@ -4,6 +4,7 @@ import csv
 import os
 
 import pytest
+from conftest import HAS_CONDA
 from harness import KERNEL, ROOT, answer, outcome
 
 with open(ROOT / "tests/expected.tsv") as table:
@@ -91,7 +92,8 @@ def test_every_nvrtc_has_its_headers(lab, toolkits):
         f"#include <{h}>\n" for h in ("cuda_fp16.h", "cuda/std/limits", "cuda_bf16.h")
     )
     lab.write("h.cu", f"// probe.compiler: nvrtc\n{includes}__global__ void k(__half *) {{}}")
-    assert lab.outcomes() == ["pass"] * len(versions)
+    lacking = 0 if HAS_CONDA else 3  # no wheel of 12.0 to 12.2 has cuda/std
+    assert lab.outcomes() == ["skip"] * lacking + ["pass"] * (len(versions) - lacking)
 
 
 def test_each_form_on_a_real_gpu(lab, toolkits):

@@ -106,15 +106,15 @@ def test_one_host_compiler_serves_every_nvcc(nvcc):
 
 
 def test_fetching_from_pip(lab):
-    done = lab.json("fetch", "nvrtc", "11.8", "CUDA-12.4.1", "--from", "pip")["nvrtc"]
-    assert [each["version"] for each in done] == ["11.8.89", "12.4.127"]
+    done = lab.json("fetch", "nvrtc", "11.8", "CUDA-12.4.0", "--from", "pip")["nvrtc"]
+    assert [each["version"] for each in done] == ["11.8.89", "12.4.99"]
     lab.run("fetch", "nvcc", "v13.0.88", "--from", "pip")
     includes = "#include <cuda_fp16.h>\n#include <cuda/std/limits>\n"
     lab.write("a.cu", "// probe.compiler: nvrtc\n" + includes)
     lab.write("b.cu", includes + "int main() {}")
     assert lab.outcomes() == ["pass", "pass", "waiting"]
     lab.configure("[axis toolkit]\nsource = pip")
-    assert lab.json("fetch", "nvrtc", "12.4")["nvrtc"][0]["state"] == "present"
+    assert lab.json("fetch", "nvrtc", "12.4.99")["nvrtc"][0]["state"] == "present"
     assert "there are: 13.0.48" in lab.refusal("fetch", "nvcc", "12.4")
     shutil.rmtree(lab.home)
 

@@ -1,6 +1,7 @@
 // Toolkits from NVIDIA's wheels, through the user's pip. Only from CUDA 13 does a wheel hold nvcc.
 #include "base/error.h"
 #include "base/list.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "catalog/source.h"
@@ -82,6 +83,21 @@ static gboolean add_package(Supplier *supplier, GPtrArray *args, const char *ste
   return found != NULL;
 }
 
+// Before 12.6, CCCL's wheels leave out every header without an extension. NVIDIA mended one wheel
+// each of 11.8, 12.3, 12.4 and 12.5. Another minor version's headers would bring that version's
+// bugs.
+static const char *cccl_for(const Release *release, const char *version) {
+  if (version_within(version, "12.3"))
+    return "12.3.101";
+  if (version_within(version, "12.4"))
+    return "12.4.127";
+  if (version_compare_bound(version, "12.2") <= 0 && !version_within(version, "11.8"))
+    progress_say("cubisect: no wheel has cuda/std for %s, so probes that include it are skipped "
+                 "there; --from conda or nvidia has it",
+                 version);
+  return release ? release->cccl : NULL;
+}
+
 static gboolean add_headers(Supplier *supplier, GPtrArray *args, const char *version,
                             GError **error) {
   const Release *release = releases_find(supplier->list, version);
@@ -93,7 +109,7 @@ static gboolean add_headers(Supplier *supplier, GPtrArray *args, const char *ver
                      version, error) &&
          add_package(supplier, args, crt_apart ? "nvidia-cuda-crt" : "nvidia-cuda-nvcc", nvcc,
                      version, error) &&
-         (add_package(supplier, args, "nvidia-cuda-cccl", release ? release->cccl : NULL, version,
+         (add_package(supplier, args, "nvidia-cuda-cccl", cccl_for(release, version), version,
                       cccl_optional ? NULL : error) ||
           cccl_optional);
 }
