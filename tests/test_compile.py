@@ -68,6 +68,15 @@ def test_a_default_target_too_old_for_the_code_is_a_skip(either):
     assert either.outcomes("--flags=-arch=sm_80") == ["compile-error"]
 
 
+def test_source_quoted_in_a_compile_error_is_not_the_symptom(either):
+    body = f'{KERNEL} {{\n  printf("lanes disagree", undeclared);\n}}'
+    either.write("a.cu", either.head + body)
+    assert either.outcomes("--symptom", "lanes disagree") == ["compile-error"]
+    assert either.verdict("a")["failed_differently"] == ["13.2.51"]
+    either.run("sweep", "--symptom", "undeclared")
+    assert either.verdict("a")["status"] == "bad"
+
+
 def test_limits(either):
     body = "__global__ void k(float *x) { x[threadIdx.x] *= 2; }"
     either.write("a.cu", f"{either.head}// probe.limit: registers<=64 spills<=0\n{body}")

@@ -52,7 +52,11 @@ static void judge(Compiled *compiled, const Recipe *recipe) {
   if (warning)
     trial_fail(trial, KIND_COMPILE_ERROR, warning);
   check_limits(trial, recipe->probe);
-  trial_match_symptom(trial, symptom, compiled->output);
+  // Nor does an unrelated error become the symptom by quoting the line that would print it.
+  g_autofree char *unquoted = symptom && probe_runs(recipe->probe, recipe->variant)
+                                  ? diagnose_unquoted(compiled->output, recipe->probe->source)
+                                  : NULL;
+  trial_match_symptom(trial, symptom, unquoted ? unquoted : compiled->output);
   if (trial->kind == KIND_COMPILE_ERROR)
     check_missing(trial, recipe, compiled->output);
 }

@@ -7,6 +7,8 @@
 #include "model/ending.h"
 #include "model/nvrtc_status.h"
 
+#include <string.h>
+
 #define AT_MARGIN "(?i)^(?=\\S).*\\K"
 
 static char *line_with(const char *pattern, const char *log) {
@@ -66,6 +68,17 @@ char *diagnose_missing_header(const char *log, const GPtrArray *toolkit_dirs) {
       return g_steal_pointer(&header);
   }
   return NULL;
+}
+
+char *diagnose_unquoted(const char *log, const char *source) {
+  g_autoptr(GPtrArray) lines = list_split(log, "\n");
+  g_autoptr(GPtrArray) kept = list_new();
+  FOR_EACH (char, line, lines) {
+    g_autofree char *quoted = text_capture("^\\s+(?:\\d+ \\|\\s*)?(\\S.*?)\\s*$", line, 1);
+    if (!quoted || !strstr(source, quoted))
+      list_add(kept, line);
+  }
+  return list_join(kept, "\n");
 }
 
 static double number_at(const GPtrArray *numbers, guint index) {

@@ -12,5 +12,8 @@ void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, g
 // `toolkit_dirs` are the toolkit's include directories. The caller frees the name.
 char *diagnose_missing_header(const char *log, const GPtrArray *toolkit_dirs);
 
+// The log without the lines in which the compiler quotes `source`. The caller frees it.
+char *diagnose_unquoted(const char *log, const char *source);
+
 // Adds "registers" (the most of any kernel) and "spills" (bytes stored and loaded) to `metrics`.
 void diagnose_resources(json_t *metrics, const char *log);
