@@ -43,31 +43,41 @@ Cell *cells_load(Db *db, gint64 id) {
   return cell;
 }
 
-gboolean trials_add(Db *db, const Cell *cell, const Trial *trial, gint64 run) {
+// The earlier trial that holds this one's command, files and log, or 0.
+static gint64 said_before(Db *db, const Cell *cell, const Trial *trial) {
   return query_finish(
-             db,
-             query(db,
-                   "INSERT INTO trials (cell_id, uid, run, at, machine, outcome, stage, kind, "
-                   "symptom, alone, signature, reason, metrics, command, loaded, log) "
-                   "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING RETURNING id",
-                   "itiittttbbttjtjt", cell->id, trial->uid, run, trial->at, trial->machine,
-                   outcome_names[trial->outcome], stage_names[trial->stage],
-                   kind_names[trial->kind], trial->symptom, trial->alone, trial->signature,
-                   trial->reason, trial->metrics, trial->command, trial->loaded, trial->log)) != 0;
+      db, query(db,
+                "SELECT said.id FROM tallies JOIN trials ON trials.id = last JOIN trials AS said "
+                "ON said.id = ifnull(trials.same_as, last) WHERE tallies.cell_id = ? "
+                "AND said.command = ? AND said.loaded = ? AND said.log = ? LIMIT 1",
+                "itjt", cell->id, trial->command, trial->loaded, trial->log));
+}
+
+gboolean trials_add(Db *db, const Cell *cell, const Trial *trial, gint64 run) {
+  const gint64 same_as = said_before(db, cell, trial);
+  return query_finish(
+             db, query(db,
+                       "INSERT INTO trials (same_as, cell_id, uid, run, at, machine, outcome, "
+                       "stage, kind, symptom, alone, signature, reason, metrics, command, loaded, "
+                       "log) VALUES (nullif(?1, 0),?,?,?,?,?,?,?,?,?,?,?,?,?, iif(?1, '', ?), "
+                       "iif(?1, '', ?), iif(?1, '', ?)) ON CONFLICT DO NOTHING RETURNING id",
+                       "iitiittttbbttjtjt", same_as, cell->id, trial->uid, run, trial->at,
+                       trial->machine, outcome_names[trial->outcome], stage_names[trial->stage],
+                       kind_names[trial->kind], trial->symptom, trial->alone, trial->signature,
+                       trial->reason, trial->metrics, trial->command, trial->loaded, trial->log)) !=
+         0;
 }
 
 gint64 trials_count(Db *db, const Cell *cell) {
   return query_finish(
-      db, query(db, "SELECT count(*) FROM standing_trials WHERE cell_id = ? AND outcome != 'error'",
-                "i", cell->id));
+      db, query(db, "SELECT sum(count) FROM tallies WHERE cell_id = ? AND outcome != 'error'", "i",
+                cell->id));
 }
 
 static void read_tallies(Db *db, Record *record) {
-  // With one max() in the query, `reason` comes from the row that has that maximum.
   Query *found = query(db,
-                       "SELECT outcome, stage, kind, symptom, signature, reason, count(*), "
-                       "sum(alone), max(run) FROM standing_trials WHERE cell_id = ? "
-                       "GROUP BY outcome, stage, kind, symptom, signature",
+                       "SELECT outcome, stage, kind, symptom, signature, reason, count, alone, run "
+                       "FROM tallies WHERE cell_id = ?",
                        "i", record->cell->id);
   while (query_next(db, found))
     record_add(record, &(Tally){.outcome = (Outcome)query_word(found, 0, outcome_names),
@@ -92,11 +102,9 @@ static char *exceeded_limit(const GPtrArray *records) {
 }
 
 static void read_measures(Db *db, Record *record, const char *limit) {
-  Query *found = query(db,
-                       "SELECT count(value), total(value), total(value * value) FROM (SELECT "
-                       "json_extract(metrics, '$.\"' || ? || '\"') AS value FROM standing_trials "
-                       "WHERE cell_id = ? AND outcome IN ('pass', 'fail'))",
-                       "ti", limit, record->cell->id);
+  Query *found =
+      query(db, "SELECT count, sum, squares FROM measures WHERE cell_id = ? AND name = ?", "it",
+            record->cell->id, limit);
   record->limit = g_strdup(limit);
   while (query_next(db, found))
     record->measured =
@@ -120,38 +128,19 @@ GPtrArray *trials_records(Db *db, gint64 row) {
   return records;
 }
 
-GPtrArray *trials_latest(Db *db, const Cell *cell) {
-  GPtrArray *trials = LIST_OF(trial_free);
-  Query *found =
-      query(db,
-            "SELECT uid, at, machine, outcome, stage, kind, symptom, alone, signature, "
-            "reason, metrics, command, loaded, log, max(id) AS last FROM standing_trials "
-            "WHERE cell_id = ? GROUP BY outcome ORDER BY last DESC",
-            "i", cell->id);
-  while (query_next(db, found)) {
-    Trial *trial = g_new0(Trial, 1);
-    *trial = (Trial){.uid = query_copy(found, 0),
-                     .at = query_integer(found, 1),
-                     .machine = query_copy(found, 2),
-                     .outcome = (Outcome)query_word(found, 3, outcome_names),
-                     .stage = (Stage)query_word(found, 4, stage_names),
-                     .kind = (Kind)query_word(found, 5, kind_names),
-                     .symptom = query_integer(found, 6) != 0,
-                     .alone = query_integer(found, 7) != 0,
-                     .signature = query_copy(found, 8),
-                     .reason = query_copy(found, 9),
-                     .metrics = query_json(found, 10),
-                     .command = query_copy(found, 11),
-                     .loaded = query_json(found, 12),
-                     .log = query_copy(found, 13)};
-    g_ptr_array_add(trials, trial);
-  }
-  return trials;
-}
-
 static gint64 count_standing(Db *db, const char *machine) {
   return query_finish(
       db, query(db, "SELECT count(*) FROM standing_trials WHERE machine = ?", "t", machine));
+}
+
+#define ITS_CELLS " cell_id IN (SELECT cell_id FROM trials WHERE machine = ?)"
+
+static void count_again(Db *db, const char *machine) {
+  query_finish(db, query(db, "DELETE FROM tallies WHERE" ITS_CELLS, "t", machine));
+  query_finish(db, query(db, "DELETE FROM measures WHERE" ITS_CELLS, "t", machine));
+  query_finish(
+      db, query(db, "INSERT INTO counting SELECT id FROM trials WHERE" ITS_CELLS " ORDER BY id",
+                "t", machine));
 }
 
 gint64 trials_retract(Db *db, const char *machine, gint64 since) {
@@ -161,12 +150,14 @@ gint64 trials_retract(Db *db, const char *machine, gint64 since) {
                          "INSERT INTO retractions (machine, since, until) "
                          "SELECT ?1, ?2, max(?3, max(at)) FROM trials WHERE machine = ?1",
                          "tii", machine, since, g_get_real_time()));
+  count_again(db, machine);
   return before - count_standing(db, machine);
 }
 
 gint64 trials_restore(Db *db, const char *machine) {
   const gint64 before = count_standing(db, machine);
   query_finish(db, query(db, "UPDATE retractions SET undone = 1 WHERE machine = ?", "t", machine));
+  count_again(db, machine);
   return count_standing(db, machine) - before;
 }
 

@@ -18,9 +18,6 @@ gint64 trials_count(Db *db, const Cell *cell);
 // A Record for each of a row's cells. Retracted trials are left out.
 GPtrArray *trials_records(Db *db, gint64 row);
 
-// A cell's latest Trial of each outcome, newest first.
-GPtrArray *trials_latest(Db *db, const Cell *cell);
-
 // Sets aside what a machine did from `since` until now. Gives how many trials that is.
 gint64 trials_retract(Db *db, const char *machine, gint64 since);
 

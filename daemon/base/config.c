@@ -12,9 +12,23 @@ struct Config {
   GPtrArray *axes;
 };
 
-static const char *const general_keys[] = {
-    "probes", "host-compiler", "listen", "jobs", "compile-memory-mib", "store-mib", NULL};
-static const char *const number_keys[] = {"jobs", "compile-memory-mib", "store-mib", NULL};
+static const char *const general_keys[] = {"probes",
+                                           "host-compiler",
+                                           "listen",
+                                           "jobs",
+                                           "compile-memory-mib",
+                                           "store-mib",
+                                           "schedule",
+                                           "webhook",
+                                           "slack-webhook",
+                                           "public-url",
+                                           "stall-minutes",
+                                           "recent-versions",
+                                           "probes-repository",
+                                           "probes-branch",
+                                           NULL};
+static const char *const number_keys[] = {"jobs",          "compile-memory-mib", "store-mib",
+                                          "stall-minutes", "recent-versions",    NULL};
 static const char *const axis_keys[] = {"source",  "channel", "index",      "mirror", "path",
                                         "include", "package", "with",       "url",    "since",
                                         "branch",  "build",   "repository", NULL};

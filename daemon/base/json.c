@@ -53,3 +53,15 @@ gboolean json_save(const json_t *value, const char *path, GError **error) {
   g_autofree char *text = json_line(value);
   return files_write(path, text, strlen(text), FILES_PLAIN, error);
 }
+
+json_t *json_text_or_null(const char *text) { return json_text(text && *text ? text : NULL); }
+
+json_t *json_time(gint64 time) {
+  g_autoptr(GDateTime) date = time ? g_date_time_new_from_unix_utc(time / G_USEC_PER_SEC) : NULL;
+  g_autofree char *text = date ? g_date_time_format_iso8601(date) : NULL;
+  return json_text(text);
+}
+
+void json_count(json_t *object, const char *key, gint64 more) {
+  json_object_set_new(object, key, json_integer(json_get_integer(object, key) + more));
+}

@@ -1,5 +1,6 @@
 #include "base/progress.h"
 
+#include "base/activity.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -51,11 +52,17 @@ void progress_begin(const char *phase, guint total) {
   state.total = total;
   state.started = g_get_monotonic_time();
   state.shown = live() ? 0 : state.started;
+  if (total) {
+    activity_set("done", json_integer(0), FALSE);
+    activity_set("total", json_integer(total), FALSE);
+    activity_set("phase", json_text(phase), TRUE);
+  }
 }
 
 void progress_step(const char *what, guint finished) {
   HOLD(&lock);
   state.done += finished;
+  activity_set("done", json_integer(state.done), FALSE);
   // What starts may run for minutes, so it is always shown; what ends can come in thousands.
   const gint64 pause = !live() ? PLAIN_US : finished ? LIVE_US : 0;
   if (state.phase && g_get_monotonic_time() - state.shown >= pause)

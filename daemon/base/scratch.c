@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/list.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -66,4 +67,11 @@ void scratch_free(Scratch *scratch) {
   unlock_dir(scratch->lock);
   g_free(scratch->path);
   g_free(scratch);
+}
+
+gboolean scratch_is_live(const char *path) {
+  const int lock = lock_dir(path, LOCK_SH | LOCK_NB);
+  const gboolean taken = lock < 0 && errno == EWOULDBLOCK;
+  unlock_dir(lock);
+  return taken;
 }

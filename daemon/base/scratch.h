@@ -15,3 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
 // A new directory inside `dir`. The caller frees the name.
 char *scratch_subdir(const char *dir, GError **error);
+
+// Whether the owner of the scratch directory `path` still runs.
+gboolean scratch_is_live(const char *path);

@@ -3,7 +3,7 @@
 #include "catalog/selection.h"
 #include "cli/cli.h"
 #include "cli/matrix.h"
-#include "db/trials.h"
+#include "db/history.h"
 #include "engine/matrix.h"
 
 #include <stdio.h>
@@ -45,7 +45,7 @@ static void print_trial(const Entry *entry, const Cell *cell, const Trial *trial
 
 static void show_point(Db *db, const Entry *entry, const Point *point, json_t *into) {
   FOR_EACH (Cell, cell, point->cells) {
-    g_autoptr(GPtrArray) trials = trials_latest(db, cell);
+    g_autoptr(GPtrArray) trials = history_latest(db, cell);
     FOR_EACH (Trial, trial, trials) {
       if (!into) {
         print_trial(entry, cell, trial);

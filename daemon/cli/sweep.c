@@ -23,19 +23,18 @@ static Outcome outcome_of(const Task *task) {
   return task->shown && !task->waiting ? task->shown->outcome : OUTCOME_WAITING;
 }
 
-static json_t *text_or_null(const char *text) { return json_text(text && *text ? text : NULL); }
-
 static json_t *cell_json(const Task *task, gboolean is_new) {
   const Cell *cell = task_cell(task);
   const Trial *trial = task->waiting ? NULL : task->shown;
   return json_pack("{ss ss sO so so so ss so so so so so sb}", "probe", task->row->probe, "variant",
-                   task->row->variant, "versions", cell->versions, "gpu", text_or_null(cell->gpu),
-                   "arch", text_or_null(cell->arch), "host_compiler",
-                   text_or_null(cell->host_compiler), "outcome", outcome_names[outcome_of(task)],
-                   "kind", text_or_null(trial ? kind_names[trial->kind] : NULL), "stage",
-                   text_or_null(trial ? stage_names[trial->stage] : NULL), "reason",
-                   text_or_null(trial ? trial->reason : NULL), "signature",
-                   text_or_null(trial ? trial->signature : NULL), "metrics",
+                   task->row->variant, "versions", cell->versions, "gpu",
+                   json_text_or_null(cell->gpu), "arch", json_text_or_null(cell->arch),
+                   "host_compiler", json_text_or_null(cell->host_compiler), "outcome",
+                   outcome_names[outcome_of(task)], "kind",
+                   json_text_or_null(trial ? kind_names[trial->kind] : NULL), "stage",
+                   json_text_or_null(trial ? stage_names[trial->stage] : NULL), "reason",
+                   json_text_or_null(trial ? trial->reason : NULL), "signature",
+                   json_text_or_null(trial ? trial->signature : NULL), "metrics",
                    trial ? json_deep_copy(trial->metrics) : json_object(), "new_failure", is_new);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/bench.h"
 
+#include "base/activity.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/list.h"
@@ -7,6 +8,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/store.h"
+#include "db/runs.h"
 #include "db/trials.h"
 #include "engine/driver_choice.h"
 #include "engine/jobs.h"
@@ -27,16 +29,19 @@ typedef struct {
 Bench *bench_open(const Home *home, guint threads, GError **error) {
   Bench *bench = g_new0(Bench, 1);
   bench->home = home;
-  bench->run = g_get_real_time();
+
   bench->threads =
       threads ? threads : (guint)config_get_number(home->config, "jobs", parallel_cores());
   g_mutex_init(&bench->lock);
   if (home_prepare(home, error) && (bench->scratch = scratch_new(home->temp, error))) {
+    activity_publish(bench->scratch->path);
     bench->executor = executor_start(bench->scratch->path);
     bench->drivers = drivers_new(bench->executor, bench->scratch->path);
     if ((bench->db = db_open(home->database, DB_WRITE, error)) &&
-        (bench->builder = builder_new(home, bench->scratch->path, error)))
+        (bench->builder = builder_new(home, bench->scratch->path, error))) {
+      bench->run = runs_new_mark(bench->db);
       return bench;
+    }
   }
   bench_close(bench);
   return NULL;
@@ -45,6 +50,7 @@ Bench *bench_open(const Home *home, guint threads, GError **error) {
 void bench_close(Bench *bench) {
   if (!bench)
     return;
+  activity_publish(NULL);
   db_close(bench->db);
   drivers_free(bench->drivers);
   executor_free(bench->executor);

@@ -1,5 +1,6 @@
 #include "engine/bisect.h"
 
+#include "base/activity.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/progress.h"
@@ -168,6 +169,7 @@ static void advise(const Bisector *bisector, Thread *thread) {
           : NULL;
   if (state && g_strcmp0(state, thread->said) != 0) {
     progress_say("%s", state);
+    activity_set("range", json_text(state), TRUE);
     trial_set_text(&thread->said, state);
   }
 }
@@ -338,5 +340,9 @@ Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, 
   db_begin(bench->db);
   FOR_EACH (Thread, thread, threads)
     rows_save(bench->db, thread->row, bench->run);
-  return db_commit(bench->db, error) && search(&bisector, error) ? conclude(&bisector) : NULL;
+  activity_set("bisecting", json_text(probe->name), TRUE);
+  const gboolean searched = db_commit(bench->db, error) && search(&bisector, error);
+  activity_set("range", json_null(), FALSE);
+  activity_set("bisecting", json_null(), TRUE);
+  return searched ? conclude(&bisector) : NULL;
 }

@@ -16,8 +16,8 @@
 #include <string.h>
 
 void entry_free(Entry *entry) {
-  char *texts[] = {entry->probe, entry->variant, entry->title,
-                   entry->link,  entry->list,    entry->note};
+  char *texts[] = {entry->probe, entry->variant, entry->title,  entry->link,
+                   entry->list,  entry->note,    entry->content};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   verdict_free(entry->verdict);
@@ -33,6 +33,7 @@ Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char 
                    .variant = g_strdup(row->variant),
                    .title = g_strdup(row->title),
                    .link = g_strdup(row->link),
+                   .content = g_strdup(row->content),
                    .list = g_strdup(list),
                    .verdict = verdict_decide(series, row->has_symptom, bad),
                    .records = g_ptr_array_ref(records),

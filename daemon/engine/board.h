@@ -9,7 +9,8 @@
 // One variant's verdict along one axis, under one set of conditions.
 typedef struct {
   char *probe, *variant, *title, *link;
-  char *list; // whose versions it runs along: "nvcc", "nvrtc" or the axis
+  char *content; // of the probe's files
+  char *list;    // whose versions it runs along: "nvcc", "nvrtc" or the axis
   Verdict *verdict;
   GPtrArray *records; // what the verdict borrows from
   char *note;         // anything else that the reader must know, or NULL

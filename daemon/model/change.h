@@ -1,0 +1,38 @@
+// A verdict that was seen to say something else than before: what a run has to report.
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+  CHANGE_PASSING,    // on every version
+  CHANGE_REGRESSION, // fails on the newest version, and passes on an older one
+  CHANGE_FAILING,    // on every version
+  CHANGE_FIX,
+  CHANGE_FLAKY, // too unevenly for a verdict
+} ChangeKind;
+
+typedef enum {
+  WEIGHT_SILENT, // only noted, to compare the next one with
+  WEIGHT_NEWS,   // shown on the front page
+  WEIGHT_ALERT,  // and sent
+} Weight;
+
+extern const char *const change_kind_names[], *const weight_names[];
+
+// Text members are never NULL; "" means none.
+typedef struct {
+  gint64 id, run, at;
+  char *probe, *variant, *axis, *list, *gpu, *arch;
+  char *content; // of the probe's files
+  ChangeKind kind;
+  char *after, *by; // the edge, if it is between versions
+  char *summary;    // the verdict in a sentence
+  char *held;       // its conditions in words
+  Weight weight;
+} Change;
+
+void change_free(Change *change);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
+
+// As the API and the webhooks give it.
+json_t *change_json(const Change *change);

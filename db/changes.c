@@ -1,0 +1,57 @@
+#include "db/changes.h"
+
+#include "base/list.h"
+#include "db/query.h"
+
+#define COLUMNS                                                                                    \
+  "run, at, probe, variant, axis, list, gpu, arch, content, kind, after, upto, summary, held, "    \
+  "weight"
+
+void changes_add(Db *db, const Change *change) {
+  query_finish(db,
+               query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                     "iittttttttttttt", change->run, change->at, change->probe, change->variant,
+                     change->axis, change->list, change->gpu, change->arch, change->content,
+                     change_kind_names[change->kind], change->after, change->by, change->summary,
+                     change->held, weight_names[change->weight]));
+}
+
+static GPtrArray *read_changes(Db *db, Query *found) {
+  GPtrArray *changes = LIST_OF(change_free);
+  while (query_next(db, found)) {
+    Change *change = g_new0(Change, 1);
+    *change = (Change){.run = query_integer(found, 0),
+                       .at = query_integer(found, 1),
+                       .probe = query_copy(found, 2),
+                       .variant = query_copy(found, 3),
+                       .axis = query_copy(found, 4),
+                       .list = query_copy(found, 5),
+                       .gpu = query_copy(found, 6),
+                       .arch = query_copy(found, 7),
+                       .content = query_copy(found, 8),
+                       .kind = (ChangeKind)query_word(found, 9, change_kind_names),
+                       .after = query_copy(found, 10),
+                       .by = query_copy(found, 11),
+                       .summary = query_copy(found, 12),
+                       .held = query_copy(found, 13),
+                       .weight = (Weight)query_word(found, 14, weight_names),
+                       .id = query_integer(found, 15)};
+    g_ptr_array_add(changes, change);
+  }
+  return changes;
+}
+
+GPtrArray *changes_like(Db *db, const Change *like) {
+  return read_changes(
+      db, query(db,
+                "SELECT " COLUMNS ", id FROM changes WHERE probe = ? AND variant = ? AND axis = ? "
+                "AND (gpu = '' OR ?4 = '' OR gpu = ?4) AND arch = ?5 ORDER BY id DESC",
+                "ttttt", like->probe, like->variant, like->axis, like->gpu, like->arch));
+}
+
+GPtrArray *changes_news(Db *db, const char *probe, gint64 since) {
+  return read_changes(db, query(db,
+                                "SELECT " COLUMNS ", id FROM changes WHERE at >= ?1 AND weight != "
+                                "'silent' AND (?2 = '' OR probe = ?2) ORDER BY at DESC, id DESC",
+                                "it", since, probe ? probe : ""));
+}
