@@ -9,6 +9,7 @@
 #include "db/trials.h"
 #include "engine/current.h"
 #include "engine/plan.h"
+#include "engine/task.h"
 #include "model/version.h"
 #include "probe/corpus.h"
 #include "search/wording.h"
@@ -87,6 +88,7 @@ typedef struct {
   const BoardQuery *query;
   GPtrArray *entries;
   gboolean unknown;
+  gboolean only_driven; // leaves out the variants that never meet a driver
 } Reader;
 
 static gboolean add_row(Reader *reader, const Row *row, const char *note, GError **error) {
@@ -144,6 +146,8 @@ static gboolean add_loaded(Reader *reader, const Probe *probe, GError **error) {
   g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, probe->name);
   g_autofree char *content = content_with(probe, stored->len ? stored->pdata[0] : NULL);
   FOR_EACH (Variant, variant, probe->variants) {
+    if (reader->only_driven && !variant_meets_driver(probe, variant))
+      continue;
     const Row *row = current_row(stored, probe, variant, content);
     Row *untried = row ? NULL : plan_row_of(probe, variant);
     gboolean has_history = FALSE;
@@ -201,13 +205,17 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
   return read && db_check(db, error) ? g_steal_pointer(&entries) : NULL;
 }
 
-GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
-                     GError **error) {
+static GPtrArray *read_all(Db *db, const Home *home, const BoardQuery *query, GPtrArray *problems,
+                           GError **error) {
   g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
   g_autoptr(Catalog) catalog = catalog_new(home);
-  Reader reader = {
-      .catalog = catalog, .db = db, .home = home, .query = &(BoardQuery){0}, .entries = entries};
-  g_autoptr(GPtrArray) paths = corpus_paths(probes_dir);
+  Reader reader = {.catalog = catalog,
+                   .db = db,
+                   .home = home,
+                   .query = query,
+                   .entries = entries,
+                   .only_driven = query->axis != NULL};
+  g_autoptr(GPtrArray) paths = corpus_paths(query->probes_dir);
   g_autoptr(GPtrArray) stored = rows_paths(db);
   list_extend(paths, stored);
   g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -218,6 +226,17 @@ GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray
       list_add(problems, problem->message);
   }
   return db_check(db, error) ? g_steal_pointer(&entries) : NULL;
+}
+
+GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
+                     GError **error) {
+  return read_all(db, home, &(BoardQuery){.probes_dir = probes_dir}, problems, error);
+}
+
+GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
+                         GError **error) {
+  return read_all(db, home, &(BoardQuery){.probes_dir = probes_dir, .axis = AXIS_DRIVER}, problems,
+                  error);
 }
 
 gboolean board_is_conclusive(const GPtrArray *entries) {

@@ -41,6 +41,10 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
 GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
                      GError **error);
 
+// The same along the driver axis, for the variants that a driver can affect.
+GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
+                         GError **error);
+
 gboolean board_is_conclusive(const GPtrArray *entries);
 
 // {"probe": NAME, "verdicts": [...]}, from the entries of one probe.

@@ -1,0 +1,83 @@
+#include "engine/compare.h"
+
+#include "base/list.h"
+#include "cli/cli.h"
+#include "cli/style.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static char *axis;
+
+static const GOptionEntry options[] = {
+    CLI_TEXT("axis", (gpointer)&axis, "The axis that the versions are on", "AXIS"), {0}};
+
+static void print_group(const json_t *items, Ink ink, const char *heading) {
+  if (json_array_size(items)) {
+    putchar('\n');
+    style_line(ink, "%s", heading);
+  }
+  for (size_t i = 0; i < json_array_size(items); i++) {
+    const json_t *item = json_array_get(items, i), *held = json_object_get(item, "held");
+    const char *variant = json_get_text(item, "variant");
+    const gboolean plain = !strcmp(variant, "default");
+    const char *target = json_get_text(held, *json_get_text(held, "gpu") ? "gpu" : "arch");
+    style_line(INK_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"), plain ? "" : ":",
+               plain ? "" : variant, json_get_text(item, "list"), *target ? ", " : "", target,
+               json_get_text(item, "reason"));
+  }
+}
+
+static const char *side_of(const json_t *list, const char *side) {
+  return *json_get_text(list, side) ? json_get_text(list, side) : "no known version";
+}
+
+static void print_text(const json_t *comparison, const GPtrArray *problems) {
+  const json_t *lists = json_object_get(comparison, "lists");
+  for (size_t i = 0; i < json_array_size(lists); i++) {
+    const json_t *list = json_array_get(lists, i);
+    style_line(INK_BOLD, "%s: from %s to %s", json_get_text(list, "list"), side_of(list, "from"),
+               side_of(list, "to"));
+  }
+  print_group(json_object_get(comparison, "breaks"), INK_RED, "Breaks");
+  print_group(json_object_get(comparison, "fixes"), INK_GREEN, "Fixed");
+  print_group(json_object_get(comparison, "still_fails"), INK_BOLD, "Still fails");
+  print_group(json_object_get(comparison, "unknown"), INK_YELLOW, "Unknown");
+  putchar('\n');
+  FOR_EACH (char, problem, problems)
+    style_line(INK_YELLOW, "%s", problem);
+  style_line(INK_BOLD, "%s", json_get_text(comparison, "summary"));
+}
+
+static int run(Cli *cli, GError **error) {
+  g_autoptr(GPtrArray) problems = list_new();
+  g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
+  if (!db)
+    return EXIT_ERROR;
+  g_autoptr(GPtrArray) entries = !g_strcmp0(axis, AXIS_DRIVER)
+                                     ? board_drivers(db, cli->home, cli->probes, problems, error)
+                                     : board_all(db, cli->home, cli->probes, problems, error);
+  g_autoptr(json_t) comparison =
+      entries ? compare_versions(cli->home, entries, axis, cli->args[0], cli->args[1], error)
+              : NULL;
+  if (!comparison)
+    return EXIT_ERROR;
+  compare_add_problems(comparison, problems);
+  if (cli->json)
+    cli_print_json(json_incref(comparison));
+  else
+    print_text(comparison, problems);
+  const json_t *safe = json_object_get(comparison, "safe");
+  return json_is_true(safe)    ? EXIT_ANSWERED
+         : json_is_false(safe) ? EXIT_NEW_FAILURE
+                               : EXIT_INCONCLUSIVE;
+}
+
+const CliCommand command_compare = {.name = "compare",
+                                    .usage = "FROM TO",
+                                    .summary =
+                                        "Say what breaks and what gets fixed between two versions",
+                                    .least = 2,
+                                    .most = 2,
+                                    .options = options,
+                                    .run = run};

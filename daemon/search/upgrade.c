@@ -1,0 +1,82 @@
+#include "search/upgrade.h"
+
+#include "base/list.h"
+#include "search/wording.h"
+
+#include <string.h>
+
+static const Point *point_at(const GPtrArray *points, const char *version) {
+  FOR_EACH (Point, point, points)
+    if (!strcmp(point->version, version))
+      return point;
+  return NULL;
+}
+
+// A reading counts only the hunted failures.
+static gboolean ever_failed(const Point *point) {
+  FOR_EACH (Tally, tally, point->tallies)
+    if (tally->outcome == OUTCOME_FAIL)
+      return TRUE;
+  return FALSE;
+}
+
+// Why a version can be said neither to pass nor to fail; or NULL.
+static char *doubt_about(const Verdict *verdict, const char *version) {
+  const Reading *reading = verdict_reading(verdict, version);
+  if (!reading)
+    return g_strdup_printf(point_at(verdict->series->elsewhere, version)
+                               ? "%s was tried only under other conditions"
+                               : "%s is untested",
+                           version);
+  const Tally *latest = reading->latest;
+  if (latest->outcome == OUTCOME_WAITING)
+    return g_strdup_printf("%s is waiting for a GPU", version);
+  if (!outcome_is_evidence(latest->outcome))
+    return g_strdup_printf("%s %s: %s", version,
+                           latest->outcome == OUTCOME_SKIP ? "was skipped" : "could not be tried",
+                           latest->reason);
+  if (reading->passes && ever_failed(point_at(verdict->series->points, version)))
+    return g_strdup_printf("%s fails at times", version);
+  const gboolean overruled = (reading->passes > 0) != (reading->standing == STANDING_GOOD);
+  if (overruled || (reading->passes && verdict->flaky && verdict->doubt != DOUBT_NONE))
+    return g_strdup_printf("the probe is flaky, and %s has too few trials", version);
+  return NULL;
+}
+
+// A difference between two versions is held to the same standard as a boundary.
+static char *doubt_between(const Verdict *verdict, const Reading *passing, const Reading *failing) {
+  if (!failing->failures)
+    return NULL;
+  if (verdict->doubt == DOUBT_NOISE || verdict->doubt == DOUBT_FLAKY)
+    return wording_summary(verdict);
+  if (list_has(verdict->unconfirmed, passing->version) ||
+      list_has(verdict->unconfirmed, failing->version))
+    return g_strdup_printf("%s failed and %s passed, but that is not confirmed", failing->version,
+                           passing->version);
+  return NULL;
+}
+
+Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, char **reason) {
+  const Reading *before = verdict_reading(verdict, from), *after = verdict_reading(verdict, to);
+  g_autofree char *doubt = doubt_about(verdict, from);
+  g_autofree char *new_doubt = doubt_about(verdict, to);
+  if (new_doubt) {
+    *reason = doubt && strcmp(from, to) != 0 ? g_strconcat(new_doubt, "; ", doubt, NULL)
+                                             : g_strdup(new_doubt);
+    return EFFECT_UNKNOWN;
+  }
+  if (doubt) {
+    *reason = g_strdup_printf("%s %s, but %s", to, after->passes ? "passes" : "fails", doubt);
+    return EFFECT_UNKNOWN;
+  }
+  *reason = NULL;
+  if (before->passes && after->passes)
+    return EFFECT_STILL_PASSES;
+  const Reading *failing = after->passes ? before : after;
+  const Reading *other = after->passes ? after : before;
+  *reason = other->passes ? doubt_between(verdict, other, failing) : NULL;
+  if (*reason)
+    return EFFECT_UNKNOWN;
+  *reason = g_strdup(failing->latest->reason);
+  return before->passes ? EFFECT_BREAKS : after->passes ? EFFECT_FIXES : EFFECT_STILL_FAILS;
+}

@@ -1,0 +1,15 @@
+// What moving from one version to another does to one verdict's probe.
+#pragma once
+
+#include "search/verdict.h"
+
+typedef enum {
+  EFFECT_BREAKS,
+  EFFECT_FIXES,
+  EFFECT_STILL_FAILS,
+  EFFECT_UNKNOWN,
+  EFFECT_STILL_PASSES,
+} Effect;
+
+// Any failure counts, hunted or not. `*reason` is the caller's to free.
+Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, char **reason);
