@@ -60,6 +60,12 @@ char *text_printable(const char *text) {
   return g_regex_replace_literal(text_regex("\\p{Cc}"), valid, -1, 0, " ", 0, NULL);
 }
 
+char *text_for_xml(const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  return g_regex_replace_literal(text_regex("(?![\\t\\n\\r])[\\p{Cc}\\x{FFFE}\\x{FFFF}]"), valid,
+                                 -1, 0, "\uFFFD", 0, NULL);
+}
+
 // Edits between two short words, with a swap of neighbours counted as one.
 static size_t distance(const char *a, const char *b) {
   const size_t n = MIN(strlen(a), LONGEST_WORD), m = MIN(strlen(b), LONGEST_WORD);

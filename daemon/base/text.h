@@ -18,6 +18,9 @@ char *text_last_line(const char *text);
 // The text on one line with control characters replaced, so that it cannot drive a terminal.
 char *text_printable(const char *text);
 
+// The text with what XML cannot hold, even escaped, replaced. It still needs escaping.
+char *text_for_xml(const char *text);
+
 // The entry of the NULL-terminated `names` that `word` is probably a misspelling of, or NULL.
 const char *text_nearest(const char *word, const char *const *names);
 

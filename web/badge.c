@@ -1,0 +1,72 @@
+// The SVG badge. Its words say all that its colour does.
+#include "base/list.h"
+#include "base/text.h"
+#include "engine/board.h"
+#include "web/monitor.h"
+
+#include <microhttpd.h>
+#include <string.h>
+
+enum { LETTER_WIDTH = 7, PADDING = 6, LONGEST_LABEL = 48 };
+
+// Worst first.
+typedef enum { LOOK_REGRESSED, LOOK_FAILING, LOOK_UNSURE, LOOK_PASSING, LOOKS } Look;
+
+static const struct {
+  const char *word, *colour;
+} looks[LOOKS] = {[LOOK_REGRESSED] = {"regressed", "#c62828"},
+                  [LOOK_FAILING] = {"failing", "#b45309"},
+                  [LOOK_UNSURE] = {"inconclusive", "#6b7280"},
+                  [LOOK_PASSING] = {"passing", "#2e7d32"}};
+
+// A verdict is good even when its newest version fails in a way that is not hunted.
+static Look look_of(const Verdict *verdict) {
+  if (verdict->status == STATUS_REGRESSED || verdict->status == STATUS_INCONCLUSIVE)
+    return verdict->status == STATUS_REGRESSED ? LOOK_REGRESSED : LOOK_UNSURE;
+  gboolean passes = FALSE;
+  FOR_EACH (Reading, reading, verdict->readings)
+    if (reading->standing <= STANDING_DIFFERENT)
+      passes = reading->standing == STANDING_GOOD;
+  return passes ? LOOK_PASSING : LOOK_FAILING;
+}
+
+static char *draw(const char *name, const char *message, const char *colour) {
+  g_autofree char *plain = text_for_xml(name);
+  g_autofree char *label = g_utf8_substring(plain, 0, MIN(g_utf8_strlen(plain, -1), LONGEST_LABEL));
+  const long left = g_utf8_strlen(label, -1) * LETTER_WIDTH,
+             right = (long)strlen(message) * LETTER_WIDTH;
+  const long split = left + 2L * PADDING, width = split + right + 2L * PADDING;
+  return g_markup_printf_escaped(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%ld\" height=\"20\" role=\"img\">"
+      "<title>%s: %s</title><rect width=\"%ld\" height=\"20\" rx=\"3\" fill=\"%s\"/>"
+      "<path d=\"M3 0H%ldV20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3\" fill=\"#374151\"/>"
+      "<g fill=\"#fff\" font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\" font-size=\"11\">"
+      "<text x=\"%d\" y=\"14\" textLength=\"%ld\">%s</text>"
+      "<text x=\"%ld\" y=\"14\" textLength=\"%ld\">%s</text></g></svg>\n",
+      width, plain, message, width, colour, split, PADDING, left, label, split + PADDING, right,
+      message);
+}
+
+static gboolean is_picked(const Entry *entry, const char *pick) {
+  g_autofree char *whole = g_strconcat(entry->probe, ":", entry->variant, NULL);
+  return !strcmp(entry->probe, pick) || !strcmp(whole, pick);
+}
+
+Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick) {
+  guint counts[LOOKS] = {[LOOK_UNSURE] = pick ? 0 : problems->len};
+  FOR_EACH (Entry, entry, entries)
+    if (!pick || is_picked(entry, pick))
+      counts[look_of(entry->verdict)]++;
+  Look worst = 0;
+  while (worst < LOOKS && !counts[worst])
+    worst++;
+  if (worst == LOOKS && pick)
+    return routes_refuse(MHD_HTTP_NOT_FOUND, "there is no such probe");
+  g_autofree char *message = worst == LOOKS ? g_strdup("no probes")
+                             : pick         ? g_strdup(looks[worst].word)
+                                    : g_strdup_printf("%u %s", counts[worst], looks[worst].word);
+  return (Response){.status = MHD_HTTP_OK,
+                    .type = "image/svg+xml",
+                    .body = draw(pick ? pick : "cubisect", message,
+                                 looks[worst == LOOKS ? LOOK_UNSURE : worst].colour)};
+}

@@ -1,0 +1,138 @@
+#include "web/monitor.h"
+
+#include "base/activity.h"
+#include "base/list.h"
+#include "db/alerts.h"
+#include "db/runs.h"
+#include "engine/board.h"
+
+#include <microhttpd.h>
+
+// How the service itself is doing.
+typedef struct {
+  Run *last, *finished; // nightly runs: the newest, and the newest that got to its end; or NULL
+  gint64 undelivered;
+  gboolean running;
+} Vitals;
+
+static void vitals_clear(Vitals *vitals) {
+  run_free(vitals->last);
+  run_free(vitals->finished);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Vitals, vitals_clear)
+
+enum { RUNS_LOOKED_AT = 100 };
+
+static gboolean read_vitals(Vitals *vitals, const Home *home, GError **error) {
+  g_autoptr(Db) db = db_open(home->database, DB_READ, error);
+  if (!db)
+    return FALSE;
+  vitals->last = runs_latest(db, TRUE);
+  g_autoptr(GPtrArray) runs = runs_recent(db, TRUE, RUNS_LOOKED_AT);
+  for (guint i = 0; i < runs->len && !vitals->finished; i++)
+    if (((Run *)runs->pdata[i])->state == RUN_FINISHED)
+      vitals->finished = g_ptr_array_steal_index(runs, i);
+  vitals->undelivered = alerts_undelivered(db);
+  g_autoptr(json_t) reports = activity_read(home->temp);
+  for (size_t i = 0; i < json_array_size(reports); i++)
+    vitals->running |= json_get_integer(json_array_get(reports, i), "run") != 0;
+  return db_check(db, error);
+}
+
+// A bad night is no reason for a supervisor to restart the server, so it shows only in the body.
+Response monitor_health(const Site *site) {
+  g_auto(Vitals) vitals = {0};
+  g_autoptr(GError) error = NULL;
+  if (!read_vitals(&vitals, site->home, &error))
+    return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
+  const Run *last = vitals.last;
+  const gboolean degraded = last && (last->state == RUN_FAILED || last->state == RUN_STALLED);
+  g_autoptr(json_t) health = json_pack("{ss ss sb so sI}", "status", degraded ? "degraded" : "ok",
+                                       "version", CUBISECT_VERSION, "running", vitals.running,
+                                       "last_run", last ? run_json(last) : json_null(),
+                                       "undelivered_alerts", (json_int_t)vitals.undelivered);
+  g_autofree char *line = json_line(health);
+  return (Response){
+      .status = MHD_HTTP_OK, .type = "application/json", .body = g_strconcat(line, "\n", NULL)};
+}
+
+static void add_family(GString *out, const char *name, const char *help) {
+  g_string_append_printf(out, "# HELP cubisect_%s %s\n# TYPE cubisect_%s gauge\n", name, help,
+                         name);
+}
+
+// `labels` is names and values in turn, NULL-terminated; or NULL.
+static void add_sample(GString *out, const char *name, const char *const *labels, gint64 value) {
+  g_string_append_printf(out, "cubisect_%s", name);
+  for (size_t i = 0; labels && labels[i]; i += 2) {
+    g_autofree char *text = g_utf8_make_valid(labels[i + 1], -1);
+    g_string_append_printf(out, "%c%s=\"", i ? ',' : '{', labels[i]);
+    for (const char *at = text; *at; at++) {
+      if (*at == '\\' || *at == '"' || *at == '\n')
+        g_string_append_c(out, '\\');
+      g_string_append_c(out, *at == '\n' ? 'n' : *at);
+    }
+    g_string_append_c(out, '"');
+  }
+  g_string_append_printf(out, "%s %" G_GINT64_FORMAT "\n", labels ? "}" : "", value);
+}
+
+#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void add_gauge(GString *out, const char *name, const char *help, gint64 value) {
+  add_family(out, name, help);
+  add_sample(out, name, NULL, value);
+}
+
+static void add_verdicts(GString *out, const GPtrArray *entries) {
+  gint64 counts[STATUS_INCONCLUSIVE + 1] = {0}, flaky = 0;
+  add_family(out, "probe_status", "1 for the status that a verdict has, and 0 for the others.");
+  FOR_EACH (Entry, entry, entries) {
+    const Series *series = entry->verdict->series;
+    counts[entry->verdict->status]++;
+    flaky += entry->verdict->flaky;
+    for (Status status = 0; status_names[status]; status++)
+      add_sample(out, "probe_status",
+                 LABELS("probe", entry->probe, "variant", entry->variant, "axis", series->axis,
+                        "gpu", json_get_text(series->held, "gpu"), "arch",
+                        json_get_text(series->held, "arch"), "status", status_names[status]),
+                 entry->verdict->status == status);
+  }
+  add_family(out, "verdicts", "Verdicts, by status.");
+  for (Status status = 0; status_names[status]; status++)
+    add_sample(out, "verdicts", LABELS("status", status_names[status]), counts[status]);
+  add_gauge(out, "flaky_verdicts", "Verdicts with a version that both passed and failed.", flaky);
+}
+
+static void add_runs(GString *out, const Vitals *vitals) {
+  const Run *last = vitals->last;
+  add_gauge(out, "running", "1 while a run is going on.", vitals->running);
+  add_gauge(out, "last_run_start_timestamp_seconds", "When the last nightly run began, or 0.",
+            last ? last->began / G_USEC_PER_SEC : 0);
+  add_gauge(out, "last_run_end_timestamp_seconds", "When it ended, or 0.",
+            last ? last->ended / G_USEC_PER_SEC : 0);
+  add_gauge(out, "last_success_timestamp_seconds", "When a nightly run last finished, or 0.",
+            vitals->finished ? vitals->finished->ended / G_USEC_PER_SEC : 0);
+  add_family(out, "last_run_state",
+             "1 for the state of the last nightly run, and 0 for the others.");
+  for (RunState state = 0; run_state_names[state]; state++)
+    add_sample(out, "last_run_state", LABELS("state", run_state_names[state]),
+               last && last->state == state);
+}
+
+Response monitor_metrics(const Site *site, const GPtrArray *entries, const GPtrArray *problems) {
+  g_auto(Vitals) vitals = {0};
+  g_autoptr(GError) error = NULL;
+  if (!read_vitals(&vitals, site->home, &error))
+    return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
+  GString *out = g_string_new(NULL);
+  add_family(out, "build_info", "The release of cubisect.");
+  add_sample(out, "build_info", LABELS("version", CUBISECT_VERSION), 1);
+  add_runs(out, &vitals);
+  add_gauge(out, "undelivered_alerts", "Webhook calls that are still due.", vitals.undelivered);
+  add_gauge(out, "malformed_probes", "Probes that cannot be loaded.", problems->len);
+  add_verdicts(out, entries);
+  return (Response){.status = MHD_HTTP_OK,
+                    .type = "text/plain; version=0.0.4; charset=utf-8",
+                    .body = g_string_free(out, FALSE)};
+}

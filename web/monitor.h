@@ -1,0 +1,13 @@
+// What monitors read. `entries` and `problems` are board_all()'s, and may be the caller's cache.
+#pragma once
+
+#include "web/routes.h"
+
+// /healthz. It reads no verdict, so it is always cheap.
+Response monitor_health(const Site *site);
+
+// /metrics, in Prometheus's text format.
+Response monitor_metrics(const Site *site, const GPtrArray *entries, const GPtrArray *problems);
+
+// /badge.svg for a NULL `pick`; else /probes/PICK/badge.svg, where PICK is NAME[:VARIANT].
+Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick);
