@@ -5,7 +5,7 @@
 #include "db/query.h"
 
 #define CELL_COLUMNS "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting"
-enum { COLUMN_SEEN = 8, COLUMN_WAITING };
+enum { COLUMN_SEEN = 8, COLUMN_WAITING, COLUMN_TALLY };
 
 void cells_save(Db *db, Cell *cell, gint64 run) {
   cell->id = query_finish(
@@ -21,12 +21,22 @@ void cells_mark_waiting(Db *db, const Cell *cell, gint64 run) {
   query_finish(db, query(db, "UPDATE cells SET waiting = ? WHERE id = ?", "ii", run, cell->id));
 }
 
-static Cell *read_cell(Query *found) {
+// `pool` may be NULL.
+static json_t *read_shared(Query *found, int column, json_t *pool) {
+  json_t *known = json_object_get(pool, query_text(found, column));
+  if (known)
+    return json_incref(known);
+  json_t *fresh = query_json(found, column);
+  json_object_set_nocheck(pool, query_text(found, column), fresh);
+  return fresh;
+}
+
+static Cell *read_cell(Query *found, json_t *pool) {
   Cell *cell = g_new0(Cell, 1);
   *cell = (Cell){.id = query_integer(found, 0),
                  .row = query_integer(found, 1),
-                 .versions = query_json(found, 2),
-                 .builds = query_json(found, 3),
+                 .versions = read_shared(found, 2, pool),
+                 .builds = read_shared(found, 3, pool),
                  .arch = query_copy(found, 4),
                  .host_compiler = query_copy(found, 5),
                  .gpu = query_copy(found, 6),
@@ -38,7 +48,7 @@ Cell *cells_load(Db *db, gint64 id) {
   Query *found = query(db, "SELECT " CELL_COLUMNS " FROM cells WHERE id = ?", "i", id);
   if (!query_next(db, found))
     return NULL;
-  Cell *cell = read_cell(found);
+  Cell *cell = read_cell(found, NULL);
   query_finish(db, found);
   return cell;
 }
@@ -74,21 +84,17 @@ gint64 trials_count(Db *db, const Cell *cell) {
                 cell->id));
 }
 
-static void read_tallies(Db *db, Record *record) {
-  Query *found = query(db,
-                       "SELECT outcome, stage, kind, symptom, signature, reason, count, alone, run "
-                       "FROM tallies WHERE cell_id = ?",
-                       "i", record->cell->id);
-  while (query_next(db, found))
-    record_add(record, &(Tally){.outcome = (Outcome)query_word(found, 0, outcome_names),
-                                .stage = (Stage)query_word(found, 1, stage_names),
-                                .kind = (Kind)query_word(found, 2, kind_names),
-                                .symptom = query_integer(found, 3) != 0,
-                                .signature = (char *)query_text(found, 4),
-                                .reason = (char *)query_text(found, 5),
-                                .count = (int)query_integer(found, 6),
-                                .alone = (int)query_integer(found, 7),
-                                .run = query_integer(found, 8)});
+static void read_tally(Query *found, Record *record) {
+  const int first = COLUMN_TALLY;
+  record_add(record, &(Tally){.outcome = (Outcome)query_word(found, first, outcome_names),
+                              .stage = (Stage)query_word(found, first + 1, stage_names),
+                              .kind = (Kind)query_word(found, first + 2, kind_names),
+                              .symptom = query_integer(found, first + 3) != 0,
+                              .signature = (char *)query_text(found, first + 4),
+                              .reason = (char *)query_text(found, first + 5),
+                              .count = (int)query_integer(found, first + 6),
+                              .alone = (int)query_integer(found, first + 7),
+                              .run = query_integer(found, first + 8)});
 }
 
 // A limit's failure gives its name as the first word of the reason.
@@ -111,13 +117,23 @@ static void read_measures(Db *db, Record *record, const char *limit) {
         (Spread){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
 }
 
-GPtrArray *trials_records(Db *db, gint64 row) {
+GPtrArray *trials_records(Db *db, gint64 row) { return trials_records_pooled(db, row, NULL); }
+
+GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
   GPtrArray *records = LIST_OF(record_free);
-  Query *found = query(db, "SELECT " CELL_COLUMNS " FROM cells WHERE row_id = ?", "i", row);
-  while (query_next(db, found)) {
-    Record *record = record_new(read_cell(found), query_integer(found, COLUMN_SEEN));
-    read_tallies(db, record);
+  // The order is that of an index, and keeps each cell's tallies together.
+  Query *found =
+      query(db,
+            "SELECT " CELL_COLUMNS ", outcome, stage, kind, symptom, signature, reason, "
+            "count, alone, run FROM cells LEFT JOIN tallies ON cell_id = id "
+            "WHERE row_id = ? ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
+            "i", row);
+  for (gboolean more = query_next(db, found); more;) {
+    Record *record = record_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
     const gint64 waiting = query_integer(found, COLUMN_WAITING);
+    for (; more && query_integer(found, 0) == record->cell->id; more = query_next(db, found))
+      if (*query_text(found, COLUMN_TALLY))
+        read_tally(found, record);
     if (waiting)
       record_add(record, &(Tally){.outcome = OUTCOME_WAITING, .stage = STAGE_RUN, .run = waiting});
     g_ptr_array_add(records, record);

@@ -18,6 +18,10 @@ gint64 trials_count(Db *db, const Cell *cell);
 // A Record for each of a row's cells. Retracted trials are left out.
 GPtrArray *trials_records(Db *db, gint64 row);
 
+// The same, for a reader of many rows. Their cells share each set of versions or builds, through
+// the object `pool`, and so must not be changed.
+GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool);
+
 // Sets aside what a machine did from `since` until now. Gives how many trials that is.
 gint64 trials_retract(Db *db, const char *machine, gint64 since);
 

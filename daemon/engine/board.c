@@ -42,24 +42,44 @@ Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char 
   return entry;
 }
 
-// The order of a row's axis. Drops the records that it has no place for, or that are out of date.
-static Order *order_for(Catalog *catalog, const Row *row, const char *axis, GPtrArray *records) {
-  const char *list = plan_list_of(axis, row->toolkits);
-  if (!releases_cover(list)) // toolkits are identified by running them, and we only read
-    current_keep(catalog, list, axis, records);
-  Order *order = catalog_known(catalog_home(catalog), list);
-  for (guint i = catalog_is_opaque(catalog_home(catalog), list) ? records->len : 0; i-- > 0;) {
+// What is known of one list of versions. Finding it out takes the disk, so rows share it.
+typedef struct {
+  Order *order;
+  Current *current; // NULL for toolkits: they are identified by running them, and we only read
+  gboolean is_opaque;
+} Listing;
+
+static Listing *listing_new(Catalog *catalog, const char *list) {
+  Listing *listing = g_new0(Listing, 1);
+  *listing = (Listing){.order = catalog_known(catalog_home(catalog), list),
+                       .current = releases_cover(list) ? NULL : current_new(catalog, list),
+                       .is_opaque = catalog_is_opaque(catalog_home(catalog), list)};
+  return listing;
+}
+
+static void listing_free(Listing *listing) {
+  order_unref(listing->order);
+  current_free(listing->current);
+  g_free(listing);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+// Drops the records that the list has no place for, or that are out of date.
+static void keep_listed(GPtrArray *records, const Listing *listing, const char *axis) {
+  if (listing->current)
+    current_filter(listing->current, axis, records);
+  for (guint i = listing->is_opaque ? records->len : 0; i-- > 0;) {
     const char *version = cell_version(((Record *)records->pdata[i])->cell, axis);
-    if (*version && !order_has(order, version))
+    if (*version && !order_has(listing->order, version))
       g_ptr_array_remove_index(records, i);
   }
-  return order;
 }
 
 Entry *board_entry(Db *db, Catalog *catalog, const Row *row, const char *axis, const Cell *like) {
   g_autoptr(GPtrArray) records = trials_records(db, row->id);
-  g_autoptr(Order) order = order_for(catalog, row, axis, records);
-  return entry_new(row, records, series_under(records, axis, order, like), NULL);
+  g_autoptr(Listing) listing = listing_new(catalog, plan_list_of(axis, row->toolkits));
+  keep_listed(records, listing, axis);
+  return entry_new(row, records, series_under(records, axis, listing->order, like), NULL);
 }
 
 // Drops the records that --at rules out. What was only compiled holds under any driver.
@@ -87,9 +107,36 @@ typedef struct {
   Catalog *catalog;
   const BoardQuery *query;
   GPtrArray *entries;
+  GHashTable *listings; // list -> Listing
+  json_t *pool;         // for trials_records_pooled()
   gboolean unknown;
   gboolean only_driven; // leaves out the variants that never meet a driver
 } Reader;
+
+static Reader reader_of(Db *db, const Home *home, const BoardQuery *query) {
+  return (Reader){.db = db,
+                  .home = home,
+                  .catalog = catalog_new(home),
+                  .query = query,
+                  .entries = LIST_OF(entry_free),
+                  .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                    (GDestroyNotify)listing_free),
+                  .pool = json_object()};
+}
+
+static void reader_clear(Reader *reader) {
+  g_hash_table_unref(reader->listings);
+  catalog_free(reader->catalog);
+  g_ptr_array_unref(reader->entries);
+  json_decref(reader->pool);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
+
+static const Listing *listing_of(Reader *reader, const char *list) {
+  if (!g_hash_table_contains(reader->listings, list))
+    g_hash_table_insert(reader->listings, g_strdup(list), listing_new(reader->catalog, list));
+  return g_hash_table_lookup(reader->listings, list);
+}
 
 static gboolean add_row(Reader *reader, const Row *row, const char *note, GError **error) {
   g_autoptr(GPtrArray) axes = list_split(row->axes, " ");
@@ -103,14 +150,15 @@ static gboolean add_row(Reader *reader, const Row *row, const char *note, GError
   for (guint i = 0; i < (asked ? 1 : axes->len); i++) {
     const char *axis = asked ? asked : axes->pdata[i];
     // Each axis drops other records, which an earlier one's entries may still borrow.
-    g_autoptr(GPtrArray) records = trials_records(reader->db, row->id);
+    g_autoptr(GPtrArray) records = trials_records_pooled(reader->db, row->id, reader->pool);
     if (!keep_at(records, row, reader->query->at, error))
       return FALSE;
-    g_autoptr(Order) order = order_for(reader->catalog, row, axis, records);
-    g_autoptr(GPtrArray) current = series_current(records, axis, order);
+    const Listing *listing = listing_of(reader, plan_list_of(axis, row->toolkits));
+    keep_listed(records, listing, axis);
+    g_autoptr(GPtrArray) current = series_current(records, axis, listing->order);
     g_autoptr(Cell) blank = cell_new(row->id);
     if (!current->len)
-      g_ptr_array_add(current, series_under(records, axis, order, blank));
+      g_ptr_array_add(current, series_under(records, axis, listing->order, blank));
     while (current->len) {
       Entry *entry = entry_new(row, records, g_ptr_array_steal_index(current, 0), NULL);
       if (note)
@@ -191,9 +239,7 @@ static gboolean add_stored(Reader *reader, const char *name, const char *variant
 
 GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const char *pick,
                        gboolean *unknown, GError **error) {
-  g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
-  g_autoptr(Catalog) catalog = catalog_new(home);
-  Reader reader = {.catalog = catalog, .db = db, .home = home, .query = query, .entries = entries};
+  g_auto(Reader) reader = reader_of(db, home, query);
   g_autofree char *target = NULL;
   g_autofree char *variant = NULL;
   g_autofree char *path =
@@ -202,19 +248,13 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
       path ? add_path(&reader, path, variant, error) : add_stored(&reader, target, variant, error);
   if (unknown)
     *unknown = reader.unknown;
-  return read && db_check(db, error) ? g_steal_pointer(&entries) : NULL;
+  return read && db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
 }
 
 static GPtrArray *read_all(Db *db, const Home *home, const BoardQuery *query, GPtrArray *problems,
                            GError **error) {
-  g_autoptr(GPtrArray) entries = LIST_OF(entry_free);
-  g_autoptr(Catalog) catalog = catalog_new(home);
-  Reader reader = {.catalog = catalog,
-                   .db = db,
-                   .home = home,
-                   .query = query,
-                   .entries = entries,
-                   .only_driven = query->axis != NULL};
+  g_auto(Reader) reader = reader_of(db, home, query);
+  reader.only_driven = query->axis != NULL;
   g_autoptr(GPtrArray) paths = corpus_paths(query->probes_dir);
   g_autoptr(GPtrArray) stored = rows_paths(db);
   list_extend(paths, stored);
@@ -225,7 +265,7 @@ static GPtrArray *read_all(Db *db, const Home *home, const BoardQuery *query, GP
     if (name && g_hash_table_add(names, name) && !add_path(&reader, path, NULL, &problem))
       list_add(problems, problem->message);
   }
-  return db_check(db, error) ? g_steal_pointer(&entries) : NULL;
+  return db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
 }
 
 GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,

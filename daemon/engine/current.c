@@ -8,25 +8,48 @@
 
 #include <string.h>
 
-void current_keep(Catalog *catalog, const char *list, const char *axis, GPtrArray *records) {
-  if (!strcmp(list, AXIS_DRIVER)) // its builds name the kernel module, which only running tells
-    return;
+struct Current {
+  char *mark;         // how every build starts under the present settings
+  GHashTable *builds; // version -> its build
+};
+
+Current *current_new(Catalog *catalog, const char *list) {
   const Home *home = catalog_home(catalog);
   Axis named;
-  const gboolean configured = !releases_cover(list) && axis_open(&named, home, list, NULL);
-  g_autofree char *mark = configured ? axis_build_mark(&named) : g_strdup("");
-  g_autoptr(GHashTable) builds = g_hash_table_new(g_str_hash, g_str_equal);
+  const gboolean configured = catalog_is_named(list) && axis_open(&named, home, list, NULL);
+  Current *current = g_new0(Current, 1);
+  *current = (Current){.mark = configured ? axis_build_mark(&named) : g_strdup(""),
+                       .builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  if (!strcmp(list, AXIS_DRIVER)) // its builds name the kernel module, which only running tells
+    return current;
   // What is stored and yet not installed is broken, or no longer what the source has.
   g_autoptr(GPtrArray) stored = store_versions(home, list);
   FOR_EACH (char, version, stored)
-    g_hash_table_insert(builds, version, "");
+    g_hash_table_insert(current->builds, g_strdup(version), "");
   FOR_EACH (Install, install, catalog_installed(catalog, list))
-    g_hash_table_insert(builds, install->version, install->build);
+    g_hash_table_insert(current->builds, g_strdup(install->version), install->build);
+  return current;
+}
+
+void current_free(Current *current) {
+  if (!current)
+    return;
+  g_free(current->mark);
+  g_hash_table_unref(current->builds);
+  g_free(current);
+}
+
+void current_filter(const Current *current, const char *axis, GPtrArray *records) {
   for (guint i = records->len; i-- > 0;) {
     const Cell *cell = ((Record *)records->pdata[i])->cell;
     const char *build = json_get_text(cell->builds, axis);
-    const char *now = g_hash_table_lookup(builds, cell_version(cell, axis));
-    if (*build && (now ? strcmp(now, build) != 0 : !g_str_has_prefix(build, mark)))
+    const char *now = g_hash_table_lookup(current->builds, cell_version(cell, axis));
+    if (*build && (now ? strcmp(now, build) != 0 : !g_str_has_prefix(build, current->mark)))
       g_ptr_array_remove_index(records, i);
   }
+}
+
+void current_keep(Catalog *catalog, const char *list, const char *axis, GPtrArray *records) {
+  g_autoptr(Current) current = current_new(catalog, list);
+  current_filter(current, axis, records);
 }

@@ -62,10 +62,12 @@ static void table_free(Table *table) {
 
 static void fill(Table *table) {
   g_autoptr(GHashTable) votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
   guint most = 0;
   FOR_EACH (Entry, entry, table->entries) {
     FOR_EACH (Reading, reading, entry->verdict->readings)
-      list_add_once(table->versions, reading->version);
+      if (g_hash_table_add(listed, (gpointer)reading->version))
+        list_add(table->versions, reading->version);
     char *held = wording_held(entry->verdict);
     const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(votes, held)) + (*held ? 1 : 0);
     if (count > most) {

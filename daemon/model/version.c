@@ -11,6 +11,8 @@ static int rank_of_rest(const char *rest) {
     return 0;
   if (g_ascii_isdigit(rest[*rest == '.']))
     return 2;
+  if (!g_ascii_isalpha(rest[strchr("._-", *rest) != NULL])) // the common case, and quick
+    return 1;
   if (text_matches("(?i)^[._-]?dev\\d", rest))
     return -2;
   return text_matches("(?i)^[._-]?(alpha|beta|pre|rc|a|b)[.]?\\d", rest) ? -1 : 1;

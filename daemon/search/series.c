@@ -160,18 +160,35 @@ Series *series_under(const GPtrArray *records, const char *axis, Order *order, c
   return series;
 }
 
+// A record, with the text that breaks a tie in recency.
+typedef struct {
+  Record *record;
+  char *versions;
+} Ranking;
+
 // The system's driver first, then the newest. The rest only makes the order independent of how the
 // records were stored.
 static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
-  const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
+  const Ranking *first = a, *second = b;
+  const Record *x = first->record, *y = second->record;
   if (is_aside(x->cell, axis) != is_aside(y->cell, axis))
     return is_aside(x->cell, axis) - is_aside(y->cell, axis);
   if (x->seen != y->seen)
     return x->seen < y->seen ? 1 : -1;
-  g_autofree char *x_versions = json_line(x->cell->versions);
-  g_autofree char *y_versions = json_line(y->cell->versions);
-  const int order = version_compare(y_versions, x_versions);
+  const int order = version_compare(second->versions, first->versions);
   return order ? order : strcmp(x->cell->gpu, y->cell->gpu);
+}
+
+static void sort_by_recency(GPtrArray *records, const char *axis) {
+  g_autoptr(GArray) rankings = g_array_sized_new(FALSE, FALSE, sizeof(Ranking), records->len);
+  FOR_EACH (Record, record, records)
+    g_array_append_vals(rankings, &(Ranking){record, json_line(record->cell->versions)}, 1);
+  g_array_sort_with_data(rankings, by_recency, (gpointer)axis);
+  for (guint i = 0; i < records->len; i++) {
+    const Ranking *ranking = &g_array_index(rankings, Ranking, i);
+    records->pdata[i] = ranking->record;
+    g_free(ranking->versions);
+  }
 }
 
 static gboolean same_target(const Cell *a, const Cell *b) {
@@ -208,7 +225,7 @@ GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *ord
   FOR_EACH (Record, record, records)
     if (lies_on(record, axis) && (*record->cell->gpu || !any_gpu))
       g_ptr_array_add(ranked, record);
-  g_ptr_array_sort_with_data(ranked, by_recency, (gpointer)axis);
+  sort_by_recency(ranked, axis);
 
   GPtrArray *all = LIST_OF(series_free);
   g_autoptr(GPtrArray) targets = g_ptr_array_new();
