@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/progress.h"
+#include "cli/junit.h"
 #include "cli/matrix.h"
 #include "cli/trying.h"
 #include "probe/corpus.h"
@@ -12,10 +13,12 @@
 static Trying trying;
 static gboolean check;
 static int trials;
+static char *junit;
 
 static const GOptionEntry options[] = {
     CLI_FLAG("check", &check, "Exit 1 on a new failure"),
     {"trials", 0, 0, G_OPTION_ARG_INT, &trials, "Trials for each cell", "N"},
+    CLI_TEXT("junit", (gpointer)&junit, "Also write a JUnit report", "FILE"),
     TRYING_OPTIONS(trying),
     {0}};
 
@@ -125,12 +128,16 @@ static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
   if (corpus->problems->len && !cli->json && sweep->plan->tasks->len)
     style_line(INK_RED, "Left out as malformed: %u. `cubisect list probes` says why.",
                corpus->problems->len);
+  if (junit && !junit_write(junit, sweep, corpus->problems, check, error))
+    return EXIT_ERROR;
   return status_of(sweep, corpus);
 }
 
 static int run(Cli *cli, GError **error) {
   if (trials < 0)
     return error_set(error, "--trials takes a number above 0");
+  if (junit && !junit_begin(junit, error))
+    return EXIT_ERROR;
   trying.sweep.trials = (guint)trials;
   Bench *bench = trying_open(cli, &trying, error);
   const int status = bench ? sweep_corpus(cli, bench, error) : EXIT_ERROR;
