@@ -11,13 +11,14 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "build/cache.h"
+#include "build/cubin.h"
 #include "build/diagnose.h"
 #include "build/trace.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "3" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "4" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096, LONGEST_OUTPUT = 1 << 20 };
 
@@ -237,6 +238,14 @@ static void conclude(const Builder *builder, const Recipe *recipe, const char *k
   cache_store(builder->cache, key, entry, dir, trace->files);
 }
 
+// Where ptxas has said it, its word stands.
+static void count_registers(Trial *trial, const char *work) {
+  g_autofree char *path = g_build_filename(work, RECIPE_OUTPUT, NULL);
+  const guint registers = trial->outcome == OUTCOME_PASS ? cubin_registers(path) : 0;
+  if (registers && !json_object_get(trial->metrics, "registers"))
+    json_object_set_new(trial->metrics, "registers", json_integer(registers));
+}
+
 static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Command *command,
                                 const char *key, double seconds, gboolean retry) {
   Compiled *compiled = g_new0(Compiled, 1);
@@ -256,6 +265,7 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
     json_object_set_new(compiled->trial->metrics, "compile-seconds",
                         json_real(result->cpu_seconds));
     diagnose_resources(compiled->trial->metrics, log);
+    count_registers(compiled->trial, work);
     conclude(builder, recipe, key, work, compiled);
   } else {
     trial_set_aside(compiled->trial, OUTCOME_ERROR, "%s", error->message);
