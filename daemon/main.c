@@ -10,7 +10,7 @@ static void find_worker(void) {
   g_autofree char *dir = g_path_get_dirname(self ? self : ".");
   g_autofree char *found = files_first(dir, "cubisect-worker ../libexec/cubisect/cubisect-worker");
   g_autofree char *path = g_canonicalize_filename(found ? found : "cubisect-worker", dir);
-  child_set_worker(path);
+  child_set_programs(self, path);
 }
 
 int main(int argc, char **argv) {

@@ -3,6 +3,8 @@
 #include "base/list.h"
 #include "db/query.h"
 
+enum { MOST_NOTES = 100 };
+
 const char *const run_state_names[] = {"unfinished", "finished", "failed", "stalled", NULL};
 
 Run *run_new(gint64 id, gboolean whole) {
@@ -24,6 +26,13 @@ json_t *run_json(const Run *run) {
                 json_time(run->ended), "cells", "fetched", "bisected", "problems");
   json_object_update(json, run->summary);
   return json;
+}
+
+void run_note(Run *run, const char *list, const char *text) {
+  g_autoptr(GPtrArray) texts = json_get_list(run->summary, list);
+  if (texts->len < MOST_NOTES)
+    list_add_once(texts, text);
+  json_object_set_new(run->summary, list, json_list(texts));
 }
 
 void runs_save(Db *db, const Run *run) {

@@ -28,6 +28,9 @@ void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 json_t *run_json(const Run *run);
 
+// Adds to one of the summary's lists, unless it has that text or is full.
+void run_note(Run *run, const char *list, const char *text);
+
 // Stores the run, or its new state.
 void runs_save(Db *db, const Run *run);
 

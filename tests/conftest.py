@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import Lab
+from service import Hook
 
 MEASURED = {
     "nvrtc": "12.0.76 12.1.105 12.2.140 12.4.127 12.6.85 12.8.61 12.8.93 12.9.41 12.9.86 13.0.48 "
@@ -60,3 +61,12 @@ def nvcc(lab, toolkits):
     """A lab with one nvcc."""
     lab.use(*toolkits.get("nvcc", "13.2.51"))
     return lab
+
+
+@pytest.fixture
+def hook(lab):
+    """A webhook that the lab is configured to call."""
+    with Hook() as server:
+        lab.env["no_proxy"] = lab.env["NO_PROXY"] = lab.env.get("no_proxy", "") + ",127.0.0.1"
+        lab.configure(f"[cubisect]\nwebhook = {server.url}/s3cret")
+        yield server

@@ -8,6 +8,7 @@ from harness import BUILD, ROOT
 
 LAYERS = [
     "cli",
+    "service",
     "web",
     "engine",
     "build",

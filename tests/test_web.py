@@ -18,7 +18,7 @@ def site(lab):
     lab.script(f"[ $V = 1 ] || {{ echo 'error {HOSTILE}'; exit 1; }}", "a <b>.sh", described)
     lab.script("true", "fine.sh", "# probe.link: https://example.org/?a=1&b=2")
     lab.run("sweep")
-    with lab.start("serve", "--listen", "127.0.0.1:0") as server:
+    with lab.start("serve", "--no-runs", "--listen", "127.0.0.1:0") as server:
         lab.address = re.search(r"//(.*?)/", server.stdout.readline())[1]
         yield lab
         server.terminate()

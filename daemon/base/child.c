@@ -25,12 +25,14 @@ struct Child {
   ChildEnd cut_short; // why we end it ourselves
 };
 
-static char *worker_path;
+static char *program_path, *worker_path;
 
-void child_set_worker(const char *path) {
-  g_free(worker_path);
-  worker_path = g_strdup(path);
+void child_set_programs(const char *self, const char *worker) {
+  program_path = g_strdup(self);
+  worker_path = g_strdup(worker);
 }
+
+const char *child_program(void) { return program_path; }
 
 const char *child_worker(void) { return worker_path; }
 

@@ -36,8 +36,9 @@ gboolean child_succeeded(const ChildResult *result);
 // How the child ended, in words. The caller frees the text.
 char *child_describe(const ChildResult *result);
 
-// The worker executable, which provides the keeper. Set once, before any child starts.
-void child_set_worker(const char *path);
+// Our own executable, and the worker, which provides the keeper. Set once, before any child starts.
+void child_set_programs(const char *self, const char *worker);
+const char *child_program(void);
 const char *child_worker(void);
 
 // The environment every child starts from: a fixed locale, and `dir` as its home and /tmp.

@@ -7,7 +7,7 @@
 #include <string.h>
 
 struct Config {
-  char *path;
+  char *path, *text;
   GHashTable *values; // "axis/key" -> value; the axis is empty for [cubisect]
   GPtrArray *axes;
 };
@@ -22,13 +22,13 @@ static const char *const general_keys[] = {"probes",
                                            "webhook",
                                            "slack-webhook",
                                            "public-url",
-                                           "stall-minutes",
+                                           "stall-after",
                                            "recent-versions",
                                            "probes-repository",
                                            "probes-branch",
                                            NULL};
-static const char *const number_keys[] = {"jobs",          "compile-memory-mib", "store-mib",
-                                          "stall-minutes", "recent-versions",    NULL};
+static const char *const number_keys[] = {"jobs", "compile-memory-mib", "store-mib",
+                                          "recent-versions", NULL};
 static const char *const axis_keys[] = {"source",  "channel", "index",      "mirror", "path",
                                         "include", "package", "with",       "url",    "since",
                                         "branch",  "build",   "repository", NULL};
@@ -39,7 +39,9 @@ static gboolean read_key(Config *config, GKeyFile *file, const char *group, cons
   const char *const *keys = *axis ? axis_keys : general_keys;
   if (text_index(key, keys) < 0) {
     g_autofree char *mend = text_suggest(key, keys);
-    return error_set(error, "[%s] has no key '%s'; %s", group, written, mend);
+    // Without its own '=', a line's key runs on into an address.
+    return error_set(error, "[%s] has no key '%.*s'; %s", group, (int)strcspn(written, ":/"),
+                     written, mend);
   }
   g_autofree char *value = g_strstrip(g_key_file_get_value(file, group, written, NULL));
   if (text_index(key, number_keys) >= 0 &&
@@ -65,12 +67,23 @@ static gboolean read_group(Config *config, GKeyFile *file, const char *group, GE
   return TRUE;
 }
 
+// GLib's own message quotes the line, which may hold a password.
+static gboolean blame_line(const char *text, GError **error) {
+  int number = 1;
+  for (const char *end = strchr(text, '\n'); end; end = strchr(end + 1, '\n'), number++) {
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    if (!g_key_file_load_from_data(file, text, (gsize)(end - text + 1), G_KEY_FILE_NONE, NULL))
+      break;
+  }
+  return error_set(error, "line %d is neither a [section] nor, below one, KEY = VALUE", number);
+}
+
 static gboolean read_text(Config *config, const char *text, GError **error) {
   g_autoptr(GKeyFile) file = g_key_file_new();
   // GLib knows only '#' comments.
   g_autofree char *plain = g_regex_replace_literal(text_regex("^\\h*;"), text, -1, 0, "#", 0, NULL);
-  if (!g_key_file_load_from_data(file, plain, strlen(plain), G_KEY_FILE_NONE, error))
-    return FALSE;
+  if (!g_key_file_load_from_data(file, plain, strlen(plain), G_KEY_FILE_NONE, NULL))
+    return blame_line(plain, error);
   g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
   for (char **group = groups; *group; group++)
     if (!read_group(config, file, *group, error))
@@ -78,15 +91,15 @@ static gboolean read_text(Config *config, const char *text, GError **error) {
   return TRUE;
 }
 
-Config *config_load(const char *path, GError **error) {
+Config *config_load(const char *path, const char *from, GError **error) {
   Config *config = g_new0(Config, 1);
   *config = (Config){.path = g_strdup(path),
                      .values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                      .axes = list_new()};
-  if (!g_file_test(path, G_FILE_TEST_EXISTS))
+  if (!g_file_test(from, G_FILE_TEST_EXISTS))
     return config;
-  g_autofree char *text = text_read(path, error);
-  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+  g_autofree char *text = text_read(from, error);
+  const char *valid = config->text = text ? g_utf8_make_valid(text, -1) : NULL;
   if (valid && read_text(config, valid, error))
     return config;
   if (valid)
@@ -99,12 +112,15 @@ void config_free(Config *config) {
   if (!config)
     return;
   g_free(config->path);
+  g_free(config->text);
   g_hash_table_unref(config->values);
   g_ptr_array_unref(config->axes);
   g_free(config);
 }
 
 const char *config_path(const Config *config) { return config->path; }
+
+const char *config_text(const Config *config) { return config->text ? config->text : ""; }
 
 const char *config_get(const Config *config, const char *axis, const char *key) {
   g_autofree char *name = g_strconcat(axis ? axis : "", "/", key, NULL);

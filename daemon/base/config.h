@@ -6,10 +6,12 @@
 typedef struct Config Config;
 
 // A file that does not exist gives an empty configuration. Unknown sections and keys are errors.
-Config *config_load(const char *path, GError **error);
+// The text is read `from` a file that need not be the one at `path`.
+Config *config_load(const char *path, const char *from, GError **error);
 void config_free(Config *config);
 
 const char *config_path(const Config *config);
+const char *config_text(const Config *config);
 
 // A value from [axis AXIS], or from [cubisect] when `axis` is NULL. NULL when it is not set.
 const char *config_get(const Config *config, const char *axis, const char *key);

@@ -90,20 +90,45 @@ static void limit_protocols(CURL *curl, const char *url) {
 #endif
 }
 
-// Asks once for what the file lacks.
-static void request(Transfer *transfer) {
+static CURL *handle_for(const char *url) {
   static GOnce started = G_ONCE_INIT;
   g_once(&started, start_curl, NULL);
-  g_autoptr(CURL) curl = curl_easy_init();
-  limit_protocols(curl, transfer->url);
-  curl_easy_setopt(curl, CURLOPT_URL, transfer->url);
+  CURL *curl = curl_easy_init();
+  limit_protocols(curl, url);
+  curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cubisect/" CUBISECT_VERSION);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  return curl;
+}
+
+static size_t ignore_bytes(G_GNUC_UNUSED char *bytes, size_t one, size_t count,
+                           G_GNUC_UNUSED void *data) {
+  return one * count;
+}
+
+gboolean download_post(const char *url, const char *json, GError **error) {
+  g_autoptr(CURL) curl = handle_for(url);
+  struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, json);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)PATIENCE_SECONDS);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, ignore_bytes);
+  const CURLcode result = curl_easy_perform(curl);
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  curl_slist_free_all(headers);
+  return status / 100 == 2 || (status ? error_set(error, "HTTP status %ld", status)
+                                      : error_set(error, "%s", curl_easy_strerror(result)));
+}
+
+// Asks once for what the file lacks.
+static void request(Transfer *transfer) {
+  g_autoptr(CURL) curl = handle_for(transfer->url);
   curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)length_of(transfer));
   curl_easy_setopt(curl, CURLOPT_NOBODY, (long)!transfer->most);
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)PATIENCE_SECONDS);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)PATIENCE_SECONDS);

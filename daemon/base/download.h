@@ -29,5 +29,8 @@ GBytes *download_file(const Download *download, const char *dir, GError **error)
 // Removes the file from `dir`. Those who are using it are not disturbed.
 void download_forget(const Download *download, const char *dir);
 
+// Posts JSON, once. A stop does not cut it short, and the error does not name the address.
+gboolean download_post(const char *url, const char *json, GError **error);
+
 // The URL without a user name or password, for messages. The caller frees it.
 char *download_public_url(const char *url);

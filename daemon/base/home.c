@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/files.h"
 
 #include <unistd.h>
 
@@ -19,10 +20,15 @@ Home *home_open(GError **error) {
   home->store = g_build_filename(home->data, "store", NULL);
   home->cache = place(g_get_user_cache_dir(), "cache");
   home->temp = g_build_filename(home->cache, "tmp", NULL);
+  home->checkout = g_build_filename(home->data, "probes-checkout", NULL);
+  home->is_errand = g_getenv(HOME_CONFIG_ON_INPUT) != NULL;
+  if (home->is_errand)
+    g_unsetenv(HOME_CONFIG_ON_INPUT);
   g_autofree char *config_dir = place(g_get_user_config_dir(), ".");
   g_autofree char *config_file = g_build_filename(config_dir, "cubisect.ini", NULL);
   if (g_utf8_validate(home->data, -1, NULL) && g_utf8_validate(home->cache, -1, NULL))
-    home->config = config_load(config_file, error);
+    home->config =
+        config_load(config_file, home->is_errand ? "/proc/self/fd/0" : config_file, error);
   else
     error_set(error, "the home's path is not UTF-8; set CUBISECT_HOME to one that is");
   if (!home->config) {
@@ -42,6 +48,7 @@ void home_free(Home *home) {
   g_free(home->store);
   g_free(home->cache);
   g_free(home->temp);
+  g_free(home->checkout);
   config_free(home->config);
   g_free(home);
 }
@@ -53,4 +60,18 @@ gboolean home_prepare(const Home *home, GError **error) {
       return error_from_errno(error, "cannot write to %s (set CUBISECT_HOME to use another place)",
                               dirs[i]);
   return TRUE;
+}
+
+char *home_probes(const Home *home, const char *given, gboolean may_lack, GError **error) {
+  const char *configured = config_get(home->config, NULL, "probes");
+  if (!given && config_get(home->config, NULL, "probes-repository"))
+    return g_build_filename(home->checkout, configured, NULL);
+  if (!given && !configured)
+    return files_is_dir("probes") ? g_strdup("probes")
+                                  : g_build_filename(home->data, "probes", NULL);
+  g_autofree char *dir = given ? g_strdup(given) : config_get_path(home->config, NULL, "probes");
+  return may_lack || files_is_dir(dir) ||
+                 error_set(error, "the probes directory %s does not exist", dir)
+             ? g_steal_pointer(&dir)
+             : NULL;
 }

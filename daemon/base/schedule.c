@@ -11,15 +11,14 @@ static int number_in(const char *pattern, const char *text, int group) {
   return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : -1;
 }
 
-static gboolean parse_every(Schedule *schedule, const char *text) {
+gint64 schedule_span(const char *text) {
   static const char form[] =
-      "^every\\s*([0-9]{1,6})\\s*(s|m|h|d)(?:(?:ec|econd|in|inute|our|ay)s?)?$";
+      "(?i)^\\s*([0-9]{1,6})\\s*([smhd])(?:(?:ec|econd|in|inute|our|ay)s?)?$";
   static const char units[] = "smhd";
   static const gint64 spans[] = {G_TIME_SPAN_SECOND, G_TIME_SPAN_MINUTE, G_TIME_SPAN_HOUR,
                                  G_TIME_SPAN_DAY};
   g_autofree char *unit = text_capture(form, text, 2);
-  schedule->every = unit ? number_in(form, text, 1) * spans[strchr(units, *unit) - units] : 0;
-  return schedule->every > 0;
+  return unit ? number_in(form, text, 1) * spans[strchr(units, g_ascii_tolower(*unit)) - units] : 0;
 }
 
 static gboolean parse_times(Schedule *schedule, const char *text) {
@@ -36,7 +35,8 @@ static gboolean parse_times(Schedule *schedule, const char *text) {
 gboolean schedule_parse(Schedule *schedule, const char *text, GError **error) {
   *schedule = (Schedule){0};
   g_autofree char *lower = g_ascii_strdown(text && *text ? text : "02:00", -1);
-  return !strcmp(lower, "off") || parse_every(schedule, lower) || parse_times(schedule, lower) ||
+  schedule->every = g_str_has_prefix(lower, "every") ? schedule_span(lower + strlen("every")) : 0;
+  return !strcmp(lower, "off") || schedule->every || parse_times(schedule, lower) ||
          error_set(error, "schedule is times of day such as 02:00, 'every 6h' or 'off', not '%s'",
                    text);
 }

@@ -12,6 +12,9 @@ typedef struct {
   int minutes[SCHEDULE_MOST_TIMES];
 } Schedule;
 
+// A length of time such as "90m" or "2 hours", or 0 when the text is none.
+gint64 schedule_span(const char *text);
+
 // NULL is the default, 02:00.
 gboolean schedule_parse(Schedule *schedule, const char *text, GError **error);
 

@@ -4,6 +4,7 @@
 #include "base/stop.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
 
@@ -22,4 +23,11 @@ gboolean wait_for_lock(int fd, const char *path, GError **error) {
       return error_set(error, "stopped");
   }
   return TRUE;
+}
+
+Lock wait_for_file(const char *path, GError **error) {
+  g_auto(Lock) lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (lock < 0)
+    error_from_errno(error, "cannot write to %s", path);
+  return lock >= 0 && wait_for_lock(lock, path, error) ? g_steal_fd(&lock) : -1;
 }

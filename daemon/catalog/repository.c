@@ -9,12 +9,10 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "base/wait.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 enum { NAME_DIGITS = 12, DAY_SECONDS = 24 * 3600 };
 
@@ -44,17 +42,22 @@ static const char *url_key(const Axis *axis) {
 // As git has it: scheme://host/path, or host:path.
 static gboolean is_remote(const char *url) { return text_matches("\\A[^/]+:", url); }
 
-// Where the repository lies on this machine, or NULL.
-static char *locate(const Axis *axis, GError **error) {
+// Where the repository that a configured key names lies on this machine.
+static char *place_of(const Home *home, const char *section, const char *key) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start_library);
-  const char *url = axis_setting(axis, url_key(axis), error);
-  g_autofree char *section = axis_section(axis->name);
-  if (!url || !is_remote(url))
-    return config_get_path(axis->home->config, section, url_key(axis));
+  const char *url = config_get(home->config, section, key);
+  if (!is_remote(url))
+    return config_get_path(home->config, section, key);
   g_autofree char *shown = download_public_url(url);
   g_autofree char *digest = digest_bytes(shown, strlen(shown));
-  return g_build_filename(axis->home->cache, "git", digest, NULL);
+  return g_build_filename(home->cache, "git", digest, NULL);
+}
+
+static char *locate(const Axis *axis, GError **error) {
+  g_autofree char *section = axis_section(axis->name);
+  return axis_setting(axis, url_key(axis), error) ? place_of(axis->home, section, url_key(axis))
+                                                  : NULL;
 }
 
 git_repository *repository_open(const Axis *axis, GError **error) {
@@ -79,7 +82,6 @@ static int on_progress(const git_indexer_progress *progress, void *unused) {
 static gboolean fetch_into(const char *path, const char *url, GError **error) {
   g_autofree char *shown = download_public_url(url);
   g_autofree char *what = g_strdup_printf("cannot fetch %s (check the URL and the network)", shown);
-  progress_say("fetching %s", shown);
   char *wanted[] = {"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
   const git_strarray refspecs = {wanted, G_N_ELEMENTS(wanted)};
   git_fetch_options options;
@@ -101,23 +103,32 @@ static gboolean fetch_into(const char *path, const char *url, GError **error) {
 }
 
 static gboolean update_copy(const char *path, const char *url, GError **error) {
-  if (!files_make_dir(path, error))
-    return FALSE;
-  const int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (lock < 0)
-    return error_from_errno(error, "cannot read %s", path);
-  const gboolean fetched = flock(lock, LOCK_EX) == 0
-                               ? fetch_into(path, url, error)
-                               : error_from_errno(error, "cannot lock %s", path);
-  close(lock);
-  return fetched;
+  g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+  g_auto(Lock) lock = files_make_dir(path, error) ? wait_for_file(lock_path, error) : -1;
+  return lock >= 0 && fetch_into(path, url, error);
+}
+
+git_repository *repository_of_probes(const Home *home, GError **error) {
+  const char *url = config_get(home->config, NULL, "probes-repository");
+  if (!url) {
+    error_set(error, "there is no probes-repository in %s", config_path(home->config));
+    return NULL;
+  }
+  g_autofree char *path = place_of(home, NULL, "probes-repository");
+  git_repository *repository = NULL;
+  if (!is_remote(url) || update_copy(path, url, error))
+    repository_check(git_repository_open(&repository, path), "cannot open probes-repository",
+                     error);
+  return repository;
 }
 
 git_repository *repository_update(const Axis *axis, GError **error) {
   g_autofree char *path = locate(axis, error);
   const char *url = axis_setting(axis, url_key(axis), NULL);
-  return path && (!is_remote(url) || update_copy(path, url, error)) ? repository_open(axis, error)
-                                                                    : NULL;
+  g_autofree char *shown = path && is_remote(url) ? download_public_url(url) : NULL;
+  if (shown)
+    progress_say("fetching %s", shown);
+  return path && (!shown || update_copy(path, url, error)) ? repository_open(axis, error) : NULL;
 }
 
 git_commit *repository_commit(git_repository *repository, const char *revision, GError **error) {

@@ -14,6 +14,9 @@ git_repository *repository_open(const Axis *axis, GError **error);
 // The same, after bringing our copy up to date.
 git_repository *repository_update(const Axis *axis, GError **error);
 
+// `probes-repository`, up to date.
+git_repository *repository_of_probes(const Home *home, GError **error);
+
 // Whether a libgit2 call gave a good `status`. If not, the error is `what` and libgit2's reason.
 gboolean repository_check(int status, const char *what, GError **error);
 

@@ -2,7 +2,6 @@
 
 #include "base/child.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
@@ -12,10 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const CliCommand *const commands[] = {&command_fetch,     &command_sweep,  &command_bisect,
-                                             &command_first_bad, &command_show,   &command_import,
-                                             &command_serve,     &command_list,   &command_new,
-                                             &command_doctor,    &command_retract};
+static const CliCommand *const commands[] = {
+    &command_fetch, &command_sweep,  &command_bisect, &command_first_bad,
+    &command_show,  &command_import, &command_serve,  &command_nightly,
+    &command_list,  &command_new,    &command_doctor, &command_retract};
 
 void cli_print_json(json_t *json) {
   json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
@@ -45,7 +44,7 @@ static const CliCommand *find_command(const char *name, GError **error) {
 
 static gboolean parse(Cli *cli, const CliCommand *command, char ***words, GError **error) {
   const GOptionEntry common[] = {
-      CLI_TEXT("probes", (gpointer)&cli->probes, "The probes directory", "DIR"),
+      CLI_TEXT("probes", (gpointer)&cli->probes_given, "The probes directory", "DIR"),
       CLI_FLAG("json", &cli->json, "Print JSON"),
       CLI_TEXTS(G_OPTION_REMAINING, (gpointer)&cli->args, NULL, NULL),
       {0}};
@@ -66,17 +65,6 @@ static gboolean parse(Cli *cli, const CliCommand *command, char ***words, GError
          error_set(error, "usage: %s %s", program, command->usage);
 }
 
-static gboolean find_probes(Cli *cli, const CliCommand *command, GError **error) {
-  if (!cli->probes)
-    cli->probes = config_get_path(cli->home->config, NULL, "probes");
-  if (cli->probes)
-    return files_is_dir(cli->probes) || command == &command_new || command == &command_doctor ||
-           error_set(error, "the probes directory %s does not exist", cli->probes);
-  cli->probes = files_is_dir("probes") ? g_strdup("probes")
-                                       : g_build_filename(cli->home->data, "probes", NULL);
-  return TRUE;
-}
-
 static int run(const CliCommand *command, char ***words, GError **error) {
   Cli cli = {0};
   int status = EXIT_ERROR;
@@ -84,10 +72,11 @@ static int run(const CliCommand *command, char ***words, GError **error) {
     error_from_errno(error, "%s must be beside cubisect; build or install it again",
                      child_worker());
   else if (parse(&cli, command, words, error) && (cli.home = home_open(error)) &&
-           find_probes(&cli, command, error))
+           (cli.probes = home_probes(cli.home, cli.probes_given, command->may_lack_probes, error)))
     status = command->run(&cli, error);
   home_free(cli.home);
   g_free(cli.probes);
+  g_free(cli.probes_given);
   g_strfreev(cli.args);
   return status;
 }

@@ -12,21 +12,22 @@ typedef struct {
   const char *name, *usage, *summary;
   guint least, most; // arguments
   const GOptionEntry *options;
-  gboolean starts_children;
+  gboolean starts_children, may_lack_probes;
   // Gives the exit status. Setting the error makes it EXIT_ERROR.
   int (*run)(Cli *cli, GError **error);
 } CliCommand;
 
 struct Cli {
   Home *home;
-  char *probes; // the probes directory
+  char *probes;       // the probes directory
+  char *probes_given; // --probes, or NULL
   gboolean json;
   char **args; // NULL-terminated
 };
 
 extern const CliCommand command_bisect, command_doctor, command_fetch, command_first_bad,
-    command_import, command_list, command_new, command_retract, command_serve, command_show,
-    command_sweep;
+    command_import, command_list, command_new, command_nightly, command_retract, command_serve,
+    command_show, command_sweep;
 
 int cli_main(int argc, char **argv);
 

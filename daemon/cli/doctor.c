@@ -32,4 +32,5 @@ const CliCommand command_doctor = {.name = "doctor",
                                    .usage = "",
                                    .summary = "Say what is missing, and how to mend it",
                                    .starts_children = TRUE,
+                                   .may_lack_probes = TRUE,
                                    .run = run};

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/progress.h"
 #include "catalog/catalog.h"
+#include "catalog/checkout.h"
 #include "catalog/releases.h"
 #include "cli/cli.h"
 #include "cli/style.h"
@@ -15,9 +16,21 @@ static const GOptionEntry options[] = {
              "conda, nvidia or pip; the default is the configured source", "SOURCE"),
     {0}};
 
+static int fetch_probes(const Cli *cli, GError **error) {
+  g_autofree char *commit =
+      home_prepare(cli->home, error) ? checkout_update(cli->home, error) : NULL;
+  if (commit && cli->json)
+    cli_print_json(json_pack("{ss so}", "commit", commit, "probes", json_text(cli->probes)));
+  else if (commit)
+    style_line(INK_PLAIN, "probes at %s in %s", commit, cli->probes);
+  return commit ? EXIT_ANSWERED : EXIT_ERROR;
+}
+
 static int run(Cli *cli, GError **error) {
   g_autofree char *list = g_ascii_strdown(cli->args[0], -1);
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
+  if (!list_has(lists, list) && g_str_equal(list, "probes"))
+    return fetch_probes(cli, error);
   if (!list_has(lists, list))
     return error_set(error, "cannot fetch '%s'; name driver, nvrtc or nvcc, or an axis in %s",
                      cli->args[0], config_path(cli->home->config));
@@ -51,7 +64,7 @@ static int run(Cli *cli, GError **error) {
 
 const CliCommand command_fetch = {
     .name = "fetch",
-    .usage = "nvrtc|nvcc|driver|AXIS [VERSIONS...]",
+    .usage = "nvrtc|nvcc|driver|probes|AXIS [VERSIONS...]",
     .summary = "Install versions, such as 12.4, 12.4.1, 12.4.127 or 12.2..13.0",
     .least = 1,
     .most = G_MAXUINT,

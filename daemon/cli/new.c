@@ -26,4 +26,5 @@ const CliCommand command_new = {.name = "new",
                                 .least = 1,
                                 .most = 1,
                                 .options = options,
+                                .may_lack_probes = TRUE,
                                 .run = run};

@@ -1,40 +1,35 @@
-#include "base/stop.h"
 #include "cli/cli.h"
 #include "cli/style.h"
-#include "db/db.h"
-#include "web/server.h"
+#include "service/service.h"
 
-#include <poll.h>
 #include <stdio.h>
 
 static char *listen_on;
+static gboolean no_runs, as_json;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("listen", (gpointer)&listen_on, "The address; 127.0.0.1:8350 by default", "HOST:PORT"),
+    CLI_FLAG("no-runs", &no_runs, "Only serve what is stored"),
     {0}};
 
-static int run(Cli *cli, GError **error) {
-  const char *address = listen_on ? listen_on : config_get(cli->home->config, NULL, "listen");
-  Db *db =
-      db_open(cli->home->database, DB_READ, error); // to refuse a bad one now, not on each page
-  db_close(db);
-  const Site site = {.home = cli->home, .probes_dir = cli->probes};
-  g_autoptr(Server) server =
-      db ? server_start(address ? address : "127.0.0.1:8350", &site, error) : NULL;
-  if (!server)
-    return EXIT_ERROR;
-  if (cli->json)
-    cli_print_json(json_pack("{ss}", "url", server_url(server)));
+static void announce(const char *url) {
+  if (as_json)
+    cli_print_json(json_pack("{ss}", "url", url));
   else
-    style_line(INK_PLAIN, "Serving %s (Ctrl-C stops it)", server_url(server));
+    style_line(INK_PLAIN, "Serving %s (Ctrl-C stops it)", url);
   fflush(stdout);
-  while (!stop_requested())
-    poll(&(struct pollfd){.fd = stop_fd(), .events = POLLIN}, 1, -1);
-  return EXIT_ANSWERED;
+}
+
+static int run(Cli *cli, GError **error) {
+  as_json = cli->json;
+  const ServiceOptions service = {
+      .listen = listen_on, .probes = cli->probes_given, .runs = !no_runs, .announce = announce};
+  return service_run(&service, error) ? EXIT_ANSWERED : EXIT_ERROR;
 }
 
 const CliCommand command_serve = {.name = "serve",
                                   .usage = "",
-                                  .summary = "Serve the matrix page and the API",
+                                  .summary = "The daemon: nightly runs, alerts, pages and the API",
                                   .options = options,
+                                  .starts_children = TRUE,
                                   .run = run};

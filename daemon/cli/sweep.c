@@ -19,10 +19,6 @@ static const GOptionEntry options[] = {
     TRYING_OPTIONS(trying),
     {0}};
 
-static Outcome outcome_of(const Task *task) {
-  return task->shown && !task->waiting ? task->shown->outcome : OUTCOME_WAITING;
-}
-
 static json_t *cell_json(const Task *task, gboolean is_new) {
   const Cell *cell = task_cell(task);
   const Trial *trial = task->waiting ? NULL : task->shown;
@@ -30,7 +26,7 @@ static json_t *cell_json(const Task *task, gboolean is_new) {
                    task->row->variant, "versions", cell->versions, "gpu",
                    json_text_or_null(cell->gpu), "arch", json_text_or_null(cell->arch),
                    "host_compiler", json_text_or_null(cell->host_compiler), "outcome",
-                   outcome_names[outcome_of(task)], "kind",
+                   outcome_names[task_outcome(task)], "kind",
                    json_text_or_null(trial ? kind_names[trial->kind] : NULL), "stage",
                    json_text_or_null(trial ? stage_names[trial->stage] : NULL), "reason",
                    json_text_or_null(trial ? trial->reason : NULL), "signature",
@@ -55,7 +51,7 @@ static void print_json(const Bench *bench, const Sweep *sweep, const Corpus *cor
 static guint count_outcome(const Sweep *sweep, Outcome outcome) {
   guint count = 0;
   FOR_EACH (Task, task, sweep->plan->tasks)
-    count += outcome_of(task) == outcome;
+    count += task_outcome(task) == outcome;
   return count;
 }
 
@@ -76,7 +72,7 @@ static void print_text(Bench *bench, const Sweep *sweep) {
   print_matrix(sweep->entries);
   g_autoptr(GPtrArray) errors = list_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
-    if (outcome_of(task) == OUTCOME_ERROR && !list_has(errors, task->shown->reason)) {
+    if (task_outcome(task) == OUTCOME_ERROR && !list_has(errors, task->shown->reason)) {
       list_add(errors, task->shown->reason);
       style_line(INK_YELLOW, "Error on %s: %s", task->label, task->shown->reason);
     }

@@ -32,6 +32,7 @@ typedef struct {
   GPtrArray *attempted; // versions that this command has tried
   Entry *entry;
   Advice *advice;
+  int found;  // trials that were there when this command began
   char *said; // the last range that was printed
 } Thread;
 
@@ -144,7 +145,12 @@ static void advise(const Bisector *bisector, Thread *thread) {
   }
   const gboolean runs = probe_runs(probe, thread->variant);
   const gboolean travels = bisector->bench->packing && probe_needs_gpu(probe, thread->variant);
-  const int budget = bisector->options->budget;
+  const BisectOptions *options = bisector->options;
+  const int allowance = options->allowance ? options->allowance
+                        : runs             ? RUN_BUDGET
+                                           : COMPILE_BUDGET;
+  // Nights of sweeps must not use it up; but a search by pack is one search over many commands.
+  const int budget = options->budget ? options->budget : allowance + (travels ? 0 : thread->found);
   const Quest quest = {.candidates = candidates,
                        .length = range->versions->len,
                        .good = range->good,
@@ -157,9 +163,7 @@ static void advise(const Bisector *bisector, Thread *thread) {
                        .least_trials = !travels                     ? 1
                                        : probe->form == FORM_KERNEL ? PACK_KERNEL_TRIALS
                                                                     : PACK_PROGRAM_TRIALS,
-                       .budget = budget ? budget
-                                 : runs ? RUN_BUDGET
-                                        : COMPILE_BUDGET};
+                       .budget = budget};
   const Advice *advice = thread->advice = bisect_advise(&quest, thread->entry->verdict);
   g_autofree char *state =
       advice->between
@@ -228,11 +232,14 @@ static gboolean consult(Bisector *bisector, gint64 *achieved, GError **error) {
     return FALSE;
   *achieved = 0;
   FOR_EACH (Thread, thread, bisector->threads) {
+    const gboolean first = !thread->entry;
     read_verdict(bisector, plan, thread);
-    advise(bisector, thread);
-    *achieved += thread->attempted->len;
+    int trials = 0;
     FOR_EACH (Reading, reading, thread->entry->verdict->readings)
-      *achieved += reading->passes + reading->failures;
+      trials += reading->passes + reading->failures;
+    thread->found = first ? trials : thread->found;
+    advise(bisector, thread);
+    *achieved += trials + (gint64)thread->attempted->len;
   }
   return db_check(bisector->bench->db, error);
 }

@@ -9,7 +9,8 @@ typedef struct {
   const char *axis;       // NULL: the first that the probe uses
   const char *good, *bad; // as typed, or NULL
   const char *source;     // NULL: the configured one, or only what is installed
-  int budget;             // trials for each variant; 0 for the default
+  int budget;             // trials for each variant, stored ones included; or 0
+  int allowance;          // without a budget, how many it may add; 0 for the default
   // NULL, or the versions to search in place of the axis's own. Then `good` and `bad` are its ends,
   // and nobody vouches for them.
   const GPtrArray *line;

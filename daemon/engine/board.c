@@ -220,6 +220,21 @@ GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray
   return db_check(db, error) ? g_steal_pointer(&entries) : NULL;
 }
 
+GPtrArray *board_plain(Db *db, Catalog *catalog, const Probe *probe) {
+  Reader reader = {.catalog = catalog,
+                   .db = db,
+                   .home = catalog_home(catalog),
+                   .query = &(BoardQuery){0},
+                   .entries = LIST_OF(entry_free)};
+  g_autoptr(GPtrArray) stored = rows_of_probe(db, probe->name);
+  FOR_EACH (Variant, variant, probe->variants)
+    FOR_EACH (Row, row, stored)
+      if (!strcmp(row->variant, variant->name) && !strcmp(row->content, probe->content) &&
+          !*row->options)
+        add_row(&reader, row, NULL, NULL);
+  return reader.entries;
+}
+
 gboolean board_is_conclusive(const GPtrArray *entries) {
   FOR_EACH (Entry, entry, entries)
     if (entry->verdict->status == STATUS_INCONCLUSIVE)

@@ -41,6 +41,9 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
 GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
                      GError **error);
 
+// The entries of a probe as it is written, whatever --flags or --symptom it was last swept with.
+GPtrArray *board_plain(Db *db, Catalog *catalog, const Probe *probe);
+
 gboolean board_is_conclusive(const GPtrArray *entries);
 
 // {"probe": NAME, "verdicts": [...]}, from the entries of one probe.

@@ -103,6 +103,9 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
   FOR_EACH (Install, install, installed)
     if (list_has(wanted, install->version))
       g_ptr_array_add(choices, install);
+  const guint recent = catalog_is_named(list) ? planner->options->recent : 0;
+  if (recent && choices->len > recent)
+    g_ptr_array_remove_range(choices, 0, choices->len - recent);
   g_autofree char *note =
       releases_cover(list)
           ? g_strdup_printf("no %s is installed, so its probes are not tried; get some with "

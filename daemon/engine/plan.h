@@ -22,6 +22,7 @@ typedef struct {
   const char *arch; // "sm_90", or NULL
   char *const *at;  // AXIS=VERSIONS, NULL-terminated; or NULL
   gboolean packing; // what needs a GPU will run on another machine
+  guint recent;     // of a named axis only the newest so many; 0 for all
 } PlanOptions;
 
 // The plan borrows from `probes` and the catalog.

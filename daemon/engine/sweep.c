@@ -23,7 +23,7 @@ void sweep_free(Sweep *sweep) {
 }
 
 static const char *version_on(const Line *line, const Task *task) {
-  return cell_version(task_cell(task), line->axis);
+  return cell_version(task->left_out ? task->asked : task_cell(task), line->axis);
 }
 
 // A set's trials speak only for that set; along the driver axis, only those with all else equal do.
@@ -89,12 +89,57 @@ static Entry *entry_for(Bench *bench, Catalog *catalog, const Line *line) {
   FOR_EACH (Task, task, line->tasks)
     if (task->ran_in)
       like = task;
-  return board_entry(bench->db, catalog, line->row, line->axis, task_cell(like));
+  g_autoptr(Cell) conditions = cell_copy(task_cell(like));
+  if (!like->ran_in && !bench->packing)
+    bench_stamp(bench, like, conditions);
+  return board_entry(bench->db, catalog, line->row, line->axis, conditions);
+}
+
+// When a sweep last saw the task's own cell among the entry's; 0 for never.
+static gint64 last_seen(const Entry *entry, const Task *task) {
+  const Series *series = entry->verdict->series;
+  const char *axis = series->axis;
+  gint64 seen = 0;
+  FOR_EACH (Point, point, series->points) {
+    if (strcmp(point->version, cell_version(task->asked, axis)) != 0)
+      continue;
+    FOR_EACH (Record, record, entry->records)
+      if (g_ptr_array_find(point->cells, record->cell, NULL) &&
+          (!strcmp(axis, AXIS_DRIVER) || !strcmp(json_get_text(record->cell->builds, axis),
+                                                 json_get_text(task->cell->builds, axis))))
+        seen = MAX(seen, record->seen);
+  }
+  return seen;
+}
+
+// Gives the tasks that are due, and marks the others.
+static GPtrArray *choose_due(Bench *bench, const Sweep *sweep, const SweepOptions *options) {
+  for (guint i = 0; options->resume && i < sweep->plan->lines->len; i++) {
+    const Line *line = sweep->plan->lines->pdata[i];
+    Entry *entry = entry_for(bench, sweep->catalog, line);
+    FOR_EACH (Task, task, line->tasks) {
+      const gint64 seen = last_seen(entry, task);
+      if (!seen)
+        continue;
+      task->stored =
+          verdict_reading(entry->verdict, cell_version(task->asked, line->axis))->latest->outcome;
+      task->left_out =
+          seen >= options->resume || (options->only_untried && task->stored != OUTCOME_ERROR &&
+                                      task->stored != OUTCOME_WAITING);
+    }
+    entry_free(entry);
+  }
+  GPtrArray *due = g_ptr_array_new();
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (!task->left_out)
+      g_ptr_array_add(due, task);
+  return due;
 }
 
 // Reads the verdicts that `changed` (NULL: all) may have altered. Gives the tasks that they want
 // tried again.
-static GPtrArray *judge(Bench *bench, Sweep *sweep, const GPtrArray *changed) {
+static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
+                        const GPtrArray *changed) {
   GPtrArray *wanted = g_ptr_array_new();
   g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
   for (guint i = 0; changed && i < changed->len; i++)
@@ -108,22 +153,27 @@ static GPtrArray *judge(Bench *bench, Sweep *sweep, const GPtrArray *changed) {
     if (changed)
       g_ptr_array_remove_index(sweep->entries, i);
     g_ptr_array_insert(sweep->entries, (gint)i, entry);
+    const char *newest =
+        options->confirm_newest && !changed ? verdict_unconfirmed_newest(entry->verdict) : NULL;
     FOR_EACH (Task, task, line->tasks)
-      if (task->shown && outcome_is_evidence(task->shown->outcome) &&
-          list_has(entry->verdict->wanted, version_on(line, task)) &&
+      if (outcome_is_evidence(task_outcome(task)) &&
+          (list_has(entry->verdict->wanted, version_on(line, task)) ||
+           !g_strcmp0(newest, version_on(line, task))) &&
           g_hash_table_add(listed, task))
         g_ptr_array_add(wanted, task);
   }
   return wanted;
 }
 
-static gboolean confirm(Bench *bench, Sweep *sweep, GError **error) {
-  g_autoptr(GPtrArray) wanted = judge(bench, sweep, NULL);
+static gboolean confirm(Bench *bench, Sweep *sweep, const SweepOptions *options, GError **error) {
+  g_autoptr(GPtrArray) wanted = judge(bench, sweep, options, NULL);
   for (int round = 0; wanted->len && round < MOST_ROUNDS; round++) {
     g_autoptr(GPtrArray) tried = g_steal_pointer(&wanted);
+    FOR_EACH (Task, task, tried)
+      task->left_out = FALSE;
     if (!bench_try(bench, tried, TRUE, error))
       return FALSE;
-    wanted = judge(bench, sweep, tried);
+    wanted = judge(bench, sweep, options, tried);
   }
   return db_check(bench->db, error);
 }
@@ -135,10 +185,11 @@ static double seconds_since(gint64 start) {
 static gboolean carry_out(Bench *bench, Sweep *sweep, const SweepOptions *options, gint64 start,
                           GError **error) {
   g_autoptr(GHashTable) expected = begin(bench, sweep->plan);
-  if (!db_check(bench->db, error) || !bench_try(bench, sweep->plan->tasks, FALSE, error))
+  g_autoptr(GPtrArray) due = choose_due(bench, sweep, options);
+  if (!db_check(bench->db, error) || !bench_try(bench, due, FALSE, error))
     return FALSE;
   sweep->run_seconds = seconds_since(start);
-  if (!confirm(bench, sweep, error))
+  if (!confirm(bench, sweep, options, error))
     return FALSE;
   sweep->confirm_seconds = seconds_since(start) - sweep->run_seconds;
   FOR_EACH (Task, task, sweep->plan->tasks)

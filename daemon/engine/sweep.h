@@ -8,6 +8,10 @@ typedef struct {
   PlanOptions plan;
   const char *pack; // where to write the GPU work; NULL to run it here
   guint trials;     // 0: as the probes say
+  // Not 0: leaves out the cells that a sweep with this mark, or a later one, has seen.
+  gint64 resume;
+  gboolean only_untried;   // with `resume`: and those that ever got anywhere
+  gboolean confirm_newest; // as if the newest version were at a boundary
 } SweepOptions;
 
 typedef struct {

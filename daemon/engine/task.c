@@ -13,6 +13,12 @@ void task_free(Task *task) {
   g_free(task);
 }
 
+Outcome task_outcome(const Task *task) {
+  return task->shown && !task->waiting ? task->shown->outcome
+         : task->left_out              ? task->stored
+                                       : OUTCOME_WAITING;
+}
+
 gboolean task_runs(const Task *task) {
   return probe_runs(task->recipe.probe, task->recipe.variant);
 }

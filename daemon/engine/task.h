@@ -19,12 +19,17 @@ typedef struct {
 
   GPtrArray *builds; // owns every Built; shared by the tasks that differ only in their driver
   Built *built;
-  Trial *shown;     // the trial that stands for it; NULL while it has none
-  Cell *ran_in;     // the cell of its run-stage trials, or NULL
-  gboolean waiting; // it is built, and no GPU is here to run it
+  Trial *shown;      // the trial that stands for it; NULL while it has none
+  Cell *ran_in;      // the cell of its run-stage trials, or NULL
+  gboolean waiting;  // it is built, and no GPU is here to run it
+  gboolean left_out; // it is not due in this sweep,
+  Outcome stored;    // and this is how it last came out
 } Task;
 
 void task_free(Task *task);
+
+// How it came out; waiting while it has no trial.
+Outcome task_outcome(const Task *task);
 
 gboolean task_runs(const Task *task);
 gboolean task_needs_gpu(const Task *task);

@@ -304,6 +304,13 @@ GPtrArray *verdict_versions(const Verdict *verdict, guint standings) {
   return versions;
 }
 
+const char *verdict_unconfirmed_newest(const Verdict *verdict) {
+  const Reading *newest = NULL;
+  FOR_EACH (Reading, reading, verdict->readings)
+    newest = STANDINGS_TESTED & STANDING_BIT(reading->standing) ? reading : newest;
+  return newest && !confirmed(newest) ? newest->version : NULL;
+}
+
 const Reading *verdict_reading(const Verdict *verdict, const char *version) {
   FOR_EACH (Reading, reading, verdict->readings)
     if (!strcmp(reading->version, version))

@@ -85,5 +85,8 @@ GPtrArray *verdict_versions(const Verdict *verdict, guint standings);
 #define STANDING_BIT(standing) (1U << (standing))
 #define STANDINGS_TESTED (STANDING_BIT(STANDING_GOOD) | STANDING_BIT(STANDING_BAD))
 
+// The newest version tested, unless it has come out the same way in a fresh process too; or NULL.
+const char *verdict_unconfirmed_newest(const Verdict *verdict);
+
 // The reading of one version, or NULL.
 const Reading *verdict_reading(const Verdict *verdict, const char *version);

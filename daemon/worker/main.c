@@ -30,7 +30,7 @@ const char *__asan_default_options(void) { return "handle_segv=0"; }
 
 int main(int argc, char **argv) {
   g_autofree char *self = files_resolve("/proc/self/exe");
-  child_set_worker(self);
+  child_set_programs(self, self);
   for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
     if (argc < 2 + modes[i].least_args || strcmp(argv[1], modes[i].name) != 0)
       continue;

@@ -99,3 +99,10 @@ CREATE TABLE alerts (
 );
 
 CREATE INDEX alerts_to_deliver ON alerts (id) WHERE NOT delivered;
+
+-- The versions that a run has fetched, or has seen offered and did not want.
+CREATE TABLE offers (
+  list TEXT NOT NULL,
+  version TEXT NOT NULL,
+  PRIMARY KEY (list, version)
+) WITHOUT ROWID;

@@ -1,0 +1,22 @@
+// A command of our own, in a process of its own. So the daemon stays small and outlives any crash,
+// and an errand keeps the configuration that it began with.
+#pragma once
+
+#include "base/home.h"
+
+typedef struct {
+  GPid pid;       // 0 when none is running
+  gint64 stopped; // when it was asked to stop, or 0
+} Errand;
+
+// `words` follow the program's name. It shares our standard error, and ends if we do.
+gboolean errand_start(Errand *errand, const Home *home, const GPtrArray *words, GError **error);
+
+// Asks it to stop. errand_poll() kills one that does not.
+void errand_stop(Errand *errand);
+
+// TRUE once, when it has ended. `*failure` is set unless it exited 0 or was asked to stop.
+gboolean errand_poll(Errand *errand, GError **failure);
+
+// Stops it and waits.
+void errand_end(Errand *errand);

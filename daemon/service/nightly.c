@@ -1,0 +1,124 @@
+#include "service/nightly.h"
+
+#include "base/activity.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/stop.h"
+#include "base/wait.h"
+#include "catalog/checkout.h"
+#include "engine/sweep.h"
+#include "probe/corpus.h"
+#include "service/alerts.h"
+#include "service/arrivals.h"
+#include "service/review.h"
+
+enum { MOST_ERRORS = 10 };
+
+gboolean nightly_resumes(const Settings *settings, const Run *run) {
+  if (!run || run->state != RUN_UNFINISHED)
+    return FALSE;
+  const gint64 next = schedule_next(&settings->schedule, run->began);
+  return g_get_real_time() < (next ? next : run->began + G_TIME_SPAN_DAY);
+}
+
+static Run *begin(const Settings *settings, Bench *bench, gboolean whole) {
+  g_autoptr(Run) last = runs_latest(bench->db, whole);
+  Run *run = last && last->whole == whole && nightly_resumes(settings, last)
+                 ? g_steal_pointer(&last)
+                 : run_new(bench->run, whole);
+  runs_save(bench->db, run);
+  activity_set("run", json_integer(run->id), TRUE);
+  return run;
+}
+
+static void note_all(Run *run, const GPtrArray *problems) {
+  FOR_EACH (char, problem, problems)
+    run_note(run, "problems", problem);
+}
+
+static void note_sweep(Run *run, const Sweep *sweep) {
+  note_all(run, catalog_problems(sweep->catalog));
+  note_all(run, sweep->plan->notes);
+  json_t *cells = json_object();
+  g_autoptr(GPtrArray) errors = list_new();
+  FOR_EACH (Task, task, sweep->plan->tasks) {
+    if (run->whole || !task->left_out)
+      json_count(cells, outcome_names[task_outcome(task)], 1);
+    if (task->shown && task->shown->outcome == OUTCOME_ERROR && errors->len < MOST_ERRORS)
+      list_add_once(errors, task->shown->reason);
+  }
+  note_all(run, errors);
+  json_object_set_new(run->summary, "cells", cells);
+}
+
+static gboolean take_turn(const Settings *settings, Bench *bench, Run *run, const Corpus *corpus,
+                          gboolean only_untried, GError **error) {
+  const SweepOptions options = {
+      .plan.recent = settings->recent, .resume = run->id, .only_untried = only_untried};
+  g_autoptr(Catalog) catalog = catalog_new(settings->home);
+  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &options, error);
+  if (sweep)
+    note_sweep(run, sweep);
+  return sweep && review_probes(bench, run, corpus->probes, &options.plan, error);
+}
+
+// A run that could try nothing must not pass for a quiet night.
+static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError **error) {
+  const json_t *cells = json_object_get(run->summary, "cells");
+  const gboolean has_probes = corpus->probes->len || corpus->problems->len;
+  if (!has_probes || json_object_get(cells, "pass") || json_object_get(cells, "fail") ||
+      (json_object_size(cells) && !json_object_get(cells, "error")))
+    return TRUE;
+  const char *first =
+      json_string_value(json_array_get(json_object_get(run->summary, "problems"), 0));
+  return error_set(error, "no cell could be tried%s%s", first ? ": " : "", first ? first : "");
+}
+
+static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GError **error) {
+  const Home *home = settings->home;
+  g_autoptr(GError) unreached = NULL;
+  if (run->whole && config_get(home->config, NULL, "probes-repository"))
+    g_free(checkout_update(home, &unreached));
+  if (unreached && !stop_requested())
+    run_note(run, "problems", unreached->message);
+  if (!files_is_dir(settings->probes) && run->whole)
+    return error_set(error, "the probes directory %s does not exist%s%s", settings->probes,
+                     unreached ? ": " : "", unreached ? unreached->message : "");
+  g_autoptr(Corpus) corpus = corpus_load(settings->probes, NULL, &(Overrides){0}, error);
+  if (!corpus)
+    return FALSE;
+  note_all(run, corpus->problems);
+  if (run->whole)
+    arrivals_fetch(bench->db, settings, corpus->probes, run);
+  return take_turn(settings, bench, run, corpus, TRUE, error) &&
+         (!run->whole || (take_turn(settings, bench, run, corpus, FALSE, error) &&
+                          check_got_somewhere(run, corpus, error)));
+}
+
+static gboolean end(const Home *home, Db *db, Run *run, const GError *failure, GError **error) {
+  if (stop_requested())
+    return error_set(error, "stopped; the next run goes on from here");
+  db_begin(db);
+  run->state = RUN_FINISHED;
+  run->ended = g_get_real_time();
+  if (failure)
+    alerts_give_up(db, home->config, run, RUN_FAILED, failure->message);
+  runs_save(db, run);
+  return db_commit(db, error);
+}
+
+Run *nightly_run(const Settings *settings, gboolean whole, GError **error) {
+  const Home *home = settings->home;
+  g_autofree char *path = g_build_filename(home->data, "run.lock", NULL);
+  g_auto(Lock) lock = home_prepare(home, error) ? wait_for_file(path, error) : -1;
+  Bench *bench = lock >= 0 ? bench_open(home, 0, error) : NULL;
+  if (!bench)
+    return NULL;
+  g_autoptr(Run) run = begin(settings, bench, whole);
+  g_autoptr(GError) failure = NULL;
+  carry_out(settings, bench, run, &failure);
+  const gboolean stored = end(home, bench->db, run, failure, error);
+  bench_close(bench);
+  return stored ? g_steal_pointer(&run) : NULL;
+}

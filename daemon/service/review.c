@@ -1,0 +1,220 @@
+#include "service/review.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "catalog/fetch.h"
+#include "db/changes.h"
+#include "engine/follow.h"
+#include "search/news.h"
+#include "search/wording.h"
+#include "service/alerts.h"
+
+#include <string.h>
+
+// Nobody is watching, and each of these trials can take minutes.
+enum { PROGRAM_BUDGET = 500 };
+
+typedef struct {
+  Bench *bench;
+  Run *run;
+  const PlanOptions *plan;
+  Catalog *catalog;
+  Probe *probe;
+  GHashTable *commits; // Entry's variant and axis -> what lies below its edge, in words
+} Review;
+
+// A probe on two axes that breaks along one then fails all along the other. That is one change.
+static gboolean is_echo(const Change *change, const Entry *entry, const GPtrArray *entries) {
+  const Status cause = change->kind == CHANGE_FAILING ? STATUS_REGRESSED : STATUS_FIXED;
+  FOR_EACH (Entry, other, entries)
+    if (!*change->by && change->kind != CHANGE_FLAKY && !strcmp(other->variant, entry->variant) &&
+        strcmp(other->list, entry->list) != 0 && other->verdict->status == cause)
+      return TRUE;
+  return FALSE;
+}
+
+// What `entry`, one of a probe's `entries`, has to add to its history; or NULL.
+static Change *change_in(const Review *review, const Entry *entry, const GPtrArray *entries) {
+  const Series *series = entry->verdict->series;
+  g_autoptr(Change) change = g_new0(Change, 1);
+  *change = (Change){.run = review->run->id,
+                     .at = g_get_real_time(),
+                     .probe = g_strdup(entry->probe),
+                     .variant = g_strdup(entry->variant),
+                     .axis = g_strdup(series->axis),
+                     .list = g_strdup(entry->list),
+                     .gpu = g_strdup(json_get_text(series->held, "gpu")),
+                     .arch = g_strdup(json_get_text(series->held, "arch")),
+                     .content = g_strdup(entry->content),
+                     .summary = wording_summary(entry->verdict),
+                     .held = wording_held(entry->verdict)};
+  g_autoptr(GPtrArray) history = changes_like(review->bench->db, change);
+  if (!news_classify(change, entry->verdict) || !news_weigh(change, history, series->order))
+    return NULL;
+  if (is_echo(change, entry, entries))
+    change->weight = WEIGHT_SILENT;
+  return g_steal_pointer(&change);
+}
+
+static char *key_of(const Entry *entry) {
+  return g_strconcat(entry->variant, " ", entry->list, NULL);
+}
+
+static void describe_below(const Finding *finding, GString *words) {
+  FOR_EACH (Finding, below, finding->followed) {
+    g_autofree char *summary = wording_summary(below->entry->verdict);
+    if (below->entry->verdict->status != STATUS_INCONCLUSIVE)
+      g_string_append_printf(words, "; within %s: %s", below->within, summary);
+    describe_below(below, words);
+  }
+}
+
+static gboolean can_bisect(const Home *home, const Entry *entry) {
+  return entry->verdict->readings->len > 1 || (fetch_has_source(home, entry->list, NULL) &&
+                                               entry->verdict->series->order->versions->len > 1);
+}
+
+// A copy of the probe with only the entry's variant, which it puts in `variants`.
+static Probe narrowed(const Review *review, const Entry *entry, GPtrArray *variants) {
+  FOR_EACH (Variant, variant, review->probe->variants)
+    if (!strcmp(variant->name, entry->variant))
+      g_ptr_array_add(variants, variant);
+  Probe probe = *review->probe;
+  probe.variants = variants;
+  return probe;
+}
+
+// Versions may have come and gone.
+static void after_trying(Review *review, const GError *error) {
+  catalog_free(review->catalog);
+  review->catalog = catalog_new(review->bench->home);
+  if (!error || stop_requested())
+    return;
+  g_autofree char *problem =
+      g_strdup_printf("cannot look into %s: %s", review->probe->name, error->message);
+  progress_say("cubisect: %s", problem);
+  run_note(review->run, "problems", problem);
+}
+
+// The bounds may be NULL.
+static void bisect(Review *review, const Entry *entry, const char *good, const char *bad) {
+  g_autoptr(GPtrArray) variants = g_ptr_array_new();
+  Probe probe = narrowed(review, entry, variants);
+  BisectOptions options = {.axis = entry->verdict->series->axis,
+                           .good = good,
+                           .bad = bad,
+                           .allowance = probe.form == FORM_KERNEL ? 0 : PROGRAM_BUDGET};
+  progress_say("bisecting %s:%s along %s", probe.name, entry->variant, entry->list);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Inquiry) inquiry = follow_run(review->bench, &probe, &options, good ? NULL : &error);
+  if (!inquiry && good && !stop_requested()) { // a bound may no longer be there to be had
+    options.good = options.bad = NULL;
+    inquiry = follow_run(review->bench, &probe, &options, &error);
+  }
+  if (inquiry) {
+    GString *words = g_string_new(NULL);
+    describe_below(inquiry->findings->pdata[0], words);
+    g_hash_table_insert(review->commits, key_of(entry), g_string_free(words, FALSE));
+    run_note(review->run, "bisected", probe.name);
+  }
+  after_trying(review, error);
+}
+
+// A change on every version at once has no boundary, so nothing has confirmed it yet.
+static void confirm(Review *review, const Entry *entry) {
+  g_autoptr(GPtrArray) variants = g_ptr_array_new();
+  Probe probe = narrowed(review, entry, variants);
+  g_autoptr(GPtrArray) probes = g_ptr_array_new();
+  g_ptr_array_add(probes, &probe);
+  const SweepOptions options = {.plan = *review->plan,
+                                .resume = review->run->id,
+                                .only_untried = TRUE,
+                                .confirm_newest = TRUE};
+  g_autoptr(GError) error = NULL;
+  sweep_free(sweep_run(review->bench, review->catalog, probes, &options, &error));
+  after_trying(review, error);
+}
+
+// The sweep could not confirm a side that is no longer among the versions that it tries.
+static gboolean settle_edges(Review *review, const Entry *entry) {
+  const Verdict *verdict = entry->verdict;
+  if (verdict->doubt != DOUBT_UNCONFIRMED)
+    return FALSE;
+  FOR_EACH (Window, window, verdict->windows) {
+    const char *const edges[][2] = {{window->last_good, window->first_bad},
+                                    {window->fixed_in, window->last_bad}};
+    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
+      if (edges[i][0] && !stop_requested() &&
+          (list_has(verdict->unconfirmed, edges[i][0]) ||
+           list_has(verdict->unconfirmed, edges[i][1])))
+        bisect(review, entry, edges[i][0], edges[i][1]);
+  }
+  return TRUE;
+}
+
+// Says whether the entry may have something to be noted.
+static gboolean look_into(Review *review, const Entry *entry, const GPtrArray *entries) {
+  g_autoptr(Change) change = change_in(review, entry, entries);
+  if (!change || change->weight == WEIGHT_SILENT || stop_requested())
+    return change || settle_edges(review, entry);
+  const gboolean fix = change->kind == CHANGE_FIX;
+  if (*change->by)
+    bisect(review, entry, fix ? change->by : change->after, fix ? change->after : change->by);
+  else if (!fix && can_bisect(review->bench->home, entry))
+    bisect(review, entry, NULL, NULL);
+  if (!*change->by && change->weight == WEIGHT_ALERT)
+    confirm(review, entry);
+  return TRUE;
+}
+
+static void note(const Review *review, const Entry *entry, Change *change) {
+  g_autofree char *key = key_of(entry);
+  g_autofree char *summary =
+      g_strconcat(change->summary, g_hash_table_lookup(review->commits, key), NULL);
+  trial_set_text(&change->summary, summary);
+  if (!*change->by && change->weight == WEIGHT_ALERT && verdict_unconfirmed_newest(entry->verdict))
+    change->weight = WEIGHT_NEWS;
+  changes_add(review->bench->db, change);
+  if (change->weight == WEIGHT_ALERT)
+    alerts_queue_change(review->bench->db, review->bench->home->config, change);
+  if (change->weight != WEIGHT_SILENT)
+    progress_say("%s: %s:%s, %s: %s", change_kind_names[change->kind], change->probe,
+                 change->variant, change->list, change->summary);
+}
+
+static gboolean review_probe(Review *review, GError **error) {
+  Db *db = review->bench->db;
+  g_autoptr(GPtrArray) before = board_plain(db, review->catalog, review->probe);
+  gboolean changed = FALSE;
+  FOR_EACH (Entry, entry, before)
+    changed |= look_into(review, entry, before);
+  if (stop_requested())
+    return error_set(error, "stopped");
+  if (!changed || !probe_unchanged(review->probe))
+    return db_check(db, error);
+  g_autoptr(GPtrArray) after = board_plain(db, review->catalog, review->probe);
+  db_begin(db);
+  FOR_EACH (Entry, entry, after) {
+    g_autoptr(Change) change = change_in(review, entry, after);
+    if (change)
+      note(review, entry, change);
+  }
+  runs_save(db, review->run);
+  return db_commit(db, error);
+}
+
+gboolean review_probes(Bench *bench, Run *run, const GPtrArray *probes, const PlanOptions *plan,
+                       GError **error) {
+  g_autoptr(GHashTable) commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  Review review = {bench, run, plan, catalog_new(bench->home), NULL, commits};
+  gboolean going = TRUE;
+  for (guint i = 0; going && i < probes->len; i++) {
+    review.probe = probes->pdata[i];
+    g_hash_table_remove_all(commits);
+    going = review_probe(&review, error);
+  }
+  catalog_free(review.catalog);
+  return going;
+}

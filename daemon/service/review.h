@@ -1,0 +1,10 @@
+// After a sweep: look into each verdict that has changed, then note the change and queue its alert.
+// What is left to do follows from the stored changes alone, so an interrupted review loses nothing.
+#pragma once
+
+#include "db/runs.h"
+#include "engine/bench.h"
+
+// What cannot be looked into becomes one of the run's problems.
+gboolean review_probes(Bench *bench, Run *run, const GPtrArray *probes, const PlanOptions *plan,
+                       GError **error);

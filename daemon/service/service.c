@@ -1,0 +1,156 @@
+#include "service/service.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "base/wait.h"
+#include "service/courier.h"
+#include "service/errand.h"
+#include "service/runner.h"
+#include "service/watch.h"
+#include "web/server.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum { TICK_MS = 200 };
+#define PULL_EVERY (5 * G_TIME_SPAN_MINUTE)
+
+// Everything that comes of one reading of the configuration.
+typedef struct {
+  Home *home;
+  Settings *settings;
+  Site site;
+  const char *address;
+} Setup;
+
+typedef struct {
+  const ServiceOptions *options;
+  Setup *setup;
+  Server *server;
+  Db *db;
+  Runner *runner;
+  Courier courier;
+  Watch watch;
+  Errand pull;
+  gint64 next_pull;
+} Service;
+
+static atomic_bool hung_up;
+
+static void on_hangup(G_GNUC_UNUSED int number) { hung_up = TRUE; }
+
+static void setup_free(Setup *setup) {
+  if (!setup)
+    return;
+  settings_free(setup->settings);
+  home_free(setup->home);
+  g_free(setup);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
+
+// The home's own probes directory is made, so that there is a place to drop them.
+static gboolean prepare(const Settings *settings, GError **error) {
+  const Home *home = settings->home;
+  return home_prepare(home, error) && (files_is_under(settings->probes, home->checkout) ||
+                                       files_make_dir(settings->probes, error));
+}
+
+static Setup *setup_read(const ServiceOptions *options, GError **error) {
+  g_autoptr(Setup) setup = g_new0(Setup, 1);
+  setup->home = home_open(error);
+  setup->settings = setup->home ? settings_read(setup->home, options->probes, error) : NULL;
+  if (!setup->settings || (options->runs && !prepare(setup->settings, error)))
+    return NULL;
+  const char *configured = config_get(setup->home->config, NULL, "listen");
+  setup->address = options->listen ? options->listen : configured ? configured : "127.0.0.1:8350";
+  setup->site = (Site){.home = setup->home, .probes_dir = setup->settings->probes};
+  return g_steal_pointer(&setup);
+}
+
+// The port may have been chosen for us, and is then kept.
+static gboolean move_server(Service *service, Setup *fresh, GError **error) {
+  g_autofree char *bound = text_capture("//(.*)/", server_url(service->server), 1);
+  const gboolean stays = !strcmp(fresh->address, service->setup->address);
+  server_free(service->server);
+  service->server = server_start(stays ? bound : fresh->address, &fresh->site, error);
+  if (service->server)
+    return TRUE;
+  service->server = server_start(bound, &service->setup->site, NULL);
+  return FALSE;
+}
+
+static void reload(Service *service) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Setup) fresh = setup_read(service->options, &error);
+  if (!fresh || !move_server(service, fresh, &error)) {
+    progress_say("cubisect: keeping the old configuration: %s", error->message);
+    return;
+  }
+  courier_rest(&service->courier);
+  setup_free(service->setup);
+  service->setup = g_steal_pointer(&fresh);
+  service->next_pull = 0;
+  runner_restart(service->runner);
+  progress_say("reloaded the configuration; serving %s", server_url(service->server));
+}
+
+static void pull_probes(Service *service) {
+  const Home *home = service->setup->home;
+  errand_poll(&service->pull, NULL); // it has said what went wrong
+  if (!config_get(home->config, NULL, "probes-repository") ||
+      g_get_monotonic_time() < service->next_pull)
+    return;
+  errand_stop(&service->pull); // if the last one hangs
+  g_autoptr(GPtrArray) words = list_split("fetch probes", " ");
+  g_autoptr(GError) error = NULL;
+  if (service->pull.pid)
+    return;
+  service->next_pull = g_get_monotonic_time() + PULL_EVERY;
+  if (!errand_start(&service->pull, home, words, &error))
+    progress_say("cubisect: %s", error->message);
+}
+
+static void tick(Service *service) {
+  const Settings *settings = service->setup->settings;
+  if (!service->db || !db_check(service->db, NULL)) { // a full disk may have been cleared
+    db_close(service->db);
+    service->db = db_open(settings->home->database, DB_WRITE, NULL);
+  }
+  pull_probes(service);
+  if (watch_poll(&service->watch, settings->probes))
+    runner_restart(service->runner);
+  if (service->watch.probes) // or the first run would give way at once
+    runner_tick(service->runner, settings, service->db);
+  courier_tick(&service->courier, settings->home, service->db);
+}
+
+gboolean service_run(const ServiceOptions *options, GError **error) {
+  sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_hangup, .sa_flags = SA_RESTART}, NULL);
+  Service service = {
+      .options = options, .runner = runner_new(), .setup = setup_read(options, error)};
+  if (service.setup) // to refuse a bad database now, not on each page
+    service.db = db_open(service.setup->home->database, options->runs ? DB_WRITE : DB_READ, error);
+  if (service.db)
+    service.server = server_start(service.setup->address, &service.setup->site, error);
+  if (service.server)
+    options->announce(server_url(service.server));
+  for (gboolean going = TRUE; going && service.server; going = wait_for(TICK_MS)) {
+    if (atomic_exchange(&hung_up, FALSE))
+      reload(&service);
+    if (options->runs)
+      tick(&service);
+  }
+  const gboolean served = service.server != NULL;
+  errand_end(&service.pull);
+  runner_free(service.runner);
+  courier_rest(&service.courier);
+  server_free(service.server);
+  db_close(service.db);
+  watch_clear(&service.watch);
+  setup_free(service.setup);
+  return served || (!*error && error_set(error, "the address was lost while reloading"));
+}
