@@ -67,9 +67,7 @@ add_executable(cubisect ${sources})
 target_link_libraries(cubisect core PkgConfig::LIBS)
 add_dependencies(cubisect cubisect-worker cubisect-tracer)
 
-install(TARGETS cubisect DESTINATION bin)
-install(TARGETS cubisect-worker cubisect-tracer DESTINATION libexec/cubisect)
-install(DIRECTORY probes DESTINATION share/cubisect)
+include(deploy/install.cmake)
 
 if(CUBISECT_TESTS)
   add_subdirectory(tests)
