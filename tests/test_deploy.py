@@ -12,11 +12,6 @@ import pytest
 from harness import BUILD, ROOT, answer
 
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|nss_.*))\.so")
-# Keys that the sample shows and the program does not know yet. Empty this when it does.
-PENDING_KEYS = (
-    "schedule webhook slack-webhook public-url stall-minutes recent-versions probes-repository "
-    "probes-branch"
-)
 
 on_debian = pytest.mark.skipif(not shutil.which("dpkg"), reason="packages are made with dpkg")
 
@@ -178,7 +173,7 @@ def test_the_sample_configuration_loads_and_shows_every_key(lab, prefix):
     sample = (prefix / "share/cubisect/cubisect.ini").read_text()
     file = lab.home / "cubisect.ini"
     lines = [re.sub(r"^#(?=\S)", "", line) for line in sample.splitlines()]
-    examples = "\n".join(line for line in lines if line.split(" =")[0] not in PENDING_KEYS.split())
+    examples = "\n".join(lines)
     for text in (sample, examples):
         file.write_text(text)
         assert lab.json("list", "probes", "--probes", lab.probes)["problems"] == []

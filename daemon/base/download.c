@@ -98,6 +98,8 @@ static CURL *handle_for(const char *url) {
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cubisect/" CUBISECT_VERSION);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  if (g_getenv("SSL_CERT_FILE"))
+    curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
   return curl;
 }
 
