@@ -60,16 +60,14 @@ target_link_libraries(cubisect-worker
   core -Wl,-Bstatic ${worker_libraries} -Wl,-Bdynamic m -pthread ${CMAKE_DL_LIBS})
 target_link_options(cubisect-worker PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 
-file(GLOB sources CONFIGURE_DEPENDS daemon/main.c daemon/cli/*.c web/*.c daemon/engine/*.c
+file(GLOB sources CONFIGURE_DEPENDS daemon/main.c daemon/cli/*.c daemon/service/*.c web/*.c daemon/engine/*.c
   daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c daemon/probe/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracer\\.c$")
 add_executable(cubisect ${sources})
 target_link_libraries(cubisect core PkgConfig::LIBS)
 add_dependencies(cubisect cubisect-worker cubisect-tracer)
 
-install(TARGETS cubisect DESTINATION bin)
-install(TARGETS cubisect-worker cubisect-tracer DESTINATION libexec/cubisect)
-install(DIRECTORY probes DESTINATION share/cubisect)
+include(deploy/install.cmake)
 
 if(CUBISECT_TESTS)
   add_subdirectory(tests)
