@@ -41,9 +41,16 @@ typedef struct {
   int write_errno;
 } Transfer;
 
-char *download_public_url(const char *url) {
+char *download_url_identity(const char *url) {
   // Up to the last '@', since people leave '/' and '@' unescaped in passwords.
   return g_regex_replace_literal(text_regex("(?<=://).*@"), url, -1, 0, "", 0, NULL);
+}
+
+char *download_public_url(const char *url) {
+  g_autofree char *clean = text_without_credentials(url);
+  // What is left is a login with a space in it, or one that has no scheme before it.
+  return g_regex_replace_literal(text_regex("(?<=://).*@|\\A[^\\s/:]+:(?!//)\\S*@"), clean, -1, 0,
+                                 "", 0, NULL);
 }
 
 static gint64 length_of(const Transfer *transfer) { return lseek(transfer->fd, 0, SEEK_END); }

@@ -32,5 +32,9 @@ void download_forget(const Download *download, const char *dir);
 // Posts JSON, once. A stop does not cut it short, and the error does not name the address.
 gboolean download_post(const char *url, const char *json, GError **error);
 
-// The URL without a user name or password, for messages. The caller frees it.
+// The URL without its login, to tell one source from another. Its query may still hold a
+// credential, so keep only a digest of it. The caller frees it.
+char *download_url_identity(const char *url);
+
+// The URL without anything that can be a credential, for messages. The caller frees it.
 char *download_public_url(const char *url);

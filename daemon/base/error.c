@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 
 static GQuark domain(void) { return g_quark_from_static_string("cubisect"); }
@@ -7,8 +9,11 @@ static GQuark domain(void) { return g_quark_from_static_string("cubisect"); }
 gboolean error_set(GError **error, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  g_propagate_error(error, g_error_new_valist(domain(), 0, format, args));
+  g_autofree char *message = g_strdup_vprintf(format, args);
   va_end(args);
+  // Messages quote settings and other programs, and end up in logs and on pages.
+  g_autofree char *shown = text_without_credentials(message);
+  g_propagate_error(error, g_error_new_literal(domain(), 0, shown));
   return FALSE;
 }
 

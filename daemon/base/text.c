@@ -60,6 +60,28 @@ char *text_printable(const char *text) {
   return g_regex_replace_literal(text_regex("\\p{Cc}"), valid, -1, 0, " ", 0, NULL);
 }
 
+// One slash is enough, for a URL that was taken for a path. A quote ends a URL, so JSON stays
+// whole.
+#define URL_START "(?i)\\b(?:https?|ftps?|git|ssh|socks\\w*|s3|oci):/+"
+#define IN_URL "[^\\s\"]"
+
+char *text_without_credentials(const char *text) {
+  static const char *const secrets[] = {
+      // People leave '/', '?' and '@' unescaped in passwords, and '@' in queries. Where the two
+      // cannot be told apart, all goes.
+      URL_START "\\K[^\\s\"?#]*[?#]" IN_URL "*@" IN_URL "*",
+      URL_START "\\K" IN_URL "*@",
+      URL_START "[^\\s\"?#]*\\K[?#]" IN_URL "*[^\\s\"':;,)\\]]",
+      URL_START IN_URL "*?\\K/t/[\\w-]{8,}(?![\\w.-])",
+  };
+  char *clean = g_utf8_make_valid(text, -1);
+  for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+    g_autofree char *before = clean;
+    clean = g_regex_replace_literal(text_regex(secrets[i]), before, -1, 0, "", 0, NULL);
+  }
+  return clean;
+}
+
 char *text_for_xml(const char *text) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   return g_regex_replace_literal(text_regex("(?![\\t\\n\\r])[\\p{Cc}\\x{FFFE}\\x{FFFF}]"), valid,

@@ -18,6 +18,10 @@ char *text_last_line(const char *text);
 // The text on one line with control characters replaced, so that it cannot drive a terminal.
 char *text_printable(const char *text);
 
+// The text without the parts of its URLs that can be a credential: a login, a query, a fragment
+// and conda's /t/TOKEN.
+char *text_without_credentials(const char *text);
+
 // The text with what XML cannot hold, even escaped, replaced. It still needs escaping.
 char *text_for_xml(const char *text);
 

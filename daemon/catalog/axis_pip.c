@@ -85,7 +85,7 @@ static GPtrArray *resolve(const Package *package, const char *dir, GError **erro
             channel_of(package->axis, NULL) == NIGHTLY ? ">=0.dev0" : "");
   list_extend(args, package->with);
   g_autofree char *output = supplier_run(package->supplier, args, error);
-  if (!output)
+  if (!output || !supplier_scrub(dir, error))
     return NULL;
   wheel_remove(package->name, dir);
   g_autoptr(GPtrArray) names = files_list(dir);

@@ -104,8 +104,8 @@ GPtrArray *manifest_load_all(const char *mirror, const char *cache, GError **err
   if (!manifests)
     return NULL;
   // Kept apart, so that one mirror's word is never taken for another's.
-  g_autofree char *shown = download_public_url(base);
-  g_autofree char *key = digest_bytes(shown, strlen(shown));
+  g_autofree char *identity = download_url_identity(base);
+  g_autofree char *key = digest_bytes(identity, strlen(identity));
   g_autofree char *dir = g_build_filename(cache, "manifests", key, NULL);
   Loading loading = {.dir = dir};
   g_mutex_init(&loading.lock);

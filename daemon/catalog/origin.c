@@ -17,8 +17,8 @@ char *origin_of_axis(const Axis *axis) {
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
     g_autoptr(GPtrArray) words = list_split(axis_setting(axis, keys[i], NULL), " \t");
     FOR_EACH (char, word, words) {
-      g_autofree char *shown = download_public_url(word); // a new password changes nothing
-      list_addf(parts, "%s=%s", keys[i], shown);
+      g_autofree char *identity = download_url_identity(word); // a new password changes nothing
+      list_addf(parts, "%s=%s", keys[i], identity);
     }
   }
   return digest_list(parts);

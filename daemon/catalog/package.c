@@ -113,7 +113,7 @@ gboolean package_install(const Package *package, const GPtrArray *args, const ch
                          GError **error) {
   g_autofree char *origin = full_origin(package->axis);
   g_autofree char *output = supplier_run(package->supplier, args, error);
-  return output && origin_note(dir, origin ? origin : "", error);
+  return output && supplier_scrub(dir, error) && origin_note(dir, origin ? origin : "", error);
 }
 
 gboolean package_adopt(const Axis *axis, Install *install) {

@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -9,6 +10,8 @@
 #include "model/cell.h"
 #include "model/ending.h"
 #include "model/version.h"
+
+#include <string.h>
 
 enum { CLIENT_SECONDS = 3600 };
 
@@ -78,16 +81,19 @@ const char *supplier_companion(Supplier *supplier, const char *package, const ch
   return exact ? exact : nearest;
 }
 
-// The reason that a client gives for failing, without any password in a URL.
+// The reason that a client gives for failing. Credentials go first: a line that is cut short may
+// hold half a URL.
 static char *complaint(const ChildResult *result) {
+  g_autofree char *output = text_without_credentials(result->output);
   g_autofree char *line =
       text_matching_line(text_regex("(?i)does not exist|nothing provides|no matching "
                                     "distribution|conflicting dependencies|^critical|^\\w+Error"),
-                         result->output);
+                         output);
   if (!line)
-    line = *result->output ? ending_diagnostic(result->output) : child_describe(result);
-  return g_regex_replace_literal(text_regex("(?<=://)[^/@\\s]+@|/t/[^/\\s]+"), line, -1, 0, "", 0,
-                                 NULL);
+    line = *output ? ending_diagnostic(output) : child_describe(result);
+  // A client may also quote a login or a token without the start of its URL.
+  return g_regex_replace_literal(text_regex("[^\\s/:'\"]+:\\S*@|/t/[^/\\s]+|\\?[\\w.%-]+=\\S*"),
+                                 line, -1, 0, "", 0, NULL);
 }
 
 char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **error) {
@@ -107,6 +113,19 @@ char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **err
   g_autofree char *client = g_path_get_basename(argv->pdata[0]);
   error_set(error, "%s failed: %s", client, why);
   return NULL;
+}
+
+gboolean supplier_scrub(const char *dir, GError **error) {
+  g_autoptr(GPtrArray) notes = list_new();
+  files_glob(notes, dir, "{conda-meta/history,conda-meta/*.json,*.dist-info/direct_url.json}");
+  FOR_EACH (char, note, notes) {
+    g_autofree char *text = text_read(note, error);
+    g_autofree char *clean = text ? text_without_credentials(text) : NULL;
+    if (!clean ||
+        (strcmp(clean, text) != 0 && !files_write(note, clean, strlen(clean), FILES_PLAIN, error)))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 gboolean supplier_bundles_headers(const char *version) {

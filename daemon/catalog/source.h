@@ -48,6 +48,9 @@ const char *supplier_companion(Supplier *supplier, const char *package, const ch
 // apply. Gives what it printed, for the caller to free.
 char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **error);
 
+// Takes credentials out of the notes that a client leaves in `dir` on where its packages came from.
+gboolean supplier_scrub(const char *dir, GError **error);
+
 // The words of `verb`, and the options that point the client at the index or channel.
 GPtrArray *source_conda_arguments(const Supplier *supplier, const char *verb);
 GPtrArray *source_pip_arguments(const Supplier *supplier, const char *verb);

@@ -115,7 +115,7 @@ static gboolean install(Supplier *supplier, const char *version, const char *dir
       list_addf(args, "cuda-driver-dev" PLATFORM "==%s", stub);
   }
   g_autofree char *output = supplier_run(supplier, args, error);
-  return output != NULL;
+  return output && supplier_scrub(dir, error);
 }
 
 const Source source_conda = {.name = "conda",

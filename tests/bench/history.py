@@ -51,7 +51,7 @@ def write_probes(lab, probes, versions):
         first, end = stories(versions)[story_of(index)]
         body = f"""\
             N=${{V#1.}}
-            [ $N -lt {first} ] || [ $N -ge {end} ] || {{ echo "error: got 7, wanted 9"; exit 1; }}"""
+            [ $N -lt {first} ] || [ $N -ge {end} ] || {{ echo "error: 7, not 9"; exit 1; }}"""
         lab.script(body, f"{name_of(index)}.sh", f"# probe.title: A {story_of(index)} repro")
 
 
@@ -103,8 +103,9 @@ def add_nights(lab, nights):
             "(SELECT min(id) FROM trials GROUP BY cell_id) ORDER BY cell_id"
         )
         db.execute(
-            f"INSERT INTO trials (same_as, cell_id, uid, run, at, {TRIAL}, metrics, command, loaded, "
-            f"log) SELECT id, cell_id, printf('%032x', night), night, night + cell_id, {TRIAL}, "
+            f"INSERT INTO trials (same_as, cell_id, uid, run, at, {TRIAL}, metrics, command, "
+            "loaded, log) "
+            f"SELECT id, cell_id, printf('%032x', night), night, night + cell_id, {TRIAL}, "
             "metrics, '', '', '' FROM nights CROSS JOIN firsts"
         )
         db.execute(
@@ -163,8 +164,7 @@ def make_home(root, probes=500, versions=60, nights=30):
 
 @contextmanager
 def serving(lab):
-    quiet = ["--no-runs"] if "--no-runs" in lab.run("serve", "--help").stdout else []
-    with lab.start("serve", "--listen", "127.0.0.1:0", *quiet) as server:
+    with lab.start("serve", "--listen", "127.0.0.1:0", "--no-runs") as server:
         lab.address = re.search(r"//(.*?)/", server.stdout.readline())[1]
         lab.pid = server.pid
         try:
