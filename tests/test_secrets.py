@@ -38,6 +38,7 @@ def site(lab):
 
 def publish_conda(site, channel):
     record = {"name": "lib", "version": "1", "build": "0", "build_number": 0, "depends": []}
+    record["subdir"] = "noarch"
     members = {"info/index.json": json.dumps(record), "info/files": "lib.h", "lib.h": "1"}
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:bz2") as tar:
@@ -109,17 +110,22 @@ def test_no_credential_leaves_the_configuration_or_the_environment(nvrtc, site):
         lab.write(f"{name}.sh", f"# probe.uses: {name}\n# probe.control: true\nenv; exit 1\n")
     lab.write("gpu.sh", "# probe.uses: dated\n# probe.requires: gpu\nenv\n")
     lab.write("k.cu", KERNEL + " {}\n")
+    run("nightly")
     run("sweep", "--pack", "work.pack", "--arch", "sm_90", "--junit", "report.xml", status=0)
     for args in (["doctor"], ["list"], ["list", "probes"], *(["show", name] for name in working)):
         run(*args)
         run(*args, "--json")
     assert "CUBISECT_DATED_PREFIX" in seen["show", "dated"]
 
+    settings = (lab.home / "cubisect.ini").read_text()  # the daemon refuses an unknown source
+    (lab.home / "cubisect.ini").write_text(
+        settings.replace(f"source = {site.login}", "source = dir")
+    )
     with lab.start("serve", "--listen", "127.0.0.1:0", "--no-runs") as server:
         address = re.search(r"http://.*?/", server.stdout.readline())[0]
         browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            for path in ("", "api/probes/dated/first-bad"):
+            for path in ("", "probes/dated", "cells/1", "api/cells/2", "healthz", "metrics"):
                 seen[f"/{path}"] = browser.open(address + path).read().decode()
         finally:
             server.terminate()

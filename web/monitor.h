@@ -1,4 +1,4 @@
-// What monitors read. `entries` and `problems` are board_all()'s, and may be the caller's cache.
+// What monitors read. `entries` and `problems` are board_all()'s.
 #pragma once
 
 #include "web/routes.h"

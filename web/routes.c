@@ -1,58 +1,118 @@
 #include "web/routes.h"
 
 #include "base/assets.h"
-#include "base/list.h"
 #include "base/text.h"
-#include "engine/board.h"
-#include "web/page.h"
+#include "web/monitor.h"
+#include "web/views.h"
 
 #include <microhttpd.h>
 #include <string.h>
 
-static Response json_response(unsigned status, json_t *json) {
-  g_autoptr(json_t) owned = json;
-  g_autofree char *text = json_dumps(owned, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+typedef struct {
+  const char *pattern; // of the path; its groups are the visit's names
+  json_t *(*read)(Visit *visit, GError **error);
+  void (*draw)(Page *page, const json_t *json); // NULL: it is only in the API
+} Route;
+
+static json_t *first_bad_json(Visit *visit, GError **error) {
+  g_autoptr(GPtrArray) entries =
+      visit_probe(visit, g_hash_table_lookup(visit->params, "axis"), error);
+  return entries ? board_json(entries) : NULL;
+}
+
+// A page's JSON is at the same path below /api.
+static const Route routes[] = {
+    {"\\A/(?:overview)?\\z", overview_json, overview_draw},
+    {"\\A/probes/([^/]+)\\z", dossier_json, dossier_draw},
+    {"\\A/probes/([^/]+)/first-bad\\z", first_bad_json, NULL},
+    {"\\A/cells/([^/]+)\\z", attempts_json, attempts_draw},
+    {"\\A/versions\\z", versions_json, versions_draw},
+    {"\\A/versions/([^/]+)/([^/]+)\\z", upgrade_json, upgrade_draw},
+};
+
+static Response json_response(unsigned status, const json_t *json) {
+  g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
   return (Response){status, "application/json", g_strconcat(text, "\n", NULL)};
 }
 
 Response routes_refuse(unsigned status, const char *message) {
-  return json_response(status, json_pack("{so}", "error", json_text(message)));
+  g_autoptr(json_t) json = json_pack("{so}", "error", json_text(message));
+  return json_response(status, json);
 }
 
-static Response first_bad(const Site *site, const char *name, const char *axis) {
-  const BoardQuery query = {.probes_dir = site->probes_dir, .axis = axis, .names_only = TRUE};
+// An export has the JSON of the pages that are few.
+static char *api_address(const Visit *visit, const Route *route) {
+  static const char *const names[] = {"name", "axis", "gpu", "status", "page", "from"};
+  if (visit->links && (route->read == attempts_json || g_hash_table_size(visit->params)))
+    return NULL;
+  GString *address = g_string_new("api");
+  g_string_append_uri_escaped(address, visit->path[1] ? visit->path : "/overview", "/", FALSE);
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+    address_add(address, names[i], visit_param(visit, names[i]));
+  return g_string_free(address, FALSE);
+}
+
+static Response answer(Visit *visit, const Route *route, gboolean as_json) {
   g_autoptr(GError) error = NULL;
-  gboolean unknown = FALSE;
-  g_autoptr(Db) db = db_open(site->home->database, DB_READ, &error);
-  g_autoptr(GPtrArray) entries =
-      db ? board_probe(db, site->home, &query, name, &unknown, &error) : NULL;
-  if (!entries)
-    return routes_refuse(unknown ? MHD_HTTP_NOT_FOUND : MHD_HTTP_INTERNAL_SERVER_ERROR,
-                         error->message);
-  return json_response(MHD_HTTP_OK, board_json(entries));
+  g_autoptr(json_t) json = visit_open(visit, &error) ? route->read(visit, &error) : NULL;
+  const gboolean read = !error && db_check(visit->db, &error) && json;
+  const unsigned status = read ? MHD_HTTP_OK : visit->refusal;
+  g_autofree char *message =
+      text_printable(error ? error->message : "its stored text is not valid UTF-8");
+  if (as_json)
+    return read ? json_response(status, json) : routes_refuse(status, message);
+  Page *page = page_new(visit);
+  g_autofree char *api = read ? api_address(visit, route) : NULL;
+  if (read) {
+    route->draw(page, json);
+  } else {
+    page->title = status == MHD_HTTP_NOT_FOUND ? "Not found" : "This page cannot be shown";
+    put(page, "<h1>%s</h1><p class=\"problem\">%s</p>", page->title, message);
+  }
+  return (Response){status, "text/html; charset=utf-8", page_finish(page, api)};
 }
 
-static Response front_page(const Site *site) {
+// /metrics, or a badge: of the probe that is picked, or for "" of them all.
+static Response summarise(Visit *visit, const char *pick) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) problems = list_new();
-  g_autoptr(Db) db = db_open(site->home->database, DB_READ, &error);
-  g_autoptr(GPtrArray) entries =
-      db ? board_all(db, site->home, site->probes_dir, problems, &error) : NULL;
-  if (!entries)
-    return routes_refuse(MHD_HTTP_INTERNAL_SERVER_ERROR, error->message);
-  return (Response){MHD_HTTP_OK, "text/html; charset=utf-8", page_matrix(entries, problems)};
+  if (!visit_open(visit, &error) || !visit_board(visit, &error))
+    return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
+  return pick ? monitor_badge(visit->entries, visit->problems, *pick ? pick : NULL)
+              : monitor_metrics(visit->site, visit->entries, visit->problems);
 }
 
-Response routes_answer(const Site *site, const char *path, const char *axis) {
-  if (!g_utf8_validate(path, -1, NULL) || (axis && !g_utf8_validate(axis, -1, NULL)))
+static gboolean is_utf8(const char *path, GHashTable *params) {
+  g_autoptr(GList) values = g_hash_table_get_values(params);
+  for (const GList *value = values; value; value = value->next)
+    if (value->data && !g_utf8_validate(value->data, -1, NULL))
+      return FALSE;
+  return g_utf8_validate(path, -1, NULL);
+}
+
+Response routes_answer(Visit *visit, const char *path, GHashTable *params) {
+  if (!is_utf8(path, params))
     return routes_refuse(MHD_HTTP_BAD_REQUEST, "the address is not UTF-8");
-  if (!strcmp(path, "/"))
-    return front_page(site);
   if (!strcmp(path, "/style.css"))
     return (Response){MHD_HTTP_OK, "text/css; charset=utf-8",
                       g_strdup(asset_text("web/assets/style.css"))};
-  g_autofree char *name = text_capture("\\A/api/probes/([^/]+)/first-bad\\z", path, 1);
-  if (name)
-    return first_bad(site, name, axis);
+  if (!strcmp(path, "/healthz"))
+    return monitor_health(visit->site);
+  g_autofree char *badge = text_capture("\\A/(?:probes/([^/]+)/)?badge\\.svg\\z", path, 1);
+  if (badge || !strcmp(path, "/metrics"))
+    return summarise(visit, badge);
+  const gboolean as_json = g_str_has_prefix(path, "/api/");
+  for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(text_regex(route->pattern), path + (as_json ? strlen("/api") : 0), 0,
+                       &match) ||
+        !(as_json || route->draw))
+      continue;
+    g_auto(GStrv) groups = g_match_info_fetch_all(match);
+    visit->path = path;
+    visit->params = params;
+    visit->names = groups + 1;
+    visit->refusal = MHD_HTTP_INTERNAL_SERVER_ERROR;
+    return answer(visit, route, as_json);
+  }
   return routes_refuse(MHD_HTTP_NOT_FOUND, "there is nothing at this address");
 }

@@ -14,8 +14,15 @@ typedef struct {
   char *body; // the caller frees it
 } Response;
 
-// `path` is decoded; `axis` is the query parameter of that name, or NULL.
-Response routes_answer(const Site *site, const char *path, const char *axis);
+typedef struct Visit Visit;
+
+// Pages load only their own style sheet and badges, and run no script.
+#define ROUTES_POLICY                                                                              \
+  "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; base-uri "      \
+  "'none'"
+
+// `path` is decoded, and so is `params`, the query's names and values.
+Response routes_answer(Visit *visit, const char *path, GHashTable *params);
 
 // An error as JSON.
 Response routes_refuse(unsigned status, const char *message);

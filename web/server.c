@@ -2,13 +2,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "web/visit.h"
 
 #include <gio/gio.h>
+#include <malloc.h>
 #include <microhttpd.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { THREADS = 4, IDLE_SECONDS = 30, BACKLOG = 128 };
+enum { THREADS = 4, IDLE_SECONDS = 30, BACKLOG = 128, SPARE_BYTES = 1 << 20 };
 
 struct Server {
   const Site *site;
@@ -24,6 +26,13 @@ static gboolean names_this_machine(const char *host) {
           text_matches("(?i)\\A(localhost\\.?|127(\\.\\d+){3}|\\[::1\\])(:\\d+)?\\z", host));
 }
 
+static enum MHD_Result add_param(void *params, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                 const char *name, const char *value) {
+  if (!g_hash_table_contains(params, name))
+    g_hash_table_insert(params, (gpointer)name, (gpointer)value);
+  return MHD_YES;
+}
+
 static Response respond(const Server *server, struct MHD_Connection *connection, const char *path,
                         const char *method) {
   if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
@@ -31,8 +40,16 @@ static Response respond(const Server *server, struct MHD_Connection *connection,
   if (server->loopback &&
       !names_this_machine(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
     return routes_refuse(MHD_HTTP_FORBIDDEN, "this server answers only to localhost");
-  return routes_answer(server->site, path,
-                       MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "axis"));
+  g_autoptr(GHashTable) params = g_hash_table_new(g_str_hash, g_str_equal);
+  MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_param, params);
+  g_auto(Visit) visit = {.site = server->site};
+  return routes_answer(&visit, path, params);
+}
+
+// A large page is made of many small pieces, whose memory malloc would keep for the next one.
+static void release(void *body) {
+  g_free(body);
+  malloc_trim(0);
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the signature is libmicrohttpd's
@@ -42,14 +59,11 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
                               void **state G_GNUC_UNUSED) {
   const Response answer = respond(server, connection, path, method);
   struct MHD_Response *response =
-      MHD_create_response_from_buffer_with_free_callback(strlen(answer.body), answer.body, g_free);
+      MHD_create_response_from_buffer_with_free_callback(strlen(answer.body), answer.body, release);
   const char *const headers[][2] = {
-      {"Content-Type", answer.type},
-      {"Allow", "GET, HEAD"},
-      {"Cache-Control", "no-cache"},
-      {"Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src data:"},
-      {"Referrer-Policy", "no-referrer"},
-      {"X-Content-Type-Options", "nosniff"}};
+      {"Content-Type", answer.type},      {"Allow", "GET, HEAD"},
+      {"Cache-Control", "no-cache"},      {"Content-Security-Policy", ROUTES_POLICY},
+      {"Referrer-Policy", "no-referrer"}, {"X-Content-Type-Options", "nosniff"}};
   for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
     MHD_add_response_header(response, headers[i][0], headers[i][1]);
   const enum MHD_Result queued = MHD_queue_response(connection, answer.status, response);
@@ -96,6 +110,8 @@ Server *server_start(const char *address, const Site *site, GError **error) {
                      .loopback = g_inet_address_get_is_loopback(
                          g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound))),
                      .url = g_strdup_printf("http://%s/", shown)};
+  // malloc_trim() leaves the ends of other threads' heaps to this limit, which otherwise grows.
+  mallopt(M_TRIM_THRESHOLD, SPARE_BYTES);
   server->daemon = MHD_start_daemon(
       MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, server,
       MHD_OPTION_LISTEN_SOCKET, dup(g_socket_get_fd(socket)), MHD_OPTION_THREAD_POOL_SIZE,

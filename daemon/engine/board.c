@@ -279,19 +279,15 @@ GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrA
                   error);
 }
 
-GPtrArray *board_plain(Db *db, Catalog *catalog, const Probe *probe) {
-  Reader reader = {.catalog = catalog,
-                   .db = db,
-                   .home = catalog_home(catalog),
-                   .query = &(BoardQuery){0},
-                   .entries = LIST_OF(entry_free)};
+GPtrArray *board_plain(Db *db, const Home *home, const Probe *probe) {
+  g_auto(Reader) reader = reader_of(db, home, &(BoardQuery){0});
   g_autoptr(GPtrArray) stored = rows_of_probe(db, probe->name);
   FOR_EACH (Variant, variant, probe->variants)
     FOR_EACH (Row, row, stored)
       if (!strcmp(row->variant, variant->name) && !strcmp(row->content, probe->content) &&
           !*row->options)
         add_row(&reader, row, NULL, NULL);
-  return reader.entries;
+  return g_ptr_array_ref(reader.entries);
 }
 
 gboolean board_is_conclusive(const GPtrArray *entries) {

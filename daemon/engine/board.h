@@ -46,7 +46,7 @@ GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrA
                          GError **error);
 
 // The entries of a probe as it is written, whatever --flags or --symptom it was last swept with.
-GPtrArray *board_plain(Db *db, Catalog *catalog, const Probe *probe);
+GPtrArray *board_plain(Db *db, const Home *home, const Probe *probe);
 
 gboolean board_is_conclusive(const GPtrArray *entries);
 

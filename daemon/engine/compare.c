@@ -6,6 +6,7 @@
 #include "engine/matrix.h"
 #include "model/version.h"
 #include "search/upgrade.h"
+#include "search/wording.h"
 
 #include <string.h>
 
@@ -125,12 +126,14 @@ static void add_entry(json_t *comparison, const Pair *pair, const Entry *entry) 
     json_count(comparison, "still_passes", 1);
     return;
   }
+  g_autofree char *conditions = wording_held(entry->verdict);
   json_array_append_new(
       json_object_get(comparison, effect_members[effect]),
-      json_pack("{so so so so so so so so}", "probe", json_text(entry->probe), "variant",
-                json_text(entry->variant), "title", json_text_or_null(entry->title), "list",
-                json_text(entry->list), "held", json_deep_copy(entry->verdict->series->held),
-                "from", json_text(from), "to", json_text(to), "reason", json_text(reason)));
+      json_pack("{so so so so so so so so so}", "conditions", json_text_or_null(conditions),
+                "probe", json_text(entry->probe), "variant", json_text(entry->variant), "title",
+                json_text_or_null(entry->title), "list", json_text(entry->list), "held",
+                json_deep_copy(entry->verdict->series->held), "from", json_text(from), "to",
+                json_text(to), "reason", json_text(reason)));
 }
 
 static size_t count_of(const json_t *comparison, const char *member) {

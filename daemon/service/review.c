@@ -186,7 +186,7 @@ static void note(const Review *review, const Entry *entry, Change *change) {
 
 static gboolean review_probe(Review *review, GError **error) {
   Db *db = review->bench->db;
-  g_autoptr(GPtrArray) before = board_plain(db, review->catalog, review->probe);
+  g_autoptr(GPtrArray) before = board_plain(db, review->bench->home, review->probe);
   gboolean changed = FALSE;
   FOR_EACH (Entry, entry, before)
     changed |= look_into(review, entry, before);
@@ -194,7 +194,7 @@ static gboolean review_probe(Review *review, GError **error) {
     return error_set(error, "stopped");
   if (!changed || !probe_unchanged(review->probe))
     return db_check(db, error);
-  g_autoptr(GPtrArray) after = board_plain(db, review->catalog, review->probe);
+  g_autoptr(GPtrArray) after = board_plain(db, review->bench->home, review->probe);
   db_begin(db);
   FOR_EACH (Entry, entry, after) {
     g_autoptr(Change) change = change_in(review, entry, after);

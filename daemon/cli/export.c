@@ -1,0 +1,23 @@
+#include "cli/cli.h"
+#include "cli/style.h"
+#include "web/snapshot.h"
+
+static int run(Cli *cli, GError **error) {
+  const Site site = {.home = cli->home, .probes_dir = cli->probes};
+  const guint files = snapshot_write(&site, cli->args[0], error);
+  if (!files)
+    return EXIT_ERROR;
+  g_autofree char *index = g_build_filename(cli->args[0], "index.html", NULL);
+  if (cli->json)
+    cli_print_json(json_pack("{so si}", "index", json_text(index), "files", (int)files));
+  else
+    style_line(INK_PLAIN, "Exported %u files. Open %s", files, index);
+  return EXIT_ANSWERED;
+}
+
+const CliCommand command_export = {.name = "export",
+                                   .usage = "DIR",
+                                   .summary = "Write the dashboard as static files",
+                                   .least = 1,
+                                   .most = 1,
+                                   .run = run};

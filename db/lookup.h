@@ -1,0 +1,7 @@
+// From an id in an address back to what it stands for.
+#pragma once
+
+#include "db/db.h"
+
+// The name of a row's probe, or NULL. The caller frees it.
+char *lookup_probe(Db *db, gint64 row);

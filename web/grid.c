@@ -1,0 +1,120 @@
+#include "web/grid.h"
+
+#include "base/list.h"
+
+#include <string.h>
+
+enum { ROOMY_COLUMNS = 30, MOST_REASON = 160 };
+
+// A point can have two cells, such as one that was compiled here and one that ran elsewhere.
+static gint64 shown_cell(const Entry *entry, const Point *point, const Reading *reading) {
+  if (point->cells->len > 1)
+    FOR_EACH (Record, record, entry->records)
+      if (g_ptr_array_find(record->tallies, reading->latest, NULL))
+        return record->cell->id;
+  return ((Cell *)point->cells->pdata[0])->id;
+}
+
+static gboolean in_window(const Verdict *verdict, const char *version) {
+  const Order *order = verdict->series->order;
+  FOR_EACH (Window, window, verdict->windows)
+    if (verdict->status != STATUS_INCONCLUSIVE &&
+        order_compare(order, window->oldest_bad, version) <= 0 &&
+        order_compare(order, version, window->last_bad) <= 0)
+      return TRUE;
+  return FALSE;
+}
+
+json_t *grid_cells(const Entry *entry, const GPtrArray *versions) {
+  const Verdict *verdict = entry->verdict;
+  g_autoptr(GHashTable) points = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (Point, point, verdict->series->points)
+    g_hash_table_insert(points, (gpointer)point->version, point);
+  json_t *cells = json_array();
+  FOR_EACH (char, version, versions) {
+    const Point *point = g_hash_table_lookup(points, version);
+    const Reading *reading = point ? verdict_reading(verdict, version) : NULL;
+    json_array_append_new(
+        cells, reading ? json_pack("{sI so ss sb sb so}", "id",
+                                   (json_int_t)shown_cell(entry, point, reading), "version",
+                                   json_text(version), "mark", matrix_mark(reading)->name,
+                                   "first_bad", matrix_is_first_bad(verdict, version), "in_window",
+                                   in_window(verdict, version), "reason",
+                                   json_text_or_null(reading->latest->reason))
+                       : json_null());
+  }
+  return cells;
+}
+
+void grid_open(Page *page, const json_t *table, const char *corner, const char *axis) {
+  const size_t columns = json_get_length(table, "versions");
+  put(page,
+      "<div class=\"scroll%s\" tabindex=\"0\" role=\"group\" aria-label=\"Results by version\">"
+      "<table class=\"grid%s\"><thead><tr><th scope=\"col\">%s</th>",
+      axis ? " fits" : "", columns > ROOMY_COLUMNS ? " dense" : "", corner);
+  FOR_JSON(item, table, "versions") {
+    const char *version = json_string_value(item);
+    put(page, "<th scope=\"col\" class=\"version\">");
+    if (axis)
+      put(page, "<a href=\"%s\" tabindex=\"-1\">%s</a></th>",
+          HREF(page, "versions/%s/%s", axis, version), version);
+    else
+      put(page, "<span>%s</span></th>", version);
+  }
+}
+
+static void put_cell(Page *page, const json_t *cell, gboolean focusable) {
+  const Mark *mark = marks;
+  while (!json_says(cell, "mark", mark->name))
+    mark++;
+  const gboolean first = json_get_flag(cell, "first_bad");
+  const char *reason = json_get_text(cell, "reason");
+  g_autofree char *brief = g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), MOST_REASON));
+  g_autofree char *address =
+      g_strdup_printf("cells/%" G_GINT64_FORMAT, json_get_integer(cell, "id"));
+  put(page, json_get_flag(cell, "in_window") ? "<td class=\"window\">" : "<td>");
+  put(page, "<a class=\"%s%s\" href=\"%s\" title=\"%s: %s%s%s\"%s>%s</a></td>", mark->name,
+      first ? " first" : "", page_href(page, address), json_get_text(cell, "version"),
+      first ? "first bad" : mark->meaning, *brief ? ". " : "", brief,
+      focusable ? "" : " tabindex=-1", mark->symbol);
+}
+
+void grid_put_cells(Page *page, const json_t *row, gboolean focusable) {
+  FOR_JSON(cell, row, "cells") {
+    if (json_is_null(cell))
+      put(page, "<td></td>");
+    else
+      put_cell(page, cell, focusable);
+  }
+}
+
+void grid_put_legend(Page *page) {
+  put(page, "<ul class=\"legend\"><li><span class=\"fail first\">%s</span> first bad</li>",
+      marks[MARK_FAIL].symbol);
+  put(page, "<li><span class=\"window\"></span> bad window</li>");
+  for (size_t i = 0; i < MARKS; i++)
+    put(page, "<li><span class=\"%s\">%s</span> %s</li>", marks[i].name, marks[i].symbol,
+        marks[i].meaning);
+  put(page, "</ul>\n");
+}
+
+const Mark *grid_mark_of(const json_t *counts) {
+  const gboolean passed = json_get_integer(counts, "pass") > 0;
+  if (json_get_integer(counts, "fail"))
+    return &marks[passed ? MARK_FLAKY : MARK_FAIL];
+  return &marks[passed ? MARK_PASS : json_get_integer(counts, "skip") ? MARK_SKIP : MARK_ERROR];
+}
+
+const char *grid_counts(Page *page, const json_t *counts) {
+  static const char *const words[][2] = {{"pass", "passed"},
+                                         {"fail", "failed"},
+                                         {"skip", "skipped"},
+                                         {"error", "erred"},
+                                         {"waiting", "waiting for a GPU"}};
+  g_autoptr(GPtrArray) parts = list_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+    if (json_get_integer(counts, words[i][0]))
+      list_addf(parts, "%" G_GINT64_FORMAT " %s", json_get_integer(counts, words[i][0]),
+                words[i][1]);
+  return page_keep(page, list_join(parts, ", "));
+}

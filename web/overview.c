@@ -1,0 +1,168 @@
+// The front page's data: last night, then a page of the matrix, with what needs attention first.
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "search/wording.h"
+#include "web/grid.h"
+#include "web/night.h"
+#include "web/views.h"
+
+#include <microhttpd.h>
+#include <string.h>
+
+// With more than FEW_ROWS, those that always pass are left out unless they are asked for.
+enum { FEW_ROWS = 60, PAGE_ROWS = 100, MOST_COLUMNS = 64 };
+
+static const char *const statuses[] = {"attention", "regressed", "flaky", "bad", "inconclusive",
+                                       "fixed",     "good",      "all",   NULL};
+
+static gboolean always_passes(const Verdict *verdict) {
+  FOR_EACH (Reading, reading, verdict->readings)
+    if (reading->standing == STANDING_DIFFERENT || reading->standing == STANDING_ERROR)
+      return FALSE;
+  return verdict->status == STATUS_GOOD && !verdict->flaky;
+}
+
+static gboolean has_status(const Verdict *verdict, const char *status) {
+  if (!strcmp(status, "attention"))
+    return !always_passes(verdict);
+  if (!strcmp(status, "flaky"))
+    return verdict->flaky;
+  return !strcmp(status, "all") || !strcmp(status, status_names[verdict->status]);
+}
+
+static const char *gpu_of(const Entry *entry) {
+  return json_get_text(entry->verdict->series->held, "gpu");
+}
+
+static gboolean is_wanted(const Visit *visit, const Entry *entry) {
+  const char *axis = visit_param(visit, "axis"), *gpu = visit_param(visit, "gpu");
+  if ((*axis && strcmp(axis, entry->verdict->series->axis) != 0 &&
+       strcmp(axis, entry->list) != 0) ||
+      (*gpu && strcmp(gpu, gpu_of(entry)) != 0))
+    return FALSE;
+  if (!*visit_param(visit, "name"))
+    return TRUE;
+  g_autofree char *words = g_strjoin(":", entry->probe, entry->variant, entry->title, NULL);
+  g_autofree char *valid = g_utf8_make_valid(words, -1);
+  g_autofree char *folded = g_utf8_casefold(valid, -1);
+  g_autofree char *part = g_utf8_casefold(visit_param(visit, "name"), -1);
+  return strstr(folded, g_strstrip(part)) != NULL;
+}
+
+static gboolean is_news(const json_t *night, const Entry *entry) {
+  FOR_JSON(change, night, "news")
+  if (json_says(change, "probe", entry->probe) && json_says(change, "variant", entry->variant) &&
+      json_says(change, "list", entry->list) &&
+      (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(entry))))
+    return TRUE;
+  return FALSE;
+}
+
+// Last night's first, then in the order of `statuses`. Otherwise the order stays.
+static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *night) {
+  g_autofree guint *ranks = g_new0(guint, entries->len);
+  for (guint i = 0; i < entries->len; i++) {
+    const Entry *entry = entries->pdata[i];
+    for (ranks[i] = 1; !has_status(entry->verdict, statuses[ranks[i]]);)
+      ranks[i]++;
+    ranks[i] += is_news(night, entry) ? 0 : (guint)G_N_ELEMENTS(statuses);
+  }
+  GPtrArray *sorted = g_ptr_array_new();
+  for (guint rank = 0; rank < 2 * G_N_ELEMENTS(statuses); rank++)
+    for (guint i = 0; i < entries->len; i++)
+      if (ranks[i] == rank)
+        g_ptr_array_add(sorted, entries->pdata[i]);
+  return sorted;
+}
+
+static json_t *row_json(const Table *table, const Entry *entry, const json_t *night) {
+  g_autofree char *summary = wording_summary(entry->verdict);
+  g_autofree char *conditions = matrix_own_conditions(table, entry);
+  return json_pack("{so so so ss sb sb so so so so}", "probe", json_text(entry->probe), "variant",
+                   json_text(entry->variant), "title", json_text_or_null(entry->title), "status",
+                   status_names[entry->verdict->status], "flaky", entry->verdict->flaky, "new",
+                   is_news(night, entry), "summary", json_text(summary), "conditions",
+                   json_text_or_null(conditions), "note", json_text(entry->note), "cells",
+                   grid_cells(entry, table->versions));
+}
+
+static json_t *tables_json(const GPtrArray *entries, const json_t *night) {
+  json_t *all = json_array();
+  g_autoptr(GPtrArray) tables = matrix_tables(entries);
+  FOR_EACH (Table, table, tables) {
+    const guint older = MAX(table->versions->len, MOST_COLUMNS) - MOST_COLUMNS;
+    g_ptr_array_remove_range(table->versions, 0, older);
+    json_t *rows = json_array();
+    FOR_EACH (Entry, entry, table->entries)
+      json_array_append_new(rows, row_json(table, entry, night));
+    json_array_append_new(all, json_pack("{ss ss so so si so}", "list", table->list, "axis",
+                                         ((Entry *)table->entries->pdata[0])->verdict->series->axis,
+                                         "conditions", json_text_or_null(table->held), "versions",
+                                         json_list(table->versions), "older_versions", (int)older,
+                                         "rows", rows));
+  }
+  return all;
+}
+
+static json_t *choices_json(const GPtrArray *entries) {
+  g_autoptr(GPtrArray) axes = list_new();
+  g_autoptr(GPtrArray) gpus = list_new();
+  FOR_EACH (Entry, entry, entries) {
+    list_add_once(axes, entry->verdict->series->axis);
+    list_add_once(axes, entry->list);
+    if (*gpu_of(entry))
+      list_add_once(gpus, gpu_of(entry));
+  }
+  return json_pack("{so so}", "axis", json_list(axes), "gpu", json_list(gpus));
+}
+
+// The entries that pass every filter. `counts` gets how many each status would give.
+static GPtrArray *filtered(const Visit *visit, const char *status, json_t *counts) {
+  GPtrArray *entries = g_ptr_array_new();
+  for (const char *const *each = statuses; *each; each++)
+    json_count(counts, *each, 0);
+  FOR_EACH (Entry, entry, visit->entries) {
+    if (!is_wanted(visit, entry))
+      continue;
+    for (const char *const *each = statuses; *each; each++)
+      json_count(counts, *each, has_status(entry->verdict, *each));
+    if (has_status(entry->verdict, status))
+      g_ptr_array_add(entries, entry);
+  }
+  return entries;
+}
+
+static gboolean check_query(Visit *visit, guint64 *page, GError **error) {
+  const char *status = visit_param(visit, "status"), *typed = visit_param(visit, "page");
+  g_autofree char *mend = text_suggest(status, statuses);
+  if (*status && !g_strv_contains(statuses, status))
+    error_set(error, "there is no status '%s'; %s", status, mend);
+  else if (*typed && !g_ascii_string_to_unsigned(typed, 10, 1, G_MAXINT, page, NULL))
+    error_set(error, "page takes a whole number above 0, not '%s'", typed);
+  else
+    return TRUE;
+  visit->refusal = MHD_HTTP_BAD_REQUEST;
+  return FALSE;
+}
+
+json_t *overview_json(Visit *visit, GError **error) {
+  guint64 page = 1;
+  if (!check_query(visit, &page, error) || !visit_board(visit, error))
+    return NULL;
+  const char *status = visit_param(visit, "status"), *name = visit_param(visit, "name");
+  if (!*status)
+    status = visit->entries->len > FEW_ROWS && !*name ? "attention" : "all";
+  json_t *night = night_json(visit), *counts = json_object();
+  g_autoptr(GPtrArray) wanted = filtered(visit, status, counts);
+  g_autoptr(GPtrArray) rows = by_urgency(wanted, night);
+  const guint pages = MAX(1, (rows->len + PAGE_ROWS - 1) / PAGE_ROWS);
+  page = MIN(page, pages);
+  g_ptr_array_remove_range(rows, 0, (guint)(page - 1) * PAGE_ROWS);
+  g_ptr_array_set_size(rows, (int)MIN(rows->len, PAGE_ROWS));
+  return json_pack("{so so si so so s{ss ss ss ss} si si so}", "night", night, "problems",
+                   json_list(visit->problems), "total", (int)visit->entries->len, "counts", counts,
+                   "choices", choices_json(visit->entries), "filter", "status", status, "axis",
+                   visit_param(visit, "axis"), "gpu", visit_param(visit, "gpu"), "name", name,
+                   "page", (int)page, "pages", (int)pages, "tables", tables_json(rows, night));
+}

@@ -1,0 +1,144 @@
+#include "web/grid.h"
+#include "web/night.h"
+#include "web/views.h"
+
+#include <string.h>
+
+// The link to the matrix with one parameter changed. An export has no page for two filters at once.
+static const char *varied(Page *page, const char *name, const char *value) {
+  static const char *const names[] = {"name", "axis", "gpu", "status", "page"};
+  const gboolean paging = !strcmp(name, "page");
+  g_autoptr(GString) address = g_string_new("");
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    const gboolean kept =
+        strcmp(names[i], "page") != 0 &&
+        (paging || !page->exported || !strcmp(name, "status") || !strcmp(names[i], "status"));
+    if (!strcmp(names[i], name))
+      address_add(address, name, value);
+    else if (kept)
+      address_add(address, names[i], visit_param(page->visit, names[i]));
+  }
+  return page_href(page, address->str);
+}
+
+static void put_choice(Page *page, const char *name, const char *value, const char *label,
+                       gboolean chosen) {
+  put(page, "<a href=\"%s#matrix\"%s>%s</a> ", varied(page, name, value),
+      chosen ? " aria-current=true" : "", label);
+}
+
+static void put_statuses(Page *page, const json_t *overview) {
+  const json_t *filter = json_object_get(overview, "filter");
+  const char *status = NULL;
+  json_t *count = NULL;
+  put(page, "<nav class=\"chips\" aria-label=\"Status\">");
+  json_object_foreach (json_object_get(overview, "counts"), status, count) {
+    const gboolean chosen = json_says(filter, "status", status);
+    const char *words = !strcmp(status, "attention") ? "not always passing" : status;
+    if (json_integer_value(count) || chosen)
+      put_choice(page, "status", status,
+                 page_keep(page, g_strdup_printf("%d %s%s", (int)json_integer_value(count),
+                                                 strcmp(status, "all") ? "" : "in ", words)),
+                 chosen);
+  }
+  put(page, "</nav>\n");
+}
+
+static void put_select(Page *page, const json_t *overview, const char *name, const char *label) {
+  const json_t *choices = json_object_get(overview, "choices");
+  const char *chosen = json_get_text(json_object_get(overview, "filter"), name);
+  if (!json_get_length(choices, name))
+    return;
+  if (page->exported) {
+    put(page, "<nav class=\"chips\" aria-label=\"%s\"><span>%s</span>", label, label);
+    put_choice(page, name, "", "any", !*chosen);
+    FOR_JSON(choice, choices, name)
+    put_choice(page, name, json_string_value(choice), json_string_value(choice),
+               !strcmp(json_string_value(choice), chosen));
+    put(page, "</nav>");
+    return;
+  }
+  put(page, "<label>%s <select name=\"%s\">", label, name);
+  put_option(page, "", "any", chosen);
+  FOR_JSON(choice, choices, name)
+  put_option(page, json_string_value(choice), json_string_value(choice), chosen);
+  put(page, "</select></label>");
+}
+
+static void put_filters(Page *page, const json_t *overview) {
+  put(page, "<div class=\"filters\">");
+  put_statuses(page, overview);
+  if (!page->exported)
+    put(page,
+        "<form action=\"./#matrix\" role=\"search\"><input type=\"hidden\" name=\"status\" "
+        "value=\"%s\"><label>Name <input type=\"search\" name=\"name\" value=\"%s\"></label>",
+        visit_param(page->visit, "status"), visit_param(page->visit, "name"));
+  put_select(page, overview, "axis", "Axis");
+  put_select(page, overview, "gpu", "GPU");
+  put(page, page->exported ? "</div>\n" : "<button>Filter</button></form></div>\n");
+}
+
+static void put_row(Page *page, const json_t *row) {
+  put(page, "<tr><th scope=\"row\"><div>");
+  put_probe_link(page, row);
+  put_status(page, json_get_text(row, "status"));
+  if (json_get_flag(row, "flaky"))
+    put_status(page, "flaky");
+  if (json_get_flag(row, "new"))
+    put_status(page, "new");
+  const char *conditions = json_get_text(row, "conditions");
+  put(page, "</div><small>%s%s%s%s%s</small></th>", json_get_text(row, "summary"),
+      *conditions ? " · " : "", conditions, *json_get_text(row, "note") ? ". " : "",
+      json_get_text(row, "note"));
+  grid_put_cells(page, row, FALSE);
+  put(page, "<td class=\"about\"><span>%s</span></td></tr>\n", json_get_text(row, "title"));
+}
+
+static void put_table(Page *page, const json_t *table) {
+  const int older = (int)json_get_integer(table, "older_versions");
+  put(page, "<section><h3>%s <small>%s</small></h3>", json_get_text(table, "list"),
+      json_get_text(table, "conditions"));
+  if (older)
+    put(page, "<p class=\"quiet\">The probes' pages have %d older version%s.</p>", older,
+        plural(older));
+  grid_open(page, table, "Probe and verdict", json_get_text(table, "axis"));
+  put(page, "<td class=\"about\"></td></tr></thead><tbody>\n");
+  FOR_JSON(row, table, "rows")
+  put_row(page, row);
+  put(page, "</tbody></table></div></section>\n");
+}
+
+static void put_pages(Page *page, const json_t *overview) {
+  const int pages = (int)json_get_integer(overview, "pages");
+  if (pages < 2)
+    return;
+  put(page, "<nav class=\"chips\" aria-label=\"Pages\"><span>Page</span>");
+  for (int i = 1; i <= pages; i++) {
+    const char *number = page_keep(page, g_strdup_printf("%d", i));
+    put_choice(page, "page", i > 1 ? number : "", number, i == json_get_integer(overview, "page"));
+  }
+  put(page, "</nav>\n");
+}
+
+void overview_draw(Page *page, const json_t *overview) {
+  night_draw(page, json_object_get(overview, "night"));
+  FOR_JSON(problem, overview, "problems")
+  put(page, "<p class=\"problem\"><strong>Malformed probe.</strong> %s</p>\n",
+      json_string_value(problem));
+  put(page, "<h2 id=\"matrix\">Probes by version</h2>");
+  if (!json_get_integer(overview, "total")) {
+    put(page, "<p>No probes yet. Start one with <code>cubisect new NAME</code>, then run "
+              "<code>cubisect sweep</code>.</p>");
+    return;
+  }
+  put_filters(page, overview);
+  if (json_get_length(overview, "tables"))
+    grid_put_legend(page);
+  else
+    put(page, "<p>No row matches. <a href=\"%s#matrix\">Show them all</a>.</p>",
+        page_href(page, "?status=all"));
+  put_pages(page, overview);
+  FOR_JSON(table, overview, "tables")
+  put_table(page, table);
+  put_pages(page, overview);
+}

@@ -1,0 +1,43 @@
+#include "web/snapshot.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/stop.h"
+#include "web/address.h"
+#include "web/ledger.h"
+#include "web/visit.h"
+
+#include <string.h>
+
+// A page that says why it cannot be shown is written too, so that no link leads nowhere.
+static gboolean write_one(Visit *visit, Ledger *ledger, const char *address, const char *file,
+                          GError **error) {
+  if (stop_requested())
+    return error_set(error, "the export was stopped; run it again to finish it");
+  const char *query = strchr(address, '?');
+  g_autofree char *decoded = g_uri_unescape_segment(address, query, NULL);
+  g_autofree char *path = g_strconcat("/", decoded, NULL);
+  g_autoptr(GHashTable) params =
+      g_uri_parse_params(query ? query + 1 : "", -1, "&", G_URI_PARAMS_NONE, error);
+  if (!params)
+    return FALSE;
+  g_autofree char *body = routes_answer(visit, path, params).body;
+  return db_check(visit->db, error) && ledger_write(ledger, file, body, error);
+}
+
+guint snapshot_write(const Site *site, const char *dir, GError **error) {
+  g_auto(Visit) visit = {.site = site, .links = list_new()};
+  g_autoptr(Ledger) ledger =
+      visit_open(&visit, error) && visit_board(&visit, error) ? ledger_open(dir, error) : NULL;
+  if (!ledger)
+    return 0;
+  g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  list_add(visit.links, "");
+  while (visit.links->len) {
+    g_autofree char *address = g_ptr_array_steal_index(visit.links, visit.links->len - 1);
+    char *file = address_file(address);
+    if (g_hash_table_add(files, file) && !write_one(&visit, ledger, address, file, error))
+      return 0;
+  }
+  return ledger_finish(ledger, error) ? g_hash_table_size(files) : 0;
+}

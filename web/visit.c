@@ -1,0 +1,43 @@
+#include "web/visit.h"
+
+#include "base/list.h"
+
+#include <microhttpd.h>
+
+void visit_clear(Visit *visit) {
+  g_clear_pointer(&visit->entries, g_ptr_array_unref);
+  g_clear_pointer(&visit->problems, g_ptr_array_unref);
+  g_clear_pointer(&visit->links, g_ptr_array_unref);
+  g_clear_pointer(&visit->db, db_close);
+}
+
+gboolean visit_open(Visit *visit, GError **error) {
+  if (!visit->db)
+    visit->db = db_open(visit->site->home->database, DB_READ, error);
+  return visit->db != NULL;
+}
+
+gboolean visit_board(Visit *visit, GError **error) {
+  if (!visit->problems) {
+    visit->problems = list_new();
+    visit->entries =
+        board_all(visit->db, visit->site->home, visit->site->probes_dir, visit->problems, error);
+  }
+  return visit->entries != NULL;
+}
+
+const char *visit_param(const Visit *visit, const char *name) {
+  const char *value = g_hash_table_lookup(visit->params, name);
+  return value ? value : "";
+}
+
+GPtrArray *visit_probe(Visit *visit, const char *axis, GError **error) {
+  const BoardQuery query = {
+      .probes_dir = visit->site->probes_dir, .axis = axis, .names_only = TRUE};
+  gboolean unknown = FALSE;
+  GPtrArray *entries =
+      board_probe(visit->db, visit->site->home, &query, visit->names[0], &unknown, error);
+  if (unknown)
+    visit->refusal = MHD_HTTP_NOT_FOUND;
+  return entries;
+}

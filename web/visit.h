@@ -1,0 +1,46 @@
+// One reader's use of the site: a request, or a whole export. Nothing outlives it, so an idle
+// server holds no results.
+#pragma once
+
+#include "engine/board.h"
+#include "web/routes.h"
+
+struct Visit {
+  const Site *site;
+  Db *db;                        // once visit_open() has succeeded
+  GPtrArray *entries, *problems; // once visit_board() has
+  GPtrArray *links;              // in an export, gets each address that is linked to; else NULL
+
+  // Of the address that is being answered:
+  const char *path;
+  GHashTable *params;
+  char **names;     // the parts of the path that vary
+  unsigned refusal; // the status, when the fault is the address's
+};
+
+void visit_clear(Visit *visit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visit, visit_clear)
+
+gboolean visit_open(Visit *visit, GError **error);
+gboolean visit_board(Visit *visit, GError **error);
+
+// A parameter of the query, or "".
+const char *visit_param(const Visit *visit, const char *name);
+
+// The entries of the probe that the address names. `axis` may be NULL.
+GPtrArray *visit_probe(Visit *visit, const char *axis, GError **error);
+
+// Runs the body once for each item of an array member, declaring `json_t *item`.
+#define FOR_JSON(item, object, key)                                                                \
+  for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                     \
+    for (json_t * item; (item = json_array_get(json_object_get(object, key), item##_index));       \
+         item##_index++)
+
+// The length of an array member.
+static inline size_t json_get_length(const json_t *object, const char *key) {
+  return json_array_size(json_object_get(object, key));
+}
+
+static inline gboolean json_says(const json_t *object, const char *key, const char *text) {
+  return !g_strcmp0(json_get_text(object, key), text);
+}
