@@ -92,7 +92,7 @@ static char *complaint(const ChildResult *result) {
   if (!line)
     line = *output ? ending_diagnostic(output) : child_describe(result);
   // A client may also quote a login or a token without the start of its URL.
-  return g_regex_replace_literal(text_regex("[^\\s/:'\"]+:\\S*@|/t/[^/\\s]+|\\?[\\w.%-]+=\\S*"),
+  return g_regex_replace_literal(text_regex("[^\\s/:'\"]+:\\S*@|/t/[^/\\s]+|[?&][\\w.%-]+=\\S*"),
                                  line, -1, 0, "", 0, NULL);
 }
 
