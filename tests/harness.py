@@ -23,6 +23,7 @@ class Lab:
         self.probes.mkdir(parents=True, exist_ok=True)
         self.env = dict(os.environ, CUBISECT_HOME=str(self.home), CUBISECT_TOOLKITS="")
         self.env["CUDA_VISIBLE_DEVICES"] = ""
+        self.env["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/leaks.supp:print_suppressions=0"
         self.shared = shared
         (self.home / "cache").mkdir(parents=True, exist_ok=True)
 

@@ -61,13 +61,6 @@ def repo(lab):
     return Repo(lab.root / "the repo")
 
 
-@pytest.fixture
-def remote(lab, repo):
-    """Opening a remote, libgit2 1.5 leaks a regular expression's match for each git setting."""
-    (lab.root / "leaks").write_text("leak:libpcre2-8\n")
-    lab.env["LSAN_OPTIONS"] = f"suppressions={lab.root}/leaks:print_suppressions=0"
-
-
 def use(lab, url, settings=""):
     (lab.home / "cubisect.ini").write_text(f"[axis lib]\nsource = git\nurl = {url}\n{settings}\n")
 
@@ -108,7 +101,7 @@ def test_revisions_days_and_since(lab, repo):
     assert "check its url" in lab.refusal("fetch", "lib")
 
 
-def test_a_url_is_copied_and_fetched_again(lab, repo, remote):
+def test_a_url_is_copied_and_fetched_again(lab, repo):
     repo.git("checkout", "-qb", "trunk")
     first = repo.commit()
     use(lab, repo.path.as_uri())
@@ -147,7 +140,7 @@ class Backend(BaseHTTPRequestHandler):
     do_POST = do_GET
 
 
-def test_a_password_is_used_and_never_shown_or_kept(lab, repo, remote):
+def test_a_password_is_used_and_never_shown_or_kept(lab, repo):
     commit = repo.commit()
     lab.env = {name: text for name, text in lab.env.items() if "proxy" not in name.lower()}
     with HTTPServer(("127.0.0.1", 0), functools.partial(Backend, repo.path)) as server:

@@ -73,7 +73,7 @@ def test_configuration_as_people_save_it(swept):
         ("[cubisect]\nprobs = x", "did you mean 'probes'?"),
         ("[cubisect]\njobs = many", "whole number"),
         ("[axes lib]", "[axis NAME]"),
-        ("just words", "just words"),
+        ("just words", "line 1"),
     ],
 )
 def test_a_bad_configuration(lab, text, mend):

@@ -30,8 +30,6 @@ def site(lab):
         lab.env |= dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1")
         lab.env |= {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_CACHE_DIR": "1", "PIP_RETRIES": "0"}
         lab.env |= {"CONDA_PKGS_DIRS": str(lab.root / "packages"), "SOME_TOKEN": SECRET}
-        (lab.root / "leaks").write_text("leak:libpcre2\n")  # libgit2's own
-        lab.env["LSAN_OPTIONS"] = f"suppressions={lab.root}/leaks:print_suppressions=0"
         yield server
         server.shutdown()
 

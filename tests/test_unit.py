@@ -10,6 +10,7 @@ LAYERS = [
     "cli",
     "service",
     "web",
+    "explain",
     "engine",
     "build",
     "execute",

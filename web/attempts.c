@@ -49,17 +49,21 @@ static json_t *trials_json(Db *db, const Cell *cell) {
 }
 
 static json_t *describe(Visit *visit, const Row *row, const Row *latest, const Cell *cell) {
-  g_autofree char *command = command_for(visit->site, row, cell);
+  const gboolean experiment = g_str_has_suffix(row->probe, ROW_EXPERIMENT);
+  g_autofree char *probe = g_strndup(row->probe, strcspn(row->probe, "/"));
+  g_autofree char *path = g_shell_quote(row->path);
+  g_autofree char *command = experiment ? g_strconcat("cubisect explain ", path, NULL)
+                                        : command_for(visit->site, row, cell);
   json_t *days = json_object();
   history_add_days(visit->db, cell, g_get_real_time() - NIGHTS * G_TIME_SPAN_DAY, days);
-  return json_pack("{sI so so so sb ss sO sO so so so so so so so}", "id", (json_int_t)cell->id,
-                   "probe", json_text(row->probe), "variant", json_text(row->variant), "title",
-                   json_text_or_null(row->title), "edited", strcmp(row->content, latest->content),
-                   "toolkits", row->toolkits, "versions", cell->versions, "builds", cell->builds,
-                   "gpu", json_text_or_null(cell->gpu), "arch", json_text_or_null(cell->arch),
-                   "host_compiler", json_text_or_null(cell->host_compiler), "reproduce",
-                   json_text(command), "trials", trials_json(visit->db, cell), "days", days,
-                   "means", history_means(visit->db, cell));
+  return json_pack(
+      "{sI so so so sb ss sO sO so so so so so so so}", "id", (json_int_t)cell->id, "probe",
+      json_text(probe), "variant", json_text(row->variant), "title", json_text_or_null(row->title),
+      "edited", !experiment && strcmp(row->content, latest->content) != 0, "toolkits",
+      row->toolkits, "versions", cell->versions, "builds", cell->builds, "gpu",
+      json_text_or_null(cell->gpu), "arch", json_text_or_null(cell->arch), "host_compiler",
+      json_text_or_null(cell->host_compiler), "reproduce", json_text(command), "trials",
+      trials_json(visit->db, cell), "days", days, "means", history_means(visit->db, cell));
 }
 
 json_t *attempts_json(Visit *visit, GError **error) {

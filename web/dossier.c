@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "db/changes.h"
+#include "db/explanations.h"
 #include "db/history.h"
 #include "db/rows.h"
 #include "probe/corpus.h"
@@ -89,6 +90,8 @@ json_t *dossier_json(Visit *visit, GError **error) {
       json_pack("{so so so so so so}", "probe", json_text(first->probe), "title",
                 json_text_or_null(first->title), "link", json_text_or_null(first->link), "verdicts",
                 verdicts, "news", news, "activity", bisections_of(visit->site->home, first->probe));
+  json_object_set_new(dossier, "explanations",
+                      explanations_find(visit->db, first->probe, first->content, NULL));
   add_source(visit, first->probe, dossier);
   return dossier;
 }

@@ -113,7 +113,8 @@ void dossier_draw(Page *page, const json_t *dossier) {
   put_verdict(page, verdict, verdict_index + 1);
   grid_put_legend(page);
 
-  // Sections about the whole probe follow, each from one member of the dossier.
+  FOR_JSON(explanation, dossier, "explanations")
+  explanation_draw(page, explanation);
   if (json_get_length(dossier, "news")) {
     put(page, "<h2>What changed</h2>");
     night_put_changes(page, dossier, "news", TRUE);

@@ -9,6 +9,8 @@ void overview_draw(Page *page, const json_t *overview);
 json_t *dossier_json(Visit *visit, GError **error); // one probe
 void dossier_draw(Page *page, const json_t *dossier);
 
+void explanation_draw(Page *page, const json_t *explanation); // a part of that page
+
 json_t *attempts_json(Visit *visit, GError **error); // one cell
 void attempts_draw(Page *page, const json_t *cell);
 

@@ -29,18 +29,3 @@ const char *visit_param(const Visit *visit, const char *name);
 
 // The entries of the probe that the address names. `axis` may be NULL.
 GPtrArray *visit_probe(Visit *visit, const char *axis, GError **error);
-
-// Runs the body once for each item of an array member, declaring `json_t *item`.
-#define FOR_JSON(item, object, key)                                                                \
-  for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                     \
-    for (json_t * item; (item = json_array_get(json_object_get(object, key), item##_index));       \
-         item##_index++)
-
-// The length of an array member.
-static inline size_t json_get_length(const json_t *object, const char *key) {
-  return json_array_size(json_object_get(object, key));
-}
-
-static inline gboolean json_says(const json_t *object, const char *key, const char *text) {
-  return !g_strcmp0(json_get_text(object, key), text);
-}

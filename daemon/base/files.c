@@ -3,11 +3,13 @@
 #include "base/error.h"
 #include "base/list.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DEEPEST = 32 }; // ends a loop of symbolic links
 
@@ -114,4 +116,10 @@ char *files_stamp(const char *path) {
   return g_strdup_printf("%lx-%lx-%lx-%lx.%lx-%lx.%lx", info.st_dev, info.st_ino, info.st_size,
                          info.st_mtim.tv_sec, info.st_mtim.tv_nsec, info.st_ctim.tv_sec,
                          info.st_ctim.tv_nsec);
+}
+
+gboolean files_link(const char *target, const char *path, GError **error) {
+  g_autofree char *parent = g_path_get_dirname(path);
+  return files_make_dir(parent, error) && (symlink(target, path) == 0 || errno == EEXIST ||
+                                           error_from_errno(error, "cannot create %s", path));
 }

@@ -31,3 +31,18 @@ char *json_line(const json_t *value);
 
 // Writes the file whole or not at all.
 gboolean json_save(const json_t *value, const char *path, GError **error);
+
+// Runs the body once for each item of an array member, declaring `json_t *item`.
+#define FOR_JSON(item, object, key)                                                                \
+  for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                     \
+    for (json_t * item; (item = json_array_get(json_object_get(object, key), item##_index));       \
+         item##_index++)
+
+// The length of an array member.
+static inline size_t json_get_length(const json_t *object, const char *key) {
+  return json_array_size(json_object_get(object, key));
+}
+
+static inline gboolean json_says(const json_t *object, const char *key, const char *text) {
+  return !g_strcmp0(json_get_text(object, key), text);
+}

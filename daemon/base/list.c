@@ -63,3 +63,9 @@ char *list_quote(const GPtrArray *list) {
                     *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word));
   return list_join(words, " ");
 }
+
+GPtrArray *list_copy(const GPtrArray *list) {
+  GPtrArray *copy = list_new();
+  list_extend(copy, list);
+  return copy;
+}

@@ -13,6 +13,7 @@
 #define LIST_OF(free_item) g_ptr_array_new_with_free_func((GDestroyNotify)(free_item))
 
 GPtrArray *list_new(void);
+GPtrArray *list_copy(const GPtrArray *list);
 void list_add(GPtrArray *list, const char *text);
 void list_add_once(GPtrArray *list, const char *text);
 void list_addf(GPtrArray *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

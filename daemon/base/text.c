@@ -75,10 +75,8 @@ char *text_without_credentials(const char *text) {
       URL_START IN_URL "*?\\K/t/[\\w-]{8,}(?![\\w.-])",
   };
   char *clean = g_utf8_make_valid(text, -1);
-  for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
-    g_autofree char *before = clean;
-    clean = g_regex_replace_literal(text_regex(secrets[i]), before, -1, 0, "", 0, NULL);
-  }
+  for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
+    text_edit(&clean, secrets[i], "");
   return clean;
 }
 
@@ -176,4 +174,16 @@ char *text_matching_line(const GRegex *regex, const char *text) {
   if (!g_regex_match(regex, text, 0, &match) || !g_match_info_fetch_pos(match, 0, &start, NULL))
     return NULL;
   return line_around(text, text + start);
+}
+
+char *text_replace(const char *text, const char *from, const char *to) {
+  GString *copy = g_string_new(text);
+  g_string_replace(copy, from, to, 0);
+  return g_string_free(copy, FALSE);
+}
+
+void text_edit(char **text, const char *pattern, const char *replacement) {
+  g_autofree char *before = *text;
+  char *after = g_regex_replace(text_regex(pattern), before, -1, 0, replacement, 0, NULL);
+  *text = after ? after : g_strdup(""); // too intricate to match
 }

@@ -46,3 +46,10 @@ GPtrArray *text_capture_all(const char *pattern, const char *text);
 
 // The whole line that holds the first match, or NULL.
 char *text_matching_line(const GRegex *regex, const char *text);
+
+// The text with each `from` replaced.
+char *text_replace(const char *text, const char *from, const char *to);
+
+// Replaces `*text` with a copy in which each match of `pattern` is `replacement`, which may have
+// \1.
+void text_edit(char **text, const char *pattern, const char *replacement);

@@ -103,7 +103,8 @@ static void release(Builder *builder, const char *key, gboolean made) {
 static char *key_of(const Builder *builder, const Recipe *recipe, const Command *command,
                     gboolean control) {
   g_autoptr(GPtrArray) parts = list_new();
-  list_addf(parts, CACHE_FORMAT " %" G_GUINT64_FORMAT, builder->memory);
+  list_addf(parts, CACHE_FORMAT " %" G_GUINT64_FORMAT "%s", builder->memory,
+            recipe->keep && !probe_runs(recipe->probe, recipe->variant) ? " kept" : "");
   list_add(parts, recipe->toolkit->build);
   list_add(parts, recipe->host ? recipe->host->name : "");
   list_add(parts, control ? command->staged_text : recipe->probe->content);
@@ -126,17 +127,11 @@ static Compiled *from_cache(const Builder *builder, const char *key, const char 
              : NULL;
 }
 
-static char *replaced(const char *text, const char *from, const char *to) {
-  GString *copy = g_string_new(text);
-  g_string_replace(copy, from, to, 0);
-  return g_string_free(copy, FALSE);
-}
-
 static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const Command *command,
                                  double seconds, const char *work, Trial *trial, GError **error) {
   g_autoptr(GPtrArray) argv = list_new();
   FOR_EACH (char, word, command->argv)
-    g_ptr_array_add(argv, replaced(word, RECIPE_WORK, work));
+    g_ptr_array_add(argv, text_replace(word, RECIPE_WORK, work));
   g_autofree char *quoted = list_quote(argv);
   g_autofree char *dir = g_shell_quote(recipe->probe->dir);
   g_autofree char *typed = g_strdup_printf("cd %s && %s", dir, quoted);
@@ -165,7 +160,7 @@ static char *keep_artifact(const Builder *builder, const Recipe *recipe, const c
   char *data = NULL;
   gsize length = 0;
   g_autoptr(GError) error = NULL;
-  const gboolean needed = probe_runs(recipe->probe, recipe->variant);
+  const gboolean needed = recipe->keep || probe_runs(recipe->probe, recipe->variant);
   if (needed)
     g_file_get_contents(path, &data, &length, NULL);
   g_autoptr(GBytes) bytes = g_bytes_new_take(data, length);
@@ -257,7 +252,7 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
       work ? run_compiler(builder, recipe, command, seconds, work, compiled->trial, &error) : NULL;
   if (result) {
     g_autofree char *work_prefix = g_strconcat(work, "/", NULL);
-    g_autofree char *log = replaced(result->output, work_prefix, "");
+    g_autofree char *log = text_replace(result->output, work_prefix, "");
     trial_set_text(&result->output, log);
     g_autofree char *abridged = text_abridge(log, LONGEST_OUTPUT);
     trial_set_text(&compiled->output, abridged);

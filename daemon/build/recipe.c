@@ -112,7 +112,7 @@ static void nvrtc_command(GPtrArray *argv, const Recipe *recipe, const char *sou
   if (!recipe_fixes_arch(recipe->variant))
     list_addf(argv, "-arch=%s_%s", recipe->probe->compiler == COMPILER_JIT ? "compute" : "sm",
               arch_number(recipe));
-  if (!flags_have(recipe->variant->flags, "-std --std"))
+  if (!flags_have(recipe->variant->flags, FLAGS_STANDARD))
     list_add(argv, "-std=c++17"); // the default was older before 12.0
   if (version_compare_bound(recipe->toolkit->version, "12.9") >= 0)
     list_add(argv, "--no-cache"); // its own cache would start the driver, and replay results
@@ -123,11 +123,14 @@ static void nvrtc_command(GPtrArray *argv, const Recipe *recipe, const char *sou
   add_dirs(argv, "-I", recipe->toolkit->includes);
 }
 
+gboolean recipe_calls_driver(const Probe *probe) {
+  return text_matches("\\bcu(Init|Ctx|Device|Get|Mem|Module|Stream|TensorMap)\\w*\\s*\\(",
+                      probe->source);
+}
+
 // So that a repro which calls the driver works unedited.
 static gboolean links_driver(const Recipe *recipe) {
-  if (!recipe->toolkit->libraries->len ||
-      !text_matches("\\bcu(Init|Ctx|Device|Get|Mem|Module|Stream|TensorMap)\\w*\\s*\\(",
-                    recipe->probe->source))
+  if (!recipe->toolkit->libraries->len || !recipe_calls_driver(recipe->probe))
     return FALSE;
   g_autofree char *stub = files_first(recipe->toolkit->libraries->pdata[0], "stubs/libcuda.so");
   return stub != NULL;

@@ -12,6 +12,7 @@ typedef struct {
   const GPtrArray *others; // Install: the other axes, whose headers come first
   const char *arch;
   const HostCompiler *host; // nvcc only
+  gboolean keep;            // the output, even if it is never run
 } Recipe;
 
 // Stands for the compile's temporary directory in a command line.
@@ -32,6 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
 
 gboolean recipe_uses_nvrtc(const Probe *probe);
 gboolean recipe_uses_nvcc(const Probe *probe);
+gboolean recipe_calls_driver(const Probe *probe);
 
 // The source of the probe's control. The caller frees it.
 char *recipe_control_source(const Probe *probe, const Variant *variant);

@@ -65,12 +65,13 @@ void catalog_free(Catalog *catalog) {
 const Home *catalog_home(const Catalog *catalog) { return catalog->home; }
 
 gboolean catalog_is_named(const char *list) {
-  return !releases_cover(list) && strcmp(list, AXIS_DRIVER) != 0;
+  return !releases_cover(list) && strcmp(list, AXIS_DRIVER) != 0 &&
+         strcmp(list, LIST_NVDISASM) != 0;
 }
 
 Install *catalog_identify(const Home *home, const char *list, const char *file, GError **error) {
-  return releases_cover(list) ? toolkit_identify(home, list, file, error)
-                              : driver_set_identify(home, file, error);
+  return strcmp(list, AXIS_DRIVER) != 0 ? toolkit_identify(home, list, file, error)
+                                        : driver_set_identify(home, file, error);
 }
 
 static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
@@ -109,7 +110,8 @@ static void add_discovered(Catalog *catalog, GPtrArray *candidates, const char *
     if (add_candidates(candidates, list, prefix, "found") || !discover_is_explicit() ||
         catalog->checked_prefixes)
       continue;
-    if (!holds(prefix, LIST_NVCC) && !holds(prefix, LIST_NVRTC) && !holds(prefix, AXIS_DRIVER))
+    if (!holds(prefix, LIST_NVCC) && !holds(prefix, LIST_NVRTC) && !holds(prefix, AXIS_DRIVER) &&
+        !holds(prefix, LIST_NVDISASM))
       list_addf(catalog->problems,
                 "%s has neither bin/nvcc nor libnvrtc; correct it in CUBISECT_TOOLKITS", prefix);
   }
@@ -193,6 +195,14 @@ const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
   g_autoptr(Order) order = catalog_known(catalog->home, list);
   g_ptr_array_sort_with_data(installed, by_version, order);
   return installed;
+}
+
+Install *catalog_find(Catalog *catalog, const char *list, const char *version) {
+  const GPtrArray *installed = catalog_installed(catalog, list);
+  FOR_EACH (Install, install, installed)
+    if (!strcmp(install->version, version))
+      return install;
+  return NULL;
 }
 
 const GPtrArray *catalog_shadowed(Catalog *catalog, const char *list) {

@@ -19,6 +19,9 @@ const Home *catalog_home(const Catalog *catalog);
 // One Install a version, in order. The array belongs to the catalog.
 const GPtrArray *catalog_installed(Catalog *catalog, const char *list);
 
+// The install of one version, or NULL.
+Install *catalog_find(Catalog *catalog, const char *list, const char *version);
+
 // Installs that are not used because another of the same version comes first.
 const GPtrArray *catalog_shadowed(Catalog *catalog, const char *list);
 

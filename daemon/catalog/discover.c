@@ -61,6 +61,9 @@ GPtrArray *discover_compilers(const char *list, const char *prefix) {
   if (!strcmp(list, LIST_NVCC)) {
     files_glob(paths, prefix, "bin/nvcc");
     files_glob(paths, prefix, WHEELS "cu[0-9]*/bin/nvcc");
+  } else if (!strcmp(list, LIST_NVDISASM)) {
+    files_glob(paths, prefix, "bin/nvdisasm");
+    files_glob(paths, prefix, WHEELS "cu[0-9]*/bin/nvdisasm");
   } else if (!strcmp(list, AXIS_DRIVER)) {
     files_glob(paths, prefix, "{compat,cuda-compat}/libcuda.so.[0-9]*.[0-9]*");
   } else {

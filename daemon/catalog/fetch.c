@@ -113,7 +113,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 
 static const char *source_for(const Home *home, const char *list, const char *given) {
   return given ? given
-               : config_get(home->config, releases_cover(list) ? AXIS_TOOLKIT : list, "source");
+               : config_get(home->config, strcmp(list, AXIS_DRIVER) != 0 ? AXIS_TOOLKIT : list,
+                            "source");
 }
 
 gboolean fetch_has_source(const Home *home, const char *list, const char *source) {
@@ -129,7 +130,7 @@ static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, con
                       list)) &&
            axis_open(&fetch->axis, home, list, error);
   source = source_for(home, list, source);
-  if (!releases_cover(list) && (!source || !g_ascii_strcasecmp(source, source_pip.name)))
+  if (!strcmp(list, AXIS_DRIVER) && (!source || !g_ascii_strcasecmp(source, source_pip.name)))
     return error_set(error,
                      "drivers come from conda or nvidia: add --from conda, or put "
                      "'source = conda' under [axis driver] in %s",

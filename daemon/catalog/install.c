@@ -30,3 +30,12 @@ GPtrArray *install_versions(const GPtrArray *installs) {
     list_add(versions, install->version);
   return versions;
 }
+
+char *install_header(const Install *install, const char *name) {
+  FOR_EACH (char, dir, install->includes) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+      return g_steal_pointer(&path);
+  }
+  return NULL;
+}

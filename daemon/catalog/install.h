@@ -23,5 +23,8 @@ Install *install_new(const char *prefix);
 void install_free(Install *install);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
 
+// The path of a header in its include directories, or NULL. The caller frees it.
+char *install_header(const Install *install, const char *name);
+
 // The version names of a list of installs.
 GPtrArray *install_versions(const GPtrArray *installs);

@@ -51,3 +51,14 @@ const Release *releases_find(const char *list, const char *version) {
   }
   return nearest;
 }
+
+const char *releases_counterpart(const char *list, const char *version) {
+  const Release *release = releases_find(list, version);
+  return release && !strcmp(compiler_of(release, list), version)
+             ? compiler_of(release, releases_other(list))
+             : NULL;
+}
+
+const char *releases_other(const char *list) {
+  return !strcmp(list, LIST_NVCC) ? LIST_NVRTC : LIST_NVCC;
+}

@@ -6,6 +6,8 @@
 // The two lists of toolkit versions.
 #define LIST_NVCC "nvcc"
 #define LIST_NVRTC "nvrtc"
+// The disassembler comes from the same sources, and is no axis.
+#define LIST_NVDISASM "nvdisasm"
 
 typedef struct {
   const char *label, *nvcc, *nvrtc, *runtime, *cccl;
@@ -21,6 +23,12 @@ const char *releases_compiler(const char *list, const char *typed);
 
 // The first release with this compiler; failing that, the nearest of its minor version, or NULL.
 const Release *releases_find(const char *list, const char *version);
+
+// NVRTC's list for nvcc's, and the reverse.
+const char *releases_other(const char *list);
+
+// The other compiler's version in the release that has exactly this one, or NULL.
+const char *releases_counterpart(const char *list, const char *version);
 
 // "12.4" for 12.4.127. The caller frees it.
 char *releases_minor(const char *version);

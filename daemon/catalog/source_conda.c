@@ -67,6 +67,8 @@ static GPtrArray *package_versions(Supplier *supplier, const char *package, GErr
 static const char *package_of(const Supplier *supplier) {
   if (!strcmp(supplier->list, AXIS_DRIVER))
     return "cuda-compat-impl";
+  if (!strcmp(supplier->list, LIST_NVDISASM))
+    return "cuda-nvdisasm";
   return !strcmp(supplier->list, LIST_NVCC) ? "cuda-nvcc-impl" : "cuda-nvrtc";
 }
 
@@ -101,7 +103,7 @@ static gboolean install(Supplier *supplier, const char *version, const char *dir
   g_autoptr(GPtrArray) args = source_conda_arguments(supplier, "create --yes");
   list_addf(args, "--prefix=%s", dir);
   list_addf(args, "%s==%s", package_of(supplier), version);
-  if (!strcmp(supplier->list, AXIS_DRIVER)) {
+  if (!releases_cover(supplier->list)) {
     list_add(args, "--no-deps");
   } else if (!strcmp(supplier->list, LIST_NVRTC)) {
     list_add(args, "--no-deps");

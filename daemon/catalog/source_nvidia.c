@@ -53,6 +53,10 @@ static GPtrArray *parts_of(const Supplier *supplier, const char *version) {
     add_part(parts, "cuda_compat", "\\A(LICENSE|compat/)");
     return parts;
   }
+  if (!releases_cover(supplier->list)) {
+    add_part(parts, "cuda_nvdisasm", "\\A(LICENSE|bin/)");
+    return parts;
+  }
   const gboolean split = version_compare_bound(version, "13") >= 0; // out of cuda_nvcc
   if (is_nvcc(supplier)) {
     add_part(parts, "cuda_cudart", NVCC_FILES);
@@ -92,6 +96,8 @@ static const GPtrArray *manifests_of(Supplier *supplier, GError **error) {
 static const char *compiler_of(const Supplier *supplier, const Manifest *manifest) {
   if (!strcmp(supplier->list, AXIS_DRIVER))
     return manifest_version(manifest, "cuda_compat");
+  if (!releases_cover(supplier->list))
+    return manifest_version(manifest, "cuda_nvdisasm");
   return manifest_version(manifest, is_nvcc(supplier) ? "cuda_nvcc" : "cuda_nvrtc");
 }
 

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define NVDISASM_WHEEL "nvidia-cuda-nvdisasm"
+
 enum { FIRST_UNSUFFIXED = 13 }; // before it, package names end in -cu11 or -cu12
 
 static GPtrArray *client(void) {
@@ -50,9 +52,12 @@ static GPtrArray *package_versions(Supplier *supplier, const char *package, GErr
 
 static GPtrArray *offered(Supplier *supplier, GError **error) {
   const gboolean nvcc = !strcmp(supplier->list, LIST_NVCC);
-  g_autoptr(GPtrArray) packages = list_split(
-      nvcc ? "nvidia-cuda-nvcc" : "nvidia-cuda-nvrtc nvidia-cuda-nvrtc-cu12 nvidia-cuda-nvrtc-cu11",
-      " ");
+  g_autoptr(GPtrArray) packages =
+      list_split(nvcc ? "nvidia-cuda-nvcc"
+                 : !releases_cover(supplier->list)
+                     ? NVDISASM_WHEEL
+                     : "nvidia-cuda-nvrtc nvidia-cuda-nvrtc-cu12 nvidia-cuda-nvrtc-cu11",
+                 " ");
   g_autoptr(GPtrArray) all = list_new();
   g_autoptr(GError) failure = NULL;
   FOR_EACH (char, package, packages) {
@@ -119,7 +124,9 @@ static gboolean install(Supplier *supplier, const char *version, const char *dir
       supplier, "install --quiet --no-deps --no-compile --no-user --only-binary=:all:");
   list_addf(args, "--target=%s", dir);
   const gboolean listed =
-      !strcmp(supplier->list, LIST_NVCC)
+      !releases_cover(supplier->list)
+          ? add_package(supplier, args, NVDISASM_WHEEL, version, version, error)
+      : !strcmp(supplier->list, LIST_NVCC)
           ? add_package(supplier, args, "nvidia-cuda-nvcc", version, version, error) &&
                 add_package(supplier, args, "nvidia-nvvm", version, version, error) &&
                 add_headers(supplier, args, version, error)

@@ -65,15 +65,6 @@ static void find_headers(Install *install, const char *root, const char *choices
     add_dirs(install->includes, dir, "../../{cuda_cccl,cuda_nvcc}/include");
 }
 
-static char *find_header(const Install *install, const char *name) {
-  FOR_EACH (char, dir, install->includes) {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    if (files_is_file(path))
-      return g_steal_pointer(&path);
-  }
-  return NULL;
-}
-
 static void add_digest(GPtrArray *parts, const char *path) {
   char *digest = path ? digest_file(path) : NULL;
   g_ptr_array_add(parts, digest ? digest : g_strdup("absent"));
@@ -81,7 +72,7 @@ static void add_digest(GPtrArray *parts, const char *path) {
 
 static void seal(Install *install, GPtrArray *parts) {
   for (size_t i = 0; i < G_N_ELEMENTS(telling_headers); i++) {
-    g_autofree char *header = find_header(install, telling_headers[i]);
+    g_autofree char *header = install_header(install, telling_headers[i]);
     add_digest(parts, header);
   }
   list_add(parts, install->version);
@@ -89,7 +80,7 @@ static void seal(Install *install, GPtrArray *parts) {
 }
 
 static int newest_gcc(const Install *install) {
-  g_autofree char *path = find_header(install, "crt/host_config.h");
+  g_autofree char *path = install_header(install, "crt/host_config.h");
   g_autofree char *text = path ? text_read(path, NULL) : NULL;
   g_autofree char *limit = text ? text_capture("^#if __GNUC__ > (\\d+)", text, 1) : NULL;
   return limit ? (int)g_ascii_strtoll(limit, NULL, 10) : 0;
@@ -110,9 +101,24 @@ static char *nvcc_root(const char *nvcc) {
   return bin ? g_path_get_dirname(bin) : g_canonicalize_filename("../..", nvcc);
 }
 
+static char *version_of(const char *tool, GError **error) {
+  return ask((const char *[]){tool, "--version", NULL}, "\\bV(\\d+\\.\\d+\\.\\d+)", error);
+}
+
+static Install *identify_nvdisasm(const char *nvdisasm, GError **error) {
+  char *version = version_of(nvdisasm, error);
+  if (!version)
+    return NULL;
+  g_autofree char *prefix = g_canonicalize_filename("../..", nvdisasm);
+  Install *install = install_new(prefix);
+  install->version = version;
+  install->build = g_strdup(version);
+  install->compiler = g_strdup(nvdisasm);
+  return install;
+}
+
 static Install *identify_nvcc(const char *nvcc, GError **error) {
-  g_autofree char *version =
-      ask((const char *[]){nvcc, "--version", NULL}, "\\bV(\\d+\\.\\d+\\.\\d+)", error);
+  g_autofree char *version = version_of(nvcc, error);
   if (!version)
     return NULL;
   g_autofree char *root = nvcc_root(nvcc);
@@ -208,6 +214,8 @@ static Install *identify_nvrtc(const Home *home, const char *library, GError **e
 
 Install *toolkit_identify(const Home *home, const char *list, const char *compiler,
                           GError **error) {
+  if (!strcmp(list, LIST_NVDISASM))
+    return identify_nvdisasm(compiler, error);
   return !strcmp(list, LIST_NVCC) ? identify_nvcc(compiler, error)
                                   : identify_nvrtc(home, compiler, error);
 }

@@ -4,5 +4,6 @@
 #include "base/home.h"
 #include "catalog/install.h"
 
-// `compiler` is an nvcc or an NVRTC library, as `list` says. An error means that it is broken.
+// `compiler` is an nvcc, an NVRTC library or an nvdisasm, as `list` says. An error means that it is
+// broken.
 Install *toolkit_identify(const Home *home, const char *list, const char *compiler, GError **error);

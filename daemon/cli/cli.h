@@ -25,9 +25,10 @@ struct Cli {
   char **args; // NULL-terminated
 };
 
-extern const CliCommand command_bisect, command_compare, command_doctor, command_export,
-    command_fetch, command_first_bad, command_import, command_list, command_new, command_nightly,
-    command_retract, command_serve, command_show, command_sweep;
+extern const CliCommand command_bisect, command_compare, command_doctor, command_explain,
+    command_export, command_fetch, command_first_bad, command_import, command_list, command_new,
+    command_nightly, command_reduce, command_report, command_retract, command_serve, command_show,
+    command_sweep;
 
 int cli_main(int argc, char **argv);
 

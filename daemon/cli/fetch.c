@@ -29,6 +29,7 @@ static int fetch_probes(const Cli *cli, GError **error) {
 static int run(Cli *cli, GError **error) {
   g_autofree char *list = g_ascii_strdown(cli->args[0], -1);
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
+  list_add(lists, LIST_NVDISASM);
   if (!list_has(lists, list) && g_str_equal(list, "probes"))
     return fetch_probes(cli, error);
   if (!list_has(lists, list))
@@ -64,7 +65,7 @@ static int run(Cli *cli, GError **error) {
 
 const CliCommand command_fetch = {
     .name = "fetch",
-    .usage = "nvrtc|nvcc|driver|probes|AXIS [VERSIONS...]",
+    .usage = "nvrtc|nvcc|driver|nvdisasm|probes|AXIS [VERSIONS...]",
     .summary = "Install versions, such as 12.4, 12.4.1, 12.4.127 or 12.2..13.0",
     .least = 1,
     .most = G_MAXUINT,

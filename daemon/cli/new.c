@@ -1,30 +1,41 @@
+#include "base/error.h"
 #include "cli/cli.h"
 #include "cli/style.h"
+#include "probe/project.h"
 #include "probe/skeleton.h"
 
-static char *form;
+static char *form, *database;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("form", (gpointer)&form,
              "kernel (the default), program, compile, ptx, python or shell", "FORM"),
+    CLI_TEXT("from", (gpointer)&database, "Take FILE and its flags from a project",
+             "compile_commands.json"),
     {0}};
 
 static int run(Cli *cli, GError **error) {
-  g_autofree char *path = skeleton_write(cli->probes, cli->args[0], form, error);
+  if (!database != !cli->args[1] || (database && form))
+    return error_set(
+        error, "write `new NAME [--form FORM]`, or `new NAME --from compile_commands.json FILE`");
+  g_autofree char *text = database ? project_probe(database, cli->args[1], error) : NULL;
+  g_autofree char *path = !database ? skeleton_write(cli->probes, cli->args[0], form, error)
+                          : text    ? skeleton_place(cli->probes, cli->args[0], ".cu", text, error)
+                                    : NULL;
   if (!path)
     return EXIT_ERROR;
   if (cli->json)
     cli_print_json(json_pack("{so}", "path", json_text(path)));
   else
-    style_line(INK_PLAIN, "Wrote %s. Edit it, then run: cubisect sweep %s", path, path);
+    style_line(INK_PLAIN, "Wrote %s. %s: cubisect sweep %s", path,
+               database ? "Now run" : "Edit it, then run", path);
   return EXIT_ANSWERED;
 }
 
 const CliCommand command_new = {.name = "new",
-                                .usage = "NAME",
-                                .summary = "Write a probe skeleton",
+                                .usage = "NAME [FILE]",
+                                .summary = "Write a probe skeleton, or a probe of a project's file",
                                 .least = 1,
-                                .most = 1,
+                                .most = 2,
                                 .options = options,
                                 .may_lack_probes = TRUE,
                                 .run = run};

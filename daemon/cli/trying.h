@@ -14,7 +14,9 @@ typedef struct {
 #define TRYING_OPTIONS(trying)                                                                     \
   CLI_TEXT("pack", (gpointer) & (trying).sweep.pack,                                               \
            "Write the GPU work to a file, to run elsewhere", "FILE"),                              \
-      CLI_TEXT("arch", (gpointer) & (trying).arch, "The target, such as sm_90", "ARCH"),           \
+      TRYING_HERE(trying)
+#define TRYING_HERE(trying)                                                                        \
+  CLI_TEXT("arch", (gpointer) & (trying).arch, "The target, such as sm_90", "ARCH"),               \
       CLI_TEXTS("at", (gpointer) & (trying).sweep.plan.at, "Use only these versions of an axis",   \
                 "AXIS=VERSIONS"),                                                                  \
       CLI_OVERRIDES((trying).overrides), {                                                         \

@@ -93,16 +93,7 @@ static Cell *conditions_of(const Bisector *bisector, const Line *line, const GPt
     bench_stamp(bisector->bench, task, like);
     return like;
   }
-  const Record *latest = NULL;
-  FOR_EACH (Record, record, records)
-    if (*record->cell->gpu && !strcmp(record->cell->arch, like->arch) &&
-        (!latest || record->seen > latest->seen))
-      latest = record;
-  if (latest) {
-    trial_set_text(&like->gpu, latest->cell->gpu);
-    cell_pin(like, AXIS_DRIVER, cell_version(latest->cell, AXIS_DRIVER),
-             json_get_text(latest->cell->builds, AXIS_DRIVER));
-  }
+  records_stamp_latest(records, like);
   return like;
 }
 

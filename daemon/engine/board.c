@@ -279,13 +279,13 @@ GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrA
                   error);
 }
 
-GPtrArray *board_plain(Db *db, const Home *home, const Probe *probe) {
-  g_auto(Reader) reader = reader_of(db, home, &(BoardQuery){0});
+GPtrArray *board_plain(Db *db, const Home *home, const BoardQuery *query, const Probe *probe) {
+  g_auto(Reader) reader = reader_of(db, home, query);
   g_autoptr(GPtrArray) stored = rows_of_probe(db, probe->name);
   FOR_EACH (Variant, variant, probe->variants)
     FOR_EACH (Row, row, stored)
       if (!strcmp(row->variant, variant->name) && !strcmp(row->content, probe->content) &&
-          !*row->options)
+          !strcmp(row->options, probe->options))
         add_row(&reader, row, NULL, NULL);
   return g_ptr_array_ref(reader.entries);
 }

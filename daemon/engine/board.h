@@ -45,8 +45,8 @@ GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray
 GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
                          GError **error);
 
-// The entries of a probe as it is written, whatever --flags or --symptom it was last swept with.
-GPtrArray *board_plain(Db *db, const Home *home, const Probe *probe);
+// The entries of a probe as it is loaded, whatever --flags or --symptom it was last swept with.
+GPtrArray *board_plain(Db *db, const Home *home, const BoardQuery *query, const Probe *probe);
 
 gboolean board_is_conclusive(const GPtrArray *entries);
 

@@ -27,7 +27,8 @@ static gboolean add_line(Bench *bench, const Line *line, guint number, json_t *j
     Task *task = line->tasks->pdata[i];
     if (!task->waiting)
       continue;
-    json_t *job = job_for(task, bench->home->cache, bench_trials_for(bench, task), FALSE, error);
+    json_t *job =
+        job_for(task, bench->home->cache, bench_trials_for(bench, task), task->alone, error);
     if (!job)
       return FALSE;
     json_object_set_new(job, "line", json_integer(number));

@@ -41,15 +41,6 @@ static char *select_one(const Home *home, const char *list, const GPtrArray *ver
   return chosen && chosen->len == 1 ? g_strdup(chosen->pdata[0]) : NULL;
 }
 
-// One compiler's version names its release, and so the other compiler's version too.
-static char *counterpart(const char *list, const char *version) {
-  const gboolean nvcc = !strcmp(list, LIST_NVCC);
-  const Release *release = releases_find(nvcc ? LIST_NVRTC : LIST_NVCC, version);
-  return releases_cover(list) && release && !strcmp(nvcc ? release->nvrtc : release->nvcc, version)
-             ? g_strdup(nvcc ? release->nvcc : release->nvrtc)
-             : NULL;
-}
-
 // Only a prefix such as 12.4 leaves a choice, which goes to the newest version that was tried. A
 // word for one version stands for that one, tried or not.
 static char *resolve(const Home *home, const Table *table, const char *typed) {
@@ -62,8 +53,10 @@ static char *resolve(const Home *home, const Table *table, const char *typed) {
   order_sort(order, all);
   g_autofree char *clean = version_clean(typed);
   g_autofree char *named = select_one(home, table->list, all, typed);
-  if (!named)
-    return counterpart(table->list, clean);
+  if (!named) // one compiler's version names its release, and so the other compiler's version too
+    return releases_cover(table->list)
+               ? g_strdup(releases_counterpart(releases_other(table->list), clean))
+               : NULL;
   const gboolean is_prefix = strcmp(named, clean) != 0 && version_within(named, clean);
   char *tried = is_prefix ? select_one(home, table->list, table->versions, typed) : NULL;
   return tried ? tried : g_steal_pointer(&named);

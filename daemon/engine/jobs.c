@@ -13,7 +13,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300 };
+enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300, SANITIZER_SLOWDOWN = 3 };
 
 #define MAIN_FILE "cubisect-probe"
 #define CONTROL_FILE "cubisect-control"
@@ -163,6 +163,11 @@ json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alon
       json_pack("{s{} sb sb si sf ss? so}", "files", "gpu", task_needs_gpu(task), "alone", alone,
                 "trials", (int)trials, "seconds", seconds, "symptom", probe->symptom, "requires",
                 machine_requirements(task));
+  if (task->sanitizer)
+    json_object_update_new(
+        job, json_pack("{ss so sf}", "sanitizer", task->sanitizer, "toolkit",
+                       json_text(task->recipe.toolkit ? task->recipe.toolkit->prefix : ""),
+                       "seconds", seconds * SANITIZER_SLOWDOWN));
   const gboolean described = launched ? describe_kernel(job, task, cache, error)
                              : probe->form == FORM_PROGRAM
                                  ? describe_program(job, task, cache, error)

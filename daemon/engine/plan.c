@@ -122,7 +122,7 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
 
 // Every toolkit has a CCCL of its own, which is the one to hold unless --at names another.
 static gboolean is_built_in(const Planner *planner, const Probe *probe, const char *axis) {
-  return !strcmp(axis, "cccl") && list_has(probe->uses, AXIS_TOOLKIT) &&
+  return !strcmp(axis, AXIS_CCCL) && list_has(probe->uses, AXIS_TOOLKIT) &&
          !g_hash_table_contains(planner->at, axis);
 }
 

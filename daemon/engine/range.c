@@ -115,10 +115,7 @@ gboolean range_is_cheap(const Range *range) {
 }
 
 gboolean range_is_installed(const Range *range, const char *version) {
-  FOR_EACH (Install, install, catalog_installed(range->catalog, range->list))
-    if (!strcmp(install->version, version))
-      return TRUE;
-  return !g_strcmp0(range->system, version);
+  return catalog_find(range->catalog, range->list, version) || !g_strcmp0(range->system, version);
 }
 
 void range_keep_current(const Range *range, const char *axis, GPtrArray *records) {

@@ -20,11 +20,11 @@ Outcome task_outcome(const Task *task) {
 }
 
 gboolean task_runs(const Task *task) {
-  return probe_runs(task->recipe.probe, task->recipe.variant);
+  return !task->build_only && probe_runs(task->recipe.probe, task->recipe.variant);
 }
 
 gboolean task_needs_gpu(const Task *task) {
-  return probe_needs_gpu(task->recipe.probe, task->recipe.variant);
+  return !task->build_only && probe_needs_gpu(task->recipe.probe, task->recipe.variant);
 }
 
 gboolean variant_meets_driver(const Probe *probe, const Variant *variant) {

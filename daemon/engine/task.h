@@ -14,8 +14,10 @@ typedef struct {
   char *label;          // for progress
   char *excuse;         // why it is skipped untried, or NULL
 
-  guint trials;   // how many times to run it; 0 leaves that to the bench
-  gboolean alone; // each in a fresh process
+  guint trials;          // how many times to run it; 0 leaves that to the bench
+  gboolean alone;        // each in a fresh process
+  gboolean build_only;   // a compile that passes ends it
+  const char *sanitizer; // the compute-sanitizer tool to run it under, or NULL
 
   GPtrArray *builds; // owns every Built; shared by the tasks that differ only in their driver
   Built *built;

@@ -5,6 +5,10 @@
 
 #define AXIS_TOOLKIT "toolkit"
 #define AXIS_DRIVER "driver"
+#define AXIS_CCCL "cccl"
+
+// Ends the probe's name in the rows of its experiments. No probe can have a slash in its name.
+#define ROW_EXPERIMENT "/explain"
 
 typedef struct {
   gint64 id;

@@ -11,6 +11,7 @@
 //   grid, block (three numbers each), shared, kernel_ms (a limit)    kernels
 //   argv, env, paths (variable -> directories to put first)          programs and scripts
 //   needs     path -> size, of files that are not carried and must be there
+//   sanitizer a tool of compute-sanitizer, sought in `toolkit` first; only its findings fail
 //   line      packs: neighbouring jobs with one line number are versions of one row
 //   edge      packs: it may border a failure that is not in the batch
 //

@@ -81,10 +81,8 @@ static char *normalise(const char *diagnostic) {
       {"\\s+", " "},
   };
   char *text = g_strdup(diagnostic);
-  for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
-    g_autofree char *before = text;
-    text = g_regex_replace_literal(text_regex(edits[i][0]), before, -1, 0, edits[i][1], 0, NULL);
-  }
+  for (size_t i = 0; i < G_N_ELEMENTS(edits); i++)
+    text_edit(&text, edits[i][0], edits[i][1]);
   return g_strstrip(text);
 }
 

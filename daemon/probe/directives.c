@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define DIRECTIVE "(?i)^\\h*(//+|#+|/?\\*+)\\h*probe\\.([a-z_-]+)\\h*(:?)\\h*(.*?)\\h*$"
+
 enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
 static const char *const key_names[] = {"title", "link",    "compiler", "flags",   "variant",
@@ -200,9 +202,7 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
 static gboolean read_line(Probe *probe, const char *text, int number, int lines[KEYS],
                           GError **error) {
   g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(
-          text_regex("(?i)^\\h*(//+|#+|/?\\*+)\\h*probe\\.([a-z_-]+)\\h*(:?)\\h*(.*?)\\h*$"), text,
-          0, &match))
+  if (!g_regex_match(text_regex(DIRECTIVE), text, 0, &match))
     return TRUE;
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
   const char *opener = parts[1], *word = parts[2];
@@ -238,4 +238,27 @@ gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **erro
     at += length + (at[length] != '\0');
   }
   return TRUE;
+}
+
+char *directives_lift(const Probe *probe, const Overrides *overrides, char **code) {
+  GString *header = g_string_new("");
+  g_auto(GStrv) lines = g_strsplit(probe->source, "\n", -1);
+  for (char **line = lines; *line; line++) {
+    g_autofree char *word = text_capture(DIRECTIVE, *line, 2);
+    const int key = text_index(word, key_names);
+    if (key < 0 || !text_matches("(?i)probe\\.[a-z]+\\h*:", *line))
+      continue;
+    g_autofree char *value = text_capture(DIRECTIVE, *line, 4);
+    if (text_matches("^\\h*/?\\*", *line))
+      text_edit(&value, "\\h*\\*/$", "");
+    if (key != KEY_SYMPTOM || !overrides->symptom)
+      g_string_append_printf(header, "// probe.%s: %s\n", key_names[key], value);
+    text_edit(line, "(?i)^\\h*(?://+|#+).*|^(\\h*/?\\*+)\\h*probe\\..*?(\\*/|$)", "\\1 \\2");
+  }
+  if (overrides->flags)
+    g_string_append_printf(header, "// probe.flags: %s\n", overrides->flags);
+  if (overrides->symptom)
+    g_string_append_printf(header, "// probe.symptom: %s\n", overrides->symptom);
+  *code = g_strjoinv("\n", lines);
+  return g_string_free(header, FALSE);
 }

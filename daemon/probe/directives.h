@@ -27,3 +27,7 @@ gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **erro
 
 gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error);
 Variant *directives_add_variant(Probe *probe, const char *name);
+
+// The directives as plain comment lines, with the overrides among them. `*code` gets the source
+// without them. The caller frees both.
+char *directives_lift(const Probe *probe, const Overrides *overrides, char **code);

@@ -31,7 +31,7 @@ static const char *after_name(const char *flag, const char *name) {
   const char *rest = flag + strlen(name);
   if (*rest == '=')
     return rest + 1;
-  return !*rest || !strcmp(name, "-I") ? rest : NULL;
+  return !*rest || !strcmp(name, "-I") || !strcmp(name, "-L") ? rest : NULL;
 }
 
 GPtrArray *flags_values(const GPtrArray *flags, const char *names) {
@@ -52,11 +52,7 @@ gboolean flags_have(const GPtrArray *flags, const char *names) {
   return values->len > 0;
 }
 
-gboolean flags_stop_early(const GPtrArray *flags) {
-  return flags_have(flags, "-c --compile -dc --device-c -dw --device-w -cubin --cubin -ptx --ptx "
-                           "-fatbin --fatbin -cuda --cuda -E --preprocess -lib --lib -shared "
-                           "--shared -optix-ir --optix-ir -ltoir --ltoir");
-}
+gboolean flags_stop_early(const GPtrArray *flags) { return flags_have(flags, FLAGS_PHASE); }
 
 char *flags_arch(const GPtrArray *flags) {
   g_autoptr(GPtrArray) plain = flags_values(flags, FLAGS_ARCH);
@@ -72,4 +68,36 @@ char *flags_arch(const GPtrArray *flags) {
 gboolean flags_is_input(const GPtrArray *flags, guint index) {
   return text_matches("^[^-].*\\.(cu|c|cc|cpp|cxx|o|ptx)$", flags->pdata[index]) &&
          !(index && text_matches("^(-include|--pre-include|-D|-X\\w+)$", flags->pdata[index - 1]));
+}
+
+static gboolean takes_next(const GPtrArray *flags, guint index) {
+  const char *flag = flags->pdata[index];
+  return index + 1 < flags->len && *flag == '-' && !strchr(flag, '=') &&
+         (text_matches("^(-X\\w+|--[\\w-]+-options|-o|--output-file)$", flag) ||
+          (*(char *)flags->pdata[index + 1] != '-' && !flags_is_input(flags, index + 1)));
+}
+
+GPtrArray *flags_groups(const GPtrArray *flags) {
+  GPtrArray *groups = LIST_OF(g_ptr_array_unref);
+  for (guint i = 0; i < flags->len; i++) {
+    GPtrArray *group = list_new();
+    list_add(group, flags->pdata[i]);
+    if (takes_next(flags, i))
+      list_add(group, flags->pdata[++i]);
+    g_ptr_array_add(groups, group);
+  }
+  return groups;
+}
+
+gboolean flags_group_is(const GPtrArray *group, const char *names) {
+  const GPtrArray option = {.pdata = group->pdata, .len = 1};
+  return flags_have(&option, names);
+}
+
+void flags_remove(GPtrArray *flags, const char *names) {
+  g_autoptr(GPtrArray) groups = flags_groups(flags);
+  g_ptr_array_set_size(flags, 0);
+  FOR_EACH (GPtrArray, group, groups)
+    if (!flags_group_is(group, names))
+      list_extend(flags, group);
 }

@@ -21,6 +21,21 @@ char *flags_arch(const GPtrArray *flags);
 // Whether a flag is itself a file to compile or link.
 gboolean flags_is_input(const GPtrArray *flags, guint index);
 
+// The flags as a list of lists: each option with its value, and each input by itself.
+GPtrArray *flags_groups(const GPtrArray *flags);
+
+// Whether a group's option is one of the space-separated `names`.
+gboolean flags_group_is(const GPtrArray *group, const char *names);
+
+// Removes each of the space-separated `names`, with its value.
+void flags_remove(GPtrArray *flags, const char *names);
+
+#define FLAGS_PHASE                                                                                \
+  "-c --compile -dc --device-c -dw --device-w -cubin --cubin -ptx --ptx "                          \
+  "-fatbin --fatbin -cuda --cuda -E --preprocess -lib --lib -shared --shared -optix-ir "           \
+  "--optix-ir -ltoir --ltoir"
+#define FLAGS_DEBUG "-G --device-debug"
+#define FLAGS_STANDARD "-std --std"
 #define FLAGS_ARCH "-arch --gpu-architecture --gpu-name"
 #define FLAGS_INCLUDE_DIR "-I --include-path -isystem --system-include"
 #define FLAGS_INCLUDE_FILE "-include --pre-include"

@@ -2,6 +2,8 @@
 
 #include "base/list.h"
 
+#include <string.h>
+
 static void tally_free(Tally *tally) {
   g_free(tally->signature);
   g_free(tally->reason);
@@ -41,4 +43,17 @@ const Tally *tallies_latest(const GPtrArray *tallies) {
       latest = tally;
   }
   return latest;
+}
+
+void records_stamp_latest(const GPtrArray *records, Cell *like) {
+  const Record *latest = NULL;
+  FOR_EACH (Record, record, records)
+    if (*record->cell->gpu && !strcmp(record->cell->arch, like->arch) &&
+        (!latest || record->seen > latest->seen))
+      latest = record;
+  if (!latest)
+    return;
+  trial_set_text(&like->gpu, latest->cell->gpu);
+  cell_pin(like, AXIS_DRIVER, cell_version(latest->cell, AXIS_DRIVER),
+           json_get_text(latest->cell->builds, AXIS_DRIVER));
 }

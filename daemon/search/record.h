@@ -33,3 +33,6 @@ void record_add(Record *record, const Tally *tally);
 
 // The tally that stands for a cell in a matrix: the worst of its latest sweep. NULL for none.
 const Tally *tallies_latest(const GPtrArray *tallies);
+
+// Puts into `like` the GPU and driver on which its target last ran, if it ever did.
+void records_stamp_latest(const GPtrArray *records, Cell *like);

@@ -4,10 +4,12 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/progress.h"
 #include "base/stop.h"
 #include "base/wait.h"
 #include "catalog/checkout.h"
 #include "engine/sweep.h"
+#include "explain/explain.h"
 #include "probe/corpus.h"
 #include "service/alerts.h"
 #include "service/arrivals.h"
@@ -75,6 +77,35 @@ static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError
   return error_set(error, "no cell could be tried%s%s", first ? ": " : "", first ? first : "");
 }
 
+// Each edge is explained once.
+static void explain_regressions(Bench *bench, Run *run, const Probe *probe) {
+  g_autoptr(GPtrArray) entries = board_plain(bench->db, bench->home, &(BoardQuery){0}, probe);
+  const char *gpu = executor_machine(bench->executor)->gpu;
+  FOR_EACH (Entry, entry, entries) {
+    const json_t *held = entry->verdict->series->held;
+    if (entry->verdict->status != STATUS_REGRESSED ||
+        (*json_get_text(held, "gpu") && !json_says(held, "gpu", gpu)))
+      continue;
+    const BisectOptions options = {.axis = entry->verdict->series->axis,
+                                   .allowance =
+                                       probe->form == FORM_KERNEL ? 0 : REVIEW_PROGRAM_BUDGET};
+    guint packed = 0;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Question) question =
+        question_choose(bench, probe, entry->variant, &options, &packed, &error);
+    g_autoptr(json_t) known = question ? explain_stored(bench->db, question) : NULL;
+    g_autoptr(json_t) made =
+        question && !known ? explain_run(bench, question, &options, &error) : NULL;
+    g_autofree char *problem =
+        error ? g_strdup_printf("cannot explain %s: %s", probe->name, error->message) : NULL;
+    if (made)
+      progress_say("explained %s:%s: %s", probe->name, entry->variant,
+                   json_get_text(made, "summary"));
+    if (problem && !stop_requested())
+      run_note(run, "problems", problem);
+  }
+}
+
 static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GError **error) {
   const Home *home = settings->home;
   g_autoptr(GError) unreached = NULL;
@@ -91,9 +122,15 @@ static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GErr
   note_all(run, corpus->problems);
   if (run->whole)
     arrivals_fetch(bench->db, settings, corpus->probes, run);
-  return take_turn(settings, bench, run, corpus, TRUE, error) &&
-         (!run->whole || (take_turn(settings, bench, run, corpus, FALSE, error) &&
-                          check_got_somewhere(run, corpus, error)));
+  if (!take_turn(settings, bench, run, corpus, TRUE, error) ||
+      (run->whole && (!take_turn(settings, bench, run, corpus, FALSE, error) ||
+                      !check_got_somewhere(run, corpus, error))))
+    return FALSE;
+  // Last, so that no alert waits for it.
+  FOR_EACH (Probe, probe, corpus->probes)
+    if (probe->form != FORM_SCRIPT && !stop_requested())
+      explain_regressions(bench, run, probe);
+  return TRUE;
 }
 
 static gboolean end(const Home *home, Db *db, Run *run, const GError *failure, GError **error) {

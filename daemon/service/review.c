@@ -13,9 +13,6 @@
 
 #include <string.h>
 
-// Nobody is watching, and each of these trials can take minutes.
-enum { PROGRAM_BUDGET = 500 };
-
 typedef struct {
   Bench *bench;
   Run *run;
@@ -105,7 +102,7 @@ static void bisect(Review *review, const Entry *entry, const char *good, const c
   BisectOptions options = {.axis = entry->verdict->series->axis,
                            .good = good,
                            .bad = bad,
-                           .allowance = probe.form == FORM_KERNEL ? 0 : PROGRAM_BUDGET};
+                           .allowance = probe.form == FORM_KERNEL ? 0 : REVIEW_PROGRAM_BUDGET};
   progress_say("bisecting %s:%s along %s", probe.name, entry->variant, entry->list);
   g_autoptr(GError) error = NULL;
   g_autoptr(Inquiry) inquiry = follow_run(review->bench, &probe, &options, good ? NULL : &error);
@@ -186,7 +183,8 @@ static void note(const Review *review, const Entry *entry, Change *change) {
 
 static gboolean review_probe(Review *review, GError **error) {
   Db *db = review->bench->db;
-  g_autoptr(GPtrArray) before = board_plain(db, review->bench->home, review->probe);
+  g_autoptr(GPtrArray) before =
+      board_plain(db, review->bench->home, &(BoardQuery){0}, review->probe);
   gboolean changed = FALSE;
   FOR_EACH (Entry, entry, before)
     changed |= look_into(review, entry, before);
@@ -194,7 +192,8 @@ static gboolean review_probe(Review *review, GError **error) {
     return error_set(error, "stopped");
   if (!changed || !probe_unchanged(review->probe))
     return db_check(db, error);
-  g_autoptr(GPtrArray) after = board_plain(db, review->bench->home, review->probe);
+  g_autoptr(GPtrArray) after =
+      board_plain(db, review->bench->home, &(BoardQuery){0}, review->probe);
   db_begin(db);
   FOR_EACH (Entry, entry, after) {
     g_autoptr(Change) change = change_in(review, entry, after);

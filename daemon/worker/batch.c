@@ -26,9 +26,11 @@ typedef struct {
   GMutex lock; // guards the sink
 } Batch;
 
+// Whether it runs in the kernel host. Under a sanitizer, a kernel has a process of its own.
 static gboolean is_kernel(const json_t *job) {
   const char *type = json_get_text(job, "type");
-  return !strcmp(type, JOB_KERNEL) || !strcmp(type, JOB_MODULE);
+  return (!strcmp(type, JOB_KERNEL) || !strcmp(type, JOB_MODULE)) &&
+         !json_object_get(job, "sanitizer");
 }
 
 static void check_requirements(Trial *trial, const Machine *machine, const json_t *job) {

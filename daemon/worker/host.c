@@ -107,3 +107,12 @@ int host_main(char **args) {
   }
   return 0;
 }
+
+int host_launch_main(char **args) {
+  Host host = {0};
+  g_autoptr(Machine) machine = driver_open(&host.device);
+  g_autoptr(json_t) request = json_loads(args[0], 0, NULL);
+  g_autoptr(json_t) reply =
+      machine->state == GPU_READY && !open_context(&host) ? answer(&host, request) : NULL;
+  return !reply || json_get_integer(reply, "code");
+}

@@ -8,3 +8,6 @@
 #pragma once
 
 int host_main(char **args);
+
+// Answers the one request that is its argument, for a tool to watch.
+int host_launch_main(char **args);

@@ -17,9 +17,10 @@ static const struct {
   int least_args;
   gboolean brief; // ends without exit handlers: CUDA's are slow, and the keeper has none
 } modes[] = {
-    {"keep", keeper_main, 4, TRUE}, {"nvrtc", nvrtc_compile_main, 3, TRUE},
-    {"host", host_main, 0, TRUE},   {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
-    {"pack", pack_main, 2, FALSE},  {"batch", batch_main, 1, FALSE},
+    {"keep", keeper_main, 4, TRUE},         {"nvrtc", nvrtc_compile_main, 3, TRUE},
+    {"host", host_main, 0, TRUE},           {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
+    {"pack", pack_main, 2, FALSE},          {"batch", batch_main, 1, FALSE},
+    {"launch", host_launch_main, 1, FALSE},
 };
 
 #ifdef __SANITIZE_ADDRESS__

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/ending.h"
 #include "model/job.h"
+#include "worker/sanitizer.h"
 #include "worker/symptom.h"
 
 #include <signal.h>
@@ -23,11 +24,8 @@ static gboolean is_script(const json_t *job) {
 // Libraries are large and never written to, so they are linked. The rest is the probe's to spoil.
 static gboolean place_file(const char *from, const char *dir, const char *name, GError **error) {
   g_autofree char *to = g_build_filename(dir, name, NULL);
-  if (files_is_under(name, JOB_LIBRARIES)) {
-    g_autofree char *parent = g_path_get_dirname(to);
-    return files_make_dir(parent, error) &&
-           (symlink(from, to) == 0 || error_from_errno(error, "cannot create %s", to));
-  }
+  if (files_is_under(name, JOB_LIBRARIES))
+    return files_link(from, to, error);
   g_autofree char *bytes = NULL;
   gsize length = 0;
   return g_file_get_contents(from, &bytes, &length, error) &&
@@ -147,7 +145,19 @@ static void check_control(Runner *runner, const json_t *job, Trial *trial, gbool
     g_hash_table_add(runner->sound_controls, g_steal_pointer(&file));
 }
 
+static Trial *run_sanitized(const Runner *runner, const json_t *job, gboolean retry) {
+  g_autoptr(GPtrArray) argv = sanitizer_command(job);
+  Trial *trial = argv ? run(runner, job, argv, retry) : trial_new(STAGE_RUN);
+  if (argv)
+    sanitizer_judge(trial);
+  else
+    trial_set_aside(trial, OUTCOME_SKIP, "compute-sanitizer is not installed where this ran");
+  return trial;
+}
+
 Trial *program_try(Runner *runner, const json_t *job, gboolean retry) {
+  if (json_object_get(job, "sanitizer"))
+    return run_sanitized(runner, job, retry);
   g_autoptr(GPtrArray) argv = json_get_list(job, "argv");
   Trial *trial = run(runner, job, argv, retry);
   if (outcome_is_evidence(trial->outcome))

@@ -106,3 +106,15 @@ CREATE TABLE offers (
   version TEXT NOT NULL,
   PRIMARY KEY (list, version)
 ) WITHOUT ROWID;
+
+-- What `explain` last said of a row, for pages and reports. Its experiments are rows of their own,
+-- whose probe is NAME/explain.
+CREATE TABLE explanations (
+  probe TEXT NOT NULL,
+  content TEXT NOT NULL,
+  question TEXT NOT NULL,      -- the options, the axis and the two sides
+  retraction INTEGER NOT NULL, -- the latest at the time; a later one may have taken its trials
+  at INTEGER NOT NULL,
+  body TEXT NOT NULL, -- JSON
+  PRIMARY KEY (probe, content, question)
+);

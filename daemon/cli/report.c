@@ -1,0 +1,44 @@
+#include "explain/report.h"
+
+#include "base/progress.h"
+#include "cli/asking.h"
+#include "explain/explain.h"
+
+#include <stdio.h>
+
+static Asking asking;
+
+static const GOptionEntry options[] = {ASKING_OPTIONS(asking), {0}};
+
+static int answer(const Cli *cli, GError **error) {
+  g_autoptr(json_t) explanation = explain_stored(asking.bench->db, asking.question);
+  if (!explanation)
+    explanation = explain_run(asking.bench, asking.question, &asking.wanted, error);
+  if (!explanation)
+    return EXIT_ERROR;
+  g_autofree char *report =
+      json_get_flag(explanation, "complete")
+          ? report_write(asking.bench->db, cli->home, asking.question, explanation)
+          : NULL;
+  if (!report)
+    progress_say("cubisect: there is no report yet. %s", json_get_text(explanation, "summary"));
+  if (cli->json)
+    cli_print_json(
+        json_pack("{ss so}", "probe", asking.question->probe->name, "markdown", json_text(report)));
+  else if (report)
+    fputs(report, stdout);
+  else
+    asking_print_next(&asking, explanation);
+  return report ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
+}
+
+static int run(Cli *cli, GError **error) { return asking_run(cli, &asking, answer, error); }
+
+const CliCommand command_report = {.name = "report",
+                                   .usage = "PROBE",
+                                   .summary = "Print a bug report in Markdown",
+                                   .least = 1,
+                                   .most = 1,
+                                   .options = options,
+                                   .starts_children = TRUE,
+                                   .run = run};

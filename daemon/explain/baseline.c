@@ -1,0 +1,77 @@
+#include "explain/baseline.h"
+
+#include "base/list.h"
+
+#include <math.h>
+
+enum { COMPILE_TRIALS = 2, RUN_TRIALS = 3, BAD_RUN_TRIALS = 6, MOST_TRIALS = 500 };
+
+guint baseline_trials(const Question *question, const Experiment *bad, guint least) {
+  const Reading *stored = verdict_reading(question->entry->verdict, question->bad.version);
+  const double passes = stored->passes + (bad ? bad->passes : 0);
+  const double failures = stored->failures + (bad ? bad->failures : 0);
+
+  if (passes == 0 || failures == 0)
+    return least;
+  const double rate = failures / (failures + passes + 1);
+  // A power of two, so that the next pack's trials seldom raise it again.
+  const double needed = exp2(ceil(log2(log(1 - VERDICT_SURE) / log(1 - rate))));
+  return (guint)CLAMP(needed, least, MOST_TRIALS + 1);
+}
+
+char *baseline_fault(const Experiment *side, Result wanted) {
+  if (!side || side->result == wanted || side->result == RESULT_WAITING)
+    return NULL;
+  return side->result == RESULT_PASSES
+             ? g_strdup_printf("%s passed all its %d trials.", side->description, side->passes)
+             : g_strdup_printf("%s %s: %s", side->description,
+                               side->result == RESULT_NOT_RUN ? "could not be tried"
+                               : side->result == RESULT_FAILS ? "fails too"
+                                                              : "fails in another way",
+                               side->reason);
+}
+
+static void describe(Inquest *inquest) {
+  const Cell *machine = inquest->rig.machine;
+  const Experiment *bad = inquest->bad;
+  json_t *held = json_deep_copy(inquest->rig.question->held);
+  json_object_update_new(held,
+                         json_pack("{so so so so}", "gpu", json_text_or_null(machine->gpu),
+                                   "driver", json_text_or_null(cell_version(machine, AXIS_DRIVER)),
+                                   "arch", json_text_or_null(machine->arch), "host_compiler",
+                                   json_text_or_null(machine->host_compiler)));
+  json_object_set_new(inquest->json, "held", held);
+  if (bad->result == RESULT_FAILS)
+    json_object_set_new(inquest->json, "failure",
+                        json_pack("{ss ss so}", "stage", stage_names[bad->stage], "kind",
+                                  kind_names[bad->kind], "reason", json_text(bad->reason)));
+}
+
+gboolean baseline_try(Inquest *inquest, char **obstacle, GError **error) {
+  const Question *question = inquest->rig.question;
+  const Stage stage = question->entry->verdict->stage;
+  inquest->trials =
+      MIN(baseline_trials(question, NULL, stage == STAGE_COMPILE ? COMPILE_TRIALS : RUN_TRIALS),
+          MOST_TRIALS);
+  Experiment *bad = inquest_add(inquest, &question->bad, "bad", "%s", "");
+  bad->build_only = stage == STAGE_COMPILE && question->entry->verdict->windows->len;
+  if (stage == STAGE_RUN) // enough to notice that it fails only at times
+    bad->trials = MAX(bad->trials, BAD_RUN_TRIALS);
+  inquest->rig.reference = inquest->bad = bad;
+  if (!experiments_try(&inquest->rig, inquest->experiments, error))
+    return FALSE;
+  if (inquest->rig.machine)
+    describe(inquest);
+  inquest->trials =
+      baseline_trials(question, bad, inquest_at_compile(inquest) ? COMPILE_TRIALS : RUN_TRIALS);
+  *obstacle = inquest->trials > MOST_TRIALS
+                  ? g_strdup("it fails too seldom for a pass to mean anything.")
+                  : baseline_fault(bad, RESULT_FAILS);
+  if (*obstacle || !question->good.variant)
+    return TRUE;
+  inquest->good = inquest_add(inquest, &question->good, "good", "%s", "");
+  if (!experiments_try(&inquest->rig, inquest->experiments, error))
+    return FALSE;
+  *obstacle = baseline_fault(inquest->good, RESULT_PASSES);
+  return TRUE;
+}

@@ -1,0 +1,257 @@
+#include "explain/experiment.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "db/rows.h"
+#include "db/trials.h"
+
+#include <string.h>
+
+enum {
+  MOST_ALONE = 8
+}; // more trials than this share a process, or a flaky kernel would take hours
+
+const char *const result_names[] = {"not-run", "waiting",           "passes",
+                                    "fails",   "fails-differently", NULL};
+
+Experiment *experiment_new(const Question *question, const Side *side, const char *name,
+                           char *description) {
+  Experiment *experiment = g_new0(Experiment, 1);
+  *experiment = (Experiment){.name = g_strdup(name),
+                             .description = description,
+                             .probe = *question->probe,
+                             .at = json_deep_copy(question->held),
+                             .trials = 1,
+                             .signatures = list_new()};
+  experiment->variant = (Variant){experiment->name, list_copy(side->variant->flags)};
+  json_object_set_new(experiment->at, question->axis, json_text(side->version));
+  Probe *probe = &experiment->probe;
+  probe->source = g_strdup(probe->source);
+  probe->content = g_strdup(probe->content);
+  probe->variants = g_ptr_array_new();
+  g_ptr_array_add(probe->variants, &experiment->variant);
+  probe->uses = list_new();
+  FOR_EACH (char, axis, question->probe->uses) {
+    if (json_object_get(experiment->at, axis) || !strcmp(axis, AXIS_DRIVER))
+      list_add(probe->uses, axis);
+  }
+  list_add_once(probe->uses, question->axis);
+  if (!json_object_get(experiment->at, AXIS_DRIVER))
+    json_object_set_new(experiment->at, AXIS_DRIVER, json_string("system"));
+  return experiment;
+}
+
+void experiment_free(Experiment *experiment) {
+  if (!experiment)
+    return;
+  plan_free(experiment->plan);
+  char *texts[] = {experiment->name, experiment->description, experiment->reason,
+                   experiment->probe.source, experiment->probe.content};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  g_ptr_array_unref(experiment->probe.variants);
+  g_ptr_array_unref(experiment->probe.uses);
+  g_ptr_array_unref(experiment->variant.flags);
+  g_ptr_array_unref(experiment->signatures);
+  json_decref(experiment->at);
+  install_free(experiment->nvcc);
+  install_free(experiment->extra);
+  g_free(experiment);
+}
+
+void experiment_set_source(Experiment *experiment, const char *source) {
+  Probe *probe = &experiment->probe;
+  g_autofree char *both = g_strconcat(probe->content, source, NULL);
+  trial_set_text(&probe->source, source);
+  g_free(probe->content);
+  probe->content = digest_bytes(both, strlen(both));
+}
+
+void experiment_excuse(Experiment *experiment, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_free(experiment->reason);
+  experiment->reason = g_strdup_vprintf(format, args);
+  va_end(args);
+  experiment->result = RESULT_NOT_RUN;
+  experiment->task = NULL;
+}
+
+// The row is told from others by all that its name does not say.
+static void rename_row(const Experiment *experiment, Row *row) {
+  g_autofree char *name = g_strconcat(row->probe, ROW_EXPERIMENT, NULL);
+  g_autofree char *flags = list_quote(experiment->variant.flags);
+  g_autofree char *options = g_strdup_printf("%s # %s%s", row->options, flags,
+                                             experiment->build_only ? " # only built" : "");
+  trial_set_text(&row->probe, name);
+  trial_set_text(&row->options, options);
+  trial_set_text(&row->title, experiment->description);
+}
+
+static void plan(const Rig *rig, Experiment *experiment) {
+  g_autoptr(GPtrArray) at = list_new();
+  const char *axis = NULL;
+  json_t *version = NULL;
+  json_object_foreach (experiment->at, axis, version) {
+    list_addf(at, "%s=%s", axis, json_string_value(version));
+  }
+  g_ptr_array_add(at, NULL);
+  g_autoptr(GPtrArray) probes = g_ptr_array_new();
+  g_ptr_array_add(probes, &experiment->probe);
+  const PlanOptions options = {
+      .arch = rig->question->arch, .at = (char *const *)at->pdata, .packing = rig->bench->packing};
+  g_autoptr(GError) error = NULL;
+  experiment->plan =
+      plan_make(probes, rig->catalog, executor_machine(rig->bench->executor), &options, &error);
+  if (!experiment->plan || !experiment->plan->tasks->len) {
+    experiment_excuse(experiment, "%s", error ? error->message : "its versions are not installed");
+    return;
+  }
+  Task *task = experiment->task = experiment->plan->tasks->pdata[0];
+  task->build_only = experiment->build_only;
+  task->sanitizer = experiment->sanitizer;
+  task->recipe.keep = experiment->is_tool;
+  if (experiment->part)
+    cell_pin(task->cell, experiment->part, experiment->donor->version, experiment->donor->build);
+  if (experiment->nvcc)
+    task->recipe.toolkit = experiment->nvcc;
+  if (experiment->extra)
+    g_ptr_array_add((GPtrArray *)task->recipe.others, experiment->extra);
+  rename_row(experiment, task->row);
+  rows_save(rig->bench->db, task->row, rig->bench->run);
+}
+
+static gboolean is_cell(const Cell *cell, const Cell *like) {
+  return json_equal(cell->versions, like->versions) && json_equal(cell->builds, like->builds) &&
+         !strcmp(cell->arch, like->arch) && !strcmp(cell->host_compiler, like->host_compiler) &&
+         !strcmp(cell->gpu, like->gpu) && !strcmp(cell->inputs, like->inputs);
+}
+
+// Where it waits for a GPU, its trials are those from the GPU that ran the bad side.
+static const Record *record_of(Rig *rig, const Task *task, const GPtrArray *records) {
+  g_autoptr(Cell) like = cell_copy(task->ran_in ? task->ran_in : task->cell);
+  if (!rig->machine) {
+    if (task->waiting)
+      records_stamp_latest(records, like);
+    rig->machine = cell_copy(like);
+  } else if (task->waiting && *rig->machine->gpu) {
+    trial_set_text(&like->gpu, rig->machine->gpu);
+    cell_pin(like, AXIS_DRIVER, cell_version(rig->machine, AXIS_DRIVER),
+             json_get_text(rig->machine->builds, AXIS_DRIVER));
+  }
+  FOR_EACH (Record, record, records)
+    if (is_cell(record->cell, like) && (!task->waiting || *like->gpu))
+      return record;
+  return NULL;
+}
+
+static gboolean is_hunted(const Rig *rig, const Experiment *experiment, const Tally *tally) {
+  const Experiment *reference = rig->reference;
+  const Verdict *verdict = rig->question->entry->verdict;
+  if (experiment->sanitizer)
+    return TRUE;
+  if (!reference || reference == experiment)
+    return experiment->probe.symptom ? tally->symptom
+                                     : !verdict->windows->len || tally->stage == verdict->stage;
+  if (experiment->by_kind && tally->stage == STAGE_COMPILE)
+    return reference->stage == STAGE_COMPILE && tally->kind == reference->kind;
+  return experiment->probe.symptom ? tally->symptom
+                                   : tally->stage == reference->stage &&
+                                         list_has(reference->signatures, tally->signature);
+}
+
+// Gives the number of failures of another kind.
+static int count_trials(const Rig *rig, Experiment *experiment, const Record *record) {
+  int others = 0;
+  experiment->cell = record->cell->id;
+  if (record->tallies->len)
+    trial_set_text(&experiment->reason, tallies_latest(record->tallies)->reason);
+  FOR_EACH (Tally, tally, record->tallies) {
+    if (tally->outcome == OUTCOME_PASS) {
+      experiment->passes += tally->count;
+    } else if (tally->outcome == OUTCOME_FAIL && is_hunted(rig, experiment, tally)) {
+      experiment->failures += tally->count;
+      experiment->stage = tally->stage;
+      experiment->kind = tally->kind;
+      list_add_once(experiment->signatures, tally->signature);
+      trial_set_text(&experiment->reason, tally->reason);
+    } else if (tally->outcome == OUTCOME_FAIL) {
+      others += tally->count;
+    }
+  }
+  return others;
+}
+
+// An nvcc that finds its ptxas in a way of its own would only be tested against itself.
+static gboolean used_its_own_ptxas(const Experiment *experiment) {
+  const Built *built = experiment->task->built;
+  if (!experiment->nvcc || !built || built->probe->trial->outcome != OUTCOME_PASS)
+    return FALSE;
+  g_autofree char *wanted = files_resolve(experiment->donor->ptxas);
+  const json_t *loaded = built->probe->trial->loaded;
+  for (size_t i = 0; i < json_array_size(loaded); i++)
+    if (json_is_string(json_array_get(loaded, i)) &&
+        !g_strcmp0(json_string_value(json_array_get(loaded, i)), wanted))
+      return FALSE;
+  return TRUE;
+}
+
+static void read_result(Rig *rig, Experiment *experiment) {
+  Task *task = experiment->task;
+  g_autoptr(GPtrArray) records = trials_records(rig->bench->db, task->row->id);
+  const Record *record = record_of(rig, task, records);
+  experiment->passes = experiment->failures = 0;
+  const int others = record ? count_trials(rig, experiment, record) : 0;
+  const int counted = experiment->passes + experiment->failures + others;
+  const gboolean enough = counted >= (int)experiment->trials;
+  const gboolean erred = record && !counted && record->tallies->len &&
+                         tallies_latest(record->tallies)->outcome == OUTCOME_ERROR;
+  experiment->result =
+      task->waiting && (!record || (counted && !enough) || (erred && rig->bench->packing))
+          ? RESULT_WAITING
+      : experiment->failures ? RESULT_FAILS
+      : others               ? RESULT_DIFFERS
+      : enough               ? RESULT_PASSES
+                             : RESULT_NOT_RUN;
+  if (experiment->result == RESULT_NOT_RUN && counted)
+    trial_set_text(&experiment->reason, "too few of its trials got to their end");
+  if (used_its_own_ptxas(experiment))
+    experiment_excuse(experiment, "this nvcc did not run the other ptxas");
+}
+
+gboolean experiments_try(Rig *rig, const GPtrArray *experiments, GError **error) {
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+  FOR_EACH (Experiment, experiment, experiments) {
+    if (!experiment->plan && !experiment->reason)
+      plan(rig, experiment);
+    Task *task = experiment->task;
+    if (!task || task->trials >= experiment->trials)
+      continue;
+    task->trials = experiment->trials;
+    task->alone = task->trials <= MOST_ALONE;
+    experiment->probe.trials = task_runs(task) ? 1 : task->trials; // of its compile
+    g_ptr_array_add(tasks, task);
+  }
+  if (!bench_try(rig->bench, tasks, FALSE, error))
+    return FALSE;
+  FOR_EACH (Experiment, experiment, experiments)
+    if (experiment->task)
+      read_result(rig, experiment);
+  return db_check(rig->bench->db, error);
+}
+
+const char *experiment_artifact(const Experiment *experiment) {
+  const Built *built = experiment && experiment->task ? experiment->task->built : NULL;
+  return built ? built->probe->artifact : NULL;
+}
+
+json_t *experiment_json(const Experiment *experiment) {
+  const gboolean has_reason =
+      experiment->result != RESULT_PASSES && experiment->result != RESULT_WAITING;
+  return json_pack("{so so ss so si si so}", "name", json_text(experiment->name), "description",
+                   json_text(experiment->description), "result", result_names[experiment->result],
+                   "reason", json_text_or_null(has_reason ? experiment->reason : NULL), "passes",
+                   experiment->passes, "failures", experiment->failures, "cell",
+                   experiment->cell ? json_integer(experiment->cell) : json_null());
+}

@@ -1,0 +1,77 @@
+// One side of a question, with one thing changed. Its trials are stored like any others, in a row
+// of its own, so it can wait for a pack and be read again after the import.
+#pragma once
+
+#include "explain/question.h"
+
+typedef enum {
+  RESULT_NOT_RUN, // no evidence either way
+  RESULT_WAITING,
+  RESULT_PASSES,
+  RESULT_FAILS,   // as the bad side does
+  RESULT_DIFFERS, // it fails in another way
+} Result;
+
+extern const char *const result_names[];
+
+typedef struct {
+  char *name, *description;
+  Probe probe;     // a copy, with its own `variants`, `uses`, `source` and `content`
+  Variant variant; // with its own flags
+  json_t *at;      // axis -> version
+  guint trials;
+  gboolean build_only;
+  gboolean by_kind;      // another tool words its diagnostics, so they cannot be compared
+  gboolean is_tool;      // it makes something to look at, and is shown only if it is cited
+  const char *sanitizer; // a tool of compute-sanitizer, or NULL
+
+  // A part that is taken from another toolkit; or all NULL.
+  const char *part;
+  const Install *donor;
+  Install *nvcc;  // owned; stands in for the toolkit
+  Install *extra; // owned; its directories come first
+
+  Plan *plan; // once it has been tried
+  Task *task;
+
+  Result result;
+  char *reason; // why it failed or was not run, or NULL
+  int passes, failures;
+  gint64 cell; // where its trials are, or 0
+  Stage stage; // of its failure, like the next two
+  Kind kind;
+  GPtrArray *signatures;
+} Experiment;
+
+// Where experiments are tried.
+typedef struct {
+  Bench *bench;
+  Catalog *catalog;
+  const Question *question;
+  const Experiment *reference; // whose failure is the one that is hunted, once it is known
+  Cell *machine;               // the GPU and driver of the bad side's trials, once they are known
+} Rig;
+
+// `side` as it is, for the caller to change. Takes `description`.
+Experiment *experiment_new(const Question *question, const Side *side, const char *name,
+                           char *description);
+void experiment_free(Experiment *experiment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
+
+// Gives it other code.
+void experiment_set_source(Experiment *experiment, const char *source);
+
+// Settles that it cannot be run.
+void experiment_excuse(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Tries, as one batch, those that are new or now want more trials, and reads what all of them say.
+gboolean experiments_try(Rig *rig, const GPtrArray *experiments, GError **error);
+
+// What its compile made, or NULL.
+const char *experiment_artifact(const Experiment *experiment);
+
+static inline gboolean experiment_is(const Experiment *experiment, Result result) {
+  return experiment && experiment->result == result;
+}
+
+json_t *experiment_json(const Experiment *experiment);

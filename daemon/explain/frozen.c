@@ -1,0 +1,156 @@
+#include "explain/frozen.h"
+
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "catalog/fetch.h"
+#include "catalog/releases.h"
+#include "model/version.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+enum { GOOD, BAD, SIDES };
+
+static const Side *side_of(const Question *question, int side) {
+  return side == GOOD ? &question->good : &question->bad;
+}
+
+static gboolean is_older(const Question *question, int side) {
+  return (side == GOOD) == (question->kind == QUESTION_REGRESSION);
+}
+
+static const char *nvcc_beside(const char *nvrtc) {
+  const char *nvcc = releases_counterpart(LIST_NVRTC, nvrtc);
+  return nvcc ? nvcc : nvrtc;
+}
+
+// Of the sorted `versions`, the nearest to one side's that is no nearer to the other side.
+static const char *outwards(const GPtrArray *versions, const Question *question, int side) {
+  const char *own = nvcc_beside(side_of(question, side)->version), *nearest = NULL;
+  FOR_EACH (char, version, versions)
+    if (is_older(question, side) ? version_compare(version, own) <= 0
+                                 : !nearest && version_compare(version, own) >= 0)
+      nearest = version;
+  return nearest;
+}
+
+void frozen_fetch(const Home *home, const Question *question, const char *source) {
+  g_autoptr(Catalog) catalog = catalog_new(home);
+  g_autoptr(GPtrArray) offered = NULL;
+  g_autoptr(GPtrArray) wanted = list_new();
+  g_autoptr(GError) error = NULL;
+  for (int side = GOOD; side < SIDES && !error; side++) {
+    if (!fetch_has_source(home, LIST_NVCC, source) ||
+        catalog_find(catalog, LIST_NVCC, nvcc_beside(side_of(question, side)->version)))
+      continue;
+    offered = offered ? offered : fetch_offered(home, LIST_NVCC, source, &error);
+    const char *nearest = offered ? outwards(offered, question, side) : NULL;
+    if (nearest && !catalog_find(catalog, LIST_NVCC, nearest))
+      list_add(wanted, nearest);
+  }
+  G_GNUC_UNUSED g_autoptr(GPtrArray) fetched =
+      wanted->len ? fetch_exactly(home, LIST_NVCC, source, wanted, &error) : NULL;
+  if (error)
+    progress_say("cubisect: no ptxas was fetched: %s", error->message);
+}
+
+// ptxas rejects PTX from a newer minor version, so an older assembler needs an older front end.
+static char *front_end_for(Catalog *catalog, char *own, const char *assembler) {
+  g_autofree char *minor = releases_minor(assembler ? assembler : own);
+  char *newest = own;
+  if (version_compare_bound(own, minor) > 0)
+    FOR_EACH (Install, nvrtc, catalog_installed(catalog, LIST_NVRTC))
+      if (version_compare_bound(nvrtc->version, minor) <= 0)
+        newest = nvrtc->version;
+  return newest;
+}
+
+Frozen frozen_begin(Inquest *inquest) {
+  const Question *question = inquest->rig.question;
+  Catalog *catalog = inquest->rig.catalog;
+  g_autoptr(GPtrArray) installed = install_versions(catalog_installed(catalog, LIST_NVCC));
+  Frozen frozen = {0};
+  for (int side = GOOD; side < SIDES; side++) {
+    const Side *own = side_of(question, side);
+    const char *nearest = outwards(installed, question, side);
+    frozen.assemblers[side] = nearest ? catalog_find(catalog, LIST_NVCC, nearest)->version : NULL;
+    frozen.front_ends[side] = (Side){own->variant, front_end_for(catalog, own->version, nearest)};
+    frozen.ptx[side] = inquest_add_product(inquest, &frozen.front_ends[side],
+                                           side == GOOD ? "good-front-end" : "bad-front-end", TRUE);
+  }
+  return frozen;
+}
+
+// What NVRTC would have told its own ptxas.
+static void translate_flags(GPtrArray *flags) {
+  g_autoptr(GPtrArray) own = list_copy(flags);
+  g_ptr_array_set_size(flags, 0);
+  static const char *const valued[][2] = {{"-Xptxas --ptxas-options", ""},
+                                          {"-maxrregcount --maxrregcount", "-maxrregcount="},
+                                          {"-fmad --fmad", "--fmad="},
+                                          {FLAGS_ARCH, "-arch="}};
+  for (size_t i = 0; i < G_N_ELEMENTS(valued); i++) {
+    g_autoptr(GPtrArray) values = flags_values(own, valued[i][0]);
+    FOR_EACH (char, value, values) {
+      g_autofree char *whole = g_strconcat(valued[i][1], value, NULL);
+      g_autoptr(GPtrArray) words = list_split(whole, ", ");
+      list_extend(flags, words);
+    }
+  }
+  g_autoptr(GPtrArray) debug = list_split("-g --dont-merge-basicblocks --return-at-end", " ");
+  if (flags_have(own, FLAGS_DEBUG))
+    list_extend(flags, debug);
+  if (flags_have(own, "-dc --device-c") || list_has(own, "-rdc=true"))
+    list_add(flags, "-c");
+}
+
+static Experiment *pair_up(Inquest *inquest, const Frozen *frozen, int front_end, int assembler) {
+  static const char *const names[SIDES][SIDES] = {{"good-ptx-good-ptxas", "good-ptx-bad-ptxas"},
+                                                  {"bad-ptx-good-ptxas", "bad-ptx-bad-ptxas"}};
+  const Question *question = inquest->rig.question;
+  const char *version = frozen->assemblers[assembler];
+  Experiment *experiment =
+      inquest_add(inquest, &frozen->front_ends[front_end], names[front_end][assembler],
+                  "through ptxas %s", version ? version : side_of(question, assembler)->version);
+  const char *path = experiment_artifact(frozen->ptx[front_end]);
+  g_autofree char *ptx = NULL;
+  if (!version) {
+    experiment_excuse(experiment,
+                      "no nvcc that is as %s is installed; --from fetches one if it can",
+                      is_older(question, assembler) ? "old" : "new");
+  } else if (!path || !g_file_get_contents(path, &ptx, NULL, NULL)) {
+    experiment_excuse(experiment, "it gave no PTX");
+  } else {
+    experiment_set_source(experiment, ptx);
+    experiment->probe.language = LANGUAGE_PTX;
+    experiment->probe.compiler = COMPILER_PTXAS;
+    experiment->by_kind = TRUE;
+    json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(version));
+    translate_flags(experiment->variant.flags);
+  }
+  return experiment;
+}
+
+Crossing frozen_cross(Inquest *inquest, const Frozen *frozen) {
+  Crossing crossing = {.component = "ptxas", .words = "the ptxas"};
+  crossing.good = pair_up(inquest, frozen, GOOD, GOOD);
+  crossing.bad_part = pair_up(inquest, frozen, GOOD, BAD);
+  crossing.good_part = pair_up(inquest, frozen, BAD, GOOD);
+  crossing.bad = pair_up(inquest, frozen, BAD, BAD);
+  return crossing;
+}
+
+void frozen_claim_width(Inquest *inquest, const Frozen *frozen, const Crossing *crossing) {
+  const Question *question = inquest->rig.question;
+  if (!frozen->assemblers[GOOD] || !frozen->assemblers[BAD])
+    return;
+  const gboolean exact = !strcmp(frozen->assemblers[GOOD], nvcc_beside(question->good.version)) &&
+                         !strcmp(frozen->assemblers[BAD], nvcc_beside(question->bad.version));
+  inquest_claim(
+      inquest, CITING(crossing->good, crossing->bad),
+      "NVRTC's ptxas cannot be swapped, so its PTX went through those of nvcc %s and %s: %s.",
+      frozen->assemblers[GOOD], frozen->assemblers[BAD],
+      exact ? "the same two releases"
+            : "a wider pair of releases, the nearest with a standalone ptxas");
+}

@@ -1,0 +1,34 @@
+// The experiments of one explanation, and what is claimed from them.
+#pragma once
+
+#include "explain/experiment.h"
+
+typedef struct {
+  Rig rig;
+  const BisectOptions *options;
+  GPtrArray *experiments;
+  Experiment *good, *bad; // the sides as they are; `good` may be NULL
+  guint trials;           // that a pass takes
+  json_t *json;           // the explanation so far
+} Inquest;
+
+// Adds an experiment on `side`. The format describes what is changed, and may be "".
+Experiment *inquest_add(Inquest *inquest, const Side *side, const char *name, const char *format,
+                        ...) G_GNUC_PRINTF(4, 5);
+
+// The same for a side that is only compiled, to PTX or else to a cubin.
+Experiment *inquest_add_product(Inquest *inquest, const Side *side, const char *name, gboolean ptx);
+
+// Adds a claim that rests on the experiments in `cited`.
+void inquest_claim(Inquest *inquest, Experiment *const *cited, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define CITING(...) ((Experiment *const[]){__VA_ARGS__, NULL})
+
+// Whether the failure is one of the compile. A bad side that waits for a GPU has compiled.
+gboolean inquest_at_compile(const Inquest *inquest);
+
+// Whether the probe's own compiler makes machine code.
+gboolean inquest_assembles(const Inquest *inquest);
+
+// The toolkit that a side was tried with, or NULL.
+const Install *inquest_toolkit(const Experiment *side);

@@ -1,0 +1,13 @@
+// Taking home paths, host names and secrets out of text that will be published.
+#pragma once
+
+#include "explain/question.h"
+
+typedef struct Privacy Privacy;
+
+Privacy *privacy_new(Db *db, Catalog *catalog, const Question *question);
+void privacy_free(Privacy *privacy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Privacy, privacy_free)
+
+// `is_code` spares what could as well be an identifier. The caller frees the result.
+char *privacy_apply(const Privacy *privacy, const char *text, gboolean is_code);

@@ -1,0 +1,201 @@
+#include "explain/question.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "search/wording.h"
+
+#include <string.h>
+
+const char *const question_names[] = {"regression", "fix", "variants", "failure", "open", NULL};
+
+void question_free(Question *question) {
+  if (!question)
+    return;
+  g_free(question->good.version);
+  g_free(question->bad.version);
+  json_decref(question->held);
+  g_ptr_array_unref(question->entries);
+  g_free(question);
+}
+
+static const Variant *variant_of(const Probe *probe, const Entry *entry) {
+  FOR_EACH (Variant, variant, probe->variants)
+    if (!strcmp(variant->name, entry->variant))
+      return variant;
+  return NULL;
+}
+
+static void set_sides(Question *question, QuestionKind kind, const Entry *good,
+                      const char *good_version, const Entry *bad, const char *bad_version) {
+  const Series *series = bad->verdict->series;
+  const char *arch = json_get_text(series->held, "arch"), *axis = NULL;
+  question->kind = kind;
+  question->entry = bad;
+  question->axis = series->axis;
+  question->list = bad->list;
+  question->good = (Side){good ? variant_of(question->probe, good) : NULL, g_strdup(good_version)};
+  question->bad = (Side){variant_of(question->probe, bad), g_strdup(bad_version)};
+  if (!question->arch && g_str_has_prefix(arch, "sm_"))
+    question->arch = arch;
+  json_t *version = NULL;
+  json_object_foreach (series->held, axis, version) {
+    if (json_is_string(version) && strcmp(axis, AXIS_DRIVER) != 0 &&
+        list_has(question->probe->uses, axis))
+      json_object_set(question->held, axis, version);
+  }
+}
+
+// A variant that passes on `version` under the same conditions, or NULL.
+static const Entry *passing_twin(const GPtrArray *entries, const Entry *entry,
+                                 const char *version) {
+  FOR_EACH (Entry, other, entries) {
+    const Reading *reading = verdict_reading(other->verdict, version);
+    const char *gpu = json_get_text(other->verdict->series->held, "gpu");
+    if (reading && reading->standing == STANDING_GOOD && !strcmp(other->list, entry->list) &&
+        (!*gpu || json_says(entry->verdict->series->held, "gpu", gpu)))
+      return other;
+  }
+  return NULL;
+}
+
+// Says whether the entry has a question of this kind, and if so makes it the one.
+static gboolean pose(Question *question, const Entry *entry, QuestionKind kind) {
+  const GPtrArray *windows = entry->verdict->windows;
+  if (entry->verdict->status == STATUS_INCONCLUSIVE || !windows->len)
+    return FALSE;
+  const Window *window = windows->pdata[windows->len - 1];
+  const Entry *twin = passing_twin(question->entries, entry, window->last_bad);
+  if (kind == QUESTION_REGRESSION && window->last_good)
+    set_sides(question, kind, entry, window->last_good, entry, window->first_bad);
+  else if (kind == QUESTION_FIX && window->fixed_in)
+    set_sides(question, kind, entry, window->fixed_in, entry, window->last_bad);
+  else if ((kind == QUESTION_VARIANTS && twin) || kind == QUESTION_FAILURE)
+    set_sides(question, kind, twin, twin ? window->last_bad : NULL, entry, window->last_bad);
+  return question->entry != NULL;
+}
+
+static gboolean is_picked(const Entry *entry, const char *variant) {
+  return !variant || !strcmp(entry->variant, variant);
+}
+
+static gboolean pose_any(Question *question, const char *variant) {
+  for (QuestionKind kind = 0; kind < QUESTION_OPEN; kind++)
+    FOR_EACH (Entry, entry, question->entries)
+      if (is_picked(entry, variant) && pose(question, entry, kind))
+        return TRUE;
+  return FALSE;
+}
+
+// Experiments run on this machine's GPU, so another model's verdict cannot be their starting point.
+static void read_entries(Question *question, Bench *bench, const BisectOptions *options) {
+  const BoardQuery query = {.axis = options->axis, .at = options->sweep.plan.at};
+  const Machine *machine = executor_machine(bench->executor);
+  const char *arch = options->sweep.plan.arch;
+  g_ptr_array_unref(question->entries);
+  question->entries = board_plain(bench->db, bench->home, &query, question->probe);
+  for (guint i = question->entries->len; i-- > 0;) {
+    const json_t *held = ((Entry *)question->entries->pdata[i])->verdict->series->held;
+    const Variant *variant = variant_of(question->probe, question->entries->pdata[i]);
+    if ((!options->sweep.pack && *machine->gpu && *json_get_text(held, "gpu") &&
+         !json_says(held, "gpu", machine->gpu)) ||
+        (arch && *json_get_text(held, "arch") && !json_says(held, "arch", arch) &&
+         !recipe_fixes_arch(variant)))
+      g_ptr_array_remove_index(question->entries, i);
+  }
+}
+
+static gboolean sweep_first(Question *question, Bench *bench, const BisectOptions *options,
+                            guint *packed, GError **error) {
+  g_autoptr(Catalog) catalog = catalog_new(bench->home);
+  g_autoptr(GPtrArray) probes = g_ptr_array_new();
+  g_ptr_array_add(probes, (gpointer)question->probe);
+  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, probes, &options->sweep, error);
+  if (!sweep)
+    return FALSE;
+  *packed = sweep->packed;
+  read_entries(question, bench, options);
+  return TRUE;
+}
+
+static gboolean read_bound(const Home *home, const Entry *entry, const char *typed, char **version,
+                           GError **error) {
+  g_autoptr(GPtrArray) tried = verdict_versions(entry->verdict, G_MAXUINT);
+  g_autoptr(GPtrArray) matching = catalog_select(home, entry->list, tried, typed, "tried", error);
+  if (matching && matching->len == 1)
+    *version = g_strdup(matching->pdata[0]);
+  return *version || (matching && error_set(error, "a side is one version, not '%s'", typed));
+}
+
+static gboolean pose_bounds(Question *question, const Home *home, const char *variant,
+                            const BisectOptions *options, GError **error) {
+  const Entry *chosen = NULL;
+  FOR_EACH (Entry, entry, question->entries)
+    if (is_picked(entry, variant) &&
+        (!chosen || (!chosen->verdict->windows->len && entry->verdict->windows->len)))
+      chosen = entry;
+  g_autofree char *good = NULL;
+  g_autofree char *bad = NULL;
+  if (!chosen || !read_bound(home, chosen, options->good, &good, error) ||
+      !read_bound(home, chosen, options->bad, &bad, error))
+    return FALSE;
+  const int order = order_compare(chosen->verdict->series->order, good, bad);
+  if (order)
+    set_sides(question, order < 0 ? QUESTION_REGRESSION : QUESTION_FIX, chosen, good, chosen, bad);
+  return order || error_set(error, "--good and --bad are both %s", good);
+}
+
+static gboolean leave_open(Question *question, const char *variant, GError **error) {
+  const Entry *passing = NULL;
+  FOR_EACH (Entry, entry, question->entries) {
+    if (!is_picked(entry, variant))
+      continue;
+    if (entry->verdict->status == STATUS_INCONCLUSIVE) {
+      set_sides(question, QUESTION_OPEN, NULL, NULL, entry, NULL);
+      return TRUE;
+    }
+    passing = entry;
+  }
+  g_autofree char *summary =
+      passing ? wording_summary(passing->verdict) : g_strdup("was not tried");
+  return error_set(error, "there is no failure to look into: %s %s", question->probe->name,
+                   summary);
+}
+
+Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
+                          const BisectOptions *options, guint *packed, GError **error) {
+  if (!options->good != !options->bad) {
+    error_set(error, "give both --good and --bad, or neither");
+    return NULL;
+  }
+  g_autoptr(Question) question = g_new0(Question, 1);
+  *question = (Question){.probe = probe,
+                         .held = json_object(),
+                         .arch = options->sweep.plan.arch,
+                         .entries = g_ptr_array_new()};
+  read_entries(question, bench, options);
+  if (options->good ? pose_bounds(question, bench->home, variant, options, NULL)
+                    : pose_any(question, variant))
+    return g_steal_pointer(&question);
+  if (!sweep_first(question, bench, options, packed, error))
+    return NULL;
+  const gboolean posed =
+      options->good && question->entries->len && !*packed
+          ? pose_bounds(question, bench->home, variant, options, error)
+          : (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
+  return posed ? g_steal_pointer(&question) : NULL;
+}
+
+char *question_side_name(const Question *question, const Side *side) {
+  return question->kind == QUESTION_VARIANTS
+             ? g_strdup_printf("%s on %s %s", side->variant->name, question->list, side->version)
+             : g_strdup_printf("%s %s", question->list, side->version);
+}
+
+char *question_key(const Question *question) {
+  const Side *good = &question->good, *bad = &question->bad;
+  g_autoptr(json_t) parts = json_pack(
+      "[ss s?s? ss s? s O]", question->probe->options, question->axis,
+      good->variant ? good->variant->name : NULL, good->version, bad->variant->name, bad->version,
+      question->arch, json_get_text(question->entry->verdict->series->held, "gpu"), question->held);
+  return json_line(parts);
+}

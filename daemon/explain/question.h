@@ -1,0 +1,44 @@
+// What is to be explained: a failing side, and the passing side that is nearest to it.
+#pragma once
+
+#include "engine/bisect.h"
+
+typedef enum {
+  QUESTION_REGRESSION,
+  QUESTION_FIX,
+  QUESTION_VARIANTS, // two variants differ on one version
+  QUESTION_FAILURE,  // nothing passes
+  QUESTION_OPEN,     // the verdict is inconclusive, so there are no sides yet
+} QuestionKind;
+
+extern const char *const question_names[];
+
+typedef struct {
+  const Variant *variant; // NULL when there is no such side
+  char *version;
+} Side;
+
+typedef struct {
+  const Probe *probe;
+  QuestionKind kind;
+  const char *axis, *list;
+  Side good, bad;
+  json_t *held;       // other axis -> its version
+  const char *arch;   // or NULL
+  const Entry *entry; // the bad side's verdict
+  GPtrArray *entries; // which the rest borrows from
+} Question;
+
+// Chooses from stored trials: the bounds in `options`; else a regression, a fix, or a difference
+// between variants, in that order. Sweeps first if they give no verdict, and then `*packed` may
+// count the cells of a pack. `variant` is the bad side's, or NULL.
+Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
+                          const BisectOptions *options, guint *packed, GError **error);
+void question_free(Question *question);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Question, question_free)
+
+// "nvrtc 12.6.85", with the variant where that tells the sides apart. The caller frees it.
+char *question_side_name(const Question *question, const Side *side);
+
+// Text that is equal for equal questions about one probe's files. The caller frees it.
+char *question_key(const Question *question);

@@ -1,0 +1,15 @@
+// Making a probe smaller with C-Vise.
+#pragma once
+
+#include "explain/question.h"
+
+typedef struct {
+  char *path; // of the reduced probe; the caller frees it
+  guint lines_before, lines_after, candidates;
+  gboolean finished; // FALSE when it was stopped
+} Reduction;
+
+// The best so far is always at `output`, or for NULL beside the probe. No file is overwritten.
+// `seconds` may be 0 for no limit. Being stopped is not an error.
+gboolean reduce_run(Bench *bench, const Question *question, const Overrides *overrides,
+                    const char *output, double seconds, Reduction *reduction, GError **error);

@@ -1,0 +1,182 @@
+#include "explain/report.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "db/history.h"
+#include "explain/guard.h"
+#include "explain/privacy.h"
+#include "explain/script.h"
+#include "search/telling.h"
+#include "search/wording.h"
+
+#include <string.h>
+
+enum { LONGEST_LOG = 4096 };
+
+typedef struct {
+  GString *out;
+  Privacy *privacy;
+  const Question *question;
+  const json_t *explanation;
+} Report;
+
+// The format is Markdown. Its one %s, if it has one, gets `text` as plain text on one line.
+static void say(const Report *report, const char *markdown, const char *text) {
+  g_autofree char *clean = privacy_apply(report->privacy, text, FALSE);
+  g_autofree char *line = text_printable(clean);
+  text_edit(&line, "[\\\\`*_<>|&~$@#!]|\\](?=[(:])", "\\\\\\0");
+  g_autofree char *whole = text_replace(markdown, "%s", line);
+  g_string_append(report->out, whole);
+}
+
+// Takes `text`.
+static void say_taken(const Report *report, const char *markdown, char *text) {
+  say(report, markdown, text);
+  g_free(text);
+}
+
+static void block(const Report *report, const char *language, const char *text) {
+  g_autofree char *clean = privacy_apply(report->privacy, text, strcmp(language, "text") != 0);
+  g_autoptr(GString) fence = g_string_new("```");
+  while (strstr(clean, fence->str))
+    g_string_append_c(fence, '`');
+  g_string_append_printf(report->out, "\n%s%s\n%s\n%s\n", fence->str, language, g_strchomp(clean),
+                         fence->str);
+}
+
+static void add_heading(const Report *report) {
+  const Probe *probe = report->question->probe;
+  const Entry *entry = report->question->entry;
+  say(report, "# %s\n\n", probe->title ? probe->title : probe->name);
+  say(report, "**%s: ", entry->list);
+  say_taken(report, "%s.** ", wording_summary(entry->verdict));
+  say(report, "%s\n", json_get_text(report->explanation, "summary"));
+  if (probe->link && text_matches("(?i)\\Ahttps?://[^\\s<>]+\\z", probe->link)) {
+    g_autofree char *link = privacy_apply(report->privacy, probe->link, FALSE);
+    g_string_append_printf(report->out, "\nSee also <%s>.\n", link);
+  }
+  say(report, "\n## Versions\n\n", "");
+  g_autoptr(GPtrArray) details = wording_details(entry->verdict);
+  FOR_EACH (char, detail, details)
+    say(report, "- %s\n", detail);
+}
+
+static void add_environment(const Report *report) {
+  static const char *const labels[][2] = {
+      {"gpu", "GPU"}, {"driver", "Driver"}, {"arch", "Target"}, {"host_compiler", "Host compiler"}};
+  const Question *question = report->question;
+  const json_t *held = json_object_get(report->explanation, "held");
+  say(report, "\n## Environment\n\n- %s", question->list);
+  say(report, " %s\n", question->bad.version);
+  const char *axis = NULL;
+  json_t *version = NULL;
+  json_object_foreach (question->held, axis, version) {
+    say(report, "- %s", plan_list_of(axis, probe_toolkits(question->probe)));
+    say(report, " %s\n", json_string_value(version));
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
+    if (!*json_get_text(held, labels[i][0]))
+      continue;
+    say(report, "- %s: ", labels[i][1]);
+    say(report, "%s\n", json_get_text(held, labels[i][0]));
+  }
+  if (question->bad.variant->flags->len)
+    say_taken(report, "- Flags: %s\n", list_quote(question->bad.variant->flags));
+  g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+  say(report, "- Built on: %s\n", system ? system : "Linux");
+}
+
+static void add_outcome(const Report *report, Db *db) {
+  const Question *question = report->question;
+  const json_t *failure = json_object_get(report->explanation, "failure");
+  const json_t *bad = json_array_get(json_object_get(report->explanation, "experiments"), 0);
+  say(report, "\n## Got and wanted\n\nGot: %s\n", json_get_text(failure, "reason"));
+  g_autoptr(GPtrArray) trials = history_latest(db, &(Cell){.id = json_get_integer(bad, "cell")});
+  FOR_EACH (Trial, trial, trials) {
+    g_autofree char *clean =
+        privacy_apply(report->privacy, trial->log, FALSE); // before any path is cut in two
+    g_autofree char *log = text_abridge(clean, LONGEST_LOG);
+    if (trial->outcome == OUTCOME_FAIL && *log)
+      block(report, "text", log);
+  }
+  say(report, "\nWanted: it %s",
+      json_says(failure, "kind", "limit")      ? "stays within the limit"
+      : json_says(failure, "stage", "compile") ? "compiles"
+                                               : "runs and passes its check");
+  if (question->good.variant)
+    say_taken(report, ", as it does with %s", question_side_name(question, &question->good));
+  say(report, ".\n", "");
+}
+
+static void add_explanation(const Report *report) {
+  const json_t *explanation = report->explanation;
+  say_taken(report, "\n## Explanation\n\nCompared: %s.\n\n", telling_question(explanation));
+  g_autoptr(GPtrArray) claims = telling_claims(explanation);
+  FOR_EACH (char, claim, claims)
+    say(report, "- %s\n", claim);
+  FOR_JSON(diff, explanation, "diffs") {
+    g_autoptr(GPtrArray) lines = json_get_list(diff, "lines");
+    g_autofree char *joined = list_join(lines, "\n");
+    say_taken(report, "\n%s.", telling_diff(diff));
+    say(report, *json_get_text(diff, "note") ? " %s\n" : "\n", json_get_text(diff, "note"));
+    if (lines->len)
+      block(report, "diff", joined);
+  }
+  say(report, "\n| | Experiment | Result |\n|---|---|---|\n", "");
+  FOR_JSON(experiment, explanation, "experiments") {
+    g_string_append_printf(report->out, "| %zu ", experiment_index + 1);
+    say(report, "| %s ", json_get_text(experiment, "description"));
+    say_taken(report, "| %s |\n", telling_outcome(experiment));
+  }
+}
+
+static void add_script(const Report *report, const Home *home) {
+  g_autoptr(GPtrArray) missing = list_new();
+  g_autofree char *script =
+      script_write(home, report->question, json_object_get(report->explanation, "held"), missing);
+  say(report,
+      "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the files that it "
+      "needs.\n",
+      "");
+  if (missing->len)
+    say_taken(report, "\nIt also needs these, which are not included: %s\n",
+              wording_versions(missing));
+  block(report, "sh", script);
+}
+
+static void add_guards(const Report *report, Catalog *catalog) {
+  g_autofree char *by_compiler = guard_by_compiler(report->question, report->explanation);
+  if (!by_compiler)
+    return;
+  say(report,
+      "\n## Guard\n\n`AFFECTED` is true where it fails, and on the untested versions beside "
+      "those.\n",
+      "");
+  block(report, "cpp", by_compiler);
+  if (!json_says(report->explanation, "component", "headers"))
+    return;
+  g_autofree char *by_headers = guard_by_headers(report->question, catalog);
+  say(report,
+      by_headers
+          ? "\nBy the version of the headers, which is better if you bring your own CCCL:\n"
+          : "\nThe headers' own version does not tell the failing toolkits from the others.\n",
+      "");
+  if (by_headers)
+    block(report, "cpp", by_headers);
+}
+
+char *report_write(Db *db, const Home *home, const Question *question, const json_t *explanation) {
+  static const char *const languages[] = {"cuda", "ptx", "python", "bash"}; // by Language
+  g_autoptr(Catalog) catalog = catalog_new(home);
+  g_autoptr(Privacy) privacy = privacy_new(db, catalog, question);
+  const Report report = {g_string_new(""), privacy, question, explanation};
+  add_heading(&report);
+  add_environment(&report);
+  say(&report, "\n## Source\n", "");
+  block(&report, languages[question->probe->language], question->probe->source);
+  add_outcome(&report, db);
+  add_explanation(&report);
+  add_script(&report, home);
+  add_guards(&report, catalog);
+  return g_string_free(report.out, FALSE);
+}

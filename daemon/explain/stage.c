@@ -1,0 +1,71 @@
+#include "explain/stage.h"
+
+#include "base/list.h"
+#include "base/text.h"
+
+#include <string.h>
+
+// The first pattern that the last command matches decides.
+static const struct {
+  const char *name, *pattern, *words;
+  gboolean early;
+} stages[] = {
+    {"nvrtc", NULL, "NVRTC's front end, before any PTX is assembled", TRUE},
+    {"ptxas", "^(\"[^\"]*|\\S*)\\bptxas\"? ", "ptxas", FALSE},
+    {"cudafe++", "^(\"[^\"]*|\\S*)\\bcudafe\\+\\+\"? ", "cudafe++", TRUE},
+    {"cicc", "^(\"[^\"]*|\\S*)\\bcicc\"? ", "cicc", TRUE},
+    {"fatbinary", "^(\"[^\"]*|\\S*)\\bfatbinary\"? ", "fatbinary", FALSE},
+    {"nvlink", "^(\"[^\"]*|\\S*)\\bnvlink\"? ", "nvlink", FALSE},
+    {"preprocessor", " -E ", "the host compiler's preprocessor", TRUE},
+    {"host-compiler", "\\.cudafe1\\.cpp\"",
+     "the host compiler, on the host code that nvcc generates", TRUE},
+    {"linker", "--start-group", "the host linker", FALSE},
+};
+
+enum { STAGE_NVRTC, STAGE_PTXAS };
+
+Experiment *stage_begin(Inquest *inquest) {
+  const Question *question = inquest->rig.question;
+  if (!inquest_at_compile(inquest) || inquest->bad->kind == KIND_LIMIT ||
+      question->probe->language != LANGUAGE_CUDA)
+    return NULL;
+  if (recipe_uses_nvrtc(question->probe))
+    return inquest_add_product(inquest, &question->bad, "stage", TRUE);
+  Experiment *verbose = inquest_add(inquest, &question->bad, "stage", "with -v");
+  list_add(verbose->variant.flags, "-v");
+  verbose->trials = 1;
+  return verbose;
+}
+
+static int last_step(const Experiment *verbose) {
+  const char *output = verbose->task->built->probe->output;
+  g_autoptr(GPtrArray) commands = text_capture_all("^#\\$ (?!rm |\\w+=|-- )(.*)", output);
+  // A compile that fails by a warning gets to its end, and its last step is not to blame.
+  if (!commands->len || (verbose->kind == KIND_COMPILE_ERROR && !strstr(output, "# --error 0x")))
+    return -1;
+  for (int i = STAGE_PTXAS; i < (int)G_N_ELEMENTS(stages); i++)
+    if (text_matches(stages[i].pattern, commands->pdata[commands->len - 1]))
+      return i;
+  return -1;
+}
+
+const char *stage_conclude(Inquest *inquest, Experiment *experiment) {
+  int stage = -1;
+  if (experiment && recipe_uses_nvrtc(&experiment->probe))
+    stage = experiment->result == RESULT_FAILS    ? STAGE_NVRTC
+            : experiment->result == RESULT_PASSES ? STAGE_PTXAS
+                                                  : -1;
+  else if (experiment_is(experiment, RESULT_FAILS))
+    stage = last_step(experiment);
+  if (stage < 0)
+    return NULL;
+  inquest_claim(inquest, CITING(experiment), "The compile fails in %s.", stages[stage].words);
+  return stages[stage].name;
+}
+
+gboolean stage_is_early(const char *stage) {
+  for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+    if (!g_strcmp0(stage, stages[i].name))
+      return stages[i].early;
+  return FALSE;
+}

@@ -1,0 +1,161 @@
+#include "probe/project.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+#define OPTIONS_FILE "-optf --options-file"
+#define DIRECTORIES FLAGS_INCLUDE_DIR " -L --library-path"
+// They say where the build keeps its own products.
+#define BOOKKEEPING                                                                                \
+  "-o --output-file -odir --output-directory -keep-dir --keep-dir -MD -MMD -MP -MT -MF "           \
+  "--generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile "           \
+  "--dependency-target-name --dependency-output -x --x"
+
+static char *source_of(const json_t *entry) {
+  g_autofree char *dir = g_canonicalize_filename(json_get_text(entry, "directory"), NULL);
+  return g_canonicalize_filename(json_get_text(entry, "file"), dir);
+}
+
+// `file` is a path from here, or else the end of one file's path.
+static const json_t *find_entry(const json_t *entries, const char *file, GError **error) {
+  g_autofree char *real = files_resolve(file);
+  g_autofree char *tail = g_strconcat("/", file, NULL);
+  g_autoptr(GPtrArray) alike = list_new();
+  const json_t *first = NULL;
+  for (size_t i = 0; i < json_array_size(entries); i++) {
+    g_autofree char *source = source_of(json_array_get(entries, i));
+    g_autofree char *resolved = real ? files_resolve(source) : NULL;
+    if (real && !g_strcmp0(real, resolved))
+      return json_array_get(entries, i);
+    if (!real && g_str_has_suffix(source, tail)) {
+      first = first ? first : json_array_get(entries, i);
+      list_add_once(alike, source);
+    }
+  }
+  g_autofree char *names = list_join(alike, ", ");
+  if (alike->len > 1)
+    error_set(error, "several files end in %s; name one: %s", file, names);
+  else if (!first)
+    error_set(error, "it has no command for %s", file);
+  return alike->len == 1 ? first : NULL;
+}
+
+static gboolean add_words(GPtrArray *words, const char *text, GError **error) {
+  g_auto(GStrv) split = NULL;
+  if (text[strspn(text, " \t\n")] && !g_shell_parse_argv(text, NULL, &split, error))
+    return FALSE;
+  for (char **word = split; word && *word; word++)
+    list_add(words, *word);
+  return TRUE;
+}
+
+// The words after nvcc, with those of its options files in their places. CMake keeps the include
+// directories in one.
+static GPtrArray *flags_of(const json_t *entry, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) words = json_get_list(entry, "arguments");
+  if (!words->len && !add_words(words, json_get_text(entry, "command"), error))
+    return NULL;
+  guint start = 0;
+  while (start < words->len && !text_matches("(^|/)nvcc$", words->pdata[start]))
+    start++;
+  if (start == words->len) {
+    error_set(error, "its command for %s does not run nvcc", json_get_text(entry, "file"));
+    return NULL;
+  }
+  g_ptr_array_remove_range(words, 0, start + 1);
+  g_autoptr(GPtrArray) groups = flags_groups(words);
+  g_autoptr(GPtrArray) flags = list_new();
+  FOR_EACH (GPtrArray, group, groups) {
+    g_autoptr(GPtrArray) named = flags_values(group, OPTIONS_FILE);
+    g_autofree char *path = named->len ? g_canonicalize_filename(named->pdata[0], dir) : NULL;
+    g_autofree char *text = path ? text_read(path, error) : NULL;
+    if (path && (!text || !add_words(flags, text, error)))
+      return NULL;
+    if (!path)
+      list_extend(flags, group);
+  }
+  return g_steal_pointer(&flags);
+}
+
+// A toolkit's own headers or libraries. A project's copy of CCCL is not.
+static gboolean is_toolkit_dir(const char *dir) {
+  g_autofree char *mark =
+      files_first(dir, g_str_has_suffix(dir, "/cccl") ? "../cuda_runtime.h"
+                                                      : "cuda_runtime.h libcudart_static.a");
+  return mark != NULL;
+}
+
+// The probe is compiled elsewhere, so each path must be absolute.
+static void add_group(GPtrArray *kept, const GPtrArray *group, const char *dir) {
+  const gboolean is_dir = flags_group_is(group, DIRECTORIES);
+  if (!is_dir && !flags_group_is(group, FLAGS_INCLUDE_FILE " " FLAGS_HOST_COMPILER)) {
+    list_extend(kept, group);
+    return;
+  }
+  g_autofree char *option = text_capture("^(-[IL]|[^=]+)", group->pdata[0], 1);
+  g_autoptr(GPtrArray) values = flags_values(group, option);
+  g_autoptr(GPtrArray) places = list_split(values->pdata[0], ",");
+  FOR_EACH (char, place, places) {
+    g_autofree char *path = g_canonicalize_filename(place, dir);
+    if (is_dir && is_toolkit_dir(path))
+      continue;
+    list_add(kept, option);
+    list_add(kept, is_dir || files_is_file(path) ? path : place); // else it is searched for
+  }
+}
+
+static char *write_out(const json_t *entry, const GPtrArray *flags, const char *dir,
+                       GError **error) {
+  g_autofree char *source = source_of(entry);
+  g_autofree char *code = text_read(source, error);
+  if (!code)
+    return NULL;
+  g_autoptr(GPtrArray) kept = list_split("-I", " ");
+  g_ptr_array_add(kept, g_path_get_dirname(source)); // for its #include "..." lines
+  g_autoptr(GPtrArray) others = list_new();
+  FOR_EACH (char, flag, flags) {
+    g_autofree char *path = g_canonicalize_filename(flag, dir);
+    if (strcmp(path, source) != 0)
+      list_add(others, flag);
+  }
+  flags_remove(others, BOOKKEEPING);
+  g_autoptr(GPtrArray) groups = flags_groups(others);
+  FOR_EACH (GPtrArray, group, groups)
+    add_group(kept, group, dir);
+  g_autofree char *name = g_path_get_basename(source);
+  g_autofree char *title = text_printable(name);
+  g_autofree char *line = list_quote(kept);
+  if (!strchr(line, '\n'))
+    return g_strdup_printf("// probe.title: %s\n// probe.compiler: nvcc\n// probe.flags: %s\n%s",
+                           title, line, code);
+  error_set(error, "a flag for %s has a line break in it", source);
+  return NULL;
+}
+
+char *project_probe(const char *database, const char *file, GError **error) {
+  g_autofree char *path =
+      g_build_filename(database, files_is_dir(database) ? "compile_commands.json" : NULL, NULL);
+  g_autofree char *text = text_read(path, error);
+  if (!text)
+    return NULL;
+  json_error_t parsing;
+  g_autoptr(json_t) entries = json_loads(text, 0, &parsing);
+  if (!json_is_array(entries)) {
+    error_set(error, "%s is not a compilation database%s%s", path, entries ? "" : ": ",
+              entries ? "" : parsing.text);
+    return NULL;
+  }
+  const json_t *entry = find_entry(entries, file, error);
+  g_autofree char *dir = g_canonicalize_filename(json_get_text(entry, "directory"), NULL);
+  g_autoptr(GPtrArray) flags = entry ? flags_of(entry, dir, error) : NULL;
+  char *probe = flags ? write_out(entry, flags, dir, error) : NULL;
+  if (!probe)
+    g_prefix_error(error, "%s: ", path);
+  return probe;
+}

@@ -1,0 +1,48 @@
+#include "worker/sanitizer.h"
+
+#include "base/child.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "model/ending.h"
+
+static char *find_tool(const json_t *job) {
+  const char *toolkit = json_get_text(job, "toolkit");
+  char *path = *toolkit ? files_first(toolkit, "bin/compute-sanitizer") : NULL;
+  path = path ? path : g_find_program_in_path("compute-sanitizer");
+  return path ? path : files_first("/usr/local/cuda", "bin/compute-sanitizer");
+}
+
+GPtrArray *sanitizer_command(const json_t *job) {
+  char *tool = find_tool(job);
+  if (!tool)
+    return NULL;
+  GPtrArray *argv = list_new();
+  g_ptr_array_add(argv, tool);
+  list_addf(argv, "--tool=%s", json_get_text(job, "sanitizer"));
+  list_add(argv, "--report-api-errors=no"); // a program may expect them
+  list_add(argv, "--print-limit=5");
+  g_autoptr(GPtrArray) program = json_get_list(job, "argv");
+  list_extend(argv, program);
+  if (!program->len) {
+    g_autoptr(json_t) request =
+        json_pack("{ss sO}", "file", json_get_text(job, "main"), "job", job);
+    list_add(argv, child_worker());
+    list_add(argv, "launch");
+    g_ptr_array_add(argv, json_line(request));
+  }
+  return argv;
+}
+
+// The tool counts its own troubles as errors too, so only known findings are believed.
+void sanitizer_judge(Trial *trial) {
+  g_autofree char *finding = text_capture(
+      "^=+ (?:Error: )?((?:Invalid __|Uninitialized __|Barrier error|Race reported|Malloc/Free).*)",
+      trial->log, 1);
+  g_autofree char *trouble = ending_diagnostic(trial->log);
+  if (finding)
+    trial_fail(trial, KIND_WRONG_RESULT, finding);
+  else if (outcome_is_evidence(trial->outcome) &&
+           (trial->outcome == OUTCOME_FAIL || !text_matches("^=+ \\w+ SUMMARY: 0 ", trial->log)))
+    trial_set_aside(trial, OUTCOME_SKIP, "compute-sanitizer did not get to the end: %s", trouble);
+}
