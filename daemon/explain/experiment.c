@@ -156,9 +156,10 @@ static gboolean is_hunted(const Rig *rig, const Experiment *experiment, const Ta
                                      : !verdict->windows->len || tally->stage == verdict->stage;
   if (experiment->by_kind && tally->stage == STAGE_COMPILE)
     return reference->stage == STAGE_COMPILE && tally->kind == reference->kind;
-  return experiment->probe.symptom ? tally->symptom
-                                   : tally->stage == reference->stage &&
-                                         list_has(reference->signatures, tally->signature);
+  gboolean known = FALSE;
+  FOR_EACH (char, signature, reference->signatures)
+    known |= signatures_agree(signature, tally->signature);
+  return experiment->probe.symptom ? tally->symptom : known && tally->stage == reference->stage;
 }
 
 // Gives the number of failures of another kind.

@@ -138,7 +138,8 @@ static gboolean take_result(Reducer *reducer, const ChildResult *result, const c
                             GError **error) {
   g_autofree char *how = child_describe(result);
   g_autofree char *said = text_last_line(result->output);
-  if (!child_succeeded(result))
+  if (!child_succeeded(result) ||
+      !strstr(result->output, "= done =")) // it exits 0 on its errors too
     return result->end == CHILD_TIMED_OUT ||
            error_set(error, "cvise failed (%s): %s; the best so far is %s", how, said,
                      reducer->reduction->path);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LONGEST_LOG = 32768 };
+enum { LONGEST_LOG = 32768, SHORTEST_CUT = 140, CUT_SLACK = 8 };
 
 const char *const outcome_names[] = {"waiting", "pass", "fail", "skip", "error", NULL};
 const char *const stage_names[] = {"compile", "run", NULL};
@@ -111,6 +111,11 @@ void trial_match_symptom(Trial *trial, const GRegex *symptom, const char *output
   trial->symptom =
       symptom && trial->outcome == OUTCOME_FAIL &&
       (g_regex_match(symptom, output, 0, NULL) || g_regex_match(symptom, trial->reason, 0, NULL));
+}
+
+gboolean signatures_agree(const char *a, const char *b) {
+  const size_t shorter = MIN(strlen(a), strlen(b));
+  return shorter < SHORTEST_CUT ? !strcmp(a, b) : !strncmp(a, b, shorter - CUT_SLACK);
 }
 
 gboolean outcome_is_evidence(Outcome outcome) {

@@ -64,6 +64,9 @@ void trial_match_symptom(Trial *trial, const GRegex *symptom, const char *output
 void trial_set_log(Trial *trial, const char *output);
 void trial_set_text(char **member, const char *text);
 
+// A long diagnostic is cut short, and where depends on the length of the path before it.
+gboolean signatures_agree(const char *a, const char *b);
+
 gboolean outcome_is_evidence(Outcome outcome);
 
 // Of two outcomes of one cell, the one to show: fail, then pass, skip, error and waiting.

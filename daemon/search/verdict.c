@@ -149,7 +149,7 @@ static Window *window_of(const Series *series, const GPtrArray *tested, guint fi
   const char *signature = NULL;
   for (guint i = first; i < end; i++) {
     const Tally *failure = at(tested, i)->failure;
-    if (failure && g_strcmp0(failure->signature, signature) != 0) {
+    if (failure && !(signature && signatures_agree(failure->signature, signature))) {
       signature = failure->signature;
       g_ptr_array_add(window->signatures, tested->pdata[i]);
     }
