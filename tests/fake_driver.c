@@ -89,6 +89,14 @@ int cuModuleLoadData(void **module, const char *data) {
   return marked("fake_new_ptx") ? 222 : sticky;
 }
 
+int cuModuleLoad(void **module, const char *path) {
+  static char data[1 << 20];
+  FILE *file = fopen(path, "r");
+  const size_t length = fread(data, 1, sizeof data - 1, file);
+  fclose(file);
+  return length ? cuModuleLoadData(module, data) : 1;
+}
+
 int cuModuleUnload(void) { return sticky; }
 
 int cuModuleGetFunction(void) { return marked("probe") ? 0 : 500; }

@@ -91,7 +91,7 @@ def test_it_catches_up_once_after_downtime_and_not_otherwise(lab):
     for days, expected in [(0, 1), (5, 2)]:
         lab.sql(f"UPDATE runs SET began = began - {days * DAY}")
         with Daemon(lab) as daemon:
-            wait_until(lambda: daemon.finished(0) + daemon.finished(1) > 1 + (days > 0))
+            wait_until(lambda most=expected: daemon.finished(0) + daemon.finished(1) > most)
             time.sleep(0.6)
         assert runs(lab) == [("finished",)] * expected
 

@@ -57,7 +57,8 @@ def working_axes(site):
     friend = f"friend@{site.login}/simple/friend/friend-1.0-py3-none-any.whl?token={SECRET}"
     axes = {
         "wheels": f"source = pip\npackage = toy\nindex = {site.login}/simple\nwith = {friend}",
-        "dated": f"source = url\nurl = {site.login}/dated/{{date}}.tar?sig={SECRET}\nsince = {today}",
+        "dated": f"source = url\nurl = {site.login}/dated/{{date}}.tar?sig={SECRET}\n"
+        f"since = {today}",
     }
     if HAS_CONDA:
         for channel in (f"{TOKEN}/private", "private"):  # some clients drop the token for packages

@@ -16,10 +16,10 @@ const char *const result_names[] = {"not-run", "waiting",           "passes",
                                     "fails",   "fails-differently", NULL};
 
 Experiment *experiment_new(const Question *question, const Side *side, const char *name,
-                           char *description) {
+                           const char *description) {
   Experiment *experiment = g_new0(Experiment, 1);
   *experiment = (Experiment){.name = g_strdup(name),
-                             .description = description,
+                             .description = g_strdup(description),
                              .probe = *question->probe,
                              .at = json_deep_copy(question->held),
                              .trials = 1,

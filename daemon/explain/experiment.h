@@ -52,9 +52,9 @@ typedef struct {
   Cell *machine;               // the GPU and driver of the bad side's trials, once they are known
 } Rig;
 
-// `side` as it is, for the caller to change. Takes `description`.
+// `side` as it is, for the caller to change.
 Experiment *experiment_new(const Question *question, const Side *side, const char *name,
-                           char *description);
+                           const char *description);
 void experiment_free(Experiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 

@@ -25,8 +25,8 @@ Experiment *inquest_add(Inquest *inquest, const Side *side, const char *name, co
   g_autofree char *change = g_strdup_vprintf(format, args);
   va_end(args);
   g_autofree char *where = question_side_name(inquest->rig.question, side);
-  Experiment *experiment = experiment_new(inquest->rig.question, side, name,
-                                          g_strconcat(where, *change ? " " : "", change, NULL));
+  g_autofree char *description = g_strconcat(where, *change ? " " : "", change, NULL);
+  Experiment *experiment = experiment_new(inquest->rig.question, side, name, description);
   experiment->trials = inquest->trials;
   experiment->build_only = inquest_at_compile(inquest);
   g_ptr_array_add(inquest->experiments, experiment);

@@ -119,13 +119,15 @@ static gboolean serve_batch(Reducer *reducer, int requests, GError **error) {
   return TRUE;
 }
 
-static Child *start_cvise(const Reducer *reducer, const char *work, guint threads, double seconds) {
+// C-Vise fails below a path that is long or has spaces, so it gets the name of a descriptor.
+static Child *start_cvise(const Reducer *reducer, int dir, guint threads, double seconds) {
+  g_autofree char *work = g_strdup_printf("/proc/%d/fd/%d", getpid(), dir);
   g_autoptr(GPtrArray) argv =
       list_split("cvise --tidy --shaddap --skip-key-off --timeout=1000000", " ");
   list_addf(argv, "--n=%u", threads);
   if (reducer->probe->language != LANGUAGE_CUDA)
     list_add(argv, "--not-c");
-  list_add(argv, "./test");
+  list_addf(argv, "%s/test", work);
   list_add(argv, reducer->name);
   g_autoptr(GPtrArray) env = child_clean_env(work);
   child_pass_env(env, "PATH");
@@ -163,7 +165,8 @@ static gboolean drive(Reducer *reducer, const Bench *bench, const char *code, do
   if (!files_write(test, test_script, strlen(test_script), FILES_EXECUTABLE, error) ||
       !files_write(path, code, strlen(code), FILES_PLAIN, error))
     return FALSE;
-  Child *cvise = start_cvise(reducer, work, bench->threads, seconds);
+  g_auto(Lock) dir = open(work, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  Child *cvise = start_cvise(reducer, dir, bench->threads, seconds);
   gboolean going = TRUE;
   while (going && !stop_requested() && !child_has_spoken(cvise, 0)) {
     if (poll(&(struct pollfd){.fd = requests, .events = POLLIN}, 1, IDLE_MS) <= 0)

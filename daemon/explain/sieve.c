@@ -55,8 +55,8 @@ static char *place(const Sieve *sieve, const char *dir, const char *text, GError
 static Experiment *experiment_for(const Sieve *sieve, const Check *check, char *path,
                                   const char *text) {
   const Question *question = sieve->rig.question;
-  Experiment *experiment = experiment_new(question, &check->side, "candidate",
-                                          question_side_name(question, &check->side));
+  g_autofree char *description = question_side_name(question, &check->side);
+  Experiment *experiment = experiment_new(question, &check->side, "candidate", description);
   experiment_set_source(experiment, text);
   experiment->probe.file = path;
   experiment->trials = sieve->trials;

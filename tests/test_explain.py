@@ -1,0 +1,171 @@
+"""Naming the component. Kernels run on the fake driver, unless the test says otherwise."""
+
+import pytest
+from conftest import HAS_CONDA
+from harness import KERNEL, ROOT, marked
+from service import Daemon
+from test_corpus import CORPUS, use_real_gpu
+from test_driver_axis import NEW, SYSTEM, add_set
+from test_git_axis import Repo
+from test_pack import NEWER, carry
+
+needs_conda = pytest.mark.skipif(not HAS_CONDA, reason="pip has no nvcc 12")
+REJECTED = f"#if {NEWER}\n#error rejected\n#endif\n"
+BY_HEADERS = "#include <cub/version.cuh>\n#if CUB_VERSION >= 200300\n#error too new\n#endif\n"
+
+
+@pytest.fixture
+def two(lab, toolkits):
+    """A lab with nvcc on both sides of 12.3."""
+    lab.use(*toolkits.get("nvcc", "12.2.140", "12.4.131"))
+    return lab
+
+
+def explain(lab, *args, status=0):
+    explanation = lab.json("explain", *args, status=status)
+    tried = results(explanation)
+    for claim in explanation["claims"]:
+        assert claim["experiments"] and set(claim["experiments"]) <= set(tried), claim
+    return explanation
+
+
+def results(explanation):
+    return {each["name"]: each["result"] for each in explanation["experiments"]}
+
+
+@needs_conda
+@pytest.mark.parametrize(
+    ("probe", "sides", "component", "stage"),
+    [
+        ("ctad-closure", ("12.0.76", "12.1.105"), "front-end", "host-compiler"),
+        ("thrust-nested-zip", ("12.2.140", "12.4.99"), "headers", "cicc"),
+    ],
+)
+def test_real_compile_failures(lab, toolkits, probe, sides, component, stage):
+    lab.use(*toolkits.get("nvcc", *sides))
+    explanation = explain(lab, probe, *CORPUS)
+    assert (explanation["component"], explanation["stage"]) == (component, stage)
+    assert (explanation["good"]["version"], explanation["bad"]["version"]) == sides
+    assert not explanation["undefined_behaviour"]
+
+
+@needs_conda
+@pytest.mark.parametrize(
+    ("probe", "compiler", "component", "unsound"),
+    [
+        ("max3-drops-negation", "nvrtc", "ptxas", False),
+        ("add16x2-drops-immediate", "nvrtc", "ptxas", False),
+        ("reduce-27-lanes", "nvrtc", "flags", False),
+        ("shfl-mask-per-lane", "nvrtc", "ptxas", True),
+        ("pdl-merge-sort", "nvcc", "headers", False),
+    ],
+)
+def test_real_failures_on_a_real_gpu(lab, toolkits, probe, compiler, component, unsound):
+    use_real_gpu(lab)
+    lists = {compiler, "nvcc"}
+    lab.use(*(path for each in lists for path in toolkits.get(each, *toolkits.versions(each))))
+    explanation = explain(lab, probe, *CORPUS)
+    assert (explanation["component"], explanation["undefined_behaviour"]) == (component, unsound)
+
+
+def test_the_flag_that_it_needs_and_the_setting_that_avoids_it(nvrtc):
+    guard = f"{NEWER} && defined(FAST) && __cplusplus > 201402"
+    flags = "// probe.compiler: nvrtc\n// probe.flags: -DFAST -D OTHER=1\n"
+    nvrtc.write("a.cu", f"{flags}#if {guard}\n#error rejected\n#endif\n")
+    explanation = explain(nvrtc, "a")
+    assert (explanation["flags"], explanation["workarounds"]) == (["-DFAST"], ["-std=c++14"])
+    assert (explanation["component"], explanation["stage"]) == ("front-end", "nvrtc")
+    assert results(explanation)["without -D OTHER=1"] == "fails"
+    assert "The failure needs -DFAST. [" in nvrtc.run("explain", "a").stdout
+
+
+def test_experiments_change_no_verdict(nvrtc):
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n" + REJECTED)
+    nvrtc.run("sweep")
+    before = nvrtc.verdict("a")
+    explain(nvrtc, "a")
+    assert nvrtc.verdict("a") == before
+
+
+def test_variants_and_a_fix(nvrtc):
+    nvrtc.fake_gpu()
+    variants = "// probe.variant: release\n// probe.variant: debug -G -DMORE\n"
+    nvrtc.write("a.cu", variants + marked("fake_wrong", "defined(__CUDACC_DEBUG__)"))
+    explanation = explain(nvrtc, "a")
+    assert (explanation["question"], explanation["component"]) == ("variants", "flags")
+    assert explanation["flags"] == ["-G"]
+    nvrtc.write("b.cu", marked("fake_wrong", "__CUDACC_VER_MINOR__ < 4"))
+    explanation = explain(nvrtc, "b")
+    assert (explanation["question"], explanation["good"]["version"]) == ("fix", "12.4.127")
+
+
+def test_without_an_assembler_to_swap_it_cannot_tell(nvrtc):
+    nvrtc.fake_gpu()
+    nvrtc.write("a.cu", marked("fake_wrong", NEWER))
+    explanation = explain(nvrtc, "a")
+    assert explanation["component"] == "unknown" and "Cannot tell" in explanation["summary"]
+    assert results(explanation)["good-ptx-bad-ptxas"] == "not-run"
+
+
+def test_a_good_side_that_fails_under_debug_is_suspect(nvrtc):
+    nvrtc.fake_gpu()
+    nvrtc.write("a.cu", marked("fake_wrong", f"{NEWER} || defined(__CUDACC_DEBUG__)"))
+    assert explain(nvrtc, "a")["undefined_behaviour"]
+
+
+def test_a_second_driver(nvrtc):
+    nvrtc.fake_gpu(SYSTEM, wrong=1)
+    add_set(nvrtc, NEW)
+    nvrtc.write("a.cu", KERNEL + " {}")
+    explanation = explain(nvrtc, "a")
+    assert (explanation["component"], explanation["drivers"]) == ("driver", [NEW])
+
+
+@needs_conda
+def test_by_pack(lab, toolkits):
+    lab.use(
+        *toolkits.get("nvrtc", "12.2.140", "12.4.127"),
+        *toolkits.get("nvcc", "12.2.140", "12.4.131"),
+    )
+    lab.write("a.cu", marked("fake_wrong", NEWER))
+    for _ in range(2):  # the sweep, then the experiments
+        assert explain(lab, "a", "--pack", "work.pack", "--arch", "sm_90", status=3)["packed"]
+        lab.run("import", carry(lab, name="Far GPU"))
+    explanation = explain(lab, "a")
+    assert (explanation["component"], explanation["held"]["gpu"]) == ("front-end", "Far GPU")
+    assert results(explanation)["good-ptx-bad-ptxas"] == "passes"
+    assert results(explanation)["bad-ptx-good-ptxas"] == "not-run"  # the PTX is too new
+
+
+@needs_conda
+def test_from_the_headers_to_their_commit(two):
+    repo = Repo(two.root / "cccl")
+    commits = {}
+    for number in (200200, 200201, 200300, 200301, 200302):
+        header = {"cub/cub/version.cuh": f"#define CUB_VERSION {number}\n"}
+        commits[number] = repo.commit(f"Version {number}", header)
+        repo.git("tag", f"v2.{number // 100 % 10}.{number % 100}")
+    two.configure(f"[axis cccl]\nsource = git\nurl = {repo.path}\ninclude = cub")
+    two.write("a.cu", "// probe.flags: -ptx\n" + BY_HEADERS)
+    explanation = explain(two, "a")
+    assert explanation["component"] == "headers"
+    assert explanation["commits"]["first_bad"] == commits[200300]
+    assert "Version 200300" in two.run("explain", "a").stdout
+
+
+def test_refusals(nvrtc):
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n")
+    assert "no failure to look into" in nvrtc.run("explain", "a", status=2).stderr
+    assert "both --good and --bad" in nvrtc.refusal("explain", "a", "--good", "12.2")
+    wrong = explain(nvrtc, "a", "--good", "12.2", "--bad", "12.6", status=3)
+    assert wrong["component"] == "unknown" and "passed all" in wrong["summary"]
+
+
+def test_the_daemon_explains_a_new_regression(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    lab.write("a.cu", (ROOT / "probes/nvrtc-virtual-default-dtor.cu").read_text())
+    lab.run("nightly")
+    with Daemon(lab, "--no-runs") as daemon:
+        assert "The behaviour changed in the front end." in daemon.get("/probes/a")[1]
+        lab.run("retract", lab.sql("SELECT machine FROM trials")[0][0])
+        assert "The behaviour changed" not in daemon.get("/probes/a")[1]

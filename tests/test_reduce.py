@@ -1,0 +1,63 @@
+"""Making a probe smaller with the real C-Vise."""
+
+import shutil
+import signal
+
+import pytest
+from harness import ROOT, answer, wait_until
+
+pytestmark = pytest.mark.skipif(not shutil.which("cvise"), reason="needs cvise")
+FILLER = """struct S{0} {{
+  int a, b;
+  __device__ int sum() const {{ return a + b * {0}; }}
+}};
+__device__ int f{0}(int x) {{
+  S{0} s{{x, {0}}};
+  for (int k = 0; k < x; k++)
+    s.a += k;
+  return s.sum();
+}}
+"""
+
+
+@pytest.fixture
+def buried(lab, toolkits):
+    lab.home = lab.home.rename(lab.root / "my home")
+    lab.env["CUBISECT_HOME"] = str(lab.home)
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    filler = [FILLER.format(number) for number in range(100)]
+    filler.insert(50, (ROOT / "probes/nvrtc-virtual-default-dtor.cu").read_text())
+    lab.write("big.cu", "".join(filler))
+    return lab
+
+
+def same_window(lab):
+    lab.run("sweep", "big-reduced")
+    return answer(lab.verdict("big-reduced")) == answer(lab.verdict("big"))
+
+
+def test_a_thousand_lines(buried):
+    original = (buried.probes / "big.cu").read_bytes()
+    done = buried.json("reduce", "big")
+    assert done["finished"] and done["lines_before"] > 1000
+    assert len((buried.probes / "big-reduced.cu").read_text().splitlines()) < 30
+    assert same_window(buried) and (buried.probes / "big.cu").read_bytes() == original
+    assert "already exists" in buried.refusal("reduce", "big")
+    assert "already exists" in buried.refusal("reduce", "big", "--output", "probes/big.cu")
+
+
+def test_stopping_keeps_the_best_so_far(buried):
+    result = buried.probes / "big-reduced.cu"
+    with buried.start("reduce", "big") as process:
+        wait_until(lambda: result.exists() and result.read_text().count("\n") < 900, 60)
+        process.send_signal(signal.SIGINT)
+        assert "Stopped: from 1007 lines" in process.communicate()[0]
+    assert same_window(buried)
+
+
+def test_what_cannot_be_reduced(nvrtc):
+    nvrtc.axis([1, 2])
+    nvrtc.script("[ $V = 1 ]")
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n#error\n")
+    assert "is a script" in nvrtc.run("reduce", "s", status=2).stderr
+    assert "a version that passes" in nvrtc.run("reduce", "a", status=2).stderr
