@@ -2,10 +2,15 @@
 // "does" what a marker symbol in its image says. Files beside the library steer it:
 //   init, context   the code that cuInit or cuCtxCreate gives
 //   wrong           if not 0, every kernel gives a wrong result
-//   name            the GPU's name
-// Each new context adds a line to the file `contexts`.
+//   name, nameN     the name of every GPU, or of number N
+//   count           how many GPUs there are, of which CUDA_VISIBLE_DEVICES picks unless it is empty
+//   contextN        as `context`, for one GPU
+//   exclusive       if not 0, a GPU takes one context at a time
+// Each new context adds its process and GPU to the file `contexts`. A kernel is slow while its GPU
+// has another context.
 #include <dlfcn.h>
 #include <elf.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,7 +20,7 @@
 
 static const char *image;
 static size_t image_size;
-static int sticky, launches;
+static int sticky, launches, presence;
 
 static FILE *open_beside(const char *name, const char *mode) {
   Dl_info self;
@@ -46,11 +51,42 @@ static int marked(const char *marker) {
 
 int cuInit(void) { return code_from("init"); }
 
-int cuDeviceGet(int *device) { return *device = 0; }
+// The GPU that a visible one's number stands for, or -1.
+static int visible(int number) {
+  const char *list = getenv("CUDA_VISIBLE_DEVICES");
+  if (!list || !*list)
+    return !number || number < code_from("count") ? number : -1;
+  for (; list && number; number--)
+    list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
+  return list ? (int)strtol(list, NULL, 10) : -1;
+}
 
-int cuDeviceGetName(char *name, int size) {
+int cuDeviceGetCount(int *count) {
+  for (*count = 0; visible(*count) >= 0;)
+    ++*count;
+  return 0;
+}
+
+int cuDeviceGet(int *device, int number) {
+  *device = visible(number);
+  return 0;
+}
+
+static const char *numbered(const char *name, int device) {
+  static char text[32];
+  snprintf(text, sizeof text, "%s%d", name, device);
+  return text;
+}
+
+static int has_company(void) {
+  struct flock lock = {.l_type = F_WRLCK};
+  return fcntl(presence, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+int cuDeviceGetName(char *name, int size, int device) {
   snprintf(name, (size_t)size, "Fake GPU");
   read_setting("name", name, size);
+  read_setting(numbered("name", device), name, size);
   return 0;
 }
 
@@ -59,11 +95,15 @@ int cuDeviceGetAttribute(int *value, int attribute) {
   return 0;
 }
 
-int cuCtxCreate_v2(void) {
+int cuCtxCreate_v2(void **context, unsigned flags __attribute__((unused)), int device) {
   FILE *log = open_beside("contexts", "a");
-  fprintf(log, "%d\n", getpid());
+  fprintf(log, "%d %d\n", getpid(), device);
   fclose(log);
-  return code_from("context");
+  presence = fileno(*context = open_beside(numbered("presence", device), "a+"));
+  if (fcntl(presence, F_SETLK,
+            &(struct flock){.l_type = code_from("exclusive") ? F_WRLCK : F_RDLCK}))
+    return 46;
+  return code_from("context") + code_from(numbered("context", device));
 }
 
 int cuMemAlloc_v2(void **pointer, size_t size) {
@@ -121,6 +161,8 @@ int cuLaunchKernel(void *function __attribute__((unused)), unsigned grid_x, unsi
     puts("lane 3 disagrees");
   if (marked("fake_crash"))
     raise(SIGABRT);
+  if (marked("fake_dawdle"))
+    usleep(100000);
   while (marked("fake_hang"))
     pause();
   sticky = marked("fake_fault") ? 715 : marked("fake_ecc") ? 214 : 0;
@@ -138,6 +180,6 @@ int cuEventCreate(const void **event) {
 int cuEventRecord(void) { return 0; }
 
 int cuEventElapsedTime(float *ms) {
-  *ms = marked("fake_slow") ? 5 : 1;
+  *ms = marked("fake_slow") || has_company() ? 5 : 1;
   return 0;
 }

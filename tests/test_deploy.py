@@ -164,7 +164,7 @@ def test_completion_offers_commands_options_and_probes(lab, prefix):
     assert offered("sweep", "--check", "m") == ["mine"]
     assert offered("--probes", corpus, "bisect", "max3") == ["max3-drops-negation"]
     assert offered("show", "--probes", "=", corpus, "max3") == ["max3-drops-negation"]
-    assert offered("fetch", "nv") == ["nvrtc", "nvcc"]
+    assert offered("fetch", "nv") == ["nvrtc", "nvcc", "nvdisasm"]
     for no_words in (("sweep", "--pack"), ("sweep", "-j"), ("import",), ("nonsense",)):
         assert offered(*no_words, "") == []
 

@@ -11,7 +11,7 @@ NEWER = "__CUDACC_VER_MINOR__ >= 4"
 
 
 def contexts(driver):
-    return len((driver / "contexts").read_text().split())
+    return len((driver / "contexts").read_text().splitlines())
 
 
 def test_without_a_gpu_cells_wait_and_have_no_trial(nvrtc):

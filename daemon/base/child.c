@@ -214,10 +214,12 @@ char *child_take_output(Child *child) {
   return text;
 }
 
+void child_dismiss(Child *child) { shutdown(child->control, SHUT_WR); }
+
 ChildResult *child_finish(Child *child) {
   KeeperReport report = {.end = CHILD_LOST};
   if (child->keeper) {
-    shutdown(child->control, SHUT_WR);
+    child_dismiss(child);
     if (recv(child->control, &report, sizeof report, MSG_WAITALL) != sizeof report)
       report = (KeeperReport){.end = CHILD_LOST};
     waitpid(child->keeper, NULL, 0);

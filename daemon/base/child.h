@@ -64,6 +64,9 @@ gboolean child_has_spoken(Child *child, double seconds);
 // What the child has printed since the last call. The caller frees the text.
 char *child_take_output(Child *child);
 
+// Starts to end the child, so that child_finish() need not wait.
+void child_dismiss(Child *child);
+
 // Ends the child if it still runs, and frees it.
 ChildResult *child_finish(Child *child);
 

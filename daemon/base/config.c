@@ -26,12 +26,29 @@ static const char *const general_keys[] = {"probes",
                                            "recent-versions",
                                            "probes-repository",
                                            "probes-branch",
+                                           "executor",
+                                           "slurm-partitions",
+                                           "slurm-constraints",
+                                           "slurm-options",
+                                           "cache-mib",
                                            NULL};
-static const char *const number_keys[] = {"jobs", "compile-memory-mib", "store-mib",
-                                          "recent-versions", NULL};
+static const char *const number_keys[] = {"jobs",      "compile-memory-mib", "store-mib",
+                                          "cache-mib", "recent-versions",    NULL};
 static const char *const axis_keys[] = {"source",  "channel", "index",      "mirror", "path",
                                         "include", "package", "with",       "url",    "since",
                                         "branch",  "build",   "repository", NULL};
+
+static gboolean check_value(const char *key, const char *value, GError **error) {
+  static const char *const executors[] = {"local", "slurm", NULL};
+  if (text_index(key, number_keys) >= 0 &&
+      !g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, NULL, NULL))
+    return error_set(error, "%s must be a whole number above 0, not '%s'", key, value);
+  if (*value && !strcmp(key, "executor") && text_index(value, executors) < 0)
+    return error_set(error, "executor is local or slurm, not '%s'", value);
+  return !*value || strcmp(key, "slurm-options") != 0 ||
+         g_shell_parse_argv(value, NULL, NULL, NULL) ||
+         error_set(error, "slurm-options has a quote that is not closed");
+}
 
 static gboolean read_key(Config *config, GKeyFile *file, const char *group, const char *axis,
                          const char *written, GError **error) {
@@ -44,10 +61,9 @@ static gboolean read_key(Config *config, GKeyFile *file, const char *group, cons
                      written, mend);
   }
   g_autofree char *value = g_strstrip(g_key_file_get_value(file, group, written, NULL));
-  if (text_index(key, number_keys) >= 0 &&
-      !g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, NULL, NULL))
-    return error_set(error, "%s must be a whole number above 0, not '%s'", key, value);
   g_autofree char *unquoted = text_capture("^\"([^\"]*)\"$", value, 1);
+  if (!check_value(key, unquoted ? unquoted : value, error))
+    return FALSE;
   g_hash_table_insert(config->values, g_strconcat(axis, "/", key, NULL),
                       g_strdup(unquoted ? unquoted : value));
   return TRUE;

@@ -25,6 +25,13 @@ gboolean files_write(const char *path, const void *bytes, gsize length, int mode
              G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, error);
 }
 
+gboolean files_copy(const char *from, const char *to, GError **error) {
+  g_autofree char *bytes = NULL;
+  gsize length = 0;
+  return g_file_get_contents(from, &bytes, &length, error) &&
+         files_write(to, bytes, length, FILES_EXECUTABLE, error);
+}
+
 void files_remove(const char *path) {
   struct stat info;
   if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode)) {

@@ -10,6 +10,9 @@ gboolean files_make_dir(const char *path, GError **error);
 // Creates the parent directories; a reader sees the old file or the new one, never a part.
 gboolean files_write(const char *path, const void *bytes, gsize length, int mode, GError **error);
 
+// The copy is executable.
+gboolean files_copy(const char *from, const char *to, GError **error);
+
 // Makes `path` a symbolic link, and its parent directories. One that is there already is kept.
 gboolean files_link(const char *target, const char *path, GError **error);
 

@@ -25,15 +25,17 @@ static void unlock_dir(int fd) {
     close(fd);
 }
 
-static void clear_abandoned(const char *parent) {
+// The parent's lock keeps anyone from taking a new directory for abandoned before it is locked.
+void scratch_claim_abandoned(const char *parent, ScratchClaim claim, gpointer data) {
+  const int parent_lock = lock_dir(parent, LOCK_EX);
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, parent, "work-*");
   FOR_EACH (char, path, paths) {
     const int lock = lock_dir(path, LOCK_EX | LOCK_NB);
     if (lock >= 0)
-      files_remove(path);
-    unlock_dir(lock);
+      claim(path, lock, data);
   }
+  unlock_dir(parent_lock);
 }
 
 char *scratch_subdir(const char *dir, GError **error) {
@@ -44,20 +46,26 @@ char *scratch_subdir(const char *dir, GError **error) {
   return NULL;
 }
 
-Scratch *scratch_new(const char *parent, GError **error) {
+char *scratch_claim_new(const char *parent, int *lock, GError **error) {
   if (!files_make_dir(parent, error))
     return NULL;
-  // Held so that nobody takes the new directory for abandoned before it is locked.
   const int parent_lock = lock_dir(parent, LOCK_EX);
-  clear_abandoned(parent);
   char *path = scratch_subdir(parent, error);
-  Scratch *scratch = NULL;
-  if (path) {
-    scratch = g_new0(Scratch, 1);
-    *scratch = (Scratch){.path = path, .lock = lock_dir(path, LOCK_EX)};
-  }
+  *lock = path ? lock_dir(path, LOCK_EX) : -1;
   unlock_dir(parent_lock);
-  return scratch;
+  return path;
+}
+
+static void clear(const char *path, int lock, G_GNUC_UNUSED gpointer unused) {
+  files_remove(path);
+  unlock_dir(lock);
+}
+
+Scratch *scratch_new(const char *parent, GError **error) {
+  scratch_claim_abandoned(parent, clear, NULL);
+  Scratch made;
+  made.path = scratch_claim_new(parent, &made.lock, error);
+  return made.path ? g_memdup2(&made, sizeof made) : NULL;
 }
 
 void scratch_free(Scratch *scratch) {

@@ -18,3 +18,8 @@ char *scratch_subdir(const char *dir, GError **error);
 
 // Whether the owner of the scratch directory `path` still runs.
 gboolean scratch_is_live(const char *path);
+
+// For directories whose work outlives their owner. `lock` is a descriptor that the caller closes.
+char *scratch_claim_new(const char *parent, int *lock, GError **error);
+typedef void (*ScratchClaim)(const char *path, int lock, gpointer data);
+void scratch_claim_abandoned(const char *parent, ScratchClaim claim, gpointer data);

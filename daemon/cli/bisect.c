@@ -1,8 +1,10 @@
 #include "base/error.h"
 #include "base/list.h"
+#include "base/stop.h"
 #include "cli/matrix.h"
 #include "cli/trying.h"
 #include "engine/follow.h"
+#include "engine/sites.h"
 #include "probe/corpus.h"
 #include "search/wording.h"
 
@@ -79,22 +81,49 @@ static void print_text(const Bench *bench, const Inquiry *inquiry) {
   }
 }
 
+static gboolean is_repeated(const Finding *finding, const GPtrArray *findings) {
+  FOR_EACH (Finding, other, findings)
+    if (!g_strcmp0(other->entry->variant, finding->entry->variant) &&
+        json_equal(other->entry->verdict->series->held, finding->entry->verdict->series->held))
+      return TRUE;
+  return FALSE;
+}
+
+// `all` borrows from the inquiries. What needs no GPU may have the same answer at every site.
+static gboolean bisect_everywhere(Bench *bench, Probe *probe, GPtrArray *inquiries, Inquiry *all,
+                                  GError **error) {
+  for (guint i = 0; sites_visit(bench, i); i++) {
+    Inquiry *inquiry = follow_run(bench, probe, &wanted, error);
+    if (!inquiry)
+      return FALSE;
+    g_ptr_array_add(inquiries, inquiry);
+    all->installs += inquiry->installs;
+    all->packed += inquiry->packed;
+    FOR_EACH (Finding, finding, inquiry->findings)
+      if (!is_repeated(finding, all->findings))
+        g_ptr_array_add(all->findings, finding);
+  }
+  return !stop_requested() || error_set(error, "stopped; the trials so far are kept");
+}
+
 static int bisect_probe(const Cli *cli, Bench *bench, GError **error) {
   g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &trying.overrides, error);
   if (corpus && corpus->problems->len)
     return error_set(error, "%s", (char *)corpus->problems->pdata[0]);
   wanted.sweep = trying.sweep;
-  g_autoptr(Inquiry) inquiry =
-      corpus ? follow_run(bench, corpus->probes->pdata[0], &wanted, error) : NULL;
-  if (!inquiry)
+  g_autoptr(GPtrArray) inquiries = LIST_OF(inquiry_free);
+  g_autoptr(GPtrArray) findings = g_ptr_array_new();
+  Inquiry all = {.findings = findings};
+  if (!corpus || !bisect_everywhere(bench, corpus->probes->pdata[0], inquiries, &all, error))
     return EXIT_ERROR;
   if (cli->json)
-    print_json(corpus->probes->pdata[0], inquiry);
+    print_json(corpus->probes->pdata[0], &all);
   else
-    print_text(bench, inquiry);
-  const Bisection *asked = inquiry->bisections->pdata[0];
-  return board_is_conclusive(asked->entries) && !inquiry->packed ? EXIT_ANSWERED
-                                                                 : EXIT_INCONCLUSIVE;
+    print_text(bench, &all);
+  FOR_EACH (Finding, finding, findings)
+    if (finding->entry->verdict->status == STATUS_INCONCLUSIVE)
+      return EXIT_INCONCLUSIVE;
+  return all.packed ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
 }
 
 static int run(Cli *cli, GError **error) {

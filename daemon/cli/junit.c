@@ -26,6 +26,7 @@ typedef struct {
   GString *cases;
   guint total, counts[CASE_ENDS];
   double seconds;
+  gboolean several_sites;
 } Report;
 
 static void add_text(GString *out, const char *text) {
@@ -71,8 +72,9 @@ static void add_error(Report *report, const char *name, const char *message) {
            &(Case){.group = "cubisect", .name = name, .end = CASE_ERROR, .message = message});
 }
 
-// The machine is left out, so that a case keeps its name from one runner to the next.
-static char *name_of(const Task *task) {
+// The machine is left out, so that a case keeps its name from one runner to the next; unless there
+// are `several`.
+static char *name_of(const Task *task, gboolean several) {
   g_autoptr(GPtrArray) parts = list_new();
   const char *axis = NULL;
   json_t *version = NULL;
@@ -82,6 +84,10 @@ static char *name_of(const Task *task) {
   if (task->set)
     list_addf(parts, AXIS_DRIVER " %s", task->set->version);
   list_sort(parts, strcmp);
+  const Cell *cell = task_cell(task);
+  if (several && (*cell->gpu || *cell->arch))
+    list_addf(parts, "%s%s%s", *cell->gpu ? cell->gpu : cell->arch, *cell->gpu ? " " : "",
+              cell_version(cell, AXIS_DRIVER));
   return list_join(parts, ", ");
 }
 
@@ -94,7 +100,7 @@ static void add_task(Report *report, const Task *task, gboolean excused) {
   g_autofree char *group = !strcmp(row->variant, "default")
                                ? g_strdup(row->probe)
                                : g_strconcat(row->probe, ":", row->variant, NULL);
-  g_autofree char *name = name_of(task);
+  g_autofree char *name = name_of(task, report->several_sites);
   const Trial *trial = task->waiting ? NULL : task->shown;
   if (!trial) {
     add_case(
@@ -146,7 +152,9 @@ gboolean junit_begin(const char *path, GError **error) {
 gboolean junit_write(const char *path, const Sweep *sweep, const GPtrArray *problems,
                      gboolean only_new, GError **error) {
   g_autoptr(GString) cases = g_string_new(NULL);
-  Report report = {.cases = cases, .seconds = sweep->run_seconds + sweep->confirm_seconds};
+  Report report = {.cases = cases,
+                   .seconds = sweep->run_seconds + sweep->confirm_seconds,
+                   .several_sites = sweep->absorbed->len > 0};
   g_autoptr(GHashTable) news = g_hash_table_new(NULL, NULL);
   FOR_EACH (Task, task, sweep->new_failures)
     g_hash_table_add(news, task);
@@ -156,6 +164,8 @@ gboolean junit_write(const char *path, const Sweep *sweep, const GPtrArray *prob
     g_autofree char *name = g_strdup_printf("malformed probe %u", i + 1);
     add_error(&report, name, problems->pdata[i]);
   }
+  FOR_EACH (char, why, sweep->unreached)
+    add_error(&report, "site", why);
   if (!report.total)
     add_error(&report, "sweep", "there was no cell to try; see the sweep's output");
   return save(&report, path, error);

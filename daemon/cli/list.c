@@ -7,7 +7,7 @@
 #include "catalog/releases.h"
 #include "cli/cli.h"
 #include "cli/style.h"
-#include "execute/local.h"
+#include "execute/executor.h"
 #include "probe/corpus.h"
 
 #include <stdio.h>

@@ -36,6 +36,7 @@ static int answer(const Cli *cli, GError **error) {
 static int run(Cli *cli, GError **error) {
   if (seconds < 0)
     return error_set(error, "--seconds takes a number above 0");
+  asking.trying.here = TRUE;
   return asking_run(cli, &asking, answer, error);
 }
 

@@ -97,7 +97,8 @@ static void print_text(Bench *bench, const Sweep *sweep) {
 static int status_of(const Sweep *sweep, const Corpus *corpus) {
   if (check && sweep->new_failures->len)
     return EXIT_NEW_FAILURE;
-  const gboolean incomplete = corpus->problems->len || !sweep->plan->tasks->len ||
+  const gboolean incomplete = corpus->problems->len || sweep->unreached->len ||
+                              !sweep->plan->tasks->len ||
                               (check && count_outcome(sweep, OUTCOME_ERROR));
   return incomplete ? EXIT_ERROR : EXIT_ANSWERED;
 }
@@ -117,6 +118,8 @@ static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
   g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &trying.sweep, error);
   if (!sweep)
     return EXIT_ERROR;
+  FOR_EACH (char, why, sweep->unreached)
+    progress_say("cubisect: %s", why);
   if (cli->json)
     print_json(bench, sweep, corpus);
   else if (sweep->plan->tasks->len)

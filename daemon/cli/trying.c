@@ -19,7 +19,7 @@ Bench *trying_open(const Cli *cli, Trying *trying, GError **error) {
   const gboolean valid = (trying->jobs >= 0 || error_set(error, "--jobs takes a number above 0")) &&
                          (!pack || pack_check_path(pack, error)) &&
                          (!trying->arch || read_arch(trying, error));
-  return valid ? bench_open(cli->home, (guint)trying->jobs, error) : NULL;
+  return valid ? bench_open(cli->home, (guint)trying->jobs, pack || trying->here, error) : NULL;
 }
 
 void trying_print_pack(const Trying *trying, guint cells) {

@@ -9,6 +9,7 @@ typedef struct {
   Overrides overrides;
   char *arch; // as typed
   int jobs;
+  gboolean here; // a cluster's queue is too slow for the command
 } Trying;
 
 #define TRYING_OPTIONS(trying)                                                                     \

@@ -12,6 +12,7 @@
 #include "db/trials.h"
 #include "engine/driver_choice.h"
 #include "engine/jobs.h"
+#include "engine/sites.h"
 
 #include <string.h>
 
@@ -26,17 +27,17 @@ typedef struct {
   guint uncommitted;
 } Round;
 
-Bench *bench_open(const Home *home, guint threads, GError **error) {
+Bench *bench_open(const Home *home, guint threads, gboolean here, GError **error) {
   Bench *bench = g_new0(Bench, 1);
   bench->home = home;
-
+  bench->sites = site_list(home, here);
+  bench->visited = LIST_OF(drivers_free);
   bench->threads =
       threads ? threads : (guint)config_get_number(home->config, "jobs", parallel_cores());
   g_mutex_init(&bench->lock);
   if (home_prepare(home, error) && (bench->scratch = scratch_new(home->temp, error))) {
     activity_publish(bench->scratch->path);
-    bench->executor = executor_start(bench->scratch->path);
-    bench->drivers = drivers_new(bench->executor, bench->scratch->path);
+    sites_visit(bench, 0);
     if ((bench->db = db_open(home->database, DB_WRITE, error)) &&
         (bench->builder = builder_new(home, bench->scratch->path, error))) {
       bench->run = runs_new_mark(bench->db);
@@ -52,12 +53,19 @@ void bench_close(Bench *bench) {
     return;
   activity_publish(NULL);
   db_close(bench->db);
-  drivers_free(bench->drivers);
-  executor_free(bench->executor);
+  g_ptr_array_unref(bench->visited);
+  g_ptr_array_unref(bench->sites);
   builder_free(bench->builder);
   scratch_free(bench->scratch);
   g_mutex_clear(&bench->lock);
   g_free(bench);
+}
+
+const Machine *bench_machine(const Bench *bench, GError **error) {
+  const char *failure = executor_failure(bench->executor);
+  if (failure || stop_requested())
+    error_set(error, "%s", stop_requested() ? "stopped" : failure);
+  return failure || stop_requested() ? NULL : executor_machine(bench->executor);
 }
 
 static guint usual_trials(const Bench *bench, const Task *task) {

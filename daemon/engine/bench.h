@@ -11,9 +11,11 @@ typedef struct {
   Db *db;
   Scratch *scratch;
   Builder *builder;
-  Executor *executor; // under the system's driver
-  Drivers *drivers;
-  gint64 run; // when it was opened; marks the trials of one sweep
+  GPtrArray *sites;
+  GPtrArray *visited; // Drivers, for the first so many sites
+  Drivers *drivers;   // of the site where tasks are tried now,
+  Executor *executor; // and its executor under the system's driver
+  gint64 run;         // when it was opened; marks the trials of one sweep
   guint threads;
   guint trials;     // for each cell; 0 leaves it to the probes
   gboolean packing; // what needs a GPU is left waiting
@@ -21,9 +23,13 @@ typedef struct {
   GMutex lock;      // guards the database while threads compile
 } Bench;
 
-// Starts the driver in the background. `threads` may be 0 for the configured number.
-Bench *bench_open(const Home *home, guint threads, GError **error);
+// Starts the driver in the background. `threads` may be 0 for the configured number. With `here`,
+// no cluster is used.
+Bench *bench_open(const Home *home, guint threads, gboolean here, GError **error);
 void bench_close(Bench *bench);
+
+// The machine of the present site, or NULL when nothing can be run there.
+const Machine *bench_machine(const Bench *bench, GError **error);
 
 // Gives each task its trials, reusing cached compiles. With `again`, gives each one more, in a
 // fresh process.

@@ -50,8 +50,7 @@ static void thread_free(Thread *thread) {
   row_free(thread->row);
   g_ptr_array_unref(thread->attempted);
   advice_free(thread->advice);
-  if (thread->entry)
-    entry_free(thread->entry);
+  entry_free(thread->entry);
   g_free(thread->said);
   g_free(thread);
 }
@@ -102,8 +101,7 @@ static void read_verdict(const Bisector *bisector, const Plan *plan, Thread *thr
   range_keep_current(bisector->range, bisector->axis, records);
   g_autoptr(Cell) like = conditions_of(bisector, line_of(bisector, plan, thread), records);
   g_clear_pointer(&thread->advice, advice_free);
-  if (thread->entry)
-    entry_free(thread->entry);
+  entry_free(thread->entry);
   thread->entry = entry_new(thread->row, records,
                             series_under(records, bisector->axis, bisector->range->order, like),
                             bisector->range->bad);
@@ -325,13 +323,14 @@ Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, 
     g_ptr_array_add(threads, thread);
   }
   Bisector bisector = {.bench = bench, .probe = probe, .options = options, .threads = threads};
-  if (!choose_axis(&bisector, error))
+  const Machine *machine = choose_axis(&bisector, error) ? bench_machine(bench, error) : NULL;
+  if (!machine)
     return NULL;
   const char *list = plan_list_of(bisector.axis, probe_toolkits(probe));
-  g_autoptr(Range) range =
-      options->line
-          ? range_along(bench->home, list, options->line, options->good, options->bad)
-          : range_open(bench->home, list, options->source, options->good, options->bad, error);
+  g_autoptr(Range) range = options->line ? range_along(bench->home, machine, list, options->line,
+                                                       options->good, options->bad)
+                                         : range_open(bench->home, machine, list, options->source,
+                                                      options->good, options->bad, error);
   if (!range)
     return NULL;
   bisector.range = range;

@@ -17,6 +17,8 @@
 #include <string.h>
 
 void entry_free(Entry *entry) {
+  if (!entry)
+    return;
   char *texts[] = {entry->probe, entry->variant, entry->title,  entry->link,
                    entry->list,  entry->note,    entry->content};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

@@ -11,6 +11,7 @@
 #include "catalog/source.h"
 #include "db/db.h"
 #include "engine/drivers.h"
+#include "execute/queue.h"
 #include "probe/corpus.h"
 
 #include <string.h>
@@ -43,6 +44,9 @@ static gboolean check_home(GPtrArray *findings, const Home *home) {
 
 static void check_gpu(GPtrArray *findings) {
   g_autoptr(Machine) machine = executor_look();
+  g_autofree char *all = list_join(machine->models, ", ");
+  if (machine->models->len > 1)
+    find(findings, HEALTH_OK, "GPUs", "%u are visible: %s", machine->models->len, all);
   if (machine->state == GPU_READY)
     find(findings, HEALTH_OK, "GPU", "%s (sm_%d), driver %s", machine->gpu, machine->sm,
          machine->driver_build);
@@ -56,12 +60,25 @@ static void check_gpu(GPtrArray *findings) {
          "%s. See what nvidia-smi says; after a driver upgrade, reboot", machine->problem);
 }
 
+static void check_sites(GPtrArray *findings, const Home *home) {
+  g_autoptr(GPtrArray) sites = site_list(home, FALSE);
+  FOR_EACH (Site, site, sites) {
+    g_autoptr(GError) error = NULL;
+    if (!site->home)
+      check_gpu(findings);
+    else if (queue_check(site, &error))
+      find(findings, HEALTH_OK, "Slurm", "%s takes our jobs", site->name);
+    else
+      find(findings, HEALTH_PROBLEM, "Slurm", "%s", error->message);
+  }
+}
+
 static void check_sets(GPtrArray *findings, const GPtrArray *sets) {
   if (!sets->len)
     return;
-  g_autoptr(Executor) system = executor_start(g_get_tmp_dir());
-  g_autoptr(Drivers) drivers = drivers_new(system, g_get_tmp_dir());
-  const gboolean no_gpu = executor_machine(system)->state == GPU_ABSENT;
+  const Site here = {0};
+  g_autoptr(Drivers) drivers = drivers_new(&here, g_get_tmp_dir());
+  const gboolean no_gpu = executor_machine(drivers_system(drivers))->state == GPU_ABSENT;
   FOR_EACH (Install, set, sets) {
     g_autoptr(Trial) refusal = no_gpu ? NULL : drivers_refusal(drivers, set);
     if (refusal)
@@ -186,7 +203,7 @@ static void check_probes(GPtrArray *findings, const char *dir) {
 GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
   GPtrArray *findings = LIST_OF(finding_free);
   const gboolean writable = check_home(findings, home);
-  check_gpu(findings);
+  check_sites(findings, home);
   check_sources(findings);
   if (writable) {
     g_autoptr(Catalog) catalog = catalog_new(home);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "execute/local.h"
 #include "model/version.h"
 
 #include <string.h>
@@ -59,11 +58,6 @@ GPtrArray *driver_only_system(void) {
 Install *driver_held(const GPtrArray *choices) {
   return g_ptr_array_find((GPtrArray *)choices, NULL, NULL) ? NULL
                                                             : choices->pdata[choices->len - 1];
-}
-
-char *driver_system_version(void) {
-  g_autoptr(Machine) machine = executor_look();
-  return machine->state == GPU_READY ? g_strdup(machine->driver) : NULL;
 }
 
 gboolean driver_refuse_pack(GError **error) {

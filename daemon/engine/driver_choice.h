@@ -13,8 +13,5 @@ GPtrArray *driver_only_system(void);
 // The one to hold while another axis varies: the system's if it is a choice, else the newest.
 Install *driver_held(const GPtrArray *choices);
 
-// Asks a worker for the version of the system's driver. NULL when that does not work.
-char *driver_system_version(void);
-
 // Sets the error that says that a pack carries no driver, and returns FALSE.
 gboolean driver_refuse_pack(GError **error);

@@ -7,15 +7,18 @@
 #include <string.h>
 
 struct Drivers {
+  const Site *site;
   const char *scratch;
   Executor *system;
   Executor *awake;  // the only one that may have a worker
   GHashTable *sets; // directory -> Executor
 };
 
-Drivers *drivers_new(Executor *system, const char *scratch) {
+Drivers *drivers_new(const Site *site, const char *scratch) {
+  Executor *system = executor_start(site, scratch, NULL);
   Drivers *drivers = g_new0(Drivers, 1);
-  *drivers = (Drivers){.scratch = scratch,
+  *drivers = (Drivers){.site = site,
+                       .scratch = scratch,
                        .system = system,
                        .awake = system,
                        .sets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -27,8 +30,13 @@ void drivers_free(Drivers *drivers) {
   if (!drivers)
     return;
   g_hash_table_unref(drivers->sets);
+  executor_free(drivers->system);
   g_free(drivers);
 }
+
+Executor *drivers_system(const Drivers *drivers) { return drivers->system; }
+
+void drivers_rest(const Drivers *drivers) { executor_rest(drivers->awake); }
 
 static Executor *executor_of(Drivers *drivers, const Install *set) {
   Executor *executor =
@@ -36,7 +44,7 @@ static Executor *executor_of(Drivers *drivers, const Install *set) {
   if (executor)
     return executor;
   executor_rest(drivers->awake);
-  drivers->awake = executor_start_under(drivers->scratch, driver_set_dir(set));
+  drivers->awake = executor_start(drivers->site, drivers->scratch, driver_set_dir(set));
   g_hash_table_insert(drivers->sets, g_strdup(driver_set_dir(set)), drivers->awake);
   return drivers->awake;
 }

@@ -3,14 +3,19 @@
 #pragma once
 
 #include "catalog/install.h"
-#include "execute/local.h"
+#include "execute/executor.h"
 
 typedef struct Drivers Drivers;
 
-// Borrows the system's executor and `scratch`. Starts nothing until a set is asked for.
-Drivers *drivers_new(Executor *system, const char *scratch);
+// Starts the system's driver in the background. Borrows `site` and `scratch`.
+Drivers *drivers_new(const Site *site, const char *scratch);
 void drivers_free(Drivers *drivers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Drivers, drivers_free)
+
+Executor *drivers_system(const Drivers *drivers);
+
+// Ends the worker, whichever driver it has.
+void drivers_rest(const Drivers *drivers);
 
 // The skip or error that stands in for every run under `set`, or NULL when it works.
 Trial *drivers_refusal(Drivers *drivers, const Install *set);

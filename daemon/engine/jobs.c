@@ -163,6 +163,9 @@ json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alon
       json_pack("{s{} sb sb si sf ss? so}", "files", "gpu", task_needs_gpu(task), "alone", alone,
                 "trials", (int)trials, "seconds", seconds, "symptom", probe->symptom, "requires",
                 machine_requirements(task));
+  json_object_set_new(
+      job, "cell",
+      json_pack("[IOs]", (json_int_t)task->row->id, task->cell->builds, task->cell->inputs));
   if (task->sanitizer)
     json_object_update_new(
         job, json_pack("{ss so sf}", "sanitizer", task->sanitizer, "toolkit",

@@ -34,7 +34,8 @@ typedef struct {
 } Subject;
 
 static void line_free(Line *line) {
-  g_ptr_array_unref(line->tasks);
+  if (line)
+    g_ptr_array_unref(line->tasks);
   g_free(line);
 }
 

@@ -8,7 +8,6 @@
 #include "catalog/releases.h"
 #include "catalog/store.h"
 #include "engine/current.h"
-#include "engine/driver_choice.h"
 #include "search/record.h"
 
 #include <string.h>
@@ -76,7 +75,8 @@ static gboolean cut(Range *range, GError **error) {
   return order || error_set(error, "--good and --bad are both %s", range->good);
 }
 
-static Range *range_new(const Home *home, const char *list, const char *source) {
+static Range *range_new(const Home *home, const Machine *machine, const char *list,
+                        const char *source) {
   Range *range = g_new0(Range, 1);
   *range = (Range){.home = home,
                    .list = list,
@@ -85,13 +85,14 @@ static Range *range_new(const Home *home, const char *list, const char *source) 
                    .versions = list_new(),
                    .unavailable = list_new()};
   range->fetches = fetch_has_source(home, list, source);
-  range->system = !strcmp(list, AXIS_DRIVER) ? driver_system_version() : NULL;
+  range->system =
+      !strcmp(list, AXIS_DRIVER) && machine->state == GPU_READY ? g_strdup(machine->driver) : NULL;
   return range;
 }
 
-Range *range_along(const Home *home, const char *list, const GPtrArray *line, const char *good,
-                   const char *bad) {
-  Range *range = range_new(home, list, NULL);
+Range *range_along(const Home *home, const Machine *machine, const char *list,
+                   const GPtrArray *line, const char *good, const char *bad) {
+  Range *range = range_new(home, machine, list, NULL);
   list_extend(range->versions, line);
   range->order = order_new(g_ptr_array_ref(range->versions));
   range->good = g_strdup(good);
@@ -99,9 +100,9 @@ Range *range_along(const Home *home, const char *list, const GPtrArray *line, co
   return range;
 }
 
-Range *range_open(const Home *home, const char *list, const char *source, const char *good,
-                  const char *bad, GError **error) {
-  g_autoptr(Range) range = range_new(home, list, source);
+Range *range_open(const Home *home, const Machine *machine, const char *list, const char *source,
+                  const char *good, const char *bad, GError **error) {
+  g_autoptr(Range) range = range_new(home, machine, list, source);
   return gather(range, error) && read_bound(range, good, &range->good, error) &&
                  read_bound(range, bad, &range->bad, error) && cut(range, error)
              ? g_steal_pointer(&range)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "model/machine.h"
 
 typedef struct {
   const Home *home;
@@ -17,12 +18,12 @@ typedef struct {
 } Range;
 
 // `good` and `bad` are as typed, or NULL. `source` is NULL for the configured one.
-Range *range_open(const Home *home, const char *list, const char *source, const char *good,
-                  const char *bad, GError **error);
+Range *range_open(const Home *home, const Machine *machine, const char *list, const char *source,
+                  const char *good, const char *bad, GError **error);
 
 // A range over `line` alone, which is also its order. `good` and `bad` are its ends.
-Range *range_along(const Home *home, const char *list, const GPtrArray *line, const char *good,
-                   const char *bad);
+Range *range_along(const Home *home, const Machine *machine, const char *list,
+                   const GPtrArray *line, const char *good, const char *bad);
 void range_free(Range *range);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
 

@@ -7,6 +7,7 @@
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/carry.h"
+#include "engine/sites.h"
 
 #include <string.h>
 
@@ -19,6 +20,8 @@ void sweep_free(Sweep *sweep) {
   g_ptr_array_unref(sweep->entries);
   g_ptr_array_unref(sweep->new_failures);
   plan_free(sweep->plan);
+  g_ptr_array_unref(sweep->unreached);
+  g_ptr_array_unref(sweep->absorbed);
   g_free(sweep);
 }
 
@@ -36,13 +39,23 @@ static gboolean bears_on(const Cell *cell, const Task *task, const char *axis) {
   return json_equal(others, task->cell->versions);
 }
 
+static gboolean same_target(const Cell *cell, const Task *task) {
+  return !strcmp(cell->arch, task->asked->arch) &&
+         (!*cell->gpu || !strcmp(cell->gpu, task->asked->gpu));
+}
+
 // Whether the version failed when last tried or, if it never was, its nearest tried neighbour did.
 static gboolean known_to_fail(const GPtrArray *records, const Order *known, const char *axis,
                               const Task *task) {
   const char *version = cell_version(task->asked, axis);
   const Tally *nearest = NULL;
   const char *nearest_version = NULL;
+  gboolean has_own = FALSE; // until a GPU model has a history, that of the others stands in
+  FOR_EACH (Record, record, records)
+    has_own |= same_target(record->cell, task) && (*record->cell->gpu || !*task->asked->gpu);
   FOR_EACH (Record, record, records) {
+    if (has_own && !same_target(record->cell, task))
+      continue;
     const Tally *latest = tallies_latest(record->tallies);
     const char *other = cell_version(record->cell, axis);
     if (!latest || !outcome_is_evidence(latest->outcome) || !bears_on(record->cell, task, axis))
@@ -199,27 +212,88 @@ static gboolean carry_out(Bench *bench, Sweep *sweep, const SweepOptions *option
   return !options->pack || carry_pack(bench, sweep->plan, options->pack, &sweep->packed, error);
 }
 
-Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
-                 const SweepOptions *options, GError **error) {
-  const gint64 start = g_get_monotonic_time();
-  bench->trials = options->trials;
-  bench->packing = options->pack != NULL;
-  // Looking at the toolkits overlaps with the driver's start.
-  FOR_EACH (Probe, probe, probes)
-    if (list_has(probe->uses, AXIS_TOOLKIT))
-      catalog_installed(catalog, probe_toolkits(probe));
+static Sweep *sweep_site(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+                         const SweepOptions *options, gint64 start, GError **error) {
   g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
-  *sweep = (Sweep){
-      .catalog = catalog, .entries = LIST_OF(entry_free), .new_failures = g_ptr_array_new()};
+  *sweep = (Sweep){.catalog = catalog,
+                   .entries = LIST_OF(entry_free),
+                   .new_failures = g_ptr_array_new(),
+                   .unreached = list_new(),
+                   .absorbed = LIST_OF(sweep_free)};
   sweep->plan =
       plan_make(probes, catalog, executor_machine(bench->executor), &options->plan, error);
-  if (sweep->plan && stop_requested())
-    error_set(error, "stopped");
-  if (!sweep->plan || stop_requested())
+  if (!sweep->plan)
     return NULL;
   FOR_EACH (char, problem, catalog_problems(catalog))
     progress_say("cubisect: %s", problem);
   FOR_EACH (char, note, sweep->plan->notes)
     progress_say("cubisect: %s", note);
   return carry_out(bench, sweep, options, start, error) ? g_steal_pointer(&sweep) : NULL;
+}
+
+static void move_item(GPtrArray *to, const GPtrArray *from, guint index) {
+  g_ptr_array_add(to, from->pdata[index]);
+  from->pdata[index] = NULL;
+}
+
+// Takes `other`. What needs no GPU may be the very same cells at both sites, and is listed once.
+static void absorb(Sweep *sweep, Sweep *other) {
+  g_autoptr(GHashTable) cells = g_hash_table_new(g_int64_hash, g_int64_equal);
+  g_autoptr(GHashTable) fresh = g_hash_table_new(NULL, NULL);
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (task_cell(task)->id)
+      g_hash_table_add(cells, (gpointer)&task_cell(task)->id);
+  for (guint i = 0; i < other->plan->tasks->len; i++) {
+    Task *task = other->plan->tasks->pdata[i];
+    if (!g_hash_table_contains(cells, &task_cell(task)->id) && g_hash_table_add(fresh, task))
+      move_item(sweep->plan->tasks, other->plan->tasks, i);
+  }
+  for (guint i = 0; i < other->plan->lines->len; i++) {
+    gboolean differs = FALSE;
+    FOR_EACH (Task, task, ((Line *)other->plan->lines->pdata[i])->tasks)
+      differs |= g_hash_table_contains(fresh, task);
+    if (differs) {
+      move_item(sweep->plan->lines, other->plan->lines, i);
+      move_item(sweep->entries, other->entries, i);
+    }
+  }
+  FOR_EACH (Task, task, other->new_failures)
+    if (g_hash_table_contains(fresh, task))
+      g_ptr_array_add(sweep->new_failures, task);
+  sweep->run_seconds += other->run_seconds;
+  sweep->confirm_seconds += other->confirm_seconds;
+  g_ptr_array_add(sweep->absorbed, other);
+}
+
+Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+                 const SweepOptions *options, GError **error) {
+  gint64 start = g_get_monotonic_time();
+  bench->trials = options->trials;
+  bench->packing = options->pack != NULL;
+  // Looking at the toolkits overlaps with the driver's start.
+  FOR_EACH (Probe, probe, probes)
+    if (list_has(probe->uses, AXIS_TOOLKIT))
+      catalog_installed(catalog, probe_toolkits(probe));
+  g_autoptr(Sweep) all = NULL;
+  g_autoptr(GPtrArray) unreached = list_new();
+  for (guint i = 0; sites_visit(bench, i); i++, start = g_get_monotonic_time()) {
+    g_autoptr(GError) failure = NULL;
+    if (!bench_machine(bench, &failure)) {
+      list_add(unreached, failure->message);
+      continue;
+    }
+    Sweep *sweep = sweep_site(bench, catalog, probes, options, start, error);
+    if (!sweep)
+      return NULL;
+    if (all)
+      absorb(all, sweep);
+    else
+      all = sweep;
+  }
+  if (!all || stop_requested()) {
+    error_set(error, "%s", stop_requested() ? "stopped" : (char *)unreached->pdata[0]);
+    return NULL;
+  }
+  list_extend(all->unreached, unreached);
+  return g_steal_pointer(&all);
 }

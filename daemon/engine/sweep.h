@@ -21,9 +21,11 @@ typedef struct {
   GPtrArray *new_failures;             // Task: failing where no failure was known
   guint packed;                        // cells
   double run_seconds, confirm_seconds; // the first pass, and the confirmations after it
+  GPtrArray *unreached;                // why some sites were not swept
+  GPtrArray *absorbed;                 // Sweep: what is left of the later sites' own
 } Sweep;
 
-// The result borrows from `probes` and the catalog.
+// Sweeps each site. The result borrows from `probes` and the catalog.
 Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
                  const SweepOptions *options, GError **error);
 void sweep_free(Sweep *sweep);

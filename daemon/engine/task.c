@@ -1,6 +1,8 @@
 #include "engine/task.h"
 
 void task_free(Task *task) {
+  if (!task)
+    return;
   g_ptr_array_unref((GPtrArray *)task->recipe.others);
   g_hash_table_unref(task->installs);
   cell_free(task->cell);

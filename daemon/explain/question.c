@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "engine/sites.h"
 #include "search/wording.h"
 
 #include <string.h>
@@ -86,7 +87,7 @@ static gboolean pose_any(Question *question, const char *variant) {
   return FALSE;
 }
 
-// Experiments run on this machine's GPU, so another model's verdict cannot be their starting point.
+// Experiments run on our own GPUs, so another model's verdict cannot be their starting point.
 static void read_entries(Question *question, Bench *bench, const BisectOptions *options) {
   const BoardQuery query = {.axis = options->axis, .at = options->sweep.plan.at};
   const Machine *machine = executor_machine(bench->executor);
@@ -96,8 +97,7 @@ static void read_entries(Question *question, Bench *bench, const BisectOptions *
   for (guint i = question->entries->len; i-- > 0;) {
     const json_t *held = ((Entry *)question->entries->pdata[i])->verdict->series->held;
     const Variant *variant = variant_of(question->probe, question->entries->pdata[i]);
-    if ((!options->sweep.pack && *machine->gpu && *json_get_text(held, "gpu") &&
-         !json_says(held, "gpu", machine->gpu)) ||
+    if ((!options->sweep.pack && *machine->gpu && !sites_visit_like(bench, held)) ||
         (arch && *json_get_text(held, "arch") && !json_says(held, "arch", arch) &&
          !recipe_fixes_arch(variant)))
       g_ptr_array_remove_index(question->entries, i);
@@ -172,16 +172,18 @@ Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
                          .held = json_object(),
                          .arch = options->sweep.plan.arch,
                          .entries = g_ptr_array_new()};
-  read_entries(question, bench, options);
-  if (options->good ? pose_bounds(question, bench->home, variant, options, NULL)
-                    : pose_any(question, variant))
-    return g_steal_pointer(&question);
-  if (!sweep_first(question, bench, options, packed, error))
+  if (!bench_machine(bench, error))
     return NULL;
-  const gboolean posed =
-      options->good && question->entries->len && !*packed
-          ? pose_bounds(question, bench->home, variant, options, error)
-          : (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
+  bench->packing = options->sweep.pack != NULL;
+  read_entries(question, bench, options);
+  gboolean posed = options->good ? pose_bounds(question, bench->home, variant, options, NULL)
+                                 : pose_any(question, variant);
+  if (!posed && sweep_first(question, bench, options, packed, error))
+    posed = options->good && question->entries->len && !*packed
+                ? pose_bounds(question, bench->home, variant, options, error)
+                : (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
+  if (posed)
+    sites_visit_like(bench, question->entry->verdict->series->held);
   return posed ? g_steal_pointer(&question) : NULL;
 }
 

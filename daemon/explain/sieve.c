@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "engine/sites.h"
 #include "explain/baseline.h"
 #include "probe/flags.h"
 
@@ -169,7 +170,9 @@ Sieve *sieve_new(Bench *bench, const Question *question, const char *header, con
   sieve->home.database = ":memory:";
   sieve->home.cache = sieve->scratch->path;
   executor_rest(bench->executor); // a GPU in exclusive mode serves one process
-  sieve->rig.bench = bench_open(&sieve->home, bench->threads, error);
+  sieve->rig.bench = bench_open(&sieve->home, bench->threads, TRUE, error);
+  if (sieve->rig.bench)
+    sites_visit_like(sieve->rig.bench, question->entry->verdict->series->held);
   g_autofree char *text = g_strconcat(header, code, NULL);
   return sieve->rig.bench && add_checks(sieve, text, error) ? g_steal_pointer(&sieve) : NULL;
 }

@@ -1,4 +1,4 @@
-// The manifest of a batch: the one unit of work that is run, here or from a pack.
+// The manifest of a batch: the one unit of work that is run, here, from a pack or on a cluster.
 //
 // It is {"jobs": [JOB...], "threads": N}. Each JOB has:
 //   type      "kernel", "module" (load only), "program" or "script"
@@ -12,6 +12,7 @@
 //   argv, env, paths (variable -> directories to put first)          programs and scripts
 //   needs     path -> size, of files that are not carried and must be there
 //   sanitizer a tool of compute-sanitizer, sought in `toolkit` first; only its findings fail
+//   cell      clusters: what its trials will be stored under
 //   line      packs: neighbouring jobs with one line number are versions of one row
 //   edge      packs: it may border a failure that is not in the batch
 //
@@ -25,6 +26,8 @@
 
 // The file names, in a pack and in a job's working directory, that both sides rely on.
 #define PACK_MANIFEST "manifest.json"
+#define TASK_MANIFEST ".json" // after the number of a cluster's task
+#define TASK_ANSWER ".out"
 #define JOB_LIBRARIES "cubisect-lib"
 
 enum { RESULTS_FORMAT = 1 };

@@ -1,17 +1,20 @@
 #include "model/machine.h"
 
+#include "base/list.h"
 #include "base/text.h"
+
+#include <string.h>
 
 #define SET_MARK ", from a compatibility set" // this text is stored
 
 static const char *const state_names[] = {"absent", "ready", "unusable", "faulty", NULL};
 
 json_t *machine_to_json(const Machine *machine) {
-  return json_pack("{ss so so si so so so}", "state", state_names[machine->state], "problem",
+  return json_pack("{ss so so si so so so so}", "state", state_names[machine->state], "problem",
                    json_text(machine->problem), "gpu", json_text(machine->gpu), "sm", machine->sm,
                    "driver", json_text(machine->driver), "driver_build",
-                   json_text(machine->driver_build), "driver_file",
-                   json_text(machine->driver_file));
+                   json_text(machine->driver_build), "driver_file", json_text(machine->driver_file),
+                   "models", machine->models ? json_list(machine->models) : json_array());
 }
 
 Machine *machine_from_json(const json_t *json) {
@@ -21,6 +24,7 @@ Machine *machine_from_json(const json_t *json) {
                        .problem = g_strdup(json_get_text(json, "problem")),
                        .gpu = g_strdup(json_get_text(json, "gpu")),
                        .sm = (int)json_get_integer(json, "sm"),
+                       .models = json_get_list(json, "models"),
                        .driver = g_strdup(json_get_text(json, "driver")),
                        .driver_build = g_strdup(json_get_text(json, "driver_build")),
                        .driver_file = g_strdup(json_get_text(json, "driver_file"))};
@@ -41,10 +45,24 @@ void machine_free(Machine *machine) {
     return;
   g_free(machine->problem);
   g_free(machine->gpu);
+  g_ptr_array_unref(machine->models);
   g_free(machine->driver);
   g_free(machine->driver_build);
   g_free(machine->driver_file);
   g_free(machine);
+}
+
+gboolean machine_alike(const Machine *a, const Machine *b) {
+  return !strcmp(a->gpu, b->gpu) && !strcmp(a->driver_build, b->driver_build);
+}
+
+char *machine_devices(const Machine *machine, guint first) {
+  g_autoptr(GPtrArray) given = list_split(g_getenv("CUDA_VISIBLE_DEVICES"), ", ");
+  g_autoptr(GPtrArray) names = list_new();
+  for (guint i = 0; i < machine->models->len; i++)
+    g_ptr_array_insert(names, i == first ? 0 : -1,
+                       i < given->len ? g_strdup(given->pdata[i]) : g_strdup_printf("%u", i));
+  return list_join(names, ",");
 }
 
 void machine_stamp(const Machine *machine, Cell *cell) {

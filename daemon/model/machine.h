@@ -15,6 +15,7 @@ typedef struct {
   char *problem; // why it is not ready
   char *gpu;     // the model
   int sm;
+  GPtrArray *models;  // of every visible GPU, in CUDA's order; may be NULL for machine_copy()
   char *driver;       // its version; known once libcuda is loaded, ready or not
   char *driver_build; // that, with the kernel module's
   char *driver_file;  // the libcuda that was loaded
@@ -32,6 +33,13 @@ Machine *machine_copy(const Machine *machine);
 Machine *machine_without_gpu(GpuState state, const char *problem);
 void machine_free(Machine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
+
+// Whether trials on the two are stored under one GPU model and driver.
+gboolean machine_alike(const Machine *a, const Machine *b);
+
+// The CUDA_VISIBLE_DEVICES under which GPU number `first` becomes number 0, and the others that are
+// visible to us follow. The caller frees it.
+char *machine_devices(const Machine *machine, guint first);
 
 // Puts the machine's GPU and driver, if it has them, into `cell`.
 void machine_stamp(const Machine *machine, Cell *cell);

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/stop.h"
 
 #include <signal.h>
 #include <string.h>
@@ -42,7 +43,7 @@ gboolean errand_start(Errand *errand, const Home *home, const GPtrArray *words, 
 
 void errand_stop(Errand *errand) {
   if (errand->pid && !errand->stopped) {
-    kill(errand->pid, SIGTERM);
+    kill(errand->pid, stop_requested() == SIGINT ? SIGINT : SIGTERM); // only Ctrl-C cancels jobs
     errand->stopped = g_get_monotonic_time();
   }
 }

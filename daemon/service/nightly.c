@@ -8,6 +8,7 @@
 #include "base/stop.h"
 #include "base/wait.h"
 #include "catalog/checkout.h"
+#include "engine/sites.h"
 #include "engine/sweep.h"
 #include "explain/explain.h"
 #include "probe/corpus.h"
@@ -42,6 +43,7 @@ static void note_all(Run *run, const GPtrArray *problems) {
 static void note_sweep(Run *run, const Sweep *sweep) {
   note_all(run, catalog_problems(sweep->catalog));
   note_all(run, sweep->plan->notes);
+  note_all(run, sweep->unreached);
   json_t *cells = json_object();
   g_autoptr(GPtrArray) errors = list_new();
   FOR_EACH (Task, task, sweep->plan->tasks) {
@@ -80,11 +82,9 @@ static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError
 // Each edge is explained once.
 static void explain_regressions(Bench *bench, Run *run, const Probe *probe) {
   g_autoptr(GPtrArray) entries = board_plain(bench->db, bench->home, &(BoardQuery){0}, probe);
-  const char *gpu = executor_machine(bench->executor)->gpu;
   FOR_EACH (Entry, entry, entries) {
     const json_t *held = entry->verdict->series->held;
-    if (entry->verdict->status != STATUS_REGRESSED ||
-        (*json_get_text(held, "gpu") && !json_says(held, "gpu", gpu)))
+    if (entry->verdict->status != STATUS_REGRESSED || !sites_visit_like(bench, held))
       continue;
     const BisectOptions options = {.axis = entry->verdict->series->axis,
                                    .allowance =
@@ -149,7 +149,7 @@ Run *nightly_run(const Settings *settings, gboolean whole, GError **error) {
   const Home *home = settings->home;
   g_autofree char *path = g_build_filename(home->data, "run.lock", NULL);
   g_auto(Lock) lock = home_prepare(home, error) ? wait_for_file(path, error) : -1;
-  Bench *bench = lock >= 0 ? bench_open(home, 0, error) : NULL;
+  Bench *bench = lock >= 0 ? bench_open(home, 0, FALSE, error) : NULL;
   if (!bench)
     return NULL;
   g_autoptr(Run) run = begin(settings, bench, whole);

@@ -7,6 +7,7 @@
 #include "catalog/fetch.h"
 #include "db/changes.h"
 #include "engine/follow.h"
+#include "engine/sites.h"
 #include "search/news.h"
 #include "search/wording.h"
 #include "service/alerts.h"
@@ -103,6 +104,7 @@ static void bisect(Review *review, const Entry *entry, const char *good, const c
                            .good = good,
                            .bad = bad,
                            .allowance = probe.form == FORM_KERNEL ? 0 : REVIEW_PROGRAM_BUDGET};
+  sites_visit_like(review->bench, entry->verdict->series->held);
   progress_say("bisecting %s:%s along %s", probe.name, entry->variant, entry->list);
   g_autoptr(GError) error = NULL;
   g_autoptr(Inquiry) inquiry = follow_run(review->bench, &probe, &options, good ? NULL : &error);

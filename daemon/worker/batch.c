@@ -5,9 +5,11 @@
 #include "base/stop.h"
 #include "model/job.h"
 #include "model/requirement.h"
+#include "worker/hosts.h"
 #include "worker/kernel.h"
 #include "worker/program.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,13 +18,15 @@ enum { RETRY_PAUSE_US = 200000 }; // for a busy GPU to come free
 typedef struct {
   size_t index;
   const json_t *job;
-  gboolean erred;
+  const Runner *erred_on; // or NULL
 } Attempt;
 
 typedef struct {
   Runner *runner;
   BatchSink sink;
   gpointer data;
+  const GPtrArray *queue; // of Attempt
+  atomic_uint next;
   GMutex lock; // guards the sink
 } Batch;
 
@@ -74,6 +78,11 @@ static Trial *try_once(Runner *runner, const json_t *job, gboolean alone, gboole
         is_kernel(job) ? kernel_try(runner, job, alone, retry) : program_try(runner, job, retry);
   if (runner->machine->state == GPU_READY)
     json_array_append_new(trial->loaded, json_text(runner->machine->driver_file));
+  if (runner->devices && json_get_flag(job, "gpu")) {
+    g_autofree char *command =
+        g_strdup_printf("CUDA_VISIBLE_DEVICES=%s %s", runner->devices, trial->command);
+    trial_set_text(&trial->command, command);
+  }
   return trial;
 }
 
@@ -84,10 +93,13 @@ static Trial *try_again(Runner *runner, const json_t *job) {
   return stop_requested() ? NULL : g_steal_pointer(&trial);
 }
 
-// A GPU in exclusive mode serves one process, so the host must make way for a program.
-static void make_way(Runner *runner) {
-  if (runner->host_open)
-    child_result_free(runner_close_host(runner));
+// A GPU in exclusive mode serves one process, so the hosts must make way for a program.
+static void make_way(const Runner *runner) {
+  FOR_EACH (Runner, card, runner->cards) {
+    hosts_end_others(card);
+    if (card->host_open)
+      child_result_free(hosts_close(card));
+  }
 }
 
 Trial *batch_try(Runner *runner, const json_t *job, gboolean alone) {
@@ -106,47 +118,56 @@ static void report(Batch *batch, const Attempt *attempt, Trial *trial) {
   trial_free(trial);
 }
 
-static void run_in_turn(gpointer item, gpointer data) {
-  const Attempt *attempt = item;
+static void work_off(gpointer card, gpointer data) {
   Batch *batch = data;
-  report(batch, attempt,
-         batch_try(batch->runner, attempt->job, json_get_flag(attempt->job, "alone")));
+  for (guint i; !stop_requested() && (i = batch->next++) < batch->queue->len;) {
+    Attempt *attempt = batch->queue->pdata[i];
+    g_autoptr(Trial) trial =
+        try_once(card, attempt->job, json_get_flag(attempt->job, "alone"), FALSE);
+    if (trial->outcome == OUTCOME_ERROR)
+      attempt->erred_on = card;
+    else
+      report(batch, attempt, g_steal_pointer(&trial));
+  }
 }
 
-static void run_beside_others(gpointer item, gpointer data) {
-  Attempt *attempt = item;
-  Batch *batch = data;
-  g_autoptr(Trial) trial = try_once(batch->runner, attempt->job, TRUE, FALSE);
-  attempt->erred = trial->outcome == OUTCOME_ERROR;
-  if (!attempt->erred)
-    report(batch, attempt, g_steal_pointer(&trial));
+// A thread for each of `lanes`. What errs is tried again with nothing else running, on another GPU
+// if there is one.
+static void run_queue(Batch *batch, const GPtrArray *queue, const GPtrArray *lanes) {
+  const GPtrArray *cards = batch->runner->cards;
+  batch->queue = queue;
+  batch->next = 0;
+  parallel_each(lanes, MAX(MIN(lanes->len, queue->len), 1), work_off, batch);
+  FOR_EACH (Attempt, attempt, queue) {
+    Runner *other = cards->pdata[cards->len > 1 && attempt->erred_on == batch->runner];
+    if (attempt->erred_on && !stop_requested())
+      report(batch, attempt, try_again(other, attempt->job));
+  }
 }
 
 void batch_run(Runner *runner, const json_t *manifest, BatchSink sink, gpointer data) {
   g_autoptr(GPtrArray) kernels = LIST_OF(g_free);
   g_autoptr(GPtrArray) programs = LIST_OF(g_free);
   g_autoptr(GPtrArray) without_gpu = LIST_OF(g_free);
-  const json_t *jobs = json_object_get(manifest, "jobs");
-  for (size_t i = 0; i < json_array_size(jobs); i++) {
-    const Attempt attempt = {.index = i, .job = json_array_get(jobs, i)};
-    GPtrArray *queue = is_kernel(attempt.job)              ? kernels
-                       : json_get_flag(attempt.job, "gpu") ? programs
-                                                           : without_gpu;
-    for (gint64 n = json_get_integer(attempt.job, "trials"); n > 0; n--)
+  FOR_JSON(job, manifest, "jobs") {
+    const Attempt attempt = {.index = job_index, .job = job};
+    GPtrArray *queue = is_kernel(job)              ? kernels
+                       : json_get_flag(job, "gpu") ? programs
+                                                   : without_gpu;
+    for (gint64 n = json_get_integer(job, "trials"); n > 0; n--)
       g_ptr_array_add(queue, g_memdup2(&attempt, sizeof attempt));
   }
+  g_autoptr(GPtrArray) cores = g_ptr_array_new();
+  while (cores->len < MAX(json_get_integer(manifest, "threads"), 1))
+    g_ptr_array_add(cores, runner);
 
   Batch batch = {.runner = runner, .sink = sink, .data = data};
   g_mutex_init(&batch.lock);
-  parallel_each(kernels, 1, run_in_turn, &batch);
-  parallel_each(programs, 1, run_in_turn, &batch);
-  if (without_gpu->len)
+  run_queue(&batch, kernels, runner->cards);
+  if (programs->len || without_gpu->len)
     make_way(runner);
-  parallel_each(without_gpu, (guint)json_get_integer(manifest, "threads"), run_beside_others,
-                &batch);
-  FOR_EACH (Attempt, attempt, without_gpu)
-    if (attempt->erred && !stop_requested())
-      report(&batch, attempt, try_again(runner, attempt->job));
+  run_queue(&batch, programs, runner->cards);
+  run_queue(&batch, without_gpu, cores);
   g_mutex_clear(&batch.lock);
 }
 
@@ -154,7 +175,7 @@ json_t *batch_line(size_t job, const Trial *trial) {
   return json_pack("{sI so}", "job", (json_int_t)job, "trial", trial_to_json(trial));
 }
 
-static void say_trial(size_t job, const Trial *trial, gpointer unused) {
+static void say_trial(size_t job, Trial *trial, gpointer unused) {
   (void)unused;
   g_autoptr(json_t) line = batch_line(job, trial);
   child_say(line);

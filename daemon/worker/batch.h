@@ -3,8 +3,8 @@
 
 #include "worker/runner.h"
 
-// Told of each trial as it ends, never by two threads at once.
-typedef void (*BatchSink)(size_t job, const Trial *trial, gpointer data);
+// Told of each trial as it ends, which it may amend; never by two threads at once.
+typedef void (*BatchSink)(size_t job, Trial *trial, gpointer data);
 
 void batch_run(Runner *runner, const json_t *manifest, BatchSink sink, gpointer data);
 

@@ -1,6 +1,7 @@
 #include "worker/driver.h"
 
 #include "base/files.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "model/cuda_errors.h"
 
@@ -42,15 +43,29 @@ static char *kernel_module_version(void) {
   return version ? version : g_strdup("unknown");
 }
 
-static Machine *start(int *device) {
+static int add_model(GPtrArray *models, int number) {
   char name[256] = "";
-  int major = 0, minor = 0, code = CUDA(init, 0);
+  int device = 0, code = CUDA(device, &device, number);
+  code = code ? code : CUDA(device_name, name, sizeof name - 1, device);
+  if (!code)
+    list_add(models, name);
+  return code;
+}
+
+static Machine *start(int *device) {
+  g_autoptr(GPtrArray) models = list_new();
+  int major = 0, minor = 0, count = 0, code = CUDA(init, 0);
   code = code ? code : CUDA(device, device, 0);
-  code = code ? code : CUDA(device_name, name, sizeof name - 1, *device);
+  code = code ? code : add_model(models, 0);
   code = code ? code : CUDA(device_attribute, &major, ATTRIBUTE_MAJOR, *device);
   code = code ? code : CUDA(device_attribute, &minor, ATTRIBUTE_MINOR, *device);
-  return code ? not_ready(code)
-              : machine_copy(&(Machine){.state = GPU_READY, .gpu = name, .sm = major * 10 + minor});
+  if (code)
+    return not_ready(code);
+  CUDA(device_count, &count);
+  while ((int)models->len < count && !add_model(models, (int)models->len)) {
+  }
+  return machine_copy(&(Machine){
+      .state = GPU_READY, .gpu = models->pdata[0], .sm = major * 10 + minor, .models = models});
 }
 
 Machine *driver_open(int *device) {

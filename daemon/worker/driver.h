@@ -9,6 +9,7 @@ typedef unsigned long long DevicePointer;
 #define DRIVER_CALLS(X)                                                                            \
   X(init, "cuInit", unsigned)                                                                      \
   X(version, "cuDriverGetVersion", int *)                                                          \
+  X(device_count, "cuDeviceGetCount", int *)                                                       \
   X(device, "cuDeviceGet", int *, int)                                                             \
   X(device_name, "cuDeviceGetName", char *, int, int)                                              \
   X(device_attribute, "cuDeviceGetAttribute", int *, int, int)                                     \

@@ -7,19 +7,26 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WORDS = 4096, ATTRIBUTE_DYNAMIC_SHARED = 8, TIMED_LAUNCHES = 5 };
+enum { WORDS = 4096, ATTRIBUTE_DYNAMIC_SHARED = 8, TIMED_LAUNCHES = 5, MARGIN = 1 << 21 };
 
 typedef struct {
   int device;
+  size_t margin; // around each buffer, so that a kernel that overruns it spoils nothing
   DevicePointer out, in;
   void *start, *stop; // events; NULL when the driver has none to give
 } Host;
 
+static int allocate(const Host *host, DevicePointer *buffer) {
+  const int code = CUDA(allocate, buffer, WORDS * sizeof(unsigned) + 2 * host->margin);
+  *buffer += host->margin;
+  return code;
+}
+
 static int open_context(Host *host) {
   void *context = NULL;
   int code = CUDA(create_context, &context, 0, host->device);
-  code = code ? code : CUDA(allocate, &host->out, WORDS * sizeof(unsigned));
-  code = code ? code : CUDA(allocate, &host->in, WORDS * sizeof(unsigned));
+  code = code ? code : allocate(host, &host->out);
+  code = code ? code : allocate(host, &host->in);
   if (code || CUDA(create_event, &host->start, 0) || CUDA(create_event, &host->stop, 0))
     host->stop = NULL;
   return code;
@@ -79,7 +86,8 @@ static json_t *run_kernel(Host *host, void *module, const json_t *job) {
 static json_t *answer(Host *host, const json_t *request) {
   const json_t *job = json_object_get(request, "job");
   if (!job)
-    return json_pack("{ss si}", "step", "open", "code", open_context(host));
+    return json_pack("{ss si}", "step", "open", "code",
+                     host->in ? CUDA(synchronize, ) : open_context(host));
   g_autofree char *image = NULL;
   if (!g_file_get_contents(json_get_text(request, "file"), &image, NULL, NULL))
     return json_pack("{ss si}", "step", "read", "code", CUDA_NOT_FOUND);
@@ -95,7 +103,7 @@ static json_t *answer(Host *host, const json_t *request) {
 
 int host_main(char **args) {
   (void)args;
-  Host host = {0};
+  Host host = {.margin = MARGIN};
   g_autoptr(Machine) machine = driver_open(&host.device);
   g_autoptr(json_t) greeting = machine_to_json(machine);
   child_say(greeting);

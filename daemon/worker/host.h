@@ -2,7 +2,7 @@
 //
 // It first says what machine it found. Then it answers each request with {"step", "code"}: the last
 // thing it tried and CUDA's code for it.
-//   {}                            creates the context (step "open")
+//   {}                            creates the context, or checks that it still works (step "open")
 //   {"file": PATH, "job": JOB}    loads a module (step "load") and, for a kernel job, finds (step
 //                                 "find") and runs (step "run") it; adds "out" and "ms"
 #pragma once

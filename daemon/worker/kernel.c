@@ -4,6 +4,7 @@
 #include "model/cuda_errors.h"
 #include "model/ending.h"
 #include "worker/driver.h"
+#include "worker/hosts.h"
 #include "worker/symptom.h"
 
 #include <string.h>
@@ -40,12 +41,14 @@ static void judge_result(Trial *trial, const json_t *job, const json_t *reply) {
 static Trial *launch(Runner *runner, const json_t *job, const char *which, gboolean retry,
                      char **output) {
   Trial *trial = trial_new(STAGE_RUN);
-  g_autofree char *problem = runner_open_host(runner);
+  g_autofree char *problem = hosts_open(runner);
   if (problem) {
     trial_set_aside(trial, OUTCOME_ERROR, "%s", problem);
     *output = g_strdup("");
     return trial;
   }
+  if (retry || json_object_get(job, "kernel_ms"))
+    hosts_end_others(runner);
   trial->alone = !runner->host_used;
   runner->host_used = TRUE;
   g_autofree char *file = runner_file(runner, job, json_get_text(job, which));
@@ -53,8 +56,9 @@ static Trial *launch(Runner *runner, const json_t *job, const char *which, gbool
   child_send(runner->host, request);
   g_autoptr(json_t) reply = child_receive(runner->host, json_get_number(job, "seconds"));
   if (!reply) {
-    g_autoptr(ChildResult) result = runner_close_host(runner);
-    if (!ending_judge(trial, result, retry))
+    g_autoptr(ChildResult) result = hosts_close(runner);
+    // No kernel can send its host a signal, so this is never taken for a crash, however often.
+    if (!ending_judge(trial, result, retry && result->end == CHILD_TIMED_OUT))
       trial_set_aside(trial, OUTCOME_ERROR, "the kernel's host ended without an answer");
     *output = g_steal_pointer(&result->output);
     return trial;
@@ -63,7 +67,7 @@ static Trial *launch(Runner *runner, const json_t *job, const char *which, gbool
   const int code = (int)json_get_integer(reply, "code");
   if (code) {
     judge_code(trial, json_get_text(reply, "step"), code);
-    child_result_free(runner_close_host(runner));
+    hosts_replace(runner);
   } else {
     judge_result(trial, job, reply);
   }
@@ -81,7 +85,7 @@ static void check_control(Runner *runner, const json_t *job, Trial *trial) {
 
 Trial *kernel_try(Runner *runner, const json_t *job, gboolean alone, gboolean retry) {
   if (alone && runner->host_used)
-    child_result_free(runner_close_host(runner));
+    hosts_replace(runner);
   g_autofree char *output = NULL;
   Trial *trial = launch(runner, job, "main", retry, &output);
   // A kernel that ran to its end has shown that the environment works.

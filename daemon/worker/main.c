@@ -6,6 +6,7 @@
 #include "worker/host.h"
 #include "worker/nvrtc.h"
 #include "worker/pack.h"
+#include "worker/task.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static const struct {
     {"keep", keeper_main, 4, TRUE},         {"nvrtc", nvrtc_compile_main, 3, TRUE},
     {"host", host_main, 0, TRUE},           {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
     {"pack", pack_main, 2, FALSE},          {"batch", batch_main, 1, FALSE},
-    {"launch", host_launch_main, 1, FALSE},
+    {"launch", host_launch_main, 1, FALSE}, {"task", task_main, 2, FALSE},
 };
 
 #ifdef __SANITIZE_ADDRESS__

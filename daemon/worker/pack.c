@@ -30,7 +30,7 @@ static void write_line(PackRun *run, json_t *line) {
   json_decref(line);
 }
 
-static void keep_trial(size_t job, const Trial *trial, gpointer data) {
+static void keep_trial(size_t job, Trial *trial, gpointer data) {
   PackRun *run = data;
   write_line(run, batch_line(job, trial));
   Seen *seen = &run->seen[job];

@@ -24,12 +24,8 @@ static gboolean is_script(const json_t *job) {
 // Libraries are large and never written to, so they are linked. The rest is the probe's to spoil.
 static gboolean place_file(const char *from, const char *dir, const char *name, GError **error) {
   g_autofree char *to = g_build_filename(dir, name, NULL);
-  if (files_is_under(name, JOB_LIBRARIES))
-    return files_link(from, to, error);
-  g_autofree char *bytes = NULL;
-  gsize length = 0;
-  return g_file_get_contents(from, &bytes, &length, error) &&
-         files_write(to, bytes, length, FILES_EXECUTABLE, error);
+  return files_is_under(name, JOB_LIBRARIES) ? files_link(from, to, error)
+                                             : files_copy(from, to, error);
 }
 
 static gboolean place_files(const Runner *runner, const json_t *job, const char *dir,
@@ -44,13 +40,13 @@ static gboolean place_files(const Runner *runner, const json_t *job, const char 
   return TRUE;
 }
 
-static GPtrArray *environment(const json_t *job, const char *dir) {
+static GPtrArray *environment(const Runner *runner, const json_t *job, const char *dir) {
   const json_t *paths = json_object_get(job, "paths");
   g_autoptr(GPtrArray) libraries = list_new();
   list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
   g_autoptr(GPtrArray) more = json_get_list(paths, "LD_LIBRARY_PATH");
   list_extend(libraries, more);
-  GPtrArray *env = runner_env(dir, libraries);
+  GPtrArray *env = runner_env(runner, dir, libraries, FALSE);
 
   g_autoptr(GPtrArray) programs = json_get_list(paths, "PATH");
   list_add(programs, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin");
@@ -102,7 +98,7 @@ static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv
   g_autoptr(GError) error = NULL;
   g_autofree char *dir = scratch_subdir(runner->scratch, &error);
   if (dir && place_files(runner, job, dir, &error)) {
-    g_autoptr(GPtrArray) env = environment(job, dir);
+    g_autoptr(GPtrArray) env = environment(runner, job, dir);
     g_autoptr(ChildResult) result =
         child_run(&(ChildSpec){.argv = argv,
                                .env = env,

@@ -1,24 +1,25 @@
-// Running batches on this machine, in a worker that is kept from one to the next.
+// Running batches at one site, under one driver.
 #pragma once
 
-#include "model/machine.h"
+#include "execute/site.h"
 #include "model/trial.h"
 
 typedef struct Executor Executor;
 
-// Returns at once; the worker starts the driver meanwhile. `scratch` must outlive it.
-Executor *executor_start(const char *scratch);
-
-// The same under the compatibility set in the directory `set`, or for NULL the system's driver.
-Executor *executor_start_under(const char *scratch, const char *set);
+// Returns at once; on this machine, a worker starts the driver meanwhile. `set` is the directory of
+// a compatibility set, or NULL for the system's driver. Borrows `site` and `scratch`.
+Executor *executor_start(const Site *site, const char *scratch, const char *set);
 
 // Ends the worker, and so frees the GPU. The next run starts another.
 void executor_rest(Executor *executor);
 void executor_free(Executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)
 
-// Waits for the worker to say what it found. The machine belongs to the executor.
+// Waits for a worker there to say what it found. The machine belongs to the executor.
 const Machine *executor_machine(Executor *executor);
+
+// Why nothing at all can be run there, such as a cluster that refuses our jobs; or NULL.
+const char *executor_failure(Executor *executor);
 
 // Told of each trial, which it may amend, and of a NULL trial whenever the worker falls quiet.
 typedef void (*TrialSink)(size_t job, Trial *trial, gpointer data);

@@ -1,0 +1,90 @@
+#include "base/list.h"
+#include "base/stop.h"
+#include "execute/carrier.h"
+
+static const Carrier *carrier_of(const Executor *executor) {
+  return executor->site->home ? &carrier_slurm : &carrier_local;
+}
+
+Executor *executor_start(const Site *site, const char *scratch, const char *set) {
+  Executor *executor = g_new0(Executor, 1);
+  *executor =
+      (Executor){.site = site, .scratch = scratch, .set = g_strdup(set), .shunned = list_new()};
+  if (carrier_of(executor)->start)
+    carrier_of(executor)->start(executor);
+  return executor;
+}
+
+const Machine *executor_machine(Executor *executor) {
+  if (!executor->machine)
+    executor->machine = carrier_of(executor)->look(executor);
+  return executor->machine;
+}
+
+const char *executor_failure(Executor *executor) {
+  executor_machine(executor);
+  return executor->failure;
+}
+
+gboolean delivery_take(const Delivery *delivery, size_t job, const json_t *line) {
+  json_t *asked = json_array_get(json_object_get(delivery->manifest, "jobs"), job);
+  g_autoptr(Trial) trial = trial_from_json(json_object_get(line, "trial"));
+  if (trial && json_get_integer(asked, "trials") > 0) {
+    json_count(asked, "trials", -1);
+    delivery->sink(job, trial, delivery->data);
+  }
+  return trial != NULL;
+}
+
+gboolean delivery_is_done(const Delivery *delivery) {
+  FOR_JSON(job, delivery->manifest, "jobs") {
+    if (json_get_integer(job, "trials") > 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+void executor_run(Executor *executor, const json_t *manifest, TrialSink sink, gpointer data) {
+  const Carrier *carrier = carrier_of(executor);
+  g_autofree char *problem = g_strdup(executor_failure(executor));
+  g_autoptr(json_t) left = json_deep_copy(manifest);
+  Delivery delivery = {left, sink, data, 0};
+  for (; !executor->failure && delivery.attempt < carrier->attempts &&
+         !delivery_is_done(&delivery) && !stop_requested();
+       delivery.attempt++) {
+    g_free(problem);
+    problem = carrier->attempt(executor, &delivery);
+  }
+  FOR_JSON(job, left, "jobs") {
+    if (json_get_integer(job, "trials") > 0 && !stop_requested()) {
+      g_autoptr(Trial) trial = trial_new(STAGE_RUN);
+      trial_set_aside(trial, OUTCOME_ERROR, "%s", problem ? problem : "the worker gave no answer");
+      sink(job_index, trial, data);
+    }
+  }
+}
+
+void executor_rest(Executor *executor) {
+  if (executor->worker)
+    executor_machine(executor);
+  if (executor->worker)
+    child_result_free(child_finish(g_steal_pointer(&executor->worker)));
+}
+
+void executor_free(Executor *executor) {
+  if (!executor)
+    return;
+  if (executor->worker)
+    child_result_free(child_finish(executor->worker));
+  machine_free(executor->machine);
+  g_ptr_array_unref(executor->shunned);
+  g_free(executor->failure);
+  g_free(executor->set);
+  g_free(executor);
+}
+
+Machine *executor_look(void) {
+  const Site here = {0};
+  g_autoptr(Executor) executor = executor_start(&here, g_get_tmp_dir(), NULL);
+  return machine_copy(executor_machine(executor));
+}
