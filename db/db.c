@@ -154,11 +154,25 @@ static gboolean migrate(Db *db, GError **error) {
 
 static void finalize(gpointer statement) { sqlite3_finalize(statement); }
 
+// On a read-only file system SQLite cannot make its WAL's files, and must be told that it need not.
+static char *frozen_name(const char *path) {
+  g_autofree char *wal = g_strconcat(path, "-wal", NULL);
+  g_autofree char *uri = access(path, W_OK) != 0 && errno == EROFS && access(wal, F_OK) != 0
+                             ? g_filename_to_uri(path, NULL, NULL)
+                             : NULL;
+  return uri ? g_strconcat(uri, "?immutable=1", NULL) : NULL;
+}
+
 Db *db_open(const char *path, DbMode mode, GError **error) {
   g_autoptr(Db) db = g_new0(Db, 1);
   *db = (Db){.path = g_strdup(path), .prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize)};
   const gboolean absent = mode == DB_READ && access(path, F_OK) != 0 && errno == ENOENT;
-  if (sqlite3_open(absent ? ":memory:" : path, &db->handle) != SQLITE_OK)
+  g_autofree char *frozen = mode == DB_READ && !absent ? frozen_name(path) : NULL;
+  if (sqlite3_open_v2(absent   ? ":memory:"
+                      : frozen ? frozen
+                               : path,
+                      &db->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI,
+                      NULL) != SQLITE_OK)
     note_failure(db);
   sqlite3_busy_timeout(db->handle, BUSY_MS);
   execute(db, "PRAGMA foreign_keys = ON");

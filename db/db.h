@@ -28,3 +28,7 @@ gboolean db_check(const Db *db, GError **error);
 
 // Looks for damage throughout the file.
 gboolean db_verify(Db *db, GError **error);
+
+// Copies the database at `path` as it stands at one moment, in whatever format it has, to the new
+// file `to`. Writers are not held up.
+gboolean db_backup(const char *path, const char *to, GError **error);

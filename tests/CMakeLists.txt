@@ -9,3 +9,7 @@ target_link_libraries(fake-driver ${CMAKE_DL_LIBS})
 
 add_executable(one-kernel bench/one_kernel.c)
 target_link_libraries(one-kernel ${CMAKE_DL_LIBS})
+
+add_executable(one-compile ../daemon/explain/data/nvrtc.c)
+target_compile_options(one-compile PRIVATE -w) # it is written to be short in a report
+target_link_libraries(one-compile ${CMAKE_DL_LIBS})

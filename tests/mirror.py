@@ -6,10 +6,12 @@ import json
 import platform
 import tarfile
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+BLOCK = 1 << 18
 PLATFORM = "linux-sbsa" if platform.machine() == "aarch64" else "linux-x86_64"
 
 
@@ -45,12 +47,20 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(*header)
         self.end_headers()
         with suppress(ConnectionError):
-            self.wfile.write(body[:sent])
+            rate, start, view = (
+                self.server.bytes_a_second,
+                time.monotonic(),
+                memoryview(body)[:sent],
+            )
+            for done in range(0, len(view), BLOCK):
+                self.wfile.write(view[done : done + BLOCK])
+                time.sleep(max(start + done / rate - time.monotonic(), 0))
 
     def do_GET(self):
         mirror = self.server
         path = urlsplit(self.path).path.removeprefix("/redist/")
-        start = int(self.headers.get("Range", "bytes=0-")[len("bytes=") : -1])
+        first, last = self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")
+        start = int(first)
         mirror.requests.append((path, start))
         mirror.heard.append((self.path, self.headers))
         fault = mirror.faults[path].pop(0) if mirror.faults.get(path) else None
@@ -59,9 +69,14 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(fault or 404)
         if isinstance(fault, tuple):
             return self.reply(302, headers=[fault])
-        if start and mirror.honours_range:
-            span = f"bytes {start}-{len(body) - 1}/{len(body)}"
-            status, body, headers = 206, body[start:], [("Content-Range", span)]
+        if (start or last) and mirror.honours_range:
+            end = int(last or len(body) - 1)
+            span = f"bytes {start}-{end}/{len(body)}"
+            status, body, headers = (
+                206,
+                memoryview(body)[start : end + 1],
+                [("Content-Range", span)],
+            )
         else:
             status, headers = 200, []
         self.reply(status, body, headers, len(body) // 2 if fault else None)
@@ -83,6 +98,7 @@ class Mirror(ThreadingHTTPServer):
         self.requests = []  # (path, first byte)
         self.heard = []  # (target, headers)
         self.honours_range = True
+        self.bytes_a_second = float("inf")  # on each connection
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -377,3 +377,18 @@ def test_commits_that_left_the_branch_are_left_out(lab, repo):
     repo.git("reset", "--hard", "HEAD^")
     lab.run("fetch", "lib")
     assert lab.json("first-bad", "s", status=None)["verdicts"][1]["tested"] == commits[:2]
+
+
+@pytest.mark.parametrize("include", ["read.h", "link.h"])
+def test_commits_that_touch_what_is_read_are_tried_first(lab, toolkits, include):
+    """Behind a link the change is not seen coming, and must be found all the same."""
+    lab.use(*toolkits.get("nvrtc", "12.6.85"))
+    repo = Repo(lab.root / "repo")
+    (repo.path / "link.h").symlink_to("read.h")
+    edits = {0: "", 7: "// a", 19: "#error", 26: "#error\n// b"}
+    commits = [repo.commit(files={"read.h": edits[n]} if n in edits else {}) for n in range(30)]
+    use(lab, repo.path)
+    lab.write("a.cu", f"// probe.compiler: nvrtc\n// probe.uses: lib\n#include <{include}>\n")
+    done = lab.json("bisect", "a", "--axis=lib", "-j1", "--good", commits[0], "--bad", commits[-1])
+    assert answer(done["verdicts"][0]) == ("regressed", commits[18], commits[19], None)
+    assert done["installs"] <= 5 or include == "link.h"

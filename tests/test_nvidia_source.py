@@ -97,7 +97,7 @@ def test_an_nvrtc_is_fetched_and_compiles(lab, mirror, nvrtc_archives):
     (done,) = lab.json("fetch", "nvrtc", "12.2.2", "--from", "nvidia")["nvrtc"]
     assert (done["version"], done["state"]) == ("12.2.140", "installed")
     assert mirror.archives_asked() == sorted(path_of(release[name]) for name in nvrtc_archives)
-    assert mirror.starts(library) == [0, len(mirror.files[library]) // 2]
+    assert mirror.starts(library).count(0) == 1 and len(mirror.starts(library)) > 4  # in segments
     assert downloads(lab) == []
     assert not pick(Path(done["prefix"]), "bin", "lib/*.a", "lib/stubs")
     lab.write("a.cu", f"// probe.compiler: nvrtc\n{HEADERS}")
@@ -146,7 +146,7 @@ def test_two_commands_share_one_download(lab, mirror, nvrtc_archives):
             finally:
                 mirror.released.set()
             assert (first.wait(), second.wait()) == (0, 0)
-    assert mirror.starts(library) == [0, len(mirror.files[library]) // 2]
+    assert mirror.starts(library).count(0) == 1 and len(mirror.starts(library)) > 4  # in segments
     assert [each["version"] for each in lab.json("list", "nvrtc")["nvrtc"]] == ["12.2.140"]
 
 

@@ -15,7 +15,7 @@
 
 enum { NIGHTS = 30 };
 
-static char *command_for(const Site *site, const Row *row, const Cell *cell) {
+static char *command_for(const Website *site, const Row *row, const Cell *cell) {
   g_autofree char *probes = g_canonicalize_filename(site->probes_dir, NULL);
   g_autofree char *parent = g_path_get_dirname(row->path);
   const gboolean named = !strcmp(parent, probes) && *row->probe != '-';

@@ -47,21 +47,13 @@ static char *draw(const char *name, const char *message, const char *colour) {
       message);
 }
 
-static gboolean is_picked(const Entry *entry, const char *pick) {
-  g_autofree char *whole = g_strconcat(entry->probe, ":", entry->variant, NULL);
-  return !strcmp(entry->probe, pick) || !strcmp(whole, pick);
-}
-
 Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick) {
   guint counts[LOOKS] = {[LOOK_UNSURE] = pick ? 0 : problems->len};
   FOR_EACH (Entry, entry, entries)
-    if (!pick || is_picked(entry, pick))
-      counts[look_of(entry->verdict)]++;
+    counts[look_of(entry->verdict)]++;
   Look worst = 0;
   while (worst < LOOKS && !counts[worst])
     worst++;
-  if (worst == LOOKS && pick)
-    return routes_refuse(MHD_HTTP_NOT_FOUND, "there is no such probe");
   g_autofree char *message = worst == LOOKS ? g_strdup("no probes")
                              : pick         ? g_strdup(looks[worst].word)
                                     : g_strdup_printf("%u %s", counts[worst], looks[worst].word);

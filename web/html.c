@@ -56,7 +56,7 @@ static void put_head(Page *page, gboolean refreshing) {
       "<a class=\"skip-link\" href=\"#main\">Skip to the content</a>",
       page->title ? page->title : "", page->title ? " · " : "", page_href(page, "style.css"));
   put(page,
-      "<header><nav aria-label=\"Site\"><a class=\"brand\" href=\"%s\">cubisect</a>"
+      "<header><nav aria-label=\"Website\"><a class=\"brand\" href=\"%s\">cubisect</a>"
       "<a href=\"%s#matrix\">Matrix</a><a href=\"%s\">Versions</a>",
       page_href(page, ""), page_href(page, ""), page_href(page, "versions"));
   if (refreshing)

@@ -40,7 +40,7 @@ static gboolean read_vitals(Vitals *vitals, const Home *home, GError **error) {
 }
 
 // A bad night is no reason for a supervisor to restart the server, so it shows only in the body.
-Response monitor_health(const Site *site) {
+Response monitor_health(const Website *site) {
   g_auto(Vitals) vitals = {0};
   g_autoptr(GError) error = NULL;
   if (!read_vitals(&vitals, site->home, &error))
@@ -120,7 +120,7 @@ static void add_runs(GString *out, const Vitals *vitals) {
                last && last->state == state);
 }
 
-Response monitor_metrics(const Site *site, const GPtrArray *entries, const GPtrArray *problems) {
+Response monitor_metrics(const Website *site, const GPtrArray *entries, const GPtrArray *problems) {
   g_auto(Vitals) vitals = {0};
   g_autoptr(GError) error = NULL;
   if (!read_vitals(&vitals, site->home, &error))

@@ -73,12 +73,19 @@ static Response answer(Visit *visit, const Route *route, gboolean as_json) {
 }
 
 // /metrics, or a badge: of the probe that is picked, or for "" of them all.
-static Response summarise(Visit *visit, const char *pick) {
+static Response summarise(Visit *visit, char *pick) {
   g_autoptr(GError) error = NULL;
-  if (!visit_open(visit, &error) || !visit_board(visit, &error))
+  const gboolean one = pick && *pick;
+  if (!visit_open(visit, &error) || (!one && !visit_board(visit, &error)))
     return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
-  return pick ? monitor_badge(visit->entries, visit->problems, *pick ? pick : NULL)
-              : monitor_metrics(visit->site, visit->entries, visit->problems);
+  if (!one)
+    return pick ? monitor_badge(visit->entries, visit->problems, NULL)
+                : monitor_metrics(visit->site, visit->entries, visit->problems);
+  visit->names = &pick;
+  g_autoptr(GPtrArray) entries = visit_probe(visit, NULL, &error);
+  visit->names = NULL;
+  return entries ? monitor_badge(entries, NULL, pick)
+                 : routes_refuse(MHD_HTTP_NOT_FOUND, error->message);
 }
 
 static gboolean is_utf8(const char *path, GHashTable *params) {

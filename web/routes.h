@@ -6,7 +6,7 @@
 typedef struct {
   const Home *home;
   const char *probes_dir;
-} Site;
+} Website;
 
 typedef struct {
   unsigned status;

@@ -13,7 +13,7 @@
 enum { THREADS = 4, IDLE_SECONDS = 30, BACKLOG = 128, SPARE_BYTES = 1 << 20 };
 
 struct Server {
-  const Site *site;
+  const Website *site;
   struct MHD_Daemon *daemon;
   gboolean loopback;
   char *url;
@@ -97,7 +97,7 @@ static GSocket *listen_at(const char *address, GError **error) {
              : NULL;
 }
 
-Server *server_start(const char *address, const Site *site, GError **error) {
+Server *server_start(const char *address, const Website *site, GError **error) {
   g_autoptr(GSocket) socket = listen_at(address, error);
   g_autoptr(GSocketAddress) bound = socket ? g_socket_get_local_address(socket, error) : NULL;
   if (!bound) {

@@ -25,7 +25,7 @@ static gboolean write_one(Visit *visit, Ledger *ledger, const char *address, con
   return db_check(visit->db, error) && ledger_write(ledger, file, body, error);
 }
 
-guint snapshot_write(const Site *site, const char *dir, GError **error) {
+guint snapshot_write(const Website *site, const char *dir, GError **error) {
   g_auto(Visit) visit = {.site = site, .links = list_new()};
   g_autoptr(Ledger) ledger =
       visit_open(&visit, error) && visit_board(&visit, error) ? ledger_open(dir, error) : NULL;

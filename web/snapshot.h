@@ -4,4 +4,4 @@
 #include "web/routes.h"
 
 // Gives the number of files, or 0 with the error set.
-guint snapshot_write(const Site *site, const char *dir, GError **error);
+guint snapshot_write(const Website *site, const char *dir, GError **error);

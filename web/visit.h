@@ -6,7 +6,7 @@
 #include "web/routes.h"
 
 struct Visit {
-  const Site *site;
+  const Website *site;
   Db *db;                        // once visit_open() has succeeded
   GPtrArray *entries, *problems; // once visit_board() has
   GPtrArray *links;              // in an export, gets each address that is linked to; else NULL

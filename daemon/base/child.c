@@ -2,6 +2,7 @@
 
 #include "base/keeper.h"
 #include "base/list.h"
+#include "base/processes.h"
 #include "base/stop.h"
 
 #include <errno.h>
@@ -220,8 +221,10 @@ ChildResult *child_finish(Child *child) {
   KeeperReport report = {.end = CHILD_LOST};
   if (child->keeper) {
     child_dismiss(child);
-    if (recv(child->control, &report, sizeof report, MSG_WAITALL) != sizeof report)
+    if (recv(child->control, &report, sizeof report, MSG_WAITALL) != sizeof report) {
       report = (KeeperReport){.end = CHILD_LOST};
+      processes_kill_session(child->keeper);
+    }
     waitpid(child->keeper, NULL, 0);
   }
   ChildResult *result = g_new0(ChildResult, 1);
@@ -263,6 +266,10 @@ char *child_describe(const ChildResult *result) {
     return g_strdup("out of memory: went over the cap");
   case CHILD_FLOODED:
     return g_strdup_printf("printed more than %d MiB", OUTPUT_CAP_MIB);
+  case CHILD_STARVED:
+    return g_strdup("the machine was too busy to give it its time");
+  case CHILD_FILLED_DISK:
+    return g_strdup("the disk is full, or it was filling it");
   case CHILD_NOT_STARTED:
     return g_strdup_printf("could not start: %s", result->output);
   case CHILD_LOST:

@@ -12,12 +12,18 @@ typedef enum {
   CHILD_TIMED_OUT,
   CHILD_OUT_OF_MEMORY,
   CHILD_FLOODED,
+  CHILD_STARVED,     // it got too little of a core to be judged by the clock
+  CHILD_FILLED_DISK, // or something else did
 } ChildEnd;
+
+// A child that had a core for this much of its time was not held back by other work.
+#define CHILD_BUSY_SHARE 0.8
 
 typedef struct {
   const GPtrArray *argv; // argv[0] is a path, or a name on the PATH of `env`
   const GPtrArray *env;  // NAME=value; nothing else is inherited
   const char *dir;       // NULL: ours
+  const char *work;      // where it writes, which must not fill the disk; or NULL
   double seconds;        // 0: no cap
   guint64 memory;        // resident bytes of the whole process tree; 0: no cap
 } ChildSpec;

@@ -103,3 +103,14 @@ void digest_remember_in(const char *dir) {
   g_free(memo_dir);
   memo_dir = g_strdup(dir);
 }
+
+char *digest_tree(const char *dir) {
+  g_autoptr(GPtrArray) names = files_walk(dir);
+  g_autoptr(GPtrArray) parts = list_new();
+  FOR_EACH (char, name, names) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autofree char *digest = digest_file(path);
+    list_addf(parts, "%s %s", digest ? digest : "unreadable", name);
+  }
+  return digest_list(parts);
+}

@@ -3,6 +3,8 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/list.h"
+#include "base/parallel.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -22,8 +24,11 @@ enum {
   MOST_REDIRECTS = 10,
   TEXT_MIB = 16,
   ARCHIVE_MIB = 8192,
+  SEGMENTS = 4, // connections for one large file, since servers limit each
+  LEAST_SEGMENT = 2 << 20,
+  MOST_SEGMENT = 64 << 20,
 };
-enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_GONE = 410 };
+enum { HTTP_PARTIAL = 206, HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_GONE = 410 };
 enum { HTTP_TIMEOUT = 408, HTTP_BAD_RANGE = 416, HTTP_TOO_MANY = 429, HTTP_SERVER_ERROR = 500 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
@@ -34,6 +39,7 @@ typedef struct {
   gint64 size;      // 0 when it is not known; such a transfer is never resumed
   gint64 most;      // bytes; 0 asks for the headers alone
   char **final_url; // optional: where redirects led
+  char *range;      // of a segment, as "FIRST-LAST"; or NULL
   // How the last request ended.
   CURLcode result;
   long status;
@@ -64,15 +70,10 @@ static size_t on_bytes(char *bytes, size_t one, size_t count, void *data) {
   const size_t length = one * count;
   if (length_of(transfer) + (gint64)length > transfer->most)
     return 0;
-  for (size_t done = 0; done < length;) {
-    const ssize_t written = write(transfer->fd, bytes + done, length - done);
-    if (written < 0) {
-      transfer->write_errno = errno;
-      return 0;
-    }
-    done += (size_t)written;
-  }
-  return length;
+  if (files_write_all(transfer->fd, bytes, length))
+    return length;
+  transfer->write_errno = errno;
+  return 0;
 }
 
 static int on_progress(G_GNUC_UNUSED void *data, G_GNUC_UNUSED curl_off_t to_get,
@@ -134,6 +135,7 @@ gboolean download_post(const char *url, const char *json, GError **error) {
 static void request(Transfer *transfer) {
   g_autoptr(CURL) curl = handle_for(transfer->url);
   curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)length_of(transfer));
+  curl_easy_setopt(curl, CURLOPT_RANGE, transfer->range);
   curl_easy_setopt(curl, CURLOPT_NOBODY, (long)!transfer->most);
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
@@ -264,6 +266,41 @@ GBytes *download_unchecked(const char *url, const char *path, GError **error) {
   return bytes;
 }
 
+static void segment_free(Transfer *segment) {
+  close(segment->fd);
+  g_free(segment->range);
+  g_free(segment);
+}
+
+static void request_segment(gpointer segment, G_GNUC_UNUSED gpointer unused) { request(segment); }
+
+// Adds the next stretch of a large file, and says whether it all came. Any trouble is left to
+// receive(), which goes on from where this got to.
+static gboolean receive_in_segments(Transfer *whole) {
+  const gint64 start = length_of(whole),
+               size = MIN((whole->size - start + SEGMENTS - 1) / SEGMENTS, MOST_SEGMENT);
+  g_autoptr(GPtrArray) segments = LIST_OF(segment_free);
+  for (gint64 at = start; size >= LEAST_SEGMENT && at < whole->size && segments->len < SEGMENTS;
+       at += size) {
+    const gint64 length = MIN(size, whole->size - at);
+    const Transfer segment = {
+        .url = whole->url,
+        .fd = memfd_create("segment", MFD_CLOEXEC),
+        .size = length,
+        .most = length,
+        .range = g_strdup_printf("%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT, at, at + length - 1)};
+    g_ptr_array_add(segments, g_memdup2(&segment, sizeof segment));
+  }
+  parallel_each(segments, SEGMENTS, request_segment, NULL);
+  FOR_EACH (Transfer, segment, segments) {
+    g_autoptr(GBytes) bytes = segment->status == HTTP_PARTIAL ? content_of(segment, NULL) : NULL;
+    if (!bytes || on_bytes((char *)g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes),
+                           whole) != (size_t)segment->size)
+      return FALSE;
+  }
+  return segments->len > 0;
+}
+
 // The content, if it is the right one.
 static GBytes *checked(const Transfer *transfer, const char *sha256) {
   g_autoptr(GBytes) bytes = content_of(transfer, NULL);
@@ -278,6 +315,8 @@ static GBytes *complete(Transfer *transfer, const char *sha256, GError **error) 
   // What was there already may be at fault, so only a download from the start blames the server.
   for (gboolean afresh = FALSE; !bytes && !afresh;) {
     afresh = length_of(transfer) == 0;
+    while (receive_in_segments(transfer)) {
+    }
     if (length_of(transfer) < transfer->size && !receive(transfer, error))
       return NULL;
     bytes = checked(transfer, sha256);

@@ -9,9 +9,10 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { DEEPEST = 32 }; // ends a loop of symbolic links
+enum { DEEPEST = 32, BLOCK = 1 << 16, STAT_BLOCK = 512 };
 
 gboolean files_make_dir(const char *path, GError **error) {
   return g_mkdir_with_parents(path, 0777) == 0 || error_from_errno(error, "cannot create %s", path);
@@ -23,6 +24,33 @@ gboolean files_write(const char *path, const void *bytes, gsize length, int mode
          g_file_set_contents_full(
              path, length ? bytes : "", (gssize)length,
              G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, error);
+}
+
+gboolean files_write_all(int fd, const char *bytes, gsize length) {
+  gsize done = 0;
+  for (ssize_t count; done < length && (count = write(fd, bytes + done, length - done)) > 0;)
+    done += (gsize)count;
+  return done == length;
+}
+
+char *files_read(const char *path, guint most_mib, gsize *length, GError **error) {
+  const gsize most = (gsize)most_mib << 20;
+  const int fd = open(path, O_RDONLY | O_CLOEXEC);
+  struct stat info = {0};
+  ssize_t count = fd < 0 || fstat(fd, &info) != 0 ? -1 : 0;
+  g_autoptr(GString) bytes = g_string_new(NULL);
+  char block[BLOCK];
+  while (count >= 0 && MAX(bytes->len, (gsize)info.st_size) <= most &&
+         (count = read(fd, block, sizeof block)) > 0)
+    g_string_append_len(bytes, block, count);
+  const gboolean whole =
+      count < 0 ? error_from_errno(error, "cannot read %s", path)
+                : MAX(bytes->len, (gsize)info.st_size) <= most ||
+                      error_set(error, "%s is larger than the limit of %u MiB", path, most_mib);
+  if (fd >= 0)
+    close(fd);
+  *length = bytes->len;
+  return whole ? g_string_free(g_steal_pointer(&bytes), FALSE) : NULL;
 }
 
 gboolean files_copy(const char *from, const char *to, GError **error) {
@@ -71,8 +99,13 @@ gboolean files_is_litter(const char *name) {
          !strcmp(name, "__pycache__");
 }
 
-static void walk(GPtrArray *found, const char *root, const char *below, int depth) {
+// `above` has the real paths of the directories on the way here, which a link may lead back to.
+static void walk(GPtrArray *found, const char *root, const char *below, GPtrArray *above) {
   g_autofree char *dir = g_build_filename(root, below, NULL);
+  g_autofree char *real = files_resolve(dir);
+  if (!real || list_has(above, real) || above->len > DEEPEST)
+    return;
+  list_add(above, real);
   g_autoptr(GPtrArray) names = files_list(dir);
   FOR_EACH (char, name, names) {
     g_autofree char *path = g_build_filename(dir, name, NULL);
@@ -81,14 +114,16 @@ static void walk(GPtrArray *found, const char *root, const char *below, int dept
       continue;
     if (files_is_file(path))
       list_add(found, relative);
-    else if (depth < DEEPEST)
-      walk(found, root, relative, depth + 1);
+    else
+      walk(found, root, relative, above);
   }
+  g_ptr_array_remove_index(above, above->len - 1);
 }
 
 GPtrArray *files_walk(const char *dir) {
   GPtrArray *found = list_new();
-  walk(found, dir, "", 0);
+  g_autoptr(GPtrArray) above = list_new();
+  walk(found, dir, "", above);
   return found;
 }
 
@@ -129,4 +164,25 @@ gboolean files_link(const char *target, const char *path, GError **error) {
   g_autofree char *parent = g_path_get_dirname(path);
   return files_make_dir(parent, error) && (symlink(target, path) == 0 || errno == EEXIST ||
                                            error_from_errno(error, "cannot create %s", path));
+}
+
+gint64 files_size(const char *path) {
+  struct stat info;
+  if (lstat(path, &info) != 0)
+    return 0;
+  gint64 bytes = info.st_blocks * STAT_BLOCK;
+  g_autoptr(GPtrArray) names = S_ISDIR(info.st_mode) ? files_list(path) : list_new();
+  FOR_EACH (char, name, names) {
+    g_autofree char *inner = g_build_filename(path, name, NULL);
+    bytes += files_size(inner);
+  }
+  return bytes;
+}
+
+// Some file systems do not count, and give no blocks at all.
+gint64 files_room(const char *path) {
+  struct statvfs info;
+  return statvfs(path, &info) != 0 || !info.f_blocks ? G_MAXINT64
+         : info.f_files && !info.f_favail            ? 0
+                                                     : (gint64)(info.f_bavail * info.f_frsize);
 }

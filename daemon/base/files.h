@@ -10,6 +10,12 @@ gboolean files_make_dir(const char *path, GError **error);
 // Creates the parent directories; a reader sees the old file or the new one, never a part.
 gboolean files_write(const char *path, const void *bytes, gsize length, int mode, GError **error);
 
+// FALSE, with errno set, unless all of it was written.
+gboolean files_write_all(int fd, const char *bytes, gsize length);
+
+// The content of a file or a pipe, with a zero after it. More than `most_mib` is refused.
+char *files_read(const char *path, guint most_mib, gsize *length, GError **error);
+
 // The copy is executable.
 gboolean files_copy(const char *from, const char *to, GError **error);
 
@@ -46,3 +52,7 @@ char *files_first(const char *dir, const char *patterns);
 
 // Text that changes whenever the file does: "absent", "directory", or its inode, size and times.
 char *files_stamp(const char *path);
+
+// What a file or a tree takes on its disk, and what is left on the disk that `path` lies on.
+gint64 files_size(const char *path);
+gint64 files_room(const char *path);

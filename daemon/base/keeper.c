@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/list.h"
+#include "base/processes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,15 +19,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CONTROL_FD = 3, WATCH_US = 50000, RAREST_WATCH_US = 500000, WATCH_SHARE = 30 };
+enum {
+  CONTROL_FD = 3,
+  WATCH_US = 50000,
+  RAREST_WATCH_US = 500000,
+  WATCH_SHARE = 30,
+  MOST_BYTES_A_US = 8192
+};
 
 // The child's variables travel under this prefix, so that LD_PRELOAD and its kin spare the keeper.
 #define PREFIX "CHILD_"
 
+enum { ARG_TIME, ARG_MEMORY, ARG_DIR, ARG_WORK, ARG_COMMAND };
+enum { MOST_STRETCH = 10, FILE_SHARE = 4, LEAST_ROOM = 1 << 20 };
+
 typedef struct {
-  int pid, parent;
-  guint64 pages;
-} Process;
+  gint64 start, allowed, deadline, next_look; // microseconds
+  guint64 memory;
+  const char *work; // or ""
+  gint64 room;      // on its disk, at the start
+} Caps;
 
 void keeper_command(const ChildSpec *spec, const char *worker, GPtrArray *argv, GPtrArray *env) {
   list_add(argv, worker);
@@ -34,68 +46,17 @@ void keeper_command(const ChildSpec *spec, const char *worker, GPtrArray *argv, 
   list_addf(argv, "%" G_GINT64_FORMAT, (gint64)(spec->seconds * G_USEC_PER_SEC));
   list_addf(argv, "%" G_GUINT64_FORMAT, spec->memory);
   list_add(argv, spec->dir ? spec->dir : ".");
+  list_add(argv, spec->work ? spec->work : "");
   list_extend(argv, spec->argv);
   FOR_EACH (char, entry, spec->env)
     list_addf(env, PREFIX "%s", entry);
 }
 
-static gboolean read_process(const char *pid, Process *process) {
-  enum { PARENT_FIELD = 2, PAGES_FIELD = 22 }; // counted from the end of the name
-  g_autofree char *path = g_strconcat("/proc/", pid, "/stat", NULL);
-  g_autofree char *text = NULL;
-  if (!g_ascii_isdigit(*pid) || !g_file_get_contents(path, &text, NULL, NULL) ||
-      !strrchr(text, ')'))
-    return FALSE;
-  g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", PAGES_FIELD + 2);
-  if (g_strv_length(fields) <= PAGES_FIELD)
-    return FALSE;
-  *process = (Process){.pid = (int)g_ascii_strtoll(pid, NULL, 10),
-                       .parent = (int)g_ascii_strtoll(fields[PARENT_FIELD], NULL, 10),
-                       .pages = g_ascii_strtoull(fields[PAGES_FIELD], NULL, 10)};
-  return TRUE;
-}
-
-static GArray *descendants(void) {
-  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Process));
-  g_autoptr(GPtrArray) names = files_list("/proc");
-  FOR_EACH (char, name, names) {
-    Process process;
-    if (read_process(name, &process))
-      g_array_append_val(all, process);
-  }
-  GArray *ours = g_array_new(FALSE, FALSE, sizeof(Process));
-  for (guint next = 0; next <= ours->len && next <= all->len; next++) {
-    const int parent = next ? g_array_index(ours, Process, next - 1).pid : getpid();
-    for (guint i = 0; i < all->len; i++)
-      if (g_array_index(all, Process, i).parent == parent)
-        g_array_append_val(ours, g_array_index(all, Process, i));
-  }
-  return ours;
-}
-
-static guint64 resident_bytes(void) {
-  g_autoptr(GArray) ours = descendants();
-  guint64 pages = 0;
-  for (guint i = 0; i < ours->len; i++)
-    pages += g_array_index(ours, Process, i).pages;
-  return pages * (guint64)sysconf(_SC_PAGESIZE);
-}
-
-// Orphans come to us, so having no child means having no descendant.
-static void kill_descendants(void) {
-  for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-    if (reaped)
-      continue;
-    g_autoptr(GArray) ours = descendants();
-    for (guint i = 0; i < ours->len; i++)
-      kill(g_array_index(ours, Process, i).pid, SIGKILL);
-    if (ours->len)
-      waitpid(-1, NULL, 0);
-  }
-}
-
-static void prepare_child(gpointer unused) {
-  (void)unused;
+static void prepare_child(gpointer data) {
+  const Caps *caps = data;
+  const rlim_t largest = (rlim_t)caps->room / FILE_SHARE;
+  if (*caps->work)
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest, largest});
   setpgid(0, 0); // `kill 0` in a script must not reach the keeper
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -106,7 +67,7 @@ static void prepare_child(gpointer unused) {
   sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static gboolean spawn(const char *dir, char **argv, GPid *pid) {
+static gboolean spawn(const char *dir, char **argv, Caps *caps, GPid *pid) {
   g_autoptr(GPtrArray) env = g_ptr_array_new();
   for (char **entry = environ; *entry; entry++)
     if (g_str_has_prefix(*entry, PREFIX))
@@ -116,7 +77,7 @@ static gboolean spawn(const char *dir, char **argv, GPid *pid) {
   if (g_spawn_async(dir, argv, (char **)env->pdata,
                     G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN |
                         G_SPAWN_SEARCH_PATH_FROM_ENVP,
-                    prepare_child, NULL, pid, &error))
+                    prepare_child, caps, pid, &error))
     return TRUE;
   fputs(error->message, stderr);
   return FALSE;
@@ -135,29 +96,69 @@ static gboolean reap(pid_t child, KeeperReport *report) {
   return FALSE;
 }
 
-static KeeperReport watch(pid_t child, int signals, gint64 deadline, guint64 memory) {
+// Looking reads all of /proc, so it is put off while the cap is out of reach.
+static gint64 pause_for(guint64 room, gint64 cost) {
+  const gint64 safe = MAX((gint64)(room / MOST_BYTES_A_US), cost * WATCH_SHARE);
+  return CLAMP(safe, WATCH_US, RAREST_WATCH_US);
+}
+
+// A child that has been kept waiting for a core gets the time that it has missed.
+static ChildEnd check_time(Caps *caps, gint64 now) {
+  const gint64 used = (gint64)(processes_usage().cpu_seconds * G_USEC_PER_SEC);
+  if ((double)used >= CHILD_BUSY_SHARE * (double)caps->allowed || !processes_are_eager())
+    return CHILD_TIMED_OUT;
+  caps->deadline = now + caps->allowed - used;
+  return now - caps->start > MOST_STRETCH * caps->allowed ? CHILD_STARVED : CHILD_LOST;
+}
+
+// Gives the cap that the child is over, or CHILD_LOST for none.
+static ChildEnd check_caps(Caps *caps, gint64 now) {
+  if (now >= caps->deadline)
+    return check_time(caps, now);
+  const gint64 room = *caps->work ? files_room(caps->work) : caps->room;
+  if (room < caps->room / 2 && files_size(caps->work) > room)
+    return CHILD_FILLED_DISK;
+  if (now < caps->next_look)
+    return CHILD_LOST;
+  const guint64 resident = processes_usage().resident;
+  if (resident > caps->memory)
+    return CHILD_OUT_OF_MEMORY;
+  caps->next_look = now + pause_for(caps->memory - resident, g_get_monotonic_time() - now);
+  return CHILD_LOST;
+}
+
+static KeeperReport watch(pid_t child, int signals, Caps *caps) {
   KeeperReport report = {.end = CHILD_LOST};
-  gint64 next_look = memory ? g_get_monotonic_time() + WATCH_US : G_MAXINT64;
   while (!reap(child, &report)) {
     const gint64 now = g_get_monotonic_time();
-    if (now >= deadline)
-      return (KeeperReport){.end = CHILD_TIMED_OUT};
-    if (now >= next_look) {
-      if (resident_bytes() > memory)
-        return (KeeperReport){.end = CHILD_OUT_OF_MEMORY};
-      // On a machine with thousands of processes, look less often.
-      const gint64 cost = g_get_monotonic_time() - now;
-      next_look = now + CLAMP(cost * WATCH_SHARE, WATCH_US, RAREST_WATCH_US);
-    }
+    report.end = check_caps(caps, now);
+    if (report.end != CHILD_LOST)
+      break;
     struct pollfd fds[] = {{.fd = CONTROL_FD, .events = POLLIN}, {.fd = signals, .events = POLLIN}};
-    const gint64 wait_ms = (MIN(deadline, next_look) - now) / 1000 + 1;
-    poll(fds, G_N_ELEMENTS(fds), (int)MIN(wait_ms, G_MAXINT));
+    const gint64 wait =
+        MIN(MIN(caps->deadline, caps->next_look) - now, *caps->work ? WATCH_US : G_MAXINT);
+    poll(fds, G_N_ELEMENTS(fds), (int)(MAX(wait, 0) / 1000 + 1));
     struct signalfd_siginfo info;
     if (fds[0].revents ||
         (fds[1].revents && read(signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD))
       break;
   }
+  // It may have failed for want of room, and not said so.
+  if (*caps->work && report.end >= CHILD_EXITED && (report.end != CHILD_EXITED || report.code) &&
+      files_room(caps->work) < LEAST_ROOM)
+    report.end = CHILD_FILLED_DISK;
   return report;
+}
+
+static Caps caps_of(char **args) {
+  Caps caps = {.start = g_get_monotonic_time(),
+               .allowed = g_ascii_strtoll(args[ARG_TIME], NULL, 10),
+               .memory = g_ascii_strtoull(args[ARG_MEMORY], NULL, 10),
+               .work = args[ARG_WORK],
+               .room = files_room(args[ARG_WORK])};
+  caps.deadline = caps.allowed ? caps.start + caps.allowed : G_MAXINT64;
+  caps.next_look = caps.memory ? caps.start + pause_for(caps.memory, 0) : G_MAXINT64;
+  return caps;
 }
 
 static double seconds_of(struct timeval time) {
@@ -165,7 +166,7 @@ static double seconds_of(struct timeval time) {
 }
 
 int keeper_main(char **args) {
-  if (g_strv_length(args) < 4)
+  if (g_strv_length(args) <= ARG_COMMAND)
     return 2;
   prctl(PR_SET_NAME, "keeper"); // so that `pkill cubisect` leaves us to clear up
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -177,14 +178,15 @@ int keeper_main(char **args) {
   sigprocmask(SIG_BLOCK, &watched, NULL);
   const int signals = signalfd(-1, &watched, SFD_CLOEXEC);
 
-  const gint64 start = g_get_monotonic_time(), allowed = g_ascii_strtoll(args[0], NULL, 10);
+  Caps caps = caps_of(args);
   KeeperReport report = {.end = CHILD_NOT_STARTED};
   GPid child = 0;
-  if (signals >= 0 && spawn(args[2], args + 3, &child))
-    report = watch(child, signals, allowed ? start + allowed : G_MAXINT64,
-                   g_ascii_strtoull(args[1], NULL, 10));
-  report.seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-  kill_descendants();
+  if (caps.room < LEAST_ROOM)
+    report.end = CHILD_FILLED_DISK;
+  else if (signals >= 0 && spawn(args[ARG_DIR], args + ARG_COMMAND, &caps, &child))
+    report = watch(child, signals, &caps);
+  report.seconds = (double)(g_get_monotonic_time() - caps.start) / G_USEC_PER_SEC;
+  processes_kill_descendants();
   struct rusage usage;
   getrusage(RUSAGE_CHILDREN, &usage);
   report.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);

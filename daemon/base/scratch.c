@@ -83,3 +83,13 @@ gboolean scratch_is_live(const char *path) {
   unlock_dir(lock);
   return taken;
 }
+
+int scratch_hold_off(const char *parent, gboolean *none) {
+  const int lock = lock_dir(parent, LOCK_EX);
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, parent, "work-*");
+  *none = TRUE;
+  FOR_EACH (char, path, paths)
+    *none &= !scratch_is_live(path);
+  return lock;
+}

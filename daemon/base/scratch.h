@@ -23,3 +23,6 @@ gboolean scratch_is_live(const char *path);
 char *scratch_claim_new(const char *parent, int *lock, GError **error);
 typedef void (*ScratchClaim)(const char *path, int lock, gpointer data);
 void scratch_claim_abandoned(const char *parent, ScratchClaim claim, gpointer data);
+
+// Keeps new owners from starting until the descriptor is closed, and says whether there are none.
+int scratch_hold_off(const char *parent, gboolean *none);

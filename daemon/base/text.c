@@ -1,12 +1,13 @@
 #include "base/text.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
 
 #include <string.h>
 
-enum { LONGEST_LINE = 300, LONGEST_WORD = 64 };
+enum { LONGEST_LINE = 300, LONGEST_WORD = 64, LARGEST_TEXT_MIB = 256 };
 
 char *text_normalise(const char *bytes, gsize length) {
   GString *text = g_string_sized_new(length);
@@ -20,9 +21,9 @@ char *text_normalise(const char *bytes, gsize length) {
 }
 
 char *text_read(const char *path, GError **error) {
-  g_autofree char *bytes = NULL;
   gsize length = 0;
-  if (!g_file_get_contents(path, &bytes, &length, error))
+  g_autofree char *bytes = files_read(path, LARGEST_TEXT_MIB, &length, error);
+  if (!bytes)
     return NULL;
   if (memchr(bytes, 0, length)) {
     error_set(error, "%s:1: this is UTF-16 or binary, not plain text; save it as UTF-8", path);

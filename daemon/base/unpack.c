@@ -15,8 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ENTRIES = 200000, MOST_GIB = 8 };
-
 typedef struct archive Reader;
 typedef struct archive_entry Entry;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, archive_read_free)
@@ -27,9 +25,7 @@ typedef struct {
 } Target;
 
 static gboolean reader_failed(Reader *reader, GError **error) {
-  const int cause = archive_errno(reader);
-  const char *why =
-      cause == ENOSPC || cause == EDQUOT ? g_strerror(cause) : archive_error_string(reader);
+  const char *why = archive_error_string(reader);
   return error_set(error, "%s", why ? why : "it is damaged");
 }
 
@@ -51,13 +47,28 @@ static char *inner_path(const char *name, gboolean strip) {
   return is_text(name) && only_descends(name) ? text_capture(pattern, name, 1) : NULL;
 }
 
+// A zip's entry can hold far more than its header says, and only that was counted.
+static gboolean copy_data(Reader *reader, Entry *entry, int fd, GError **error) {
+  char block[1 << 16];
+  gint64 room = archive_entry_size(entry);
+  for (la_ssize_t count; (count = archive_read_data(reader, block, sizeof block));) {
+    if (count < 0)
+      return reader_failed(reader, error);
+    room -= count;
+    if (room < 0)
+      return refuse(entry, "is larger than it says", error);
+    if (!files_write_all(fd, block, (gsize)count))
+      return error_set(error, "%s", g_strerror(errno));
+  }
+  return TRUE;
+}
+
 static gboolean write_file(Reader *reader, Entry *entry, const char *path, GError **error) {
   const int mode = archive_entry_perm(entry) & S_IXUSR ? FILES_EXECUTABLE : FILES_PLAIN;
   const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (fd < 0)
     return error_from_errno(error, "cannot create %s", path);
-  const gboolean written =
-      archive_read_data_into_fd(reader, fd) == ARCHIVE_OK || reader_failed(reader, error);
+  const gboolean written = copy_data(reader, entry, fd, error);
   return g_close(fd, written ? error : NULL) && written;
 }
 
@@ -105,7 +116,7 @@ static gboolean unpack_entry(Reader *reader, Entry *entry, const Target *into, G
 }
 
 static gboolean unpack_entries(Reader *reader, const Target *into, GError **error) {
-  gint64 room = (gint64)MOST_GIB << 30;
+  gint64 room = (gint64)UNPACK_MOST_GIB << 30;
   for (int count = 0; !stop_requested(); count++) {
     Entry *entry = NULL;
     const int status = archive_read_next_header(reader, &entry);
@@ -114,7 +125,7 @@ static gboolean unpack_entries(Reader *reader, const Target *into, GError **erro
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) // a warning is about a name's encoding
       return reader_failed(reader, error);
     const gint64 size = archive_entry_size(entry);
-    if (count == MOST_ENTRIES || size < 0 || size > room)
+    if (count == UNPACK_MOST_ENTRIES || size < 0 || size > room)
       return refuse(entry, "makes it unreasonably large", error);
     room -= size;
     if (!unpack_entry(reader, entry, into, error))
@@ -158,7 +169,7 @@ static gboolean has_one_top(GBytes *archive) {
   g_autoptr(Reader) reader = reader_open(archive, NULL);
   g_autofree char *top = NULL;
   Entry *entry = NULL;
-  for (int count = 0; reader && count < MOST_ENTRIES && !stop_requested(); count++) {
+  for (int count = 0; reader && count < UNPACK_MOST_ENTRIES && !stop_requested(); count++) {
     const int status = archive_read_next_header(reader, &entry);
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
       break;

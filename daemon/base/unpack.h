@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+enum { UNPACK_MOST_ENTRIES = 200000, UNPACK_MOST_GIB = 8 };
+
 // Merges what is below the archive's top directory into `dir`, taking only the paths that match
 // the literal pattern `wanted`. Refuses an archive that reaches or links outside `dir`, or that is
 // unreasonably large; what was written by then is the caller's to remove.

@@ -4,7 +4,19 @@
 #include "base/files.h"
 #include "base/list.h"
 
+#include <stdatomic.h>
 #include <string.h>
+
+enum { DISK_BLOCK = 4096 };
+
+static atomic_llong growth;
+
+gint64 cache_take_growth(void) { return atomic_exchange(&growth, 0); }
+
+static gboolean add_file(const char *path, const void *bytes, gsize length, GError **error) {
+  growth += (gint64)length + DISK_BLOCK;
+  return files_write(path, bytes, length, FILES_PLAIN, error);
+}
 
 static char *path_of(const char *cache, const char *kind, const char *name) {
   return g_strdup_printf("%s/%s/%.2s/%s", cache, kind, name, name);
@@ -22,8 +34,7 @@ char *cache_put(const char *cache, GBytes *bytes, GError **error) {
   g_autofree char *digest = digest_bytes(data, length);
   g_autofree char *present = cache_object(cache, digest);
   g_autofree char *path = path_of(cache, "objects", digest);
-  return present || files_write(path, data, length, FILES_PLAIN, error) ? g_steal_pointer(&digest)
-                                                                        : NULL;
+  return present || add_file(path, data, length, error) ? g_steal_pointer(&digest) : NULL;
 }
 
 static char *content_of(const char *path) {
@@ -84,5 +95,10 @@ void cache_store(const char *cache, const char *key, json_t *entry, const char *
   g_autofree char *seal = seal_of(key, body);
   g_autofree char *text = g_strconcat(seal, "\n", body, NULL);
   g_autofree char *path = path_of(cache, "entries", key);
-  files_write(path, text, strlen(text), FILES_PLAIN, NULL); // failing costs only a later compile
+  add_file(path, text, strlen(text), NULL); // failing costs only a later compile
+}
+
+GPtrArray *cache_files(const char *cache, const char *key) {
+  g_autoptr(json_t) entry = read_entry(cache, key);
+  return list_split(json_get_text(entry, "files"), "\n");
 }

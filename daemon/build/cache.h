@@ -16,3 +16,9 @@ json_t *cache_find(const char *cache, const char *key, const char *dir);
 // Stores `entry`, to be found while every one of `files` keeps its content or its absence.
 void cache_store(const char *cache, const char *key, json_t *entry, const char *dir,
                  const GPtrArray *files);
+
+// The files that an entry depends on; none if there is no such entry.
+GPtrArray *cache_files(const char *cache, const char *key);
+
+// About how many bytes this process has added since the last call.
+gint64 cache_take_growth(void);

@@ -80,6 +80,7 @@ void compiled_free(Compiled *compiled) {
   g_free(compiled->output);
   g_free(compiled->artifact);
   g_free(compiled->inputs);
+  g_free(compiled->key);
   g_free(compiled);
 }
 
@@ -149,6 +150,7 @@ static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const C
   return child_run(&(ChildSpec){.argv = argv,
                                 .env = env,
                                 .dir = recipe->probe->dir,
+                                .work = work,
                                 .seconds = seconds,
                                 .memory = builder->memory});
 }
@@ -274,7 +276,7 @@ Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reus
                   gboolean retry) {
   g_autoptr(Command) command = recipe_command(recipe, control, builder->header_dir);
   g_autofree char *key = key_of(builder, recipe, command, control);
-  const gboolean recent = claim(builder, key);
+  const gboolean recent = reuse != REUSE_NONE && claim(builder, key);
   Compiled *compiled = reuse == REUSE_ANY || (reuse == REUSE_RECENT && recent)
                            ? from_cache(builder, key, recipe->probe->dir)
                            : NULL;
@@ -284,7 +286,9 @@ Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reus
     const double seconds = recipe->probe->timeout > 0 ? recipe->probe->timeout : DEFAULT_SECONDS;
     compiled = compile_afresh(builder, recipe, command, key, seconds, retry);
   }
-  release(builder, key, !compiled->cached);
+  if (reuse != REUSE_NONE)
+    release(builder, key, !compiled->cached);
+  compiled->key = g_steal_pointer(&key);
   trial_set_log(compiled->trial, compiled->output);
   return compiled;
 }

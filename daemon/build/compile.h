@@ -27,6 +27,7 @@ typedef struct {
   char *output;   // more of the log than the trial keeps
   char *artifact; // its path in the cache; NULL unless the compile passed
   char *inputs;   // see Cell
+  char *key;      // of its entry in the cache, if it has one
   gboolean cached;
 } Compiled;
 

@@ -17,8 +17,8 @@ static char *line_with(const char *pattern, const char *log) {
 
 static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
   const char *log = result->output;
-  g_autofree char *killed =
-      line_with("^Killed$|^(?=\\S).*\\K(due to signal (9|15)\\b|(Killed|Terminated) signal)", log);
+  g_autofree char *killed = line_with(
+      "^Killed$|^(?=\\S).*\\K(due to signal (9|15|25)\\b|(Killed|Terminated) signal)", log);
   g_autofree char *starved = line_with(
       AT_MARGIN "(out of memory|memory exhausted|cannot allocate memory|memory allocation failure|"
                 "instance of 'std::bad_alloc|NVRTC_ERROR_OUT_OF_MEMORY)",
@@ -43,7 +43,7 @@ static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrt
 }
 
 void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
-  if (!ending_judge(trial, result, retry) && result->code)
+  if (!ending_judge(trial, result, retry, FALSE) && result->code)
     diagnose_exit(trial, result, nvrtc, retry);
 }
 

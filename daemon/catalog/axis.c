@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/origin.h"
 #include "catalog/store.h"
@@ -46,6 +47,10 @@ gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **erro
   return index >= 0;
 }
 
+gboolean axis_is_cheap(const Axis *axis) {
+  return axis->source == &axis_source_git && !axis_setting(axis, "build", NULL);
+}
+
 GPtrArray *axis_offered(const Axis *axis, GError **error) {
   g_autoptr(GPtrArray) all = list_new();
   g_autoptr(GPtrArray) available = list_new();
@@ -58,26 +63,39 @@ GPtrArray *axis_offered(const Axis *axis, GError **error) {
              : NULL;
 }
 
-GPtrArray *axis_known(const Axis *axis) {
-  g_autofree char *path = store_path(axis->home, axis->name, LISTING);
-  g_autofree char *text = axis->source->is_local ? NULL : text_read(path, NULL);
-  GPtrArray *all = list_split(text, "\n");
-  g_autoptr(GPtrArray) available = list_new();
-  if (axis->source->is_local)
-    axis->source->list(axis, all, available, NULL);
-  return all;
+typedef struct {
+  char *stamp;
+  Order *order;
+} Listed;
+
+// A history can have 100,000 commits, and every row asks for it.
+static Order *read_listing(const char *path) {
+  static GHashTable *memo; // path -> Listed
+  static GMutex lock;
+  HOLD(&lock);
+  if (!memo)
+    memo = g_hash_table_new(g_str_hash, g_str_equal);
+  if (!g_hash_table_contains(memo, path))
+    g_hash_table_insert(memo, g_strdup(path), g_new0(Listed, 1));
+  Listed *listed = g_hash_table_lookup(memo, path);
+  g_autofree char *stamp = files_stamp(path);
+  if (g_strcmp0(stamp, listed->stamp) != 0) {
+    g_autofree char *text = text_read(path, NULL);
+    order_unref(listed->order);
+    g_free(listed->stamp);
+    *listed = (Listed){g_steal_pointer(&stamp), order_new(list_split(text, "\n"))};
+  }
+  return order_ref(listed->order);
 }
 
-// A version that is made again with other content is another build of it.
-static char *digest_tree(const char *dir) {
-  g_autoptr(GPtrArray) names = files_walk(dir);
-  g_autoptr(GPtrArray) parts = list_new();
-  FOR_EACH (char, name, names) {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *digest = digest_file(path);
-    list_addf(parts, "%s %s", digest ? digest : "unreadable", name);
-  }
-  return digest_list(parts);
+Order *axis_known(const Axis *axis) {
+  g_autofree char *path = store_path(axis->home, axis->name, LISTING);
+  if (!axis->source->is_local)
+    return read_listing(path);
+  GPtrArray *all = list_new();
+  g_autoptr(GPtrArray) available = list_new();
+  axis->source->list(axis, all, available, NULL);
+  return order_new(all);
 }
 
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error) {
@@ -124,19 +142,26 @@ Install *axis_describe(const Axis *axis, const char *version, const char *prefix
   g_autofree char *note = g_build_filename(prefix, BUILD_NOTE, NULL);
   g_autofree char *build = text_read(note, NULL);
   g_autofree char *wanted = axis->source->identify ? axis->source->identify(axis, version) : NULL;
-  return build && (!wanted || !strcmp(build, wanted))
-             ? describe(axis, version, prefix, g_steal_pointer(&build))
-             : NULL;
+  Install *install = build && (!wanted || !strcmp(build, wanted))
+                         ? describe(axis, version, prefix, g_steal_pointer(&build))
+                         : NULL;
+  if (install)
+    install_witness(install, note);
+  return install;
 }
 
 void axis_installs(const Axis *axis, GPtrArray *installs) {
-  g_autoptr(GPtrArray) listed = axis->source->in_place ? axis_known(axis) : list_new();
+  g_autoptr(Order) listed = axis->source->in_place ? axis_known(axis) : NULL;
   g_autoptr(GHashTable) in_place = g_hash_table_new(g_str_hash, g_str_equal);
-  for (guint i = 0; axis->source->in_place && i < listed->len; i++) {
-    char *version = listed->pdata[i];
+  for (guint i = 0; listed && i < listed->versions->len; i++) {
+    char *version = listed->versions->pdata[i];
     g_autofree char *prefix = axis->source->in_place(axis, version);
-    if (prefix && g_hash_table_add(in_place, version))
-      g_ptr_array_add(installs, describe(axis, version, prefix, digest_tree(prefix)));
+    if (!prefix || !g_hash_table_add(in_place, version))
+      continue;
+    char *tree = digest_tree(prefix);
+    Install *install = describe(axis, version, prefix, g_strdup(tree));
+    install->tree = tree;
+    g_ptr_array_add(installs, install);
   }
   g_autoptr(GPtrArray) stored = store_versions(axis->home, axis->name);
   FOR_EACH (char, version, stored) {

@@ -3,6 +3,7 @@
 
 #include "base/home.h"
 #include "catalog/install.h"
+#include "model/order.h"
 
 typedef struct AxisSource AxisSource;
 
@@ -51,6 +52,9 @@ char *axis_section(const char *name);
 // Fills in `axis`, which borrows `home` and `name`.
 gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error);
 
+// Whether installing costs next to nothing, as exporting a commit that needs no build does.
+gboolean axis_is_cheap(const Axis *axis);
+
 // A value from the axis's section, or NULL. With `error`, its absence is an error.
 const char *axis_setting(const Axis *axis, const char *key, GError **error);
 
@@ -58,7 +62,7 @@ const char *axis_setting(const Axis *axis, const char *key, GError **error);
 GPtrArray *axis_offered(const Axis *axis, GError **error);
 
 // Every version of the latest listing. Fetches nothing.
-GPtrArray *axis_known(const Axis *axis);
+Order *axis_known(const Axis *axis);
 
 // Installs a version in `dir`, marked as whole.
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error);

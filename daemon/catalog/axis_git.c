@@ -31,8 +31,9 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
 }
 
 static char *resolve(const Axis *axis, const char *typed, GError **error) {
-  g_autoptr(GPtrArray) line = axis_known(axis);
-  if (!line->len || list_has(line, typed))
+  g_autoptr(Order) known = axis_known(axis);
+  const GPtrArray *line = known->versions;
+  if (!line->len || order_has(known, typed))
     return NULL;
   g_autoptr(git_repository) repository = repository_open(axis, error);
   guint position = 0;

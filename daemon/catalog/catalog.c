@@ -223,9 +223,9 @@ GPtrArray *catalog_lists(const Home *home) {
 
 Order *catalog_known(const Home *home, const char *list) {
   Axis axis;
-  return order_new(catalog_is_named(list) && axis_open(&axis, home, list, NULL)
-                       ? axis_known(&axis)
-                       : releases_versions(list));
+  return catalog_is_named(list) && axis_open(&axis, home, list, NULL)
+             ? axis_known(&axis)
+             : order_new(releases_versions(list));
 }
 
 gboolean catalog_is_opaque(const Home *home, const char *list) {

@@ -7,6 +7,7 @@
 #include "base/list.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "base/unpack.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -15,12 +16,12 @@
 
 #define UNREADABLE "cannot read its files (is the repository a partial clone?)"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
 
 typedef struct {
   git_repository *repository;
-  GPtrArray *wanted; // absolute
+  GPtrArray *wanted;     // absolute
+  gint64 entries, bytes; // so far; a small repository can name one tree a billion times
 } Export;
 
 static gboolean is_wanted(const Export *export, const char *path) {
@@ -35,14 +36,12 @@ static gboolean write_file(const char *path, const char *bytes, gsize length, in
   const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (fd < 0)
     return error_from_errno(error, "cannot create %s", path);
-  gsize done = 0;
-  for (ssize_t count; done < length && (count = write(fd, bytes + done, length - done)) > 0;)
-    done += (gsize)count;
-  const gboolean written = done == length || error_from_errno(error, "cannot write %s", path);
+  const gboolean written =
+      files_write_all(fd, bytes, length) || error_from_errno(error, "cannot write %s", path);
   return g_close(fd, written ? error : NULL) && written;
 }
 
-static gboolean write_blob(const Export *export, const git_tree_entry *entry, const char *path,
+static gboolean write_blob(Export *export, const git_tree_entry *entry, const char *path,
                            GError **error) {
   g_autoptr(git_blob) blob = NULL;
   if (!repository_check(git_blob_lookup(&blob, export->repository, git_tree_entry_id(entry)),
@@ -50,6 +49,7 @@ static gboolean write_blob(const Export *export, const git_tree_entry *entry, co
     return FALSE;
   const char *bytes = git_blob_rawcontent(blob);
   const gsize length = git_blob_rawsize(blob);
+  export->bytes += (gint64)length;
   const git_filemode_t mode = git_tree_entry_filemode(entry);
   if (mode != GIT_FILEMODE_LINK)
     return write_file(path, bytes, length,
@@ -58,8 +58,7 @@ static gboolean write_blob(const Export *export, const git_tree_entry *entry, co
   return symlink(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
 }
 
-static gboolean write_tree(const Export *export, const git_oid *id, const char *dir,
-                           GError **error) {
+static gboolean write_tree(Export *export, const git_oid *id, const char *dir, GError **error) {
   g_autoptr(git_tree) tree = NULL;
   if (!repository_check(git_tree_lookup(&tree, export->repository, id), UNREADABLE, error))
     return FALSE;
@@ -74,6 +73,9 @@ static gboolean write_tree(const Export *export, const git_oid *id, const char *
     const git_object_t type = git_tree_entry_type(entry);
     if (type == GIT_OBJECT_COMMIT || !is_wanted(export, path)) // the first is a submodule
       continue;
+    if (++export->entries > UNPACK_MOST_ENTRIES || export->bytes >> 30 >= UNPACK_MOST_GIB)
+      return error_set(error, "its tree has over %d entries or %d GiB", UNPACK_MOST_ENTRIES,
+                       UNPACK_MOST_GIB);
     if (type == GIT_OBJECT_TREE ? !write_tree(export, git_tree_entry_id(entry), path, error)
                                 : !write_blob(export, entry, path, error))
       return FALSE;
@@ -87,6 +89,6 @@ gboolean export_commit(const git_commit *commit, const GPtrArray *wanted, const 
   g_autoptr(GPtrArray) paths = list_new();
   FOR_EACH (char, path, wanted)
     g_ptr_array_add(paths, g_canonicalize_filename(path, top));
-  return write_tree(&(Export){git_commit_owner(commit), paths}, git_commit_tree_id(commit), top,
-                    error);
+  return write_tree(&(Export){git_commit_owner(commit), paths, 0, 0}, git_commit_tree_id(commit),
+                    top, error);
 }

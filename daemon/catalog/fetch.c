@@ -96,7 +96,7 @@ static void fetch_one(gpointer item, gpointer data) {
 
 static void fetch_all(Fetch *fetch, const GPtrArray *all) {
   progress_begin("fetching", all->len);
-  parallel_each(all, AT_ONCE, fetch_one, fetch);
+  parallel_each(all, axis_is_cheap(&fetch->axis) ? parallel_cores() : AT_ONCE, fetch_one, fetch);
   progress_end();
   // Clients that share a package cache can trip over one another, so a failure gets a turn alone.
   g_autoptr(GPtrArray) failed = g_ptr_array_new();

@@ -1,10 +1,15 @@
 #include "catalog/install.h"
 
+#include "base/digest.h"
+#include "base/files.h"
 #include "base/list.h"
+
+#include <string.h>
 
 Install *install_new(const char *prefix) {
   Install *install = g_new0(Install, 1);
   *install = (Install){.prefix = g_strdup(prefix), .includes = list_new(), .libraries = list_new()};
+  install->witnesses = json_object();
   return install;
 }
 
@@ -21,6 +26,8 @@ void install_free(Install *install) {
   g_free(install->companions);
   g_free(install->compiler);
   g_free(install->ptxas);
+  json_decref(install->witnesses);
+  g_free(install->tree);
   g_free(install);
 }
 
@@ -38,4 +45,23 @@ char *install_header(const Install *install, const char *name) {
       return g_steal_pointer(&path);
   }
   return NULL;
+}
+
+const char *install_witness(Install *install, const char *path) {
+  g_autofree char *digest = path ? digest_file(path) : NULL;
+  if (digest)
+    json_object_set_new_nocheck(install->witnesses, path, json_string(digest));
+  return digest ? json_get_text(install->witnesses, path) : "absent";
+}
+
+gboolean install_unchanged(const Install *install, gboolean thorough) {
+  const char *path = NULL;
+  json_t *known = NULL;
+  json_object_foreach (install->witnesses, path, known) {
+    g_autofree char *digest = digest_file(path);
+    if (g_strcmp0(digest, json_string_value(known)) != 0)
+      return FALSE;
+  }
+  g_autofree char *tree = thorough && install->tree ? digest_tree(install->prefix) : NULL;
+  return tree ? !strcmp(tree, install->tree) : !install->tree || files_is_dir(install->prefix);
 }

@@ -1,7 +1,7 @@
 // One version of one axis, as a directory on this machine.
 #pragma once
 
-#include <glib.h>
+#include "base/json.h"
 
 typedef struct {
   char *version;
@@ -9,6 +9,9 @@ typedef struct {
   char *prefix;
   char *origin;                    // "fetched" or "found"
   GPtrArray *includes, *libraries; // directories
+
+  json_t *witnesses; // path -> digest, of the files that it was known by
+  char *tree; // the digest of all below its prefix, where that is what it was known by; or NULL
 
   char *control;    // for scripts that have none; or NULL
   char *companions; // Python packages that every version of the axis shares; or NULL
@@ -22,6 +25,12 @@ typedef struct {
 Install *install_new(const char *prefix);
 void install_free(Install *install);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
+
+// Gives the digest of a file that the version is known by, and notes it. The text is the install's.
+const char *install_witness(Install *install, const char *path);
+
+// Whether it is still what it was found to be. `thorough` looks at all of a tree, too.
+gboolean install_unchanged(const Install *install, gboolean thorough);
 
 // The path of a header in its include directories, or NULL. The caller frees it.
 char *install_header(const Install *install, const char *name);

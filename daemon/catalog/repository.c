@@ -102,9 +102,21 @@ static gboolean fetch_into(const char *path, const char *url, GError **error) {
          repository_check(git_repository_set_head(copy, head.ptr), what, error);
 }
 
+// Whoever left them was killed, since we hold the copy's own lock.
+static void remove_locks(const char *path) {
+  g_autoptr(GPtrArray) names = files_walk(path);
+  FOR_EACH (char, name, names) {
+    g_autofree char *file = g_build_filename(path, name, NULL);
+    if (g_str_has_suffix(name, ".lock") || g_str_has_prefix(name, "objects/pack/pack_git2_"))
+      files_remove(file);
+  }
+}
+
 static gboolean update_copy(const char *path, const char *url, GError **error) {
   g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
   g_auto(Lock) lock = files_make_dir(path, error) ? wait_for_file(lock_path, error) : -1;
+  if (lock >= 0)
+    remove_locks(path);
   return lock >= 0 && fetch_into(path, url, error);
 }
 

@@ -6,6 +6,7 @@
 #include <git2.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
 
 // The axis's repository as it stands: the user's own, or our copy of a remote one.

@@ -18,7 +18,7 @@
 
 #define SIZE_NOTE ".cubisect-size"
 
-enum { DEFAULT_MIB = 30720, BLOCK = 512 };
+enum { DEFAULT_MIB = 30720 };
 
 typedef struct {
   char *path;
@@ -72,25 +72,12 @@ void store_release(void) {
   g_clear_pointer(&holds, g_hash_table_unref);
 }
 
-static gint64 measure(const char *path) {
-  struct stat info;
-  if (lstat(path, &info) != 0)
-    return 0;
-  gint64 bytes = info.st_blocks * BLOCK;
-  g_autoptr(GPtrArray) names = S_ISDIR(info.st_mode) ? files_list(path) : list_new();
-  FOR_EACH (char, name, names) {
-    g_autofree char *inner = g_build_filename(path, name, NULL);
-    bytes += measure(inner);
-  }
-  return bytes;
-}
-
 // A version never changes, so it is measured once. Noting that is not a use of it.
 static gint64 size_of(const char *dir, const struct stat *info) {
   g_autofree char *note = g_build_filename(dir, SIZE_NOTE, NULL);
   g_autofree char *text = text_read(note, NULL);
   if (!text) {
-    text = g_strdup_printf("%" G_GINT64_FORMAT, measure(dir));
+    text = g_strdup_printf("%" G_GINT64_FORMAT, files_size(dir));
     files_write(note, text, strlen(text), FILES_PLAIN, NULL);
     utimensat(AT_FDCWD, dir, (struct timespec[]){info->st_atim, info->st_mtim}, 0);
   }

@@ -65,15 +65,10 @@ static void find_headers(Install *install, const char *root, const char *choices
     add_dirs(install->includes, dir, "../../{cuda_cccl,cuda_nvcc}/include");
 }
 
-static void add_digest(GPtrArray *parts, const char *path) {
-  char *digest = path ? digest_file(path) : NULL;
-  g_ptr_array_add(parts, digest ? digest : g_strdup("absent"));
-}
-
 static void seal(Install *install, GPtrArray *parts) {
   for (size_t i = 0; i < G_N_ELEMENTS(telling_headers); i++) {
     g_autofree char *header = install_header(install, telling_headers[i]);
-    add_digest(parts, header);
+    list_add(parts, install_witness(install, header));
   }
   list_add(parts, install->version);
   install->build = digest_list(parts);
@@ -149,7 +144,7 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   g_autoptr(GPtrArray) parts = list_new();
   const char *const tools[] = {real, cicc, install->ptxas, front_end};
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
-    add_digest(parts, tools[i]);
+    list_add(parts, install_witness(install, tools[i]));
   seal(install, parts);
   if (!install->ptxas)
     install->ptxas = g_build_filename(root, "bin", "ptxas", NULL);
@@ -189,9 +184,12 @@ static Install *identify_nvrtc(const Home *home, const char *library, GError **e
   g_autoptr(GPtrArray) files = list_new();
   files_glob(files, lib_dir, "libnvrtc-builtins.so.[0-9]*");
   list_add(files, library);
+  g_autofree char *prefix =
+      text_capture("^(.+?)(/targets/[^/]+)?/lib(64)?(/[^/]+-linux-gnu)?$", lib_dir, 1);
+  g_autoptr(Install) install = install_new(prefix ? prefix : lib_dir);
   g_autoptr(GPtrArray) parts = list_new();
   FOR_EACH (char, file, files)
-    add_digest(parts, file);
+    list_add(parts, install_witness(install, file));
   g_autofree char *key = digest_list(parts);
   g_autofree char *dir = g_build_filename(home->cache, "nvrtc", key, NULL);
   g_autofree char *version = noted_version(dir);
@@ -199,9 +197,6 @@ static Install *identify_nvrtc(const Home *home, const char *library, GError **e
     version = examine_nvrtc(home, library, dir, error);
   if (!version)
     return NULL;
-  g_autofree char *prefix =
-      text_capture("^(.+?)(/targets/[^/]+)?/lib(64)?(/[^/]+-linux-gnu)?$", lib_dir, 1);
-  Install *install = install_new(prefix ? prefix : lib_dir);
   install->version = g_steal_pointer(&version);
   install->compiler = g_strdup(library);
   list_add(install->libraries, lib_dir);
@@ -209,7 +204,7 @@ static Install *identify_nvrtc(const Home *home, const char *library, GError **e
   if (!install->includes->len)
     find_headers(install, dir, "include");
   seal(install, parts);
-  return install;
+  return g_steal_pointer(&install);
 }
 
 Install *toolkit_identify(const Home *home, const char *list, const char *compiler,

@@ -3,7 +3,7 @@
 #include "web/snapshot.h"
 
 static int run(Cli *cli, GError **error) {
-  const Site site = {.home = cli->home, .probes_dir = cli->probes};
+  const Website site = {.home = cli->home, .probes_dir = cli->probes};
   const guint files = snapshot_write(&site, cli->args[0], error);
   if (!files)
     return EXIT_ERROR;

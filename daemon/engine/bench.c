@@ -7,6 +7,8 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "build/cache.h"
+#include "build/trim.h"
 #include "catalog/store.h"
 #include "db/runs.h"
 #include "db/trials.h"
@@ -18,11 +20,16 @@
 
 enum { MOST_UNCOMMITTED = 2000 };
 
+typedef struct {
+  Task *task;
+  Reuse reuse;
+} Compile;
+
 // One call of bench_try().
 typedef struct {
   Bench *bench;
   gboolean again, retry;
-  GPtrArray *erred;   // tasks to compile again, alone
+  GPtrArray *erred;   // Compile: to make again, alone
   GPtrArray *running; // tasks, by job
   guint uncommitted;
 } Round;
@@ -57,6 +64,7 @@ void bench_close(Bench *bench) {
   g_ptr_array_unref(bench->sites);
   builder_free(bench->builder);
   scratch_free(bench->scratch);
+  trim_cache(bench->home, cache_take_growth());
   g_mutex_clear(&bench->lock);
   g_free(bench);
 }
@@ -127,15 +135,19 @@ static gboolean ready_to_run(const Task *task) {
 }
 
 // Stores the compile's trial, unless the task goes on to run. Says whether to compile it again.
-static gboolean settle_compile(Round *round, Task *task) {
+static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
   Bench *bench = round->bench;
-  const Trial *trial = task->built->probe->trial;
+  Task *task = compile->task;
+  Trial *trial = built->probe->trial;
+  if (!built->probe->cached)
+    task_check_versions(task, trial);
   HOLD(&bench->lock);
+  g_ptr_array_add(task->builds, task->built = built);
   trial_set_text(&task->cell->inputs, task->built->probe->inputs);
   if (stop_requested() || ready_to_run(task))
     return FALSE;
   if (trial->outcome == OUTCOME_ERROR && !round->retry) {
-    g_ptr_array_add(round->erred, task);
+    g_ptr_array_add(round->erred, compile);
     return FALSE;
   }
   record(round, task, task->cell, trial);
@@ -148,15 +160,21 @@ static gboolean settle_compile(Round *round, Task *task) {
 }
 
 static void compile_task(gpointer item, gpointer data) {
-  Task *task = item;
+  Compile *compile = item;
   Round *round = data;
+  const Task *task = compile->task;
   progress_step(task->label, 0);
-  for (gboolean first = TRUE; first || settle_compile(round, task); first = FALSE) {
-    task->built = build_probe(round->bench->builder, &task->recipe,
-                              first && !round->again ? REUSE_ANY : REUSE_NONE, round->retry);
-    g_ptr_array_add(task->builds, task->built);
-  }
+  for (Reuse reuse = compile->reuse; settle_compile(
+           round, compile, build_probe(round->bench->builder, &task->recipe, reuse, round->retry));)
+    reuse = REUSE_NONE;
   progress_step(task->label, 1);
+}
+
+static void add_compiles(GPtrArray *compiles, Task *task, gboolean again) {
+  for (guint i = 0; i < MAX(task->compiles, 1); i++) {
+    const Compile compile = {task, i || again || task->afresh ? REUSE_NONE : REUSE_ANY};
+    g_ptr_array_add(compiles, g_memdup2(&compile, sizeof compile));
+  }
 }
 
 static void hold_versions(const Bench *bench, const Task *task) {
@@ -181,7 +199,7 @@ static void share_build(Task *task, const Task *maker) {
 }
 
 static void compile_all(Round *round, const GPtrArray *tasks) {
-  g_autoptr(GPtrArray) compiled = g_ptr_array_new();
+  g_autoptr(GPtrArray) compiled = LIST_OF(g_free);
   g_autoptr(GPtrArray) sharing = g_ptr_array_new();
   g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL); // builds -> the task that compiles
   FOR_EACH (Task, task, tasks) {
@@ -190,10 +208,12 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
       set_aside(round, task, OUTCOME_SKIP, task->excuse);
     if (task->excuse || !is_compiled(task) || (round->again && ready_to_run(task)))
       continue;
-    const gboolean first = !g_hash_table_contains(makers, task->builds);
-    if (first)
-      g_hash_table_insert(makers, task->builds, task);
-    g_ptr_array_add(first ? compiled : sharing, task);
+    if (g_hash_table_contains(makers, task->builds)) {
+      g_ptr_array_add(sharing, task);
+      continue;
+    }
+    g_hash_table_insert(makers, task->builds, task);
+    add_compiles(compiled, task, round->again);
   }
   commit(round);
   progress_begin(round->again ? "confirming" : "compiling", compiled->len);
@@ -219,6 +239,8 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
     task->ran_in = cell_copy(task->cell);
     bench_stamp(round->bench, task, task->ran_in);
   }
+  if (task->recipe.probe->form != FORM_KERNEL) // a kernel needs nothing more of its toolkit
+    task_check_versions(task, trial);
   job_join_build(trial, task->built ? task->built->probe->trial : NULL);
   record(round, task, task->ran_in, trial);
   round->bench->runs++;

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/progress.h"
+#include "build/cache.h"
+#include "catalog/footprint.h"
 #include "catalog/releases.h"
 #include "db/rows.h"
 #include "db/trials.h"
@@ -23,6 +25,7 @@ enum {
   PACK_KERNEL_TRIALS = 30,
   PACK_PROGRAM_TRIALS = 3,
   LONG_AXIS = 32,
+  MOST_COMPARED = 5000, // commits, each with its parent
 };
 
 // The search for one variant.
@@ -30,6 +33,7 @@ typedef struct {
   const Variant *variant;
   Row *row;
   GPtrArray *attempted; // versions that this command has tried
+  json_t *footprint;    // of its compiles on a git axis
   Entry *entry;
   Advice *advice;
   int found;  // trials that were there when this command began
@@ -49,6 +53,7 @@ typedef struct {
 static void thread_free(Thread *thread) {
   row_free(thread->row);
   g_ptr_array_unref(thread->attempted);
+  json_decref(thread->footprint);
   advice_free(thread->advice);
   entry_free(thread->entry);
   g_free(thread->said);
@@ -120,7 +125,21 @@ static Candidate candidate_of(const Bisector *bisector, const Thread *thread, co
   return (Candidate){version, must_try ? 0 : cost,
                      list_has(thread->attempted, version) ||
                          list_has(bisector->range->unavailable, version) ||
-                         (skipped && (!installed || bisector->bench->packing))};
+                         (skipped && (!installed || bisector->bench->packing)),
+                     FALSE};
+}
+
+// Asks a second time, once it is known which commits are worth comparing.
+static Advice *seek_advice(const Range *range, const Thread *thread, const Quest *quest,
+                           Candidate *candidates) {
+  g_autoptr(Advice) first = bisect_advise(quest, thread->entry->verdict);
+  if (!json_object_size(thread->footprint) || !first->between || first->between > MOST_COMPARED)
+    return g_steal_pointer(&first);
+  g_autoptr(GHashTable) untouched =
+      range_untouched(range, thread->footprint, first->after, first->by);
+  for (guint i = 0; i < quest->length; i++)
+    candidates[i].idle = g_hash_table_contains(untouched, candidates[i].version);
+  return bisect_advise(quest, thread->entry->verdict);
 }
 
 static void advise(const Bisector *bisector, Thread *thread) {
@@ -140,20 +159,21 @@ static void advise(const Bisector *bisector, Thread *thread) {
                                            : COMPILE_BUDGET;
   // Nights of sweeps must not use it up; but a search by pack is one search over many commands.
   const int budget = options->budget ? options->budget : allowance + (travels ? 0 : thread->found);
+  const gboolean cheap = all_installed || range_is_cheap(range);
   const Quest quest = {.candidates = candidates,
                        .length = range->versions->len,
                        .good = range->good,
                        .bad = range->bad,
                        .every = releases_cover(range->list) || range->versions->len <= LONG_AXIS,
                        .runs = runs,
-                       .width = travels                                  ? PACK_WIDTH
-                                : all_installed || range_is_cheap(range) ? bisector->bench->threads
-                                                                         : FETCHES_AT_ONCE,
+                       .width = travels ? PACK_WIDTH
+                                : cheap ? bisector->bench->threads
+                                        : FETCHES_AT_ONCE,
                        .least_trials = !travels                     ? 1
                                        : probe->form == FORM_KERNEL ? PACK_KERNEL_TRIALS
                                                                     : PACK_PROGRAM_TRIALS,
                        .budget = budget};
-  const Advice *advice = thread->advice = bisect_advise(&quest, thread->entry->verdict);
+  const Advice *advice = thread->advice = seek_advice(range, thread, &quest, candidates);
   g_autofree char *state =
       advice->between
           ? g_strdup_printf("%s:%s: after %s, by %s: %u between, about %.0f steps left",
@@ -167,9 +187,8 @@ static void advise(const Bisector *bisector, Thread *thread) {
   }
 }
 
-// Sorts the thread's steps into tasks to try, and tasks to compile again.
 static void choose_tasks(const Bisector *bisector, const Plan *plan, Thread *thread,
-                         GPtrArray *tasks, GPtrArray *recompiles) {
+                         GPtrArray *tasks) {
   const Line *line = line_of(bisector, plan, thread);
   for (guint i = 0; i < thread->advice->steps->len; i++) {
     const Step *step = &g_array_index(thread->advice->steps, Step, i);
@@ -183,8 +202,23 @@ static void choose_tasks(const Bisector *bisector, const Plan *plan, Thread *thr
         continue;
       task->trials = (guint)step->trials;
       task->alone = step->alone;
-      g_ptr_array_add(stops_early ? recompiles : tasks, task);
+      task->afresh = stops_early;
+      task->compiles = task_runs(task) ? 1 : MIN(task->trials, bisector->bench->threads);
+      g_ptr_array_add(tasks, task);
     }
+  }
+}
+
+// A compile that fails may stop before it has read everything.
+static void note_footprint(const Bisector *bisector, const Plan *plan, const Thread *thread) {
+  const Line *line = range_is_cheap(bisector->range) ? line_of(bisector, plan, thread) : NULL;
+  for (guint i = 0; line && i < line->tasks->len; i++) {
+    const Task *task = line->tasks->pdata[i];
+    if (!task->built || !task->built->probe->artifact)
+      continue;
+    g_autoptr(GPtrArray) files = cache_files(bisector->bench->home->cache, task->built->probe->key);
+    const Install *commit = g_hash_table_lookup(task->installs, bisector->axis);
+    footprint_add(thread->footprint, commit->prefix, files);
   }
 }
 
@@ -201,12 +235,12 @@ static gboolean take_steps(Bisector *bisector, GError **error) {
       catalog_installed(bisector->range->catalog, bisector->range->list)->len)
     return error_set(error, "%s", (char *)plan->notes->pdata[0]);
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-  g_autoptr(GPtrArray) recompiles = g_ptr_array_new();
   FOR_EACH (Thread, thread, bisector->threads)
-    choose_tasks(bisector, plan, thread, tasks, recompiles);
-  if (!bench_try(bisector->bench, tasks, FALSE, error) ||
-      !bench_try(bisector->bench, recompiles, TRUE, error))
+    choose_tasks(bisector, plan, thread, tasks);
+  if (!bench_try(bisector->bench, tasks, FALSE, error))
     return FALSE;
+  FOR_EACH (Thread, thread, bisector->threads)
+    note_footprint(bisector, plan, thread);
   gboolean waits = FALSE;
   FOR_EACH (Task, task, plan->tasks)
     waits |= task->waiting;
@@ -318,8 +352,10 @@ Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, 
   g_autoptr(GPtrArray) threads = LIST_OF(thread_free);
   FOR_EACH (Variant, variant, probe->variants) {
     Thread *thread = g_new0(Thread, 1);
-    *thread =
-        (Thread){.variant = variant, .row = plan_row_of(probe, variant), .attempted = list_new()};
+    *thread = (Thread){.variant = variant,
+                       .row = plan_row_of(probe, variant),
+                       .attempted = list_new(),
+                       .footprint = json_object()};
     g_ptr_array_add(threads, thread);
   }
   Bisector bisector = {.bench = bench, .probe = probe, .options = options, .threads = threads};

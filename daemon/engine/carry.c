@@ -1,6 +1,7 @@
 #include "engine/carry.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "db/packs.h"
@@ -10,6 +11,8 @@
 #include "model/job.h"
 
 #include <string.h>
+
+enum { LARGEST_RESULTS_MIB = 1024 };
 
 // Whether the nearest task that counts, going by `step`, has already failed here.
 static gboolean borders_failure(const Line *line, guint index, guint step) {
@@ -132,15 +135,18 @@ static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GErro
 }
 
 gboolean carry_import(Db *db, const char *path, Import *import, GError **error) {
-  g_autofree char *bytes = NULL;
-  gsize length = 0;
-  if (!g_file_get_contents(path, &bytes, &length, error))
-    return FALSE;
   if (pack_recognise(path))
     return error_set(error,
                      "%s is the pack itself; run `sh %s` on a machine with a GPU, and import "
                      "the .results file that it writes",
                      path, path);
+  gsize length = 0;
+  g_autofree char *bytes = files_read(path, LARGEST_RESULTS_MIB, &length, error);
+  if (!bytes)
+    return FALSE;
+  // A crash can leave zeros in a file, and a later run may have added whole lines after them.
+  for (gsize i = 0; i < length; i++)
+    bytes[i] = (char)(bytes[i] ? bytes[i] : '?');
   g_autofree char *text = text_normalise(bytes, length);
   g_autoptr(GPtrArray) lines = list_split(text, "\n");
   db_begin(db);

@@ -45,8 +45,9 @@ static char *select_one(const Home *home, const char *list, const GPtrArray *ver
 // word for one version stands for that one, tried or not.
 static char *resolve(const Home *home, const Table *table, const char *typed) {
   const Order *order = series_of(table)->order;
-  g_autoptr(GPtrArray) all = list_new();
-  list_extend(all, order->versions);
+  if (order_has(order, typed))
+    return g_strdup(typed);
+  g_autoptr(GPtrArray) all = list_copy(order->versions);
   FOR_EACH (char, version, table->versions)
     if (!order_has(order, version))
       list_add(all, version);

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "catalog/axis.h"
 #include "catalog/fetch.h"
+#include "catalog/footprint.h"
 #include "catalog/releases.h"
 #include "catalog/store.h"
 #include "engine/current.h"
@@ -66,12 +67,12 @@ static gboolean cut(Range *range, GError **error) {
       range->good && range->bad ? order_compare(range->order, range->good, range->bad) : -1;
   const char *low = order < 0 ? range->good : range->bad,
              *high = order < 0 ? range->bad : range->good;
-  for (guint i = range->versions->len; i-- > 0;) {
-    const char *version = range->versions->pdata[i];
-    if ((low && order_compare(range->order, version, low) < 0) ||
-        (high && order_compare(range->order, version, high) > 0))
-      g_ptr_array_remove_index(range->versions, i);
-  }
+  g_autoptr(GPtrArray) all = range->versions;
+  range->versions = list_new();
+  FOR_EACH (char, version, all)
+    if ((!low || order_compare(range->order, version, low) >= 0) &&
+        (!high || order_compare(range->order, version, high) <= 0))
+      list_add(range->versions, version);
   return order || error_set(error, "--good and --bad are both %s", range->good);
 }
 
@@ -112,7 +113,16 @@ Range *range_open(const Home *home, const Machine *machine, const char *list, co
 gboolean range_is_cheap(const Range *range) {
   Axis axis;
   return !releases_cover(range->list) && axis_open(&axis, range->home, range->list, NULL) &&
-         axis.source == &axis_source_git && !axis_setting(&axis, "build", NULL);
+         axis_is_cheap(&axis);
+}
+
+GHashTable *range_untouched(const Range *range, const json_t *footprint, const char *after,
+                            const char *by) {
+  g_autoptr(GPtrArray) commits = order_between(range->order, after, by);
+  list_add(commits, by);
+  Axis axis;
+  axis_open(&axis, range->home, range->list, NULL);
+  return footprint_untouched(footprint, &axis, commits);
 }
 
 gboolean range_is_installed(const Range *range, const char *version) {

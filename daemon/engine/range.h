@@ -30,8 +30,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
 // Drops the records of versions that are outside the range, or were not what their names mean now.
 void range_keep_current(const Range *range, const char *axis, GPtrArray *records);
 
-// Whether installing costs next to nothing, as exporting a commit that needs no build does.
+// See axis_is_cheap().
 gboolean range_is_cheap(const Range *range);
+
+// The commits after `after` and up to `by` that leave a footprint alone (see footprint.h).
+GHashTable *range_untouched(const Range *range, const json_t *footprint, const char *after,
+                            const char *by);
 
 gboolean range_is_installed(const Range *range, const char *version);
 

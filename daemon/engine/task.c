@@ -40,3 +40,17 @@ gboolean task_meets_driver(const Task *task) {
 const Cell *task_cell(const Task *task) {
   return task->ran_in ? task->ran_in : task->set ? task->asked : task->cell;
 }
+
+void task_check_versions(const Task *task, Trial *trial) {
+  g_autoptr(GList) installs = g_hash_table_get_values(task->installs);
+  for (const GList *each = installs; each && outcome_is_evidence(trial->outcome);
+       each = each->next) {
+    const Install *install = each->data;
+    if (install_unchanged(install, trial->outcome == OUTCOME_FAIL))
+      continue;
+    trial_set_aside(trial, OUTCOME_ERROR, "%s was removed or replaced during the run",
+                    install->prefix);
+    g_autofree char *uid = g_uuid_string_random(); // the same compile may count another time
+    trial_set_text(&trial->uid, uid);
+  }
+}

@@ -15,6 +15,8 @@ typedef struct {
   char *excuse;         // why it is skipped untried, or NULL
 
   guint trials;          // how many times to run it; 0 leaves that to the bench
+  gboolean afresh;       // its compile is not taken from the cache
+  guint compiles;        // side by side; 0 for one
   gboolean alone;        // each in a fresh process
   gboolean build_only;   // a compile that passes ends it
   const char *sanitizer; // the compute-sanitizer tool to run it under, or NULL
@@ -39,6 +41,9 @@ gboolean task_needs_gpu(const Task *task);
 // Whether its runs are stored under a driver. A script may use the GPU without saying so.
 gboolean task_meets_driver(const Task *task);
 gboolean variant_meets_driver(const Probe *probe, const Variant *variant);
+
+// Makes a pass or a fail an error, if one of the task's versions is no longer what its cell names.
+void task_check_versions(const Task *task, Trial *trial);
 
 // The cell to show for the task: that of its runs, if it has any.
 const Cell *task_cell(const Task *task);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "build/cache.h"
 #include "engine/sites.h"
 #include "explain/baseline.h"
 #include "probe/flags.h"
@@ -32,6 +33,7 @@ void sieve_free(Sieve *sieve) {
   for (guint i = 0; i < sieve->checks->len; i++)
     experiment_free(g_array_index(sieve->checks, Check, i).reference);
   g_array_unref(sieve->checks);
+  cache_take_growth(); // of a cache that goes with us
   bench_close(sieve->rig.bench);
   catalog_free(sieve->rig.catalog);
   cell_free(sieve->rig.machine);

@@ -4,29 +4,40 @@
 
 #include <signal.h>
 
-// A child that had a core for this much of its time was not starved by other work.
-#define BUSY_SHARE 0.8
-
 // Only on lines that are not indented: compilers indent the source that they quote.
 static const char machine_trouble[] =
     "^(?=\\S).*\\K(No space left on device|Disk quota exceeded|Input/output error|"
     "Read-only file system|Too many open files|Resource temporarily unavailable|"
-    "Stale file handle|Text file busy)";
+    "Stale file handle|File too large|File size limit exceeded|Text file busy)";
 
 // Signals that others send; a process does not bring them on itself by a fault.
 static gboolean sent_from_outside(int number) {
   return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_before) {
+static gboolean says_nothing(const ChildResult *result, gboolean failed_before, gboolean is_probe) {
+  switch (result->end) {
+  case CHILD_SIGNALLED:
+    return result->code == SIGXFSZ ||
+           (sent_from_outside(result->code) && !(failed_before && is_probe));
+  case CHILD_TIMED_OUT:
+    return !failed_before && result->cpu_seconds < CHILD_BUSY_SHARE * result->seconds;
+  case CHILD_EXITED:
+  case CHILD_OUT_OF_MEMORY:
+  case CHILD_FLOODED:
+    return FALSE;
+  default:
+    return TRUE;
+  }
+}
+
+gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_before,
+                      gboolean is_probe) {
   if (child_succeeded(result))
     return FALSE;
   g_autofree char *how = child_describe(result);
   g_autofree char *trouble = text_matching_line(text_regex(machine_trouble), result->output);
-  const gboolean doubtful =
-      (result->end == CHILD_SIGNALLED && sent_from_outside(result->code)) ||
-      (result->end == CHILD_TIMED_OUT && result->cpu_seconds < BUSY_SHARE * result->seconds);
-  if (result->end == CHILD_LOST || result->end == CHILD_NOT_STARTED || (doubtful && !failed_before))
+  if (says_nothing(result, failed_before, is_probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
   else if (trouble)
     trial_set_aside(trial, OUTCOME_ERROR, "%s", trouble);

@@ -6,7 +6,9 @@
 
 // Concludes `trial` and returns TRUE, unless the child simply exited and the machine looks sound.
 // `failed_before` says that this is the second attempt, made with nothing else running.
-gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_before);
+// Only a child that `is_probe`, and not a compiler or a kernel's host, may have killed itself.
+gboolean ending_judge(Trial *trial, const ChildResult *result, gboolean failed_before,
+                      gboolean is_probe);
 
 // The line of `output` that most likely says what went wrong. The caller frees it.
 char *ending_diagnostic(const char *output);

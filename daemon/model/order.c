@@ -1,5 +1,6 @@
 #include "model/order.h"
 
+#include "base/list.h"
 #include "model/version.h"
 
 Order *order_new(GPtrArray *versions) {
@@ -40,4 +41,15 @@ static int compare_items(gconstpointer a, gconstpointer b, gpointer order) {
 
 void order_sort(const Order *order, GPtrArray *versions) {
   g_ptr_array_sort_with_data(versions, compare_items, (gpointer)order);
+}
+
+GPtrArray *order_between(const Order *order, const char *low, const char *high) {
+  GPtrArray *between = list_new();
+  const guint end = order_has(order, high) ? rank_of(order, high) : order->versions->len;
+  for (guint i = rank_of(order, low); i < end; i++) {
+    const char *version = order->versions->pdata[i];
+    if (order_compare(order, low, version) < 0 && order_compare(order, version, high) < 0)
+      list_add(between, version);
+  }
+  return between;
 }

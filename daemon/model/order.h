@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Order, order_unref)
 
 gboolean order_has(const Order *order, const char *version);
 
+// The known versions after `low` and before `high`, which need not be known themselves.
+GPtrArray *order_between(const Order *order, const char *low, const char *high);
+
 // By position; by name unless both are known.
 int order_compare(const Order *order, const char *a, const char *b);
 void order_sort(const Order *order, GPtrArray *versions);

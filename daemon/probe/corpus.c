@@ -27,17 +27,27 @@ GPtrArray *corpus_paths(const char *dir) {
   return paths;
 }
 
-char *corpus_find(const char *dir, const char *name) {
-  g_autoptr(GPtrArray) names = files_list(dir);
+static char *find_among(const char *dir, const GPtrArray *names, const char *name) {
   FOR_EACH (char, entry, names) {
     if (!g_str_has_prefix(entry, name) || files_is_litter(entry))
       continue;
     g_autofree char *path = g_build_filename(dir, entry, NULL);
-    g_autofree char *probe = probe_name_of(path);
+    g_autofree char *probe = g_file_test(path, G_FILE_TEST_EXISTS) ? probe_name_of(path) : NULL;
     if (probe && (!strcmp(probe, name) || !strcmp(entry, name)))
       return g_steal_pointer(&path);
   }
   return NULL;
+}
+
+// The usual names first, so that the cost does not grow with the directory.
+char *corpus_find(const char *dir, const char *name) {
+  static const char *const suffixes[] = {"", ".cu", ".ptx", ".py", ".sh"};
+  g_autoptr(GPtrArray) usual = list_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes) && *name && !strchr(name, '/'); i++)
+    list_addf(usual, "%s%s", name, suffixes[i]);
+  char *found = find_among(dir, usual, name);
+  g_autoptr(GPtrArray) all = found ? NULL : files_list(dir);
+  return found ? found : find_among(dir, all, name);
 }
 
 static char *path_of(const char *dir, const char *target) {

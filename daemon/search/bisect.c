@@ -62,6 +62,11 @@ static gboolean end_with(Search *search, Ending ending) {
 
 static gboolean has_steps(const Search *search) { return search->advice->steps->len > 0; }
 
+// Whether so many more compiles would cost no time. Runs take turns on the GPU.
+static gboolean has_room(const Search *search, guint more) {
+  return !search->quest->runs && search->advice->steps->len + more <= search->quest->width;
+}
+
 static int patience(const Search *search) {
   return search->quest->runs ? RUN_PATIENCE : COMPILE_PATIENCE;
 }
@@ -83,8 +88,11 @@ static gboolean check_bounds(Search *search) {
   if (good && (tried(good) ? good->count.failures == 1 && !good->count.passes
                            : good->candidate->entry_cost <= CHEAP_ENTRY))
     take(search, good, 1);
-  // When a round is dear, the bounds do not get one to themselves.
-  return has_steps(search) && !(bad && good && search->quest->least_trials > 1);
+  // The bounds do not get a round to themselves when it is dear, or leaves cores with nothing to
+  // do.
+  const gboolean shared =
+      search->quest->least_trials > 1 || (bad && !tried(bad) && has_room(search, 1));
+  return has_steps(search) && !(bad && good && shared);
 }
 
 static gboolean is_bounded(const Search *search) {
@@ -141,10 +149,11 @@ static gboolean make_sure(Search *search) {
 
 // Splits the probability evenly among as many new versions as can be tried at once.
 static void take_spread(Search *search, const Place *places, guint length, const Narrowing *found) {
+  const guint width = search->quest->width - (has_room(search, 1) ? search->advice->steps->len : 0);
   guint i = 1;
-  for (guint part = 1; search->quest->width > 1 && part <= search->quest->width && i + 1 < length;
-       part++) {
-    while (i + 2 < length && found->below[i] < (double)part / (search->quest->width + 1))
+  for (guint part = 1; width > 1 && part <= width && i + 1 < length; part++) {
+    while (i + 2 < length &&
+           (found->below[i] < (double)part / (width + 1) || places[i].candidate->idle))
       i++;
     if (!tried(&places[i]) && i > found->low && i < found->high &&
         places[i].candidate->entry_cost <= places[found->spot].candidate->entry_cost)
@@ -153,12 +162,26 @@ static void take_spread(Search *search, const Place *places, guint length, const
   }
 }
 
+// Where there is room, what may turn out to be a side of the boundary gets its second trial at
+// once.
+static void confirm_ahead(Search *search, guint from, const Place *low, const Place *high) {
+  GArray *steps = search->advice->steps;
+  for (guint i = from; i < steps->len; i++)
+    g_array_index(steps, Step, i).trials = MAX(g_array_index(steps, Step, i).trials, 2);
+  if (tried(low) == 1)
+    take(search, low, 1);
+  if (tried(high) == 1)
+    take(search, high, 1);
+}
+
 static void narrow_between(Search *search, guint first, guint last, gboolean to_bad) {
   const Place *places = search->places + first;
   const guint length = last - first + 1;
   g_autofree Spot *spots = g_new0(Spot, length);
   for (guint i = 0; i < length; i++)
-    spots[i] = (Spot){places[i].count, tried(&places[i]) ? 0 : places[i].candidate->entry_cost};
+    spots[i] = (Spot){places[i].count, tried(&places[i]) ? 0 : places[i].candidate->entry_cost,
+                      i && places[i].candidate->idle &&
+                          places[i].candidate == places[i - 1].candidate + 1};
   const Narrowing found = narrow(spots, length, to_bad, search->stage);
   const guint before = search->advice->steps->len;
   if (found.certainty < PLACED) {
@@ -171,7 +194,12 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
       if (!tried(&places[i]))
         take(search, &places[i], 1);
   }
-  if (search->advice->steps->len > before) {
+  const guint taken = search->advice->steps->len - before;
+  if (taken && found.certainty >= PLACED && has_room(search, 1))
+    confirm_ahead(search, before, &places[found.likeliest - 1], &places[found.likeliest]);
+  else if (taken && taken + 1 == found.high - found.low && has_room(search, taken + 2))
+    confirm_ahead(search, before, &places[found.low], &places[found.high]);
+  if (taken) {
     search->advice->after = places[found.low].candidate->version;
     search->advice->by = places[found.high].candidate->version;
     search->advice->between = found.high - found.low - 1;

@@ -7,6 +7,7 @@ typedef struct {
   const char *version;
   double entry_cost; // of its first trial, counted in trials
   gboolean lost;     // it could not be installed
+  gboolean idle; // it changes nothing that the probe is known to read; this only guides the search
 } Candidate;
 
 typedef struct {

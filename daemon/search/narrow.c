@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define TAIL 0.005
+#define IDLE_ODDS 1e-6 // of a change at an idle spot, against one at any other
 enum { MOST_AT_ONCE = 128 };
 
 // The probability of each model together with each place of the change: [model][place].
@@ -21,7 +22,7 @@ static double *posterior(const Spot *spots, guint length, gboolean to_bad, Stage
     }
     for (guint i = length; i-- > 1;) {
       after += odds_likelihood(spots[i].count, rates.of[to_bad]);
-      row[i] += after;
+      row[i] += after + (spots[i].idle ? log(IDLE_ODDS) : 0);
       most = fmax(most, row[i]);
     }
     row[0] = -INFINITY;

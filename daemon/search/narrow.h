@@ -7,6 +7,7 @@
 typedef struct {
   Count count;
   double entry_cost; // of its first trial, counted in trials; 0 once it has been tried
+  gboolean idle;     // it is expected to be in the state of the one before
 } Spot;
 
 typedef struct {

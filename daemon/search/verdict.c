@@ -106,12 +106,9 @@ static gboolean lies_between(const Order *order, const char *version, const char
 }
 
 static GPtrArray *gap_between(const Series *series, const char *low, const char *high) {
-  GPtrArray *gap = list_new();
   if (!low || !high)
-    return gap;
-  FOR_EACH (char, version, series->order->versions)
-    if (lies_between(series->order, version, low, high))
-      list_add(gap, version);
+    return list_new();
+  GPtrArray *gap = order_between(series->order, low, high);
   const GPtrArray *const tried[] = {series->points, series->elsewhere};
   for (size_t i = 0; i < G_N_ELEMENTS(tried); i++)
     FOR_EACH (Point, point, tried[i])

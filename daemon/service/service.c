@@ -23,7 +23,7 @@ enum { TICK_MS = 200 };
 typedef struct {
   Home *home;
   Settings *settings;
-  Site site;
+  Website site;
   const char *address;
 } Setup;
 
@@ -67,7 +67,7 @@ static Setup *setup_read(const ServiceOptions *options, GError **error) {
     return NULL;
   const char *configured = config_get(setup->home->config, NULL, "listen");
   setup->address = options->listen ? options->listen : configured ? configured : "127.0.0.1:8350";
-  setup->site = (Site){.home = setup->home, .probes_dir = setup->settings->probes};
+  setup->site = (Website){.home = setup->home, .probes_dir = setup->settings->probes};
   return g_steal_pointer(&setup);
 }
 

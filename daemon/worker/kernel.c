@@ -57,8 +57,7 @@ static Trial *launch(Runner *runner, const json_t *job, const char *which, gbool
   g_autoptr(json_t) reply = child_receive(runner->host, json_get_number(job, "seconds"));
   if (!reply) {
     g_autoptr(ChildResult) result = hosts_close(runner);
-    // No kernel can send its host a signal, so this is never taken for a crash, however often.
-    if (!ending_judge(trial, result, retry && result->end == CHILD_TIMED_OUT))
+    if (!ending_judge(trial, result, retry, FALSE))
       trial_set_aside(trial, OUTCOME_ERROR, "the kernel's host ended without an answer");
     *output = g_steal_pointer(&result->output);
     return trial;

@@ -103,11 +103,12 @@ static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv
         child_run(&(ChildSpec){.argv = argv,
                                .env = env,
                                .dir = dir,
+                               .work = dir,
                                .seconds = json_get_number(job, "seconds"),
                                .memory = runner_memory()});
     if (is_script(job))
       see_through_shell(result);
-    if (!ending_judge(trial, result, retry) && result->code)
+    if (!ending_judge(trial, result, retry, TRUE) && result->code)
       judge_exit(trial, job, result);
     symptom_judge_output(trial, job, result->output, retry);
     json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));

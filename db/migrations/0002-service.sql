@@ -16,7 +16,7 @@ CREATE TABLE tallies (
   count INTEGER NOT NULL,
   alone INTEGER NOT NULL,
   run INTEGER NOT NULL,  -- the latest
-  reason TEXT NOT NULL,  -- of that run
+  reason TEXT NOT NULL,  -- of that run; of several, the last in sort order
   last INTEGER NOT NULL, -- the trial that was stored last
   PRIMARY KEY (cell_id, outcome, stage, kind, symptom, signature)
 ) WITHOUT ROWID;
@@ -40,7 +40,8 @@ BEGIN
   FROM standing_trials WHERE id = NEW.id
   ON CONFLICT DO UPDATE SET
     count = count + 1, alone = alone + excluded.alone, last = max(last, excluded.last),
-    reason = iif(excluded.run > run, excluded.reason, reason), run = max(run, excluded.run);
+    reason = iif((excluded.run, excluded.reason) > (run, reason), excluded.reason, reason),
+    run = max(run, excluded.run);
 
   INSERT INTO measures
   SELECT cell_id, metric.key, 1, metric.value, 1.0 * metric.value * metric.value

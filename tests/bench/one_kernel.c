@@ -1,7 +1,6 @@
 // The baseline: what a process-per-test runner starts for each cell. It shares no code with
-// cubisect. Usage: one-kernel CUBIN BLOCK; prints the file's name and "pass" or "fail".
+// cubisect. Usage: one-kernel CUBIN BLOCK; exits 0 if the kernel passes.
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { WORDS = 4096 };
@@ -30,6 +29,5 @@ int main(int argc, char **argv) {
       CALL("cuLaunchKernel", (void *, int, int, int, int, int, int, int, void *, void **, void *),
            function, 1, 1, 1, (int)strtol(argv[2], NULL, 10), 1, 1, 0, NULL, params, NULL) ||
       CALL("cuMemcpyDtoH_v2", (void *, size_t, size_t), words, out, sizeof *words);
-  printf("%s %s\n", argv[1], code ? "error" : words[0] ? "fail" : "pass");
-  return 0;
+  return code || words[0];
 }

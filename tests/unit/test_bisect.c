@@ -65,7 +65,7 @@ static Result bisect(World *world, Quest quest) {
   g_autoptr(GPtrArray) records = LIST_OF(record_free);
   for (int i = 0; i < world->length; i++) {
     list_addf(known, "%d", i);
-    candidates[i] = (Candidate){known->pdata[i], VERSION_COST, FALSE};
+    candidates[i] = (Candidate){known->pdata[i], VERSION_COST, FALSE, FALSE};
     Cell *cell = cell_new(1);
     cell_pin(cell, AXIS_TOOLKIT, known->pdata[i], "");
     g_ptr_array_add(records, record_new(cell, 1));
