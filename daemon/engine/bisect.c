@@ -32,8 +32,9 @@ enum {
 typedef struct {
   const Variant *variant;
   Row *row;
-  GPtrArray *attempted; // versions that this command has tried
-  json_t *footprint;    // of its compiles on a git axis
+  GPtrArray *attempted;   // versions that this command has tried
+  json_t *footprint;      // of its compiles on a git axis,
+  const char *after, *by; // and the commits that it is compared over; or NULL
   Entry *entry;
   Advice *advice;
   int found;  // trials that were there when this command began
@@ -105,7 +106,6 @@ static void read_verdict(const Bisector *bisector, const Plan *plan, Thread *thr
   g_autoptr(GPtrArray) records = trials_records(bisector->bench->db, thread->row->id);
   range_keep_current(bisector->range, bisector->axis, records);
   g_autoptr(Cell) like = conditions_of(bisector, line_of(bisector, plan, thread), records);
-  g_clear_pointer(&thread->advice, advice_free);
   entry_free(thread->entry);
   thread->entry = entry_new(thread->row, records,
                             series_under(records, bisector->axis, bisector->range->order, like),
@@ -119,7 +119,9 @@ static Candidate candidate_of(const Bisector *bisector, const Thread *thread, co
   const Reading *reading = verdict_reading(thread->entry->verdict, version);
   const gboolean skipped = reading && reading->standing == STANDING_SKIPPED;
   // Counted in trials, which are far dearer when each is a compile.
-  const double cost = runs ? (installed ? 10 : 100) : (installed ? 0.5 : 20);
+  const gboolean at_hand =
+      installed || (bisector->range->is_cheap && g_strcmp0(version, bisector->range->good) != 0);
+  const double cost = runs ? (at_hand ? 10 : 100) : (at_hand ? 0.5 : 20);
   // The search takes a dear good bound on trust, which only a user's deserves.
   const gboolean must_try = bisector->options->line && !strcmp(version, bisector->range->good);
   return (Candidate){version, must_try ? 0 : cost,
@@ -129,17 +131,22 @@ static Candidate candidate_of(const Bisector *bisector, const Thread *thread, co
                      FALSE};
 }
 
-// Asks a second time, once it is known which commits are worth comparing.
-static Advice *seek_advice(const Range *range, const Thread *thread, const Quest *quest,
-                           Candidate *candidates) {
-  g_autoptr(Advice) first = bisect_advise(quest, thread->entry->verdict);
-  if (!json_object_size(thread->footprint) || !first->between || first->between > MOST_COMPARED)
-    return g_steal_pointer(&first);
+// Commits are compared once the change is known to lie among few enough.
+static void mark_idle(const Range *range, Thread *thread, Candidate *candidates) {
+  const Advice *last = thread->advice;
+  if (!thread->after && range->versions->len <= MOST_COMPARED) {
+    thread->after = range->versions->pdata[0];
+    thread->by = range->versions->pdata[range->versions->len - 1];
+  } else if (!thread->after && last && last->between && last->between <= MOST_COMPARED) {
+    thread->after = last->after;
+    thread->by = last->by;
+  }
+  if (!thread->after || !json_object_size(thread->footprint))
+    return;
   g_autoptr(GHashTable) untouched =
-      range_untouched(range, thread->footprint, first->after, first->by);
-  for (guint i = 0; i < quest->length; i++)
+      range_untouched(range, thread->footprint, thread->after, thread->by);
+  for (guint i = 0; i < range->versions->len; i++)
     candidates[i].idle = g_hash_table_contains(untouched, candidates[i].version);
-  return bisect_advise(quest, thread->entry->verdict);
 }
 
 static void advise(const Bisector *bisector, Thread *thread) {
@@ -159,7 +166,7 @@ static void advise(const Bisector *bisector, Thread *thread) {
                                            : COMPILE_BUDGET;
   // Nights of sweeps must not use it up; but a search by pack is one search over many commands.
   const int budget = options->budget ? options->budget : allowance + (travels ? 0 : thread->found);
-  const gboolean cheap = all_installed || range_is_cheap(range);
+  const gboolean cheap = all_installed || range->is_cheap;
   const Quest quest = {.candidates = candidates,
                        .length = range->versions->len,
                        .good = range->good,
@@ -173,7 +180,9 @@ static void advise(const Bisector *bisector, Thread *thread) {
                                        : probe->form == FORM_KERNEL ? PACK_KERNEL_TRIALS
                                                                     : PACK_PROGRAM_TRIALS,
                        .budget = budget};
-  const Advice *advice = thread->advice = seek_advice(range, thread, &quest, candidates);
+  mark_idle(range, thread, candidates);
+  advice_free(thread->advice);
+  const Advice *advice = thread->advice = bisect_advise(&quest, thread->entry->verdict);
   g_autofree char *state =
       advice->between
           ? g_strdup_printf("%s:%s: after %s, by %s: %u between, about %.0f steps left",
@@ -211,7 +220,7 @@ static void choose_tasks(const Bisector *bisector, const Plan *plan, Thread *thr
 
 // A compile that fails may stop before it has read everything.
 static void note_footprint(const Bisector *bisector, const Plan *plan, const Thread *thread) {
-  const Line *line = range_is_cheap(bisector->range) ? line_of(bisector, plan, thread) : NULL;
+  const Line *line = bisector->range->is_cheap ? line_of(bisector, plan, thread) : NULL;
   for (guint i = 0; line && i < line->tasks->len; i++) {
     const Task *task = line->tasks->pdata[i];
     if (!task->built || !task->built->probe->artifact)

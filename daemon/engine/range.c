@@ -85,6 +85,9 @@ static Range *range_new(const Home *home, const Machine *machine, const char *li
                    .source = source,
                    .versions = list_new(),
                    .unavailable = list_new()};
+  Axis axis;
+  range->is_cheap =
+      catalog_is_named(list) && axis_open(&axis, home, list, NULL) && axis_is_cheap(&axis);
   range->fetches = fetch_has_source(home, list, source);
   range->system =
       !strcmp(list, AXIS_DRIVER) && machine->state == GPU_READY ? g_strdup(machine->driver) : NULL;
@@ -108,12 +111,6 @@ Range *range_open(const Home *home, const Machine *machine, const char *list, co
                  read_bound(range, bad, &range->bad, error) && cut(range, error)
              ? g_steal_pointer(&range)
              : NULL;
-}
-
-gboolean range_is_cheap(const Range *range) {
-  Axis axis;
-  return !releases_cover(range->list) && axis_open(&axis, range->home, range->list, NULL) &&
-         axis_is_cheap(&axis);
 }
 
 GHashTable *range_untouched(const Range *range, const json_t *footprint, const char *after,

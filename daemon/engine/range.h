@@ -8,6 +8,7 @@ typedef struct {
   const Home *home;
   const char *list, *source;
   gboolean fetches;       // a source is named
+  gboolean is_cheap;      // see axis_is_cheap()
   Catalog *catalog;       // replaced whenever something is installed
   Order *order;           // every version heard of, inside the bounds or not
   GPtrArray *versions;    // those that are installed or can be fetched, inside the bounds
@@ -29,9 +30,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
 
 // Drops the records of versions that are outside the range, or were not what their names mean now.
 void range_keep_current(const Range *range, const char *axis, GPtrArray *records);
-
-// See axis_is_cheap().
-gboolean range_is_cheap(const Range *range);
 
 // The commits after `after` and up to `by` that leave a footprint alone (see footprint.h).
 GHashTable *range_untouched(const Range *range, const json_t *footprint, const char *after,

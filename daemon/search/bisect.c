@@ -174,6 +174,16 @@ static void confirm_ahead(Search *search, guint from, const Place *low, const Pl
     take(search, high, 1);
 }
 
+// A repeat before the change tells as much at the end of the idle versions that follow, and that
+// one may be a side of the boundary.
+static guint slide(const Spot *spots, guint length, const Narrowing *found) {
+  guint spot = found->spot;
+  const gboolean repeats = spots[spot].count.passes + spots[spot].count.failures > 0;
+  while (repeats && spot < found->likeliest && spot + 2 < length && spots[spot + 1].idle)
+    spot++;
+  return spot;
+}
+
 static void narrow_between(Search *search, guint first, guint last, gboolean to_bad) {
   const Place *places = search->places + first;
   const guint length = last - first + 1;
@@ -188,7 +198,8 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
     if (!tried(&places[found.spot]))
       take_spread(search, places, length, &found);
     if (search->advice->steps->len == before)
-      take(search, &places[found.spot], found.trials);
+      take(search, &places[slide(spots, length, &found)],
+           MAX(found.trials, tried(&places[found.spot]) && has_room(search, 2) ? 2 : 1));
   } else {
     for (guint i = found.likeliest - 1; i <= found.likeliest; i++)
       if (!tried(&places[i]))
