@@ -60,12 +60,14 @@ target_link_libraries(cubisect-worker
   core -Wl,-Bstatic ${worker_libraries} -Wl,-Bdynamic m -pthread ${CMAKE_DL_LIBS})
 target_link_options(cubisect-worker PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 
-file(GLOB sources CONFIGURE_DEPENDS daemon/main.c daemon/cli/*.c daemon/service/*.c web/*.c
+file(GLOB sources CONFIGURE_DEPENDS daemon/cli/*.c daemon/service/*.c web/*.c
   daemon/explain/*.c daemon/engine/*.c daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c
   daemon/probe/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracer\\.c$")
-add_executable(cubisect ${sources})
-target_link_libraries(cubisect core PkgConfig::LIBS)
+add_library(product STATIC ${sources})
+target_link_libraries(product core PkgConfig::LIBS)
+add_executable(cubisect daemon/main.c)
+target_link_libraries(cubisect product)
 add_dependencies(cubisect cubisect-worker cubisect-tracer)
 
 include(deploy/install.cmake)

@@ -1,4 +1,4 @@
-foreach(name bisect verdict version)
+foreach(name bisect schedule verdict version)
   add_executable(test-${name} unit/test_${name}.c)
   target_link_libraries(test-${name} core PkgConfig::LIBS)
 endforeach()
@@ -13,3 +13,14 @@ target_link_libraries(one-kernel ${CMAKE_DL_LIBS})
 add_executable(one-compile ../daemon/explain/data/nvrtc.c)
 target_compile_options(one-compile PRIVATE -w) # it is written to be short in a report
 target_link_libraries(one-compile ${CMAKE_DL_LIBS})
+
+add_library(fake-clock MODULE fake_clock.c)
+
+# tests/long.sh builds this with libFuzzer; otherwise it has a main of its own.
+add_executable(fuzz fuzz/targets.c)
+target_link_libraries(fuzz product)
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz PRIVATE fuzz/replay.c)
+endif()

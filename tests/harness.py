@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CUBISECT_BUILD", ROOT / "build-tests")).resolve()
+LONG = bool(os.environ.get("CUBISECT_LONG"))
 KERNEL = 'extern "C" __global__ void probe(unsigned *out, const unsigned *in)'
 
 

@@ -23,7 +23,7 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["bisect", "verdict", "version"])
+@pytest.mark.parametrize("name", ["bisect", "schedule", "verdict", "version"])
 def test_properties(name):
     done = subprocess.run([BUILD / f"tests/test-{name}"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -45,3 +45,12 @@ def test_the_worker_needs_only_the_c_runtime():
     needed = subprocess.check_output(["readelf", "-d", BUILD / "cubisect-worker"], text=True)
     names = set(re.findall(r"Shared library: \[([a-z_-]+)", needed))
     assert names <= {"libc", "libm", "libgcc_s", "ld-linux-x", "ld-linux-aarch"}
+
+
+@pytest.mark.parametrize(
+    "seeds", sorted(ROOT.glob("tests/fuzz/data/*")), ids=lambda path: path.name
+)
+def test_parsers_take_damaged_input(seeds, tmp_path):
+    env = {"FUZZ_TARGET": seeds.name, "FUZZ_DIR": tmp_path}
+    done = subprocess.run([BUILD / "tests/fuzz", *seeds.iterdir()], env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-enum { FILES_PLAIN = 0644, FILES_EXECUTABLE = 0755 };
+enum { FILES_PLAIN = 0644, FILES_EXECUTABLE = 0755, FILES_MOST_MIB = 1024 };
 
 gboolean files_make_dir(const char *path, GError **error);
 

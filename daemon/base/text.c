@@ -150,11 +150,19 @@ GRegex *text_regex(const char *pattern) {
   return regex;
 }
 
+// GRegex reads past the end of text that is not UTF-8. Sets `*copy` if it needs one.
+static const char *valid(const char *text, char **copy) {
+  return g_utf8_validate(text, -1, NULL) ? text : (*copy = g_utf8_make_valid(text, -1));
+}
+
 gboolean text_matches(const char *pattern, const char *text) {
-  return g_regex_match(text_regex(pattern), text, 0, NULL);
+  g_autofree char *copy = NULL;
+  return g_regex_match(text_regex(pattern), valid(text, &copy), 0, NULL);
 }
 
 char *text_capture(const char *pattern, const char *text, int group) {
+  g_autofree char *copy = NULL;
+  text = valid(text, &copy);
   g_autoptr(GMatchInfo) match = NULL;
   return g_regex_match(text_regex(pattern), text, 0, &match) ? g_match_info_fetch(match, group)
                                                              : NULL;
@@ -162,6 +170,8 @@ char *text_capture(const char *pattern, const char *text, int group) {
 
 GPtrArray *text_capture_all(const char *pattern, const char *text) {
   GPtrArray *found = list_new();
+  g_autofree char *copy = NULL;
+  text = valid(text, &copy);
   g_autoptr(GMatchInfo) match = NULL;
   for (g_regex_match(text_regex(pattern), text, 0, &match); g_match_info_matches(match);
        g_match_info_next(match, NULL))
@@ -170,6 +180,8 @@ GPtrArray *text_capture_all(const char *pattern, const char *text) {
 }
 
 char *text_matching_line(const GRegex *regex, const char *text) {
+  g_autofree char *copy = NULL;
+  text = valid(text, &copy);
   g_autoptr(GMatchInfo) match = NULL;
   int start = 0;
   if (!g_regex_match(regex, text, 0, &match) || !g_match_info_fetch_pos(match, 0, &start, NULL))
@@ -185,6 +197,8 @@ char *text_replace(const char *text, const char *from, const char *to) {
 
 void text_edit(char **text, const char *pattern, const char *replacement) {
   g_autofree char *before = *text;
-  char *after = g_regex_replace(text_regex(pattern), before, -1, 0, replacement, 0, NULL);
+  g_autofree char *copy = NULL;
+  char *after =
+      g_regex_replace(text_regex(pattern), valid(before, &copy), -1, 0, replacement, 0, NULL);
   *text = after ? after : g_strdup(""); // too intricate to match
 }

@@ -141,6 +141,9 @@ static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const C
   g_autoptr(GPtrArray) env = child_clean_env(work);
   g_autofree char *tools = g_path_get_dirname(recipe->host ? recipe->host->path : "/usr/bin/g++");
   list_addf(env, "PATH=%s:/usr/bin:/bin", tools);
+  if (recipe_uses_nvrtc(recipe->probe)) // page faults are a fifth of a small compile
+    list_add(env, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608:glibc.malloc."
+                  "mmap_threshold=33554432");
   g_autofree char *staged = g_build_filename(work, command->staged_name, NULL);
   if (!trace_prepare(env, work, error) ||
       (command->staged_name && !files_write(staged, command->staged_text,

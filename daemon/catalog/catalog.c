@@ -239,7 +239,8 @@ GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *v
   if (!catalog_is_named(list) || !axis_open(&axis, home, list, NULL) || !axis.source->resolve)
     return selection_resolve(list, versions, typed, where, error);
   // Each word, or end of a range, becomes the version that the source takes it for.
-  g_auto(GStrv) words = g_regex_split(text_regex("(\\.\\.|[, ])"), typed, 0);
+  g_autofree char *valid = g_utf8_make_valid(typed, -1);
+  g_auto(GStrv) words = g_regex_split(text_regex("(\\.\\.|[, ])"), valid, 0);
   for (char **word = words; *word; word++) {
     g_autoptr(GError) cause = NULL;
     char *version = text_matches("^(|\\.\\.|[, ]|all|latest)$", *word)

@@ -12,8 +12,6 @@
 
 #include <string.h>
 
-enum { LARGEST_RESULTS_MIB = 1024 };
-
 // Whether the nearest task that counts, going by `step`, has already failed here.
 static gboolean borders_failure(const Line *line, guint index, guint step) {
   for (guint i = index + step; i < line->tasks->len; i += step) {
@@ -141,7 +139,7 @@ gboolean carry_import(Db *db, const char *path, Import *import, GError **error) 
                      "the .results file that it writes",
                      path, path);
   gsize length = 0;
-  g_autofree char *bytes = files_read(path, LARGEST_RESULTS_MIB, &length, error);
+  g_autofree char *bytes = files_read(path, FILES_MOST_MIB, &length, error);
   if (!bytes)
     return FALSE;
   // A crash can leave zeros in a file, and a later run may have added whole lines after them.

@@ -65,9 +65,9 @@ static gboolean check_header(const Probe *probe, const char *path, GError **erro
 
 GBytes *source_read(const Probe *probe, const char *name, GError **error) {
   g_autofree char *path = g_canonicalize_filename(name, probe->dir);
-  char *bytes = NULL;
   gsize length = 0;
-  if (!g_file_get_contents(path, &bytes, &length, error))
+  char *bytes = files_read(path, FILES_MOST_MIB, &length, error);
+  if (!bytes)
     return NULL;
   if (text_matches(CODE_FILE, name) && !memchr(bytes, 0, length)) {
     g_autofree char *raw = bytes;
