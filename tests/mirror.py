@@ -56,6 +56,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.wfile.write(view[done : done + BLOCK])
                 time.sleep(max(start + done / rate - time.monotonic(), 0))
 
+    def do_HEAD(self):
+        self.reply(200 if self.path.removeprefix("/redist/") in self.server.files else 404)
+
     def do_GET(self):
         mirror = self.server
         path = urlsplit(self.path).path.removeprefix("/redist/")

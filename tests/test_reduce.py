@@ -4,7 +4,7 @@ import shutil
 import signal
 
 import pytest
-from harness import ROOT, answer, wait_until
+from harness import LONG, ROOT, answer, wait_until
 
 pytestmark = pytest.mark.skipif(not shutil.which("cvise"), reason="needs cvise")
 FILLER = """struct S{0} {{
@@ -36,23 +36,25 @@ def same_window(lab):
     return answer(lab.verdict("big-reduced")) == answer(lab.verdict("big"))
 
 
-def test_a_thousand_lines(buried):
+@pytest.mark.long
+@pytest.mark.skipif(not LONG, reason="takes a minute or two; see tests/long.sh")
+def test_to_the_end(buried):
     original = (buried.probes / "big.cu").read_bytes()
     done = buried.json("reduce", "big")
     assert done["finished"] and done["lines_before"] > 1000
     assert len((buried.probes / "big-reduced.cu").read_text().splitlines()) < 30
     assert same_window(buried) and (buried.probes / "big.cu").read_bytes() == original
-    assert "already exists" in buried.refusal("reduce", "big")
-    assert "already exists" in buried.refusal("reduce", "big", "--output", "probes/big.cu")
 
 
-def test_stopping_keeps_the_best_so_far(buried):
+def test_stopped_below_thirty_lines_it_keeps_the_best_so_far(buried):
     result = buried.probes / "big-reduced.cu"
     with buried.start("reduce", "big") as process:
-        wait_until(lambda: result.exists() and result.read_text().count("\n") < 900, 60)
+        wait_until(lambda: result.exists() and result.read_text().count("\n") < 30, 300)
         process.send_signal(signal.SIGINT)
         assert "Stopped: from 1007 lines" in process.communicate()[0]
     assert same_window(buried)
+    assert "already exists" in buried.refusal("reduce", "big")
+    assert "already exists" in buried.refusal("reduce", "big", "--output", "probes/big.cu")
 
 
 def test_what_cannot_be_reduced(nvrtc):

@@ -173,3 +173,10 @@ def test_a_worker_killed_from_outside_is_replaced(lab):
                 os.kill(int(entry.parent.name), signal.SIGKILL)
         assert sweep.wait() == 0
     assert lab.sql("SELECT outcome FROM trials") == [("pass",)] * 2
+
+
+def test_a_control_that_was_only_compiled_is_not_the_one_that_is_run(nvrtc):
+    nvrtc.fake_gpu()
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n#error\n")
+    nvrtc.write("b.cu", marked("fake_fault"))
+    assert nvrtc.outcomes("-j1") == ["compile-error"] * 3 + ["cuda-error"] * 3

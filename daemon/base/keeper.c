@@ -59,6 +59,8 @@ static void prepare_child(gpointer data) {
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest, largest});
   setpgid(0, 0); // `kill 0` in a script must not reach the keeper
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (*caps->work) // when the machine runs out of memory, it is to go before we do
+    files_write_all(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   for (int number = 1; number < NSIG; number++)
     signal(number, SIG_DFL);

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/sealed.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -12,11 +13,6 @@ enum { DISK_BLOCK = 4096 };
 static atomic_llong growth;
 
 gint64 cache_take_growth(void) { return atomic_exchange(&growth, 0); }
-
-static gboolean add_file(const char *path, const void *bytes, gsize length, GError **error) {
-  growth += (gint64)length + DISK_BLOCK;
-  return files_write(path, bytes, length, FILES_PLAIN, error);
-}
 
 static char *path_of(const char *cache, const char *kind, const char *name) {
   return g_strdup_printf("%s/%s/%.2s/%s", cache, kind, name, name);
@@ -34,7 +30,9 @@ char *cache_put(const char *cache, GBytes *bytes, GError **error) {
   g_autofree char *digest = digest_bytes(data, length);
   g_autofree char *present = cache_object(cache, digest);
   g_autofree char *path = path_of(cache, "objects", digest);
-  return present || add_file(path, data, length, error) ? g_steal_pointer(&digest) : NULL;
+  growth += present ? 0 : (gint64)length + DISK_BLOCK;
+  return present || files_write(path, data, length, FILES_PLAIN, error) ? g_steal_pointer(&digest)
+                                                                        : NULL;
 }
 
 static char *content_of(const char *path) {
@@ -52,21 +50,10 @@ static char *state_of(const GPtrArray *files, const char *dir, char *(*describe)
   return digest_list(states);
 }
 
-// Damage that leaves valid JSON must not turn a pass into a failure.
-static char *seal_of(const char *key, const char *body) {
-  g_autofree char *both = g_strconcat(key, body, NULL);
-  return digest_bytes(both, strlen(both));
-}
-
 static json_t *read_entry(const char *cache, const char *key) {
   g_autofree char *path = path_of(cache, "entries", key);
-  g_autofree char *text = NULL;
-  char *newline = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, '\n') : NULL;
-  if (!newline)
-    return NULL;
-  *newline = '\0';
-  g_autofree char *seal = seal_of(key, newline + 1);
-  return !strcmp(seal, text) ? json_loads(newline + 1, 0, NULL) : NULL;
+  g_autofree char *text = sealed_read(path, key);
+  return text ? json_loads(text, 0, NULL) : NULL;
 }
 
 json_t *cache_find(const char *cache, const char *key, const char *dir) {
@@ -92,10 +79,9 @@ void cache_store(const char *cache, const char *key, json_t *entry, const char *
   json_object_set_new(entry, "stamps", json_text(stamps));
   json_object_set_new(entry, "contents", json_text(contents));
   g_autofree char *body = json_line(entry);
-  g_autofree char *seal = seal_of(key, body);
-  g_autofree char *text = g_strconcat(seal, "\n", body, NULL);
   g_autofree char *path = path_of(cache, "entries", key);
-  add_file(path, text, strlen(text), NULL); // failing costs only a later compile
+  growth += (gint64)strlen(body) + DISK_BLOCK;
+  sealed_write(path, key, body, NULL); // failing costs only a later compile
 }
 
 GPtrArray *cache_files(const char *cache, const char *key) {

@@ -18,7 +18,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "4" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "5" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096, LONGEST_OUTPUT = 1 << 20 };
 
@@ -101,11 +101,15 @@ static void release(Builder *builder, const char *key, gboolean made) {
   g_cond_broadcast(&builder->released);
 }
 
+static gboolean keeps_artifact(const Recipe *recipe) {
+  return recipe->keep || probe_runs(recipe->probe, recipe->variant);
+}
+
 static char *key_of(const Builder *builder, const Recipe *recipe, const Command *command,
                     gboolean control) {
   g_autoptr(GPtrArray) parts = list_new();
   list_addf(parts, CACHE_FORMAT " %" G_GUINT64_FORMAT "%s", builder->memory,
-            recipe->keep && !probe_runs(recipe->probe, recipe->variant) ? " kept" : "");
+            keeps_artifact(recipe) ? " kept" : "");
   list_add(parts, recipe->toolkit->build);
   list_add(parts, recipe->host ? recipe->host->name : "");
   list_add(parts, control ? command->staged_text : recipe->probe->content);
@@ -165,7 +169,7 @@ static char *keep_artifact(const Builder *builder, const Recipe *recipe, const c
   char *data = NULL;
   gsize length = 0;
   g_autoptr(GError) error = NULL;
-  const gboolean needed = recipe->keep || probe_runs(recipe->probe, recipe->variant);
+  const gboolean needed = keeps_artifact(recipe);
   if (needed)
     g_file_get_contents(path, &data, &length, NULL);
   g_autoptr(GBytes) bytes = g_bytes_new_take(data, length);

@@ -21,7 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
 typedef struct {
   git_repository *repository;
   GPtrArray *wanted;     // absolute
-  gint64 entries, bytes; // so far; a small repository can name one tree a billion times
+  gint64 entries, bytes; // so far
+  gboolean counting;     // first, since a small repository can name one tree a billion times
 } Export;
 
 static gboolean is_wanted(const Export *export, const char *path) {
@@ -62,7 +63,7 @@ static gboolean write_tree(Export *export, const git_oid *id, const char *dir, G
   g_autoptr(git_tree) tree = NULL;
   if (!repository_check(git_tree_lookup(&tree, export->repository, id), UNREADABLE, error))
     return FALSE;
-  if (g_mkdir(dir, 0777) != 0)
+  if (!export->counting && g_mkdir(dir, 0777) != 0)
     return error_from_errno(error, "cannot create %s", dir);
   for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
     const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
@@ -77,7 +78,7 @@ static gboolean write_tree(Export *export, const git_oid *id, const char *dir, G
       return error_set(error, "its tree has over %d entries or %d GiB", UNPACK_MOST_ENTRIES,
                        UNPACK_MOST_GIB);
     if (type == GIT_OBJECT_TREE ? !write_tree(export, git_tree_entry_id(entry), path, error)
-                                : !write_blob(export, entry, path, error))
+                                : !export->counting && !write_blob(export, entry, path, error))
       return FALSE;
   }
   return !stop_requested() || error_set(error, "stopped");
@@ -89,6 +90,8 @@ gboolean export_commit(const git_commit *commit, const GPtrArray *wanted, const 
   g_autoptr(GPtrArray) paths = list_new();
   FOR_EACH (char, path, wanted)
     g_ptr_array_add(paths, g_canonicalize_filename(path, top));
-  return write_tree(&(Export){git_commit_owner(commit), paths, 0, 0}, git_commit_tree_id(commit),
-                    top, error);
+  const git_oid *tree = git_commit_tree_id(commit);
+  Export export = {.repository = git_commit_owner(commit), .wanted = paths}, count = export;
+  count.counting = TRUE;
+  return write_tree(&count, tree, top, error) && write_tree(&export, tree, top, error);
 }

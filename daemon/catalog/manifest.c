@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/parallel.h"
+#include "base/sealed.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "catalog/releases.h"
@@ -41,7 +42,8 @@ static gboolean is_manifest(const json_t *value) { return *json_get_text(value, 
 static json_t *read_components(const Manifest *manifest, const char *dir, GError **error) {
   g_autofree char *name = g_strdup_printf("redistrib_%s.json", manifest->label);
   g_autofree char *path = g_build_filename(dir, name, NULL);
-  g_autoptr(json_t) kept = json_load_file(path, 0, NULL);
+  g_autofree char *noted = sealed_read(path, name);
+  g_autoptr(json_t) kept = noted ? json_loads(noted, 0, NULL) : NULL;
   if (is_manifest(kept))
     return g_steal_pointer(&kept);
   g_autofree char *url = g_strconcat(manifest->mirror, name, NULL);
@@ -50,7 +52,7 @@ static json_t *read_components(const Manifest *manifest, const char *dir, GError
     return NULL;
   g_autoptr(json_t) fresh = json_loads(text, 0, NULL);
   if (is_manifest(fresh))
-    return json_save(fresh, path, error) ? g_steal_pointer(&fresh) : NULL;
+    return sealed_write(path, name, text, error) ? g_steal_pointer(&fresh) : NULL;
   g_autofree char *shown = download_public_url(url);
   error_set(error, "%s is not a release manifest; check the proxy and the mirror", shown);
   return NULL;

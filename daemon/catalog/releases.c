@@ -31,7 +31,10 @@ const char *releases_compiler(const char *list, const char *typed) {
   for (size_t i = 0; releases_cover(list) && i < G_N_ELEMENTS(releases); i++)
     if (!strcmp(releases[i].label, typed))
       return compiler_of(&releases[i], list);
-  return typed;
+  const char *counterpart = releases_cover(list) && !releases_counterpart(list, typed)
+                                ? releases_counterpart(releases_other(list), typed)
+                                : NULL;
+  return counterpart ? counterpart : typed;
 }
 
 char *releases_minor(const char *version) {

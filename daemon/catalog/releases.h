@@ -18,7 +18,8 @@ gboolean releases_cover(const char *list);
 // The compiler versions of every release, in order. Empty for a list that is not a toolkit's.
 GPtrArray *releases_versions(const char *list);
 
-// The compiler version of the release labelled `typed` (12.4.1), or else `typed` itself.
+// The compiler version of the release that `typed` names, by its label (12.4.1) or by its other
+// compiler's version; or else `typed` itself.
 const char *releases_compiler(const char *list, const char *typed);
 
 // The first release with this compiler; failing that, the nearest of its minor version, or NULL.

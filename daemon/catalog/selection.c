@@ -78,7 +78,9 @@ static void explain(const char *list, const GPtrArray *versions, const char *req
 GPtrArray *selection_resolve(const char *list, const GPtrArray *versions, const char *typed,
                              const char *where, GError **error) {
   g_autofree gboolean *marks = g_new0(gboolean, versions->len + 1);
-  g_autoptr(GPtrArray) requests = list_split(typed, ", \t");
+  g_autofree char *joined = g_strdup(typed);
+  text_edit(&joined, "(?i)\\b(cuda|nvcc|nvrtc)\\s+(?=v?\\d)", "\\1-");
+  g_autoptr(GPtrArray) requests = list_split(joined, ", \t");
   if (!requests->len) {
     explain(list, versions, typed, where, error);
     return NULL;

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/scratch.h"
+#include "base/sealed.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 
@@ -151,10 +152,22 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   return g_steal_pointer(&install);
 }
 
+// The note holds only while the headers beside it are as they were unpacked.
+static char *key_of_note(const char *dir) {
+  g_autofree char *headers = g_build_filename(dir, "include", NULL);
+  g_autoptr(GPtrArray) names = files_walk(headers);
+  g_autoptr(GPtrArray) stamps = list_new();
+  FOR_EACH (char, name, names) {
+    g_autofree char *path = g_build_filename(headers, name, NULL);
+    g_ptr_array_add(stamps, files_stamp(path));
+  }
+  return digest_list(stamps);
+}
+
 static char *noted_version(const char *dir) {
   g_autofree char *path = g_build_filename(dir, "version", NULL);
-  g_autofree char *text = text_read(path, NULL);
-  return text ? text_capture("\\A\\d+\\.\\d+\\.\\d+\\z", text, 0) : NULL;
+  g_autofree char *key = key_of_note(dir);
+  return sealed_read(path, key);
 }
 
 // Gives the library's version. Keeps it in `dir`, with any headers bundled in it (from 13.3).
@@ -169,7 +182,8 @@ static char *examine_nvrtc(const Home *home, const char *library, const char *di
   g_autofree char *version =
       ask((const char *[]){child_worker(), "nvrtc-identify", library, headers, NULL},
           "^V([\\d.]+)$", error);
-  if (!version || !files_write(note, version, strlen(version), FILES_PLAIN, error))
+  g_autofree char *key = key_of_note(staging);
+  if (!version || !sealed_write(note, key, version, error))
     return NULL;
   // The rename fails harmlessly if another process got there first.
   g_autofree char *theirs = noted_version(dir);

@@ -139,8 +139,7 @@ static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
   Bench *bench = round->bench;
   Task *task = compile->task;
   Trial *trial = built->probe->trial;
-  if (!built->probe->cached)
-    task_check_versions(task, trial);
+  task_check_versions(task, trial);
   HOLD(&bench->lock);
   g_ptr_array_add(task->builds, task->built = built);
   trial_set_text(&task->cell->inputs, task->built->probe->inputs);

@@ -54,10 +54,8 @@ static char *resolve(const Home *home, const Table *table, const char *typed) {
   order_sort(order, all);
   g_autofree char *clean = version_clean(typed);
   g_autofree char *named = select_one(home, table->list, all, typed);
-  if (!named) // one compiler's version names its release, and so the other compiler's version too
-    return releases_cover(table->list)
-               ? g_strdup(releases_counterpart(releases_other(table->list), clean))
-               : NULL;
+  if (!named)
+    return NULL;
   const gboolean is_prefix = strcmp(named, clean) != 0 && version_within(named, clean);
   char *tried = is_prefix ? select_one(home, table->list, table->versions, typed) : NULL;
   return tried ? tried : g_steal_pointer(&named);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "model/trial.h"
 #include "probe/flags.h"
 
 #include <string.h>
@@ -72,6 +73,9 @@ GBytes *source_read(const Probe *probe, const char *name, GError **error) {
   if (text_matches(CODE_FILE, name) && !memchr(bytes, 0, length)) {
     g_autofree char *raw = bytes;
     bytes = text_normalise(raw, length);
+    // Python rejects such a file, even for a byte in a comment.
+    if (text_matches("(?i)\\.py$", name) && !text_matches("\\A(.*\\n)?\\s*#.*coding[:=]", bytes))
+      trial_set_text(&bytes, bytes);
     length = strlen(bytes);
   }
   return g_bytes_new_take(bytes, length);
