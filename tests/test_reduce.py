@@ -63,3 +63,8 @@ def test_what_cannot_be_reduced(nvrtc):
     nvrtc.write("a.cu", "// probe.compiler: nvrtc\n#error\n")
     assert "is a script" in nvrtc.run("reduce", "s", status=2).stderr
     assert "a version that passes" in nvrtc.run("reduce", "a", status=2).stderr
+
+
+def test_a_time_limit(buried):
+    done = buried.json("reduce", "big", "--seconds", 1, "--output", "less.cu")
+    assert not done["finished"] and "~Shape" in (buried.root / "less.cu").read_text()

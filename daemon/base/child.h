@@ -23,7 +23,7 @@ typedef struct {
   const GPtrArray *argv; // argv[0] is a path, or a name on the PATH of `env`
   const GPtrArray *env;  // NAME=value; nothing else is inherited
   const char *dir;       // NULL: ours
-  const char *work;      // where it writes, which must not fill the disk; or NULL
+  const char *work;      // of a trial, which must not fill the disk, and gets a fair clock; or NULL
   double seconds;        // 0: no cap
   guint64 memory;        // resident bytes of the whole process tree; 0: no cap
 } ChildSpec;

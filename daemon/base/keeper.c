@@ -116,7 +116,7 @@ static ChildEnd check_time(Caps *caps, gint64 now) {
 // Gives the cap that the child is over, or CHILD_LOST for none.
 static ChildEnd check_caps(Caps *caps, gint64 now) {
   if (now >= caps->deadline)
-    return check_time(caps, now);
+    return *caps->work ? check_time(caps, now) : CHILD_TIMED_OUT;
   const gint64 room = *caps->work ? files_room(caps->work) : caps->room;
   if (room < caps->room / 2 && files_size(caps->work) > room)
     return CHILD_FILLED_DISK;

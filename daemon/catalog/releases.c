@@ -16,6 +16,10 @@ static const char *compiler_of(const Release *release, const char *list) {
   return !strcmp(list, LIST_NVCC) ? release->nvcc : release->nvrtc;
 }
 
+static const char *other_list(const char *list) {
+  return !strcmp(list, LIST_NVCC) ? LIST_NVRTC : LIST_NVCC;
+}
+
 gboolean releases_cover(const char *list) {
   return !strcmp(list, LIST_NVCC) || !strcmp(list, LIST_NVRTC);
 }
@@ -32,7 +36,7 @@ const char *releases_compiler(const char *list, const char *typed) {
     if (!strcmp(releases[i].label, typed))
       return compiler_of(&releases[i], list);
   const char *counterpart = releases_cover(list) && !releases_counterpart(list, typed)
-                                ? releases_counterpart(releases_other(list), typed)
+                                ? releases_counterpart(other_list(list), typed)
                                 : NULL;
   return counterpart ? counterpart : typed;
 }
@@ -58,10 +62,6 @@ const Release *releases_find(const char *list, const char *version) {
 const char *releases_counterpart(const char *list, const char *version) {
   const Release *release = releases_find(list, version);
   return release && !strcmp(compiler_of(release, list), version)
-             ? compiler_of(release, releases_other(list))
+             ? compiler_of(release, other_list(list))
              : NULL;
-}
-
-const char *releases_other(const char *list) {
-  return !strcmp(list, LIST_NVCC) ? LIST_NVRTC : LIST_NVCC;
 }

@@ -25,9 +25,6 @@ const char *releases_compiler(const char *list, const char *typed);
 // The first release with this compiler; failing that, the nearest of its minor version, or NULL.
 const Release *releases_find(const char *list, const char *version);
 
-// NVRTC's list for nvcc's, and the reverse.
-const char *releases_other(const char *list);
-
 // The other compiler's version in the release that has exactly this one, or NULL.
 const char *releases_counterpart(const char *list, const char *version);
 

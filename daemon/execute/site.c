@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 
-void site_free(Site *site) {
+static void site_free(Site *site) {
   g_free(site->devices);
   g_free(site->partition);
   g_free(site->constraint);

@@ -12,8 +12,6 @@ typedef struct {
   char *name;
 } Site;
 
-void site_free(Site *site);
-
 // The cluster's sites; or, where none is configured or `here` is set, this machine's first.
 GPtrArray *site_list(const Home *home, gboolean here);
 
