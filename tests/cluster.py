@@ -52,8 +52,8 @@ class Cluster:
             AuthInfo=socket={self.dir}/munge.socket StateSaveLocation={self.dir}/state
             SlurmdSpoolDir={self.dir}/spool-%n SlurmctldPidFile={self.dir}/controller.pid
             SlurmdPidFile={self.dir}/%n.pid ProctrackType=proctrack/linuxproc TaskPlugin=task/none
-            JobAcctGatherType=jobacct_gather/none MpiDefault=none MailProg=/bin/true ReturnToService=2
-            SlurmdParameters=config_overrides TaskProlog={prolog} KillWait=2
+            JobAcctGatherType=jobacct_gather/none MpiDefault=none MailProg=/bin/true
+            ReturnToService=2 SlurmdParameters=config_overrides TaskProlog={prolog} KillWait=2
             SchedulerParameters=batch_sched_delay=0,sched_interval=1"""
         lines = settings.split() + [
             f"NodeName={node} NodeHostname=127.0.0.1 NodeAddr=127.0.0.1 Port={free_port()} CPUs=2 "

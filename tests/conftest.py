@@ -1,5 +1,6 @@
 """Real toolkits, fetched once by cubisect itself and kept between runs."""
 
+import fcntl
 import os
 import shutil
 from pathlib import Path
@@ -31,9 +32,12 @@ class Toolkits:
 
     def get(self, compiler, *versions):
         prefixes = [self.lab.home / "store" / compiler / version for version in versions]
-        missing = [prefix.name for prefix in prefixes if not prefix.exists()]
-        if missing:
-            self.lab.run("fetch", compiler, *missing, "--from", "conda" if HAS_CONDA else "pip")
+        if not all(prefix.exists() for prefix in prefixes):
+            with (KEPT / "lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in several processes
+                self.lab.run(
+                    "fetch", compiler, *versions, "--from", "conda" if HAS_CONDA else "pip"
+                )
         return prefixes
 
 

@@ -1,6 +1,6 @@
 #!/bin/sh
-# The long forms: `tests` takes about half an hour, and `fuzz` ten minutes for each of five parsers.
-# With no argument, both.
+# The long forms: `tests` runs the fault tests at length, and `fuzz` gives each of five parsers
+# ten minutes. With no argument, both.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 [ "${1-}" != tests ] || exit 0
 
 deploy/install-packages.sh clang-14 libclang-rt-14-dev
-build=build-tests/fuzzing
+build='build-tests/fuzzing'
 cmake -S . -B $build --log-level=WARNING -DCUBISECT_TESTS=ON -DCMAKE_C_COMPILER=clang-14 \
   -DCMAKE_BUILD_TYPE=RelWithDebInfo \
   -DCMAKE_C_FLAGS='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'

@@ -61,6 +61,8 @@ def test_measured_outcomes(lab, toolkits, row):
         use_real_gpu(lab)
     versions = toolkits.versions(row["compiler"])
     lab.use(*toolkits.get(row["compiler"], *versions))
+    if KINDS.get(row["probe"]) == "out-of-memory":
+        lab.configure("[cubisect]\ncompile-memory-mib = 1024")  # it runs away just the same
     pick = f"{row['probe']}:{row['variant']}"
     cells = lab.cells(pick, *CORPUS)
     too_old = {c["versions"]["toolkit"] for c in cells if "unsupported GNU" in (c["reason"] or "")}

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, ROOT, answer
 
+pytestmark = pytest.mark.xdist_group("deploy")  # so that its packages are built once
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|nss_.*))\.so")
 
 on_debian = pytest.mark.skipif(not shutil.which("dpkg"), reason="packages are made with dpkg")

@@ -45,7 +45,8 @@ def small_home(lab, shell, mib):
 
 
 def inside(lab, shell, statement):
-    code = f"import sqlite3; print(sqlite3.connect('{lab.home}/cubisect.db').execute(\"{statement}\").fetchall())"
+    database = f"sqlite3.connect('{lab.home}/cubisect.db')"
+    code = f"import sqlite3; print({database}.execute({statement!r}).fetchall())"
     return shell(f"{sys.executable} <<'END'\n{code}\nEND").stdout.strip()
 
 

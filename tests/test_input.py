@@ -10,9 +10,9 @@ import subprocess
 import zipfile
 
 import pytest
-from harness import LONG, answer
+from harness import LONG
 from test_git_axis import Repo, use
-from test_pack import NEWER, carry, packed  # noqa: F401
+from test_pack import NEWER
 
 HABITS = [
     lambda text: text.replace(b"\n", b"\r\n"),
@@ -129,12 +129,3 @@ def test_a_git_tree_of_a_billion_entries(lab):
     done = lab.run("fetch", "lib", status=2)
     assert "over 200000 entries" in done.stdout + done.stderr
     assert [*lab.home.glob("store/lib/[!.]*"), *lab.home.glob("store/.staging/*")] == []
-
-
-def test_results_with_a_hole_are_imported_as_far_as_they_are_whole(packed):  # noqa: F811
-    results = carry(packed)
-    whole = results.read_bytes()
-    results.write_bytes(whole[:700] + bytes(512) + b"\n" + whole)
-    done = packed.run("import", results)
-    assert "1 damaged lines were left out" in done.stderr
-    assert answer(packed.verdict("faults")) == ("regressed", "12.2.140", "12.4.127", None)

@@ -124,8 +124,8 @@ def test_migrating(lab):
     with closing(sqlite3.connect(shutil.copy(DATA / "1.db", lab.home / "cubisect.db"))) as db, db:
         db.execute(
             """WITH RECURSIVE copies(n) AS (SELECT 1 UNION SELECT n + 1 FROM copies WHERE n < 1500)
-            INSERT INTO trials SELECT NULL, cell_id, uid || n, run, at, machine, outcome, stage, kind,
-            symptom, alone, signature, reason, metrics, '', '[]', '' FROM trials, copies"""
+            INSERT INTO trials SELECT NULL, cell_id, uid || n, run, at, machine, outcome, stage,
+            kind, symptom, alone, signature, reason, metrics, '', '[]', '' FROM trials, copies"""
         )
     found = trial_of(lab, ["first-bad", "dtor"], ["dtor", "faults"])
     assert found == [("regressed", "12.9.86", "13.0.48", None)] * 2

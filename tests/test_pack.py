@@ -116,3 +116,12 @@ def test_a_stopped_pack_leaves_nothing_behind(nvrtc):
         assert node.wait() == 130
     assert (nvrtc.processes(), list((nvrtc.root / "node/tmp").iterdir())) == ([], [])
     assert nvrtc.json("import", "node/my work.pack.results")["added"] == 0
+
+
+def test_results_with_a_hole_are_imported_as_far_as_they_are_whole(packed):
+    results = carry(packed)
+    whole = results.read_bytes()
+    results.write_bytes(whole[:700] + bytes(512) + b"\n" + whole)
+    done = packed.run("import", results)
+    assert "1 damaged lines were left out" in done.stderr
+    assert answer(packed.verdict("faults")) == ("regressed", "12.2.140", "12.4.127", None)

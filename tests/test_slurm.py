@@ -35,7 +35,7 @@ def use_slurm(lab, settings=""):
 
 
 def gated(lab, count=16):
-    """Cells that note their start and then wait for the file `open`. Two tasks' worth, by default."""
+    """Cells that note their start and then wait for the file `open`. Eight make a task."""
     lab.axis(range(1, count + 1))
     lab.script(
         f"echo $V >> {lab.root}/started; trap 'exit 1' TERM\n"

@@ -103,11 +103,13 @@ gboolean queue_has(const char *name, char **waiting) {
   list_addf(argv, "--name=%s", name);
   g_autoptr(GError) error = NULL;
   g_autofree char *listing = ask(argv, &error);
-  *waiting = !listing ? g_strdup(error->message)
-             : text_matches("^RUNNING", listing)
-                 ? NULL
-                 : text_capture("^PENDING (?!None)(.+)", listing, 1);
-  return !listing || text_matches("^(?!COMPLETING)\\w", listing);
+  if (!listing) {
+    *waiting = g_strdup(error ? error->message : NULL);
+    return TRUE;
+  }
+  *waiting =
+      text_matches("^RUNNING", listing) ? NULL : text_capture("^PENDING (?!None)(.+)", listing, 1);
+  return text_matches("^(?!COMPLETING)\\w", listing);
 }
 
 void queue_cancel(const char *name) {

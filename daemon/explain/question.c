@@ -182,7 +182,7 @@ Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
     posed = options->good && question->entries->len && !*packed
                 ? pose_bounds(question, bench->home, variant, options, error)
                 : (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
-  if (posed)
+  if (question->entry)
     sites_visit_like(bench, question->entry->verdict->series->held);
   return posed ? g_steal_pointer(&question) : NULL;
 }
