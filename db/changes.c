@@ -49,9 +49,11 @@ GPtrArray *changes_like(Db *db, const Change *like) {
                 "ttttt", like->probe, like->variant, like->axis, like->gpu, like->arch));
 }
 
+#define NEWS(condition)                                                                            \
+  "SELECT " COLUMNS ", id FROM changes WHERE weight != 'silent' AND " condition                    \
+  " ORDER BY at DESC, id DESC"
+
 GPtrArray *changes_news(Db *db, const char *probe, gint64 since) {
-  return read_changes(db, query(db,
-                                "SELECT " COLUMNS ", id FROM changes WHERE at >= ?1 AND weight != "
-                                "'silent' AND (?2 = '' OR probe = ?2) ORDER BY at DESC, id DESC",
-                                "it", since, probe ? probe : ""));
+  return read_changes(db, probe ? query(db, NEWS("probe = ? AND +at >= ?"), "ti", probe, since)
+                                : query(db, NEWS("at >= ?"), "i", since));
 }

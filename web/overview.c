@@ -50,23 +50,34 @@ static gboolean is_wanted(const Visit *visit, const Entry *entry) {
   return strstr(folded, g_strstrip(part)) != NULL;
 }
 
-static gboolean is_news(const json_t *night, const Entry *entry) {
-  FOR_JSON(change, night, "news")
-  if (json_says(change, "probe", entry->probe) && json_says(change, "variant", entry->variant) &&
-      json_says(change, "list", entry->list) &&
+// Probe -> last night's changes to it.
+static json_t *news_by_probe(const json_t *night) {
+  json_t *news = json_object();
+  FOR_JSON(change, night, "news") {
+    const char *probe = json_get_text(change, "probe");
+    if (!json_object_get(news, probe))
+      json_object_set_new(news, probe, json_array());
+    json_array_append(json_object_get(news, probe), change);
+  }
+  return news;
+}
+
+static gboolean is_news(const json_t *news, const Entry *entry) {
+  FOR_JSON(change, news, entry->probe)
+  if (json_says(change, "variant", entry->variant) && json_says(change, "list", entry->list) &&
       (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(entry))))
     return TRUE;
   return FALSE;
 }
 
 // Last night's first, then in the order of `statuses`. Otherwise the order stays.
-static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *night) {
+static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *news) {
   g_autofree guint *ranks = g_new0(guint, entries->len);
   for (guint i = 0; i < entries->len; i++) {
     const Entry *entry = entries->pdata[i];
     for (ranks[i] = 1; !has_status(entry->verdict, statuses[ranks[i]]);)
       ranks[i]++;
-    ranks[i] += is_news(night, entry) ? 0 : (guint)G_N_ELEMENTS(statuses);
+    ranks[i] += is_news(news, entry) ? 0 : (guint)G_N_ELEMENTS(statuses);
   }
   GPtrArray *sorted = g_ptr_array_new();
   for (guint rank = 0; rank < 2 * G_N_ELEMENTS(statuses); rank++)
@@ -76,18 +87,18 @@ static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *night) {
   return sorted;
 }
 
-static json_t *row_json(const Table *table, const Entry *entry, const json_t *night) {
+static json_t *row_json(const Table *table, const Entry *entry, const json_t *news) {
   g_autofree char *summary = wording_summary(entry->verdict);
   g_autofree char *conditions = matrix_own_conditions(table, entry);
   return json_pack("{so so so ss sb sb so so so so}", "probe", json_text(entry->probe), "variant",
                    json_text(entry->variant), "title", json_text_or_null(entry->title), "status",
                    status_names[entry->verdict->status], "flaky", entry->verdict->flaky, "new",
-                   is_news(night, entry), "summary", json_text(summary), "conditions",
+                   is_news(news, entry), "summary", json_text(summary), "conditions",
                    json_text_or_null(conditions), "note", json_text(entry->note), "cells",
                    grid_cells(entry, table->versions));
 }
 
-static json_t *tables_json(const GPtrArray *entries, const json_t *night) {
+static json_t *tables_json(const GPtrArray *entries, const json_t *news) {
   json_t *all = json_array();
   g_autoptr(GPtrArray) tables = matrix_tables(entries);
   FOR_EACH (Table, table, tables) {
@@ -95,7 +106,7 @@ static json_t *tables_json(const GPtrArray *entries, const json_t *night) {
     g_ptr_array_remove_range(table->versions, 0, older);
     json_t *rows = json_array();
     FOR_EACH (Entry, entry, table->entries)
-      json_array_append_new(rows, row_json(table, entry, night));
+      json_array_append_new(rows, row_json(table, entry, news));
     json_array_append_new(all, json_pack("{ss ss so so si so}", "list", table->list, "axis",
                                          ((Entry *)table->entries->pdata[0])->verdict->series->axis,
                                          "conditions", json_text_or_null(table->held), "versions",
@@ -155,7 +166,8 @@ json_t *overview_json(Visit *visit, GError **error) {
     status = visit->entries->len > FEW_ROWS && !*name ? "attention" : "all";
   json_t *night = night_json(visit), *counts = json_object();
   g_autoptr(GPtrArray) wanted = filtered(visit, status, counts);
-  g_autoptr(GPtrArray) rows = by_urgency(wanted, night);
+  g_autoptr(json_t) news = news_by_probe(night);
+  g_autoptr(GPtrArray) rows = by_urgency(wanted, news);
   const guint pages = MAX(1, (rows->len + PAGE_ROWS - 1) / PAGE_ROWS);
   page = MIN(page, pages);
   g_ptr_array_remove_range(rows, 0, (guint)(page - 1) * PAGE_ROWS);
@@ -164,5 +176,5 @@ json_t *overview_json(Visit *visit, GError **error) {
                    json_list(visit->problems), "total", (int)visit->entries->len, "counts", counts,
                    "choices", choices_json(visit->entries), "filter", "status", status, "axis",
                    visit_param(visit, "axis"), "gpu", visit_param(visit, "gpu"), "name", name,
-                   "page", (int)page, "pages", (int)pages, "tables", tables_json(rows, night));
+                   "page", (int)page, "pages", (int)pages, "tables", tables_json(rows, news));
 }
