@@ -23,7 +23,7 @@ def link_nvrtc(prefix, into):
 @pytest.fixture
 def near(toolkits, tmp_path):
     """A directory on the toolkits' file system, so that they can be hard-linked into it."""
-    place = toolkits.lab.root / "layouts" / tmp_path.name
+    place = toolkits.lab.root / "layouts" / f"{os.getpid()}-{tmp_path.name}"
     shutil.rmtree(place, ignore_errors=True)
     yield place
     shutil.rmtree(place, ignore_errors=True)
