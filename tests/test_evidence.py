@@ -193,3 +193,19 @@ def test_retract_sets_aside_and_deletes_nothing(lab):
     assert lab.json("retract", machine, "--undo") == {"restored": count}
     assert lab.verdict("s")["first_bad"] == "2"
     assert machine in lab.refusal("retract", "no-such-node")
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_symptom_that_cannot_be_searched_for_gives_no_evidence(lab, status):
+    lab.axis([1])
+    lab.script(f"# probe.symptom: ^(a+)+$|broken\necho {'a' * 40}b; echo broken; exit {status}")
+    assert lab.outcomes() == ["error"]
+    assert "simplify" in lab.json("show", "s")["trials"][0]["reason"]
+
+
+def test_a_symptom_deep_in_long_diagnostics(nvrtc):
+    noise = f'#pragma message("{"x" * 2000}")\n' * 300
+    head = "// probe.compiler: nvrtc\n// probe.symptom: needle\n"
+    nvrtc.write("a.cu", f'{head}{noise}#pragma message("needle")\n{noise}')
+    for _ in ("compiled", "cached"):
+        assert set(nvrtc.outcomes()) == {"compile-error"}

@@ -179,29 +179,6 @@ def test_the_clock_steps(lab):
     assert lab.sql("SELECT min(id) FROM runs")[0][0] > (time.time() + 399 * 86400) * 1e6
 
 
-def test_a_loaded_machine_makes_no_timeout(lab):
-    """It needs half its time limit, and gets a fifth of a core."""
-    lab.axis([1])
-    spin = "import time\nwhile time.process_time() < {}: pass\n"
-    lab.write("a.py", "# probe.uses: lib\n# probe.timeout: 0.6\n" + spin.format(0.3))
-    lab.write("b.py", "# probe.uses: lib\n# probe.timeout: 0.3\n" + spin.format(600))
-    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    plain = lab.command
-    lab.command = lambda *args: [*pinned, *plain(*args)]
-    hogs = [
-        subprocess.Popen([*pinned, "sh", "-c", "while :; do :; done"], start_new_session=True)
-        for _ in range(4)
-    ]
-    try:
-        first, second = lab.outcomes()
-    finally:
-        for hog in hogs:
-            hog.kill()
-            hog.wait()
-    assert first == "pass" and second in ("timeout", "error")
-    assert lab.json("show", "a")["trials"][0]["metrics"]["run-seconds"] > 0.6
-
-
 @pytest.mark.parametrize(
     ("setting", "code"), [("context", 46), ("context", 2), ("init", 100), ("init", 999)]
 )

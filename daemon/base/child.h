@@ -16,9 +16,6 @@ typedef enum {
   CHILD_FILLED_DISK, // or something else did
 } ChildEnd;
 
-// A child that had a core for this much of its time was not held back by other work.
-#define CHILD_BUSY_SHARE 0.8
-
 typedef struct {
   const GPtrArray *argv; // argv[0] is a path, or a name on the PATH of `env`
   const GPtrArray *env;  // NAME=value; nothing else is inherited

@@ -4,7 +4,9 @@
 
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/processes.h"
+#include "base/stopwatch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,10 +33,17 @@ enum {
 #define PREFIX "CHILD_"
 
 enum { ARG_TIME, ARG_MEMORY, ARG_DIR, ARG_WORK, ARG_COMMAND };
-enum { MOST_STRETCH = 10, FILE_SHARE = 4, LEAST_ROOM = 1 << 20 };
+enum {
+  FEWEST_LOOKS = 32,
+  SHORTEST_PAUSE_US = 5000,
+  MOST_STRETCH = 10,
+  FILE_SHARE = 4,
+  LEAST_ROOM = 1 << 20
+};
 
 typedef struct {
-  gint64 start, allowed, deadline, next_look; // microseconds
+  gint64 start, allowed, next_look; // microseconds
+  Stopwatch stopwatch;
   guint64 memory;
   const char *work; // or ""
   gint64 room;      // on its disk, at the start
@@ -98,47 +107,53 @@ static gboolean reap(pid_t child, KeeperReport *report) {
   return FALSE;
 }
 
-// Looking reads all of /proc, so it is put off while the cap is out of reach.
-static gint64 pause_for(guint64 room, gint64 cost) {
-  const gint64 safe = MAX((gint64)(room / MOST_BYTES_A_US), cost * WATCH_SHARE);
-  return CLAMP(safe, WATCH_US, RAREST_WATCH_US);
+// Looking reads all of /proc, so it is put off while the caps are out of reach.
+static void plan_look(Caps *caps, guint64 resident, gint64 cost, gint64 now) {
+  const gint64 safe =
+      MAX((gint64)((caps->memory - resident) / MOST_BYTES_A_US), cost * WATCH_SHARE);
+  gint64 pause = CLAMP(safe, WATCH_US, RAREST_WATCH_US);
+  if (caps->allowed)
+    pause = MIN(pause, MIN(caps->allowed / FEWEST_LOOKS, caps->allowed - caps->stopwatch.spent));
+  caps->next_look = caps->allowed || caps->memory < G_MAXUINT64
+                        ? now + MAX(pause, SHORTEST_PAUSE_US)
+                        : G_MAXINT64;
 }
 
-// A child that has been kept waiting for a core gets the time that it has missed.
-static ChildEnd check_time(Caps *caps, gint64 now) {
-  const gint64 used = (gint64)(processes_usage().cpu_seconds * G_USEC_PER_SEC);
-  if ((double)used >= CHILD_BUSY_SHARE * (double)caps->allowed || !processes_are_eager())
+// Only a trial is judged by its time, so only a trial gets back what the machine's load has taken.
+static ChildEnd check_time(const Caps *caps, gint64 now) {
+  if (!caps->allowed || now - caps->start < caps->allowed)
+    return CHILD_LOST;
+  if (!*caps->work || caps->stopwatch.spent >= caps->allowed)
     return CHILD_TIMED_OUT;
-  caps->deadline = now + caps->allowed - used;
   return now - caps->start > MOST_STRETCH * caps->allowed ? CHILD_STARVED : CHILD_LOST;
 }
 
 // Gives the cap that the child is over, or CHILD_LOST for none.
 static ChildEnd check_caps(Caps *caps, gint64 now) {
-  if (now >= caps->deadline)
-    return *caps->work ? check_time(caps, now) : CHILD_TIMED_OUT;
   const gint64 room = *caps->work ? files_room(caps->work) : caps->room;
   if (room < caps->room / 2 && files_size(caps->work) > room)
     return CHILD_FILLED_DISK;
   if (now < caps->next_look)
     return CHILD_LOST;
-  const guint64 resident = processes_usage().resident;
-  if (resident > caps->memory)
+  const Usage usage = processes_usage();
+  if (usage.resident > caps->memory)
     return CHILD_OUT_OF_MEMORY;
-  caps->next_look = now + pause_for(caps->memory - resident, g_get_monotonic_time() - now);
-  return CHILD_LOST;
+  stopwatch_read(&caps->stopwatch, &usage, (int)parallel_cores(), caps->next_look, now);
+  plan_look(caps, usage.resident, g_get_monotonic_time() - now, now);
+  return check_time(caps, now);
 }
 
 static KeeperReport watch(pid_t child, int signals, Caps *caps) {
   KeeperReport report = {.end = CHILD_LOST};
   while (!reap(child, &report)) {
-    const gint64 now = g_get_monotonic_time();
-    report.end = check_caps(caps, now);
+    report.end = check_caps(caps, g_get_monotonic_time());
+    if (report.end == CHILD_TIMED_OUT)
+      reap(child, &report); // it may have ended while we looked
     if (report.end != CHILD_LOST)
       break;
     struct pollfd fds[] = {{.fd = CONTROL_FD, .events = POLLIN}, {.fd = signals, .events = POLLIN}};
     const gint64 wait =
-        MIN(MIN(caps->deadline, caps->next_look) - now, *caps->work ? WATCH_US : G_MAXINT);
+        MIN(caps->next_look - g_get_monotonic_time(), *caps->work ? WATCH_US : G_MAXINT);
     poll(fds, G_N_ELEMENTS(fds), (int)(MAX(wait, 0) / 1000 + 1));
     struct signalfd_siginfo info;
     if (fds[0].revents ||
@@ -158,13 +173,10 @@ static Caps caps_of(char **args) {
                .memory = g_ascii_strtoull(args[ARG_MEMORY], NULL, 10),
                .work = args[ARG_WORK],
                .room = files_room(args[ARG_WORK])};
-  caps.deadline = caps.allowed ? caps.start + caps.allowed : G_MAXINT64;
-  caps.next_look = caps.memory ? caps.start + pause_for(caps.memory, 0) : G_MAXINT64;
+  caps.memory = caps.memory ? caps.memory : G_MAXUINT64;
+  caps.stopwatch.read_at = caps.start;
+  plan_look(&caps, 0, 0, caps.start);
   return caps;
-}
-
-static double seconds_of(struct timeval time) {
-  return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
 }
 
 int keeper_main(char **args) {
@@ -189,8 +201,6 @@ int keeper_main(char **args) {
     report = watch(child, signals, &caps);
   report.seconds = (double)(g_get_monotonic_time() - caps.start) / G_USEC_PER_SEC;
   processes_kill_descendants();
-  struct rusage usage;
-  getrusage(RUSAGE_CHILDREN, &usage);
-  report.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+  report.cpu_seconds = processes_reaped_seconds();
   return send(CONTROL_FD, &report, sizeof report, MSG_NOSIGNAL) == sizeof report ? 0 : 1;
 }

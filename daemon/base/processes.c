@@ -5,12 +5,13 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // The fields of a stat file, counted from the end of the name.
 enum { STATE = 1, PARENT, SESSION = 4, FIRST_TIME = 12, LAST_TIME = 15, PAGES = 22 };
-enum { SAMPLES = 9, SAMPLE_US = 5000 };
+enum { KILL_ROUNDS = 9 };
 
 typedef struct {
   int pid, parent, session;
@@ -55,36 +56,35 @@ static GArray *descendants(void) {
   return ours;
 }
 
+static void count_threads(int pid, Usage *usage) {
+  g_autofree char *dir = g_strdup_printf("/proc/%d/task", pid);
+  g_autoptr(GArray) threads = read_all(dir);
+  for (guint i = 0; i < threads->len; i++) {
+    usage->runnable += g_array_index(threads, Process, i).state == 'R';
+    usage->on_disk += g_array_index(threads, Process, i).state == 'D';
+  }
+}
+
+static double seconds_of(struct timeval time) {
+  return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+double processes_reaped_seconds(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+}
+
 Usage processes_usage(void) {
   g_autoptr(GArray) ours = descendants();
-  Usage usage = {0};
+  Usage usage = {.cpu_seconds = processes_reaped_seconds()};
   for (guint i = 0; i < ours->len; i++) {
-    usage.resident += g_array_index(ours, Process, i).pages * (guint64)sysconf(_SC_PAGESIZE);
-    usage.cpu_seconds +=
-        (double)g_array_index(ours, Process, i).ticks / (double)sysconf(_SC_CLK_TCK);
+    const Process *process = &g_array_index(ours, Process, i);
+    usage.resident += process->pages * (guint64)sysconf(_SC_PAGESIZE);
+    usage.cpu_seconds += (double)process->ticks / (double)sysconf(_SC_CLK_TCK);
+    count_threads(process->pid, &usage);
   }
   return usage;
-}
-
-static gboolean any_is_eager(void) {
-  g_autoptr(GArray) ours = descendants();
-  for (guint i = 0; i < ours->len; i++) {
-    g_autofree char *dir = g_strdup_printf("/proc/%d/task", g_array_index(ours, Process, i).pid);
-    g_autoptr(GArray) threads = read_all(dir);
-    for (guint n = 0; n < threads->len; n++)
-      if (strchr("RD", g_array_index(threads, Process, n).state))
-        return TRUE;
-  }
-  return FALSE;
-}
-
-gboolean processes_are_eager(void) {
-  int eager = 0;
-  for (int i = 0; i < SAMPLES; i++) {
-    eager += any_is_eager();
-    g_usleep(SAMPLE_US);
-  }
-  return eager > SAMPLES / 2;
 }
 
 // Orphans come to us, so having no child means having no descendant.
@@ -101,7 +101,7 @@ void processes_kill_descendants(void) {
 }
 
 void processes_kill_session(int session) {
-  for (int round = 0, killed = 1; killed && round < SAMPLES; round++) { // they may be forking
+  for (int round = 0, killed = 1; killed && round < KILL_ROUNDS; round++) { // they may be forking
     g_autoptr(GArray) all = read_all("/proc");
     killed = 0;
     for (guint i = 0; i < all->len; i++) {

@@ -4,15 +4,16 @@
 #include <glib.h>
 
 typedef struct {
-  guint64 resident; // bytes
-  double cpu_seconds;
+  guint64 resident;      // bytes
+  double cpu_seconds;    // of those that have ended too
+  int runnable, on_disk; // threads that have or want a core; that wait for a disk
 } Usage;
 
-// Of all our descendants that are alive, with the time of the children that they have waited for.
+// Of all our descendants, at this moment.
 Usage processes_usage(void);
 
-// Whether any of them is mostly ready to run, or waiting for a disk. Takes a moment.
-gboolean processes_are_eager(void);
+// The CPU time of those that we have waited for.
+double processes_reaped_seconds(void);
 
 // Kills and reaps them. We must be their subreaper.
 void processes_kill_descendants(void);

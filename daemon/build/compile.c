@@ -18,9 +18,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "5" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "6" // raise it when the same compile would be judged differently
 
-enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096, LONGEST_OUTPUT = 1 << 20 };
+enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096 };
 
 struct Builder {
   const char *cache, *scratch;
@@ -263,8 +263,7 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
     g_autofree char *work_prefix = g_strconcat(work, "/", NULL);
     g_autofree char *log = text_replace(result->output, work_prefix, "");
     trial_set_text(&result->output, log);
-    g_autofree char *abridged = text_abridge(log, LONGEST_OUTPUT);
-    trial_set_text(&compiled->output, abridged);
+    trial_set_text(&compiled->output, log); // whole: the symptom may be anywhere in it
     diagnose_compile(compiled->trial, result, recipe_uses_nvrtc(recipe->probe), retry);
     json_object_set_new(compiled->trial->metrics, "compile-seconds",
                         json_real(result->cpu_seconds));

@@ -4,6 +4,9 @@
 
 #include <signal.h>
 
+// A child that had a core for this much of its time was not held back by other work.
+#define BUSY_SHARE 0.8
+
 // Only on lines that are not indented: compilers indent the source that they quote.
 static const char machine_trouble[] =
     "^(?=\\S).*\\K(No space left on device|Disk quota exceeded|Input/output error|"
@@ -21,7 +24,7 @@ static gboolean says_nothing(const ChildResult *result, gboolean failed_before, 
     return result->code == SIGXFSZ ||
            (sent_from_outside(result->code) && !(failed_before && is_probe));
   case CHILD_TIMED_OUT:
-    return !failed_before && result->cpu_seconds < CHILD_BUSY_SHARE * result->seconds;
+    return !failed_before && result->cpu_seconds < BUSY_SHARE * result->seconds;
   case CHILD_EXITED:
   case CHILD_OUT_OF_MEMORY:
   case CHILD_FLOODED:

@@ -108,9 +108,20 @@ void trial_check_limit(Trial *trial, const char *name, double value, double most
 }
 
 void trial_match_symptom(Trial *trial, const GRegex *symptom, const char *output) {
-  trial->symptom =
-      symptom && trial->outcome == OUTCOME_FAIL &&
-      (g_regex_match(symptom, output, 0, NULL) || g_regex_match(symptom, trial->reason, 0, NULL));
+  trial->symptom = FALSE;
+  if (!symptom || !outcome_is_evidence(trial->outcome))
+    return;
+  const gboolean failed = trial->outcome == OUTCOME_FAIL;
+  const char *const texts[] = {output, failed ? trial->reason : ""};
+  g_autoptr(GError) error = NULL;
+  gboolean found = FALSE;
+  for (size_t i = 0; i < G_N_ELEMENTS(texts) && !found && !error; i++)
+    found = g_regex_match_full(symptom, texts[i], -1, 0, 0, NULL, &error);
+  if (error)
+    trial_set_aside(trial, OUTCOME_ERROR, "cannot tell whether the symptom shows; simplify it (%s)",
+                    error->message);
+  else
+    trial->symptom = failed && found;
 }
 
 gboolean signatures_agree(const char *a, const char *b) {

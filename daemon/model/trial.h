@@ -59,6 +59,7 @@ void trial_fail(Trial *trial, Kind kind, const char *reason);
 void trial_check_limit(Trial *trial, const char *name, double value, double most);
 
 // Notes whether a failure shows `symptom` (which may be NULL) in `output` or its reason.
+// Where the search gives up, a pass or a failure becomes an error.
 void trial_match_symptom(Trial *trial, const GRegex *symptom, const char *output);
 
 void trial_set_log(Trial *trial, const char *output);
