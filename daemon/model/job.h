@@ -6,6 +6,8 @@
 //   main      which of the files to load                             kernels and modules
 //   control   a file name (kernel, module, program) or shell command (script) that must pass
 //   gpu       it needs the GPU, and so runs while nothing else does
+//   try_without_gpu  programs: there is no GPU here, so run it only to see whether it needs one. If
+//             it asks for the driver, its trial is a skip of the kind "no-gpu"
 //   alone     a kernel gets a fresh process
 //   trials, seconds, symptom, requires (comparisons with sm or driver)
 //   grid, block (three numbers each), shared, kernel_ms (a limit)    kernels

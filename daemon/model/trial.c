@@ -1,17 +1,18 @@
 #include "model/trial.h"
 
+#include "base/list.h"
 #include "base/text.h"
 #include "model/cuda_errors.h"
 
 #include <string.h>
 
-enum { LONGEST_LOG = 32768, SHORTEST_CUT = 140, CUT_SLACK = 8 };
+enum { LONGEST_LOG = 32768, SHORTEST_CUT = 140, CUT_SLACK = 8, MOST_SUSPECT_LINES = 20 };
 
 const char *const outcome_names[] = {"waiting", "pass", "fail", "skip", "error", NULL};
 const char *const stage_names[] = {"compile", "run", NULL};
 const char *const kind_names[] = {
-    "",      "compile-error", "crash",        "timeout", "out-of-memory",
-    "limit", "cuda-error",    "wrong-result", "exit",    NULL};
+    "",           "compile-error", "crash", "timeout", "out-of-memory", "limit",
+    "cuda-error", "wrong-result",  "exit",  "missing", "no-gpu",        NULL};
 
 Trial *trial_new(Stage stage) {
   Trial *trial = g_new0(Trial, 1);
@@ -86,6 +87,36 @@ static char *normalise(const char *diagnostic) {
   return g_strstrip(text);
 }
 
+void trial_skip_missing(Trial *trial, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree char *reason = g_strdup_vprintf(format, args);
+  va_end(args);
+  conclude(trial, OUTCOME_SKIP, KIND_MISSING, reason);
+  g_autofree char *diagnostic = normalise(trial->reason);
+  g_free(trial->signature);
+  trial->signature = g_strdup_printf("%s: %s", kind_names[KIND_MISSING], diagnostic);
+}
+
+void trial_skip_no_gpu(Trial *trial) {
+  conclude(trial, OUTCOME_SKIP, KIND_NO_GPU, "it compiles, and needs a GPU to run");
+}
+
+void trial_note_suspect_lines(Trial *trial, const GPtrArray *lines) {
+  if (trial->outcome != OUTCOME_PASS || !lines->len)
+    return;
+  g_autoptr(GPtrArray) signatures = list_new();
+  FOR_EACH (char, line, lines) {
+    g_autofree char *printable = text_printable(line);
+    g_autofree char *signature = normalise(printable);
+    if (signatures->len < MOST_SUSPECT_LINES)
+      list_add_once(signatures, signature);
+  }
+  list_sort(signatures, strcmp);
+  g_autofree char *joined = list_join(signatures, "\n");
+  trial_set_text(&trial->signature, joined);
+}
+
 void trial_fail(Trial *trial, Kind kind, const char *reason) {
   conclude(trial, OUTCOME_FAIL, kind, reason);
   const int code = kind == KIND_CUDA_ERROR ? cuda_error_find(trial->reason) : 0;
@@ -155,13 +186,19 @@ json_t *trial_to_json(const Trial *trial) {
                    "log", trial->log, "metrics", trial->metrics, "loaded", trial->loaded);
 }
 
+static gboolean kind_fits(Outcome outcome, Kind kind) {
+  if (kind == KIND_MISSING || kind == KIND_NO_GPU)
+    return outcome == OUTCOME_SKIP;
+  return (outcome == OUTCOME_FAIL) == (kind != KIND_NONE);
+}
+
 Trial *trial_from_json(const json_t *json) {
   const int outcome = text_index(json_get_text(json, "outcome"), outcome_names);
   const int stage = text_index(json_get_text(json, "stage"), stage_names);
   const int kind = text_index(json_get_text(json, "kind"), kind_names);
   json_t *metrics = json_object_get(json, "metrics"), *loaded = json_object_get(json, "loaded");
   if (outcome <= OUTCOME_WAITING || stage < 0 || kind < 0 ||
-      (outcome == OUTCOME_FAIL) != (kind != KIND_NONE) || !*json_get_text(json, "uid") ||
+      !kind_fits((Outcome)outcome, (Kind)kind) || !*json_get_text(json, "uid") ||
       !json_is_object(metrics) || !json_is_array(loaded))
     return NULL;
   Trial *trial = g_new0(Trial, 1);

@@ -23,6 +23,9 @@ typedef enum {
   KIND_CUDA_ERROR,
   KIND_WRONG_RESULT,
   KIND_EXIT,
+  // The last two are kinds of skip.
+  KIND_MISSING, // the version lacks something; see trial_skip_missing()
+  KIND_NO_GPU,  // it was built, and cannot run here for want of a GPU
 } Kind;
 
 // Indexed by the enumerations above, and NULL-terminated. These words are stored.
@@ -52,6 +55,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 // Makes the trial a skip or an error.
 void trial_set_aside(Trial *trial, Outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+// Makes the trial a skip because this version lacks a header, target, option or module, or fails
+// its control. The verdict counts it as a failure if an older version has what this one lacks.
+// What the machine or an incomplete install lacks is a plain skip.
+void trial_skip_missing(Trial *trial, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// Makes the trial a skip of the kind KIND_NO_GPU.
+void trial_skip_no_gpu(Trial *trial);
+// Notes the `lines` of a passing trial's output that may report a failure. They become its
+// signature, one to a line. The verdict counts it as a failure if another version never prints
+// them.
+void trial_note_suspect_lines(Trial *trial, const GPtrArray *lines);
 // Makes the trial a failure, and derives its signature from `reason`.
 void trial_fail(Trial *trial, Kind kind, const char *reason);
 

@@ -162,6 +162,7 @@ static gboolean settle_compiler(Probe *probe, GError **error) {
 static void settle_uses(Probe *probe) {
   const gboolean driver_only = probe->language == LANGUAGE_PTX && probe->compiler == COMPILER_JIT;
   const char *always = driver_only ? AXIS_DRIVER : AXIS_TOOLKIT;
+  probe->toolkit_assumed = probe->form == FORM_SCRIPT && !probe->uses->len;
   if ((probe->form != FORM_SCRIPT || !probe->uses->len) && !list_has(probe->uses, always))
     g_ptr_array_insert(probe->uses, 0, g_strdup(always));
 }
@@ -258,6 +259,20 @@ Probe *probe_load(const char *path, const Overrides *overrides, GError **error) 
     return NULL;
   }
   return source_gather(probe, error) ? g_steal_pointer(&probe) : NULL;
+}
+
+Probe *probe_load_with_options(const char *path, const char *options, GError **error) {
+  g_auto(GStrv) words = NULL;
+  if (*options && !g_shell_parse_argv(options, NULL, &words, error))
+    return NULL;
+  Overrides overrides = {0};
+  for (char **word = words; word && word[0] && word[1]; word += 2) {
+    if (!strcmp(word[0], "--flags"))
+      overrides.flags = word[1];
+    else if (!strcmp(word[0], "--symptom"))
+      overrides.symptom = word[1];
+  }
+  return probe_load(path, &overrides, error);
 }
 
 gboolean probe_runs(const Probe *probe, const Variant *variant) {

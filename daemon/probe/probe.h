@@ -57,7 +57,8 @@ typedef struct {
   GPtrArray *variants;     // Variant
   GPtrArray *requirements; // Requirement
   gboolean requires_gpu;
-  GPtrArray *uses; // axes
+  GPtrArray *uses;          // axes
+  gboolean toolkit_assumed; // a script that names no axis, and so is taken to use the toolkit
   guint grid[3], block[3], shared;
   double limits[LIMITS]; // negative: none
   double timeout;        // 0: the stage's default
@@ -71,6 +72,8 @@ typedef struct {
 
 // Loads a file, or a folder with a probe.* in it. An error names the file, the line and the mend.
 Probe *probe_load(const char *path, const Overrides *overrides, GError **error);
+// The same, with the overrides that a probe's `options` stand for.
+Probe *probe_load_with_options(const char *path, const char *options, GError **error);
 void probe_free(Probe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
 
