@@ -18,7 +18,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "6" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "7" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096 };
 
@@ -205,7 +205,8 @@ static gboolean saw_everything(const Recipe *recipe, const Trace *trace, const c
   if (!trace->complete || !recipe->host || g_str_has_prefix(output, "nvcc fatal"))
     return trace->complete;
   FOR_EACH (char, file, trace->files)
-    if (g_str_has_suffix(file, "cuda_runtime.h"))
+    if (g_str_has_suffix(file, "cuda_runtime.h") ||
+        (recipe->probe->host_language && g_str_has_suffix(file, "/stdc-predef.h")))
       return TRUE;
   return FALSE;
 }

@@ -153,6 +153,17 @@ static void add_nvcc_phase(GPtrArray *argv, const Recipe *recipe) {
   }
 }
 
+// nvcc goes by a file's extension, which it knows in lower case only. -x applies to every source.
+static void add_language(GPtrArray *argv, const Recipe *recipe, const char *source) {
+  const char *host_language = recipe->probe->host_language;
+  if (g_str_has_suffix(source, ".cu") || flags_have(recipe->variant->flags, "-x --x"))
+    return;
+  if (!host_language)
+    list_add(argv, "-x=cu");
+  else if (!text_matches("\\.(c|cc|cpp|cxx)$", source))
+    list_addf(argv, "-x=%s", host_language);
+}
+
 static void nvcc_command(GPtrArray *argv, const Recipe *recipe, const char *source,
                          gboolean control, const char *header_dir) {
   const GPtrArray *flags = recipe->variant->flags;
@@ -167,8 +178,7 @@ static void nvcc_command(GPtrArray *argv, const Recipe *recipe, const char *sour
     list_add(argv, "-Xptxas=-v");
   if (flags_have(flags, "-keep --keep -save-temps --save-temps"))
     list_add(argv, "--keep-dir=" RECIPE_WORK); // or versions would overwrite each other's files
-  if (!g_str_has_suffix(source, ".cu"))
-    list_add(argv, "-x=cu");
+  add_language(argv, recipe, source);
   list_add(argv, source);
   add_flags(argv, recipe, control);
   add_includes(argv, recipe, header_dir);

@@ -44,4 +44,8 @@ void cli_print_json(json_t *json);
   { name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL }
 #define CLI_OVERRIDES(overrides)                                                                   \
   CLI_TEXT("flags", (gpointer) & (overrides).flags, "Add to the probes' flags", "FLAGS"),          \
-      CLI_TEXT("symptom", (gpointer) & (overrides).symptom, "The failure that is hunted", "REGEX")
+      CLI_TEXT("symptom", (gpointer) & (overrides).symptom, "The failure to look for", "REGEX"),   \
+      CLI_TEXT("args", (gpointer) & (overrides).args, "A program's or script's arguments",         \
+               "ARGS"),                                                                            \
+      CLI_TEXTS("env", (gpointer) & (overrides).env, "Set a variable for it; repeatable",          \
+                "NAME=VALUE")

@@ -42,6 +42,7 @@ static void print_probe(const Probe *probe, guint width) {
 
 static int list_probes(const Cli *cli, GError **error) {
   g_autoptr(Corpus) corpus = corpus_load(cli->probes, NULL, NULL, error);
+  g_autoptr(GPtrArray) left_out = corpus_left_out(cli->probes);
   g_autoptr(json_t) probes = json_array();
   guint width = 0;
   FOR_EACH (Probe, probe, corpus->probes)
@@ -53,10 +54,13 @@ static int list_probes(const Cli *cli, GError **error) {
       print_probe(probe, width);
   }
   if (cli->json)
-    cli_print_json(json_pack("{sO so}", "probes", probes, "problems", json_list(corpus->problems)));
+    cli_print_json(json_pack("{sO so so}", "probes", probes, "problems",
+                             json_list(corpus->problems), "left_out", json_list(left_out)));
   else if (!corpus->probes->len)
     style_line(INK_DIM, "No probes in %s. `cubisect new NAME` starts one.", cli->probes);
   fflush(stdout);
+  FOR_EACH (char, message, left_out)
+    progress_say("%s", message);
   FOR_EACH (char, problem, corpus->problems)
     progress_say("%s", problem);
   return corpus->problems->len ? EXIT_ERROR : EXIT_ANSWERED;

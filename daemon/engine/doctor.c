@@ -198,6 +198,9 @@ static void check_probes(GPtrArray *findings, const char *dir) {
          "none in %s; add --probes DIR, or run `cubisect new NAME`", dir);
   FOR_EACH (char, problem, corpus->problems)
     find(findings, HEALTH_PROBLEM, "probes", "%s", problem);
+  g_autoptr(GPtrArray) left_out = corpus_left_out(dir);
+  FOR_EACH (char, message, left_out)
+    find(findings, HEALTH_NOTE, "probes", "%s", message);
 }
 
 GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {

@@ -72,21 +72,47 @@ static gboolean describe_kernel(json_t *job, const Task *task, const char *cache
                      bytes_of(recipe_control_source(probe, task->recipe.variant)), error);
 }
 
+static void extend_path(json_t *job, const char *variable, const GPtrArray *dirs) {
+  g_autoptr(json_t) more = json_list(dirs);
+  json_array_extend(json_object_get(json_object_get(job, "paths"), variable), more);
+}
+
+// Sets the command line, and the search paths, which start empty.
+static void set_command(json_t *job, GPtrArray *argv, const Probe *probe) {
+  list_extend(argv, probe->args);
+  json_object_update_new(job, json_pack("{so s{s[]s[]s[]}}", "argv", json_list(argv), "paths",
+                                        "PATH", "PYTHONPATH", "LD_LIBRARY_PATH"));
+}
+
+// Adds the probe's variables to `env`. Its search paths go after those of the versions under test.
+static void set_env(json_t *job, GPtrArray *env, const Probe *probe) {
+  FOR_EACH (char, setting, probe->env) {
+    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+    if (!json_object_get(json_object_get(job, "paths"), parts[0])) {
+      list_add(env, setting);
+      continue;
+    }
+    text_edit(&parts[1], "\\$\\{?\\w*PATH\\}?(?=:|$)", ""); // as in PATH=/opt/bin:$PATH
+    g_autoptr(GPtrArray) dirs = list_split(parts[1], ":");
+    extend_path(job, parts[0], dirs);
+  }
+  json_object_set_new(job, "env", json_list(env));
+}
+
 static gboolean describe_program(json_t *job, const Task *task, const char *cache, GError **error) {
-  json_object_update_new(job, json_pack("{ss ss s[s]}", "type", JOB_PROGRAM, "control",
-                                        CONTROL_FILE, "argv", "./" MAIN_FILE));
+  const Probe *probe = task->recipe.probe;
+  json_object_update_new(job, json_pack("{ss ss}", "type", JOB_PROGRAM, "control", CONTROL_FILE));
+  g_autoptr(GPtrArray) argv = list_split("./" MAIN_FILE, " ");
+  g_autoptr(GPtrArray) env = list_new();
+  set_command(job, argv, probe);
+  set_env(job, env, probe);
   add_artifacts(job, task->built);
   g_autoptr(GPtrArray) libraries = libraries_needed(task->built->probe->artifact, &task->recipe);
   FOR_EACH (char, path, libraries) {
     g_autofree char *name = g_strconcat(JOB_LIBRARIES, strrchr(path, '/'), NULL);
     set_file(job, name, path);
   }
-  return !task->recipe.probe->folder || add_own_files(job, task->recipe.probe, cache, error);
-}
-
-static void extend_path(json_t *job, const char *variable, const GPtrArray *dirs) {
-  g_autoptr(json_t) more = json_list(dirs);
-  json_array_extend(json_object_get(json_object_get(job, "paths"), variable), more);
+  return !(probe->folder || probe->args->len) || add_own_files(job, probe, cache, error);
 }
 
 // Points a script at one version of one axis.
@@ -125,9 +151,9 @@ static gboolean describe_script(json_t *job, const Task *task, const char *cache
     list_add(argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
   list_addf(argv, "./%s", probe->file);
   list_extend(argv, task->recipe.variant->flags);
-  json_object_update_new(job, json_pack("{ss ss? so s{s[]s[]s[]} s{}}", "type", JOB_SCRIPT,
-                                        "control", probe->control, "argv", json_list(argv), "paths",
-                                        "PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "needs"));
+  set_command(job, argv, probe);
+  json_object_update_new(
+      job, json_pack("{ss ss? s{}}", "type", JOB_SCRIPT, "control", probe->control, "needs"));
   g_autoptr(GPtrArray) env = list_new();
   // The toolkit last, so that it does not hide another axis's programs.
   FOR_EACH (char, axis, probe->uses)
@@ -139,7 +165,7 @@ static gboolean describe_script(json_t *job, const Task *task, const char *cache
     list_addf(env, "CUDAHOSTCXX=%s", task->recipe.host->path);
     list_addf(env, "NVCC_CCBIN=%s", task->recipe.host->path);
   }
-  json_object_set_new(job, "env", json_list(env));
+  set_env(job, env, probe);
   return add_own_files(job, probe, cache, error);
 }
 

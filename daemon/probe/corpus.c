@@ -4,37 +4,28 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "probe/scan.h"
 
 #include <string.h>
 
-// So that "sum.cu" comes before "sum-guarded.cu".
-static int by_stem(const char *a, const char *b) {
-  for (; *a && *a == *b; a++)
-    b++;
-  return (*a == '.' ? 1 : (guchar)*a) - (*b == '.' ? 1 : (guchar)*b);
-}
-
 GPtrArray *corpus_paths(const char *dir) {
-  GPtrArray *paths = list_new();
-  g_autoptr(GPtrArray) names = files_list(dir);
-  list_sort(names, by_stem);
-  FOR_EACH (char, name, names) {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *probe = files_is_litter(name) ? NULL : probe_name_of(path);
-    if (probe)
-      list_add(paths, path);
-  }
-  return paths;
+  g_autoptr(Scan) scan = scan_probes(dir, FALSE);
+  return g_ptr_array_ref(scan->paths);
 }
 
-static char *find_among(const char *dir, const GPtrArray *names, const char *name) {
-  FOR_EACH (char, entry, names) {
+GPtrArray *corpus_left_out(const char *dir) {
+  g_autoptr(Scan) scan = scan_probes(dir, TRUE);
+  return g_ptr_array_ref(scan->left_out);
+}
+
+static char *find_among(const GPtrArray *paths, const char *name) {
+  FOR_EACH (char, path, paths) {
+    g_autofree char *entry = g_path_get_basename(path);
     if (!g_str_has_prefix(entry, name) || files_is_litter(entry))
       continue;
-    g_autofree char *path = g_build_filename(dir, entry, NULL);
     g_autofree char *probe = g_file_test(path, G_FILE_TEST_EXISTS) ? probe_name_of(path) : NULL;
     if (probe && (!strcmp(probe, name) || !strcmp(entry, name)))
-      return g_steal_pointer(&path);
+      return g_strdup(path);
   }
   return NULL;
 }
@@ -42,12 +33,16 @@ static char *find_among(const char *dir, const GPtrArray *names, const char *nam
 // The usual names first, so that the cost does not grow with the directory.
 char *corpus_find(const char *dir, const char *name) {
   static const char *const suffixes[] = {"", ".cu", ".ptx", ".py", ".sh"};
+  if (!*name || strchr(name, '/'))
+    return NULL;
   g_autoptr(GPtrArray) usual = list_new();
-  for (size_t i = 0; i < G_N_ELEMENTS(suffixes) && *name && !strchr(name, '/'); i++)
-    list_addf(usual, "%s%s", name, suffixes[i]);
-  char *found = find_among(dir, usual, name);
-  g_autoptr(GPtrArray) all = found ? NULL : files_list(dir);
-  return found ? found : find_among(dir, all, name);
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+    g_autofree char *entry = g_strconcat(name, suffixes[i], NULL);
+    g_ptr_array_add(usual, g_build_filename(dir, entry, NULL));
+  }
+  char *found = find_among(usual, name);
+  g_autoptr(GPtrArray) all = found ? NULL : corpus_paths(dir);
+  return found ? found : find_among(all, name);
 }
 
 static char *path_of(const char *dir, const char *target) {
@@ -62,7 +57,8 @@ static char *path_of(const char *dir, const char *target) {
   g_autofree char *real_parent = files_resolve(parent);
   g_autofree char *real_dir = files_resolve(dir);
   g_autofree char *above = g_path_get_dirname(real_parent);
-  return g_strdup(!g_strcmp0(name, "probe") && !g_strcmp0(above, real_dir) ? parent : target);
+  const gboolean in_folder = real_dir && files_is_under(above, real_dir) && files_is_file(target);
+  return g_strdup(!g_strcmp0(name, "probe") && in_folder ? parent : target);
 }
 
 char *corpus_resolve(const char *dir, const char *pick, gboolean names_only, char **target,
@@ -133,7 +129,10 @@ Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overri
   g_autoptr(Corpus) corpus = g_new0(Corpus, 1);
   *corpus = (Corpus){.probes = LIST_OF(probe_free), .problems = list_new()};
   const gboolean all = !picks || !*picks;
-  g_autoptr(GPtrArray) paths = all ? corpus_paths(dir) : list_new();
+  g_autoptr(Scan) scan = all ? scan_probes(dir, TRUE) : NULL;
+  const GPtrArray *paths = all ? scan->paths : NULL;
+  if (all)
+    list_extend(corpus->problems, scan->problems);
   g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
   for (guint i = 0; all ? i < paths->len : picks[i] != NULL; i++) {
     g_autofree char *target = NULL;

@@ -12,13 +12,13 @@
 
 enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
-static const char *const key_names[] = {"title", "link",    "compiler", "flags",   "variant",
-                                        "stage", "launch",  "requires", "symptom", "control",
-                                        "limit", "timeout", "trials",   "uses",    NULL};
+static const char *const key_names[] = {
+    "title",   "link",  "compiler", "flags",  "variant", "stage", "launch", "requires", "symptom",
+    "control", "limit", "timeout",  "trials", "uses",    "args",  "env",    NULL};
 
 static gboolean repeatable(Key key) {
   return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
-         key == KEY_USES;
+         key == KEY_USES || key == KEY_ARGS || key == KEY_ENV;
 }
 
 static int choose(const char *what, const char *word, const char *const *names, GError **error) {
@@ -146,6 +146,32 @@ gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **erro
   return TRUE;
 }
 
+gboolean directives_set_env(Probe *probe, const char *setting, GError **error) {
+  g_autofree char *start = text_capture("\\A[A-Za-z_][A-Za-z0-9_]*=", setting, 0);
+  if (!start || !g_utf8_validate(setting, -1, NULL))
+    return error_set(error, "cannot read '%s'; write it like CUDA_LAUNCH_BLOCKING=1", setting);
+  if (text_matches("^(CUBISECT_\\w+_(VERSION|PREFIX)|CUDA_HOME|CUDAHOSTCXX|NVCC_CCBIN|"
+                   "CUDA_VISIBLE_DEVICES|CUDA_DEVICE_ORDER)=",
+                   start))
+    return error_set(error, "cubisect chooses the versions and the GPU itself; remove '%s'",
+                     setting);
+  for (guint i = probe->env->len; i-- > 0;)
+    if (g_str_has_prefix(probe->env->pdata[i], start))
+      g_ptr_array_remove_index(probe->env, i);
+  list_add(probe->env, setting);
+  return TRUE;
+}
+
+static gboolean read_env(Probe *probe, const char *value, GError **error) {
+  g_autoptr(GPtrArray) settings = list_new();
+  if (!flags_split(settings, value, "variables", error))
+    return FALSE;
+  FOR_EACH (char, setting, settings)
+    if (strcmp(setting, "export") != 0 && !directives_set_env(probe, setting, error))
+      return FALSE;
+  return TRUE;
+}
+
 static gboolean read_uses(Probe *probe, const char *value, GError **error) {
   g_autoptr(GPtrArray) axes = items_of(value, " \t,");
   FOR_EACH (char, axis, axes) {
@@ -190,6 +216,10 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
     return read_count("trials", value, 1, MOST_TRIALS, &probe->trials, error);
   case KEY_USES:
     return read_uses(probe, value, error);
+  case KEY_ARGS:
+    return flags_split(probe->args, value, "arguments", error);
+  case KEY_ENV:
+    return read_env(probe, value, error);
   default:
     trial_set_text(key == KEY_TITLE  ? &probe->title
                    : key == KEY_LINK ? &probe->link
@@ -209,7 +239,7 @@ static gboolean read_line(Probe *probe, const char *text, int number, int lines[
   const gboolean colon = *parts[3] != '\0';
   char *value = parts[4];
   // "probe.cu: a repro of..." names a file, and "probe.run()" is code that was commented out.
-  if (text_matches("(?i)^(cu|cuh|ptx|py|sh|h|c|cpp|o)$", word) ||
+  if (text_matches("(?i)^(cu|cuh|ptx|py|sh|h|c|cc|cpp|cxx|o)$", word) ||
       (!colon && (text_index(word, key_names) < 0 || *value == '(')))
     return TRUE;
   const int key = choose("directive", word, key_names, error);

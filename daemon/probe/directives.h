@@ -18,6 +18,8 @@ typedef enum {
   KEY_TIMEOUT,
   KEY_TRIALS,
   KEY_USES,
+  KEY_ARGS,
+  KEY_ENV,
   KEYS,
 } Key;
 
@@ -26,6 +28,8 @@ typedef enum {
 gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **error);
 
 gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error);
+// Sets one NAME=value, in place of any other value of that name.
+gboolean directives_set_env(Probe *probe, const char *setting, GError **error);
 Variant *directives_add_variant(Probe *probe, const char *name);
 
 // The directives as plain comment lines, with the overrides among them. `*code` gets the source

@@ -6,20 +6,29 @@
 
 #include <string.h>
 
-gboolean flags_parse(GPtrArray *flags, const char *text, GError **error) {
-  if (!text[strspn(text, " \t")])
+gboolean flags_split(GPtrArray *words, const char *text, const char *what, GError **error) {
+  if (!text[strspn(text, " \t\n")])
     return TRUE;
   if (!g_utf8_validate(text, -1, NULL) || strstr(text, "\xef\xbf\xbd"))
-    return error_set(error, "the flags are not UTF-8; save the file as UTF-8");
-  g_auto(GStrv) words = NULL;
-  if (!g_shell_parse_argv(text, NULL, &words, NULL))
-    return error_set(error, "the flags have a quote that is not closed; close or remove it");
-  for (char **word = words; *word; word++) {
-    if (text_matches("^(-o|--output-file)(=|$)", *word))
-      return error_set(error, "cubisect names the output itself; remove '%s' and its value", *word);
-    if (text_matches("^[\\x{2010}-\\x{2015}\\x{2212}]", *word))
-      return error_set(error, "'%s' starts with a typographic dash; type a plain '-'", *word);
-    list_add(flags, *word);
+    return error_set(error, "the %s are not UTF-8; save the file as UTF-8", what);
+  g_auto(GStrv) split = NULL;
+  if (!g_shell_parse_argv(text, NULL, &split, NULL))
+    return error_set(error, "the %s have a quote that is not closed; close or remove it", what);
+  for (char **word = split; *word; word++)
+    list_add(words, *word);
+  return TRUE;
+}
+
+gboolean flags_parse(GPtrArray *flags, const char *text, GError **error) {
+  g_autoptr(GPtrArray) words = list_new();
+  if (!flags_split(words, text, "flags", error))
+    return FALSE;
+  FOR_EACH (char, word, words) {
+    if (text_matches("^(-o|--output-file)(=|$)", word))
+      return error_set(error, "cubisect names the output itself; remove '%s' and its value", word);
+    if (text_matches("^[\\x{2010}-\\x{2015}\\x{2212}]", word))
+      return error_set(error, "'%s' starts with a typographic dash; type a plain '-'", word);
+    list_add(flags, word);
   }
   return TRUE;
 }

@@ -3,7 +3,11 @@
 
 #include <glib.h>
 
-// Adds the words of `text`, split as a shell would, with nothing expanded.
+// Adds the words of `text`, split as a shell would, with nothing expanded. An error calls them
+// `what`.
+gboolean flags_split(GPtrArray *words, const char *text, const char *what, GError **error);
+
+// The same, for a compiler's flags.
 gboolean flags_parse(GPtrArray *flags, const char *text, GError **error);
 
 // Whether any flag is one of the space-separated `names`, alone or followed by "=".

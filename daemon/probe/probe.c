@@ -30,6 +30,8 @@ static Probe *probe_new(void) {
                    .stamps = list_new(),
                    .compiler = COMPILER_NONE,
                    .flags = list_new(),
+                   .args = list_new(),
+                   .env = list_new(),
                    .variants = LIST_OF(variant_free),
                    .requirements = LIST_OF(requirement_free),
                    .uses = list_new(),
@@ -48,14 +50,20 @@ void probe_free(Probe *probe) {
                    probe->link,   probe->symptom, probe->control};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
-  GPtrArray *lists[] = {probe->files,    probe->stamps,       probe->flags,
-                        probe->variants, probe->requirements, probe->uses};
+  GPtrArray *lists[] = {probe->files,        probe->stamps, probe->flags, probe->variants,
+                        probe->requirements, probe->uses,   probe->args,  probe->env};
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     g_ptr_array_unref(lists[i]);
   g_free(probe);
 }
 
-static int language_of(const char *name) { return text_index(strrchr(name, '.'), extensions); }
+gboolean probe_is_host_source(const char *name) {
+  return text_index(strrchr(name, '.'), (const char *[]){".cpp", ".cc", ".cxx", ".c", NULL}) >= 0;
+}
+
+static int language_of(const char *name) {
+  return probe_is_host_source(name) ? LANGUAGE_CUDA : text_index(strrchr(name, '.'), extensions);
+}
 
 static gboolean is_folder_source(const char *name) {
   return language_of(name) >= 0 && strrchr(name, '.') == name + strlen("probe") &&
@@ -63,11 +71,16 @@ static gboolean is_folder_source(const char *name) {
 }
 
 static GPtrArray *folder_sources(const char *dir) {
-  GPtrArray *names = files_list(dir);
+  g_autoptr(GPtrArray) names = files_list(dir);
   for (guint i = names->len; i-- > 0;)
     if (!is_folder_source(names->pdata[i]))
       g_ptr_array_remove_index(names, i);
-  return names;
+  // Beside a probe.cu or a script, a probe.cpp is a helper.
+  g_autoptr(GPtrArray) foremost = list_new();
+  FOR_EACH (char, name, names)
+    if (!probe_is_host_source(name))
+      list_add(foremost, name);
+  return g_ptr_array_ref(foremost->len ? foremost : names);
 }
 
 char *probe_name_of(const char *path) {
@@ -87,8 +100,8 @@ static gboolean locate(Probe *probe, const char *path, char **shown, GError **er
   probe->folder = files_is_dir(path);
   if (!probe->name)
     return error_set(error,
-                     "%s: a probe is a .cu, .ptx, .py or .sh file, or a folder with a "
-                     "probe.cu, probe.ptx, probe.py or probe.sh",
+                     "%s: a probe is a " PROBE_EXTENSIONS " file, or a folder with a probe.cu or "
+                     "the like; for a folder of probes, use --probes",
                      path);
   g_autoptr(GPtrArray) sources = folder_sources(path);
   if (sources->len > 1)
@@ -96,6 +109,8 @@ static gboolean locate(Probe *probe, const char *path, char **shown, GError **er
                      (char *)sources->pdata[0], (char *)sources->pdata[1]);
   *shown = g_build_filename(path, probe->folder ? sources->pdata[0] : NULL, NULL);
   probe->language = (Language)language_of(*shown);
+  if (probe_is_host_source(*shown))
+    probe->host_language = g_str_has_suffix(*shown, ".c") ? "c" : "c++";
   g_autofree char *real = files_resolve(path);
   if (!real)
     return error_from_errno(error, "%s", path);
@@ -106,6 +121,28 @@ static gboolean locate(Probe *probe, const char *path, char **shown, GError **er
   if (!g_utf8_validate(real, -1, NULL) || !g_utf8_validate(probe->path, -1, NULL) ||
       text_matches("\\p{Cc}", probe->name))
     return error_set(error, "%s:1: its path is not plain UTF-8 text; rename it", path);
+  return TRUE;
+}
+
+gboolean overrides_given(const Overrides *overrides) {
+  return overrides && (overrides->flags || overrides->symptom || overrides->args || overrides->env);
+}
+
+static gboolean override_run(Probe *probe, const Overrides *overrides, GPtrArray *typed,
+                             GError **error) {
+  if (overrides->args) {
+    g_ptr_array_set_size(probe->args, 0);
+    if (!flags_split(probe->args, overrides->args, "arguments", error))
+      return FALSE;
+    list_add(typed, "--args");
+    g_ptr_array_add(typed, list_quote(probe->args));
+  }
+  for (char **setting = overrides->env; setting && *setting; setting++) {
+    if (!directives_set_env(probe, *setting, error))
+      return FALSE;
+    list_add(typed, "--env");
+    list_add(typed, *setting);
+  }
   return TRUE;
 }
 
@@ -127,6 +164,8 @@ static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError
     list_add(typed, "--symptom");
     list_add(typed, overrides->symptom);
   }
+  if (overrides && !override_run(probe, overrides, typed, error))
+    return FALSE;
   probe->options = list_quote(typed);
   if (!probe->variants->len)
     directives_add_variant(probe, "default");
@@ -236,6 +275,13 @@ static gboolean interpret(Probe *probe, const Overrides *overrides, int *line, G
     if (*line && misplaced(probe, key))
       return error_set(error, "%s", misplaced(probe, key));
   }
+  *line = MAX(lines[KEY_ARGS], lines[KEY_ENV]);
+  if ((probe->args->len || probe->env->len) && probe->form != FORM_PROGRAM &&
+      probe->form != FORM_SCRIPT)
+    return error_set(error,
+                     "arguments and an environment are for programs and scripts, and %s has no "
+                     "main; add one, or leave them out",
+                     probe->name);
   *line = MAX(lines[KEY_FLAGS], 1);
   if (!check_flags(probe, error))
     return FALSE;
@@ -266,12 +312,19 @@ Probe *probe_load_with_options(const char *path, const char *options, GError **e
   if (*options && !g_shell_parse_argv(options, NULL, &words, error))
     return NULL;
   Overrides overrides = {0};
+  g_autoptr(GPtrArray) env = g_ptr_array_new();
   for (char **word = words; word && word[0] && word[1]; word += 2) {
     if (!strcmp(word[0], "--flags"))
       overrides.flags = word[1];
     else if (!strcmp(word[0], "--symptom"))
       overrides.symptom = word[1];
+    else if (!strcmp(word[0], "--args"))
+      overrides.args = word[1];
+    else if (!strcmp(word[0], "--env"))
+      g_ptr_array_add(env, word[1]);
   }
+  g_ptr_array_add(env, NULL);
+  overrides.env = (char **)env->pdata;
   return probe_load(path, &overrides, error);
 }
 

@@ -43,9 +43,10 @@ typedef struct {
   GPtrArray *files;  // its own: the folder's, and the headers it includes; relative to `dir`
   GPtrArray *stamps; // of those files when they were read
   char *content;     // digest of those files
-  char *options;     // what --flags and --symptom added, as it would be typed
+  char *options;     // the overrides, as they would be typed
 
   Language language;
+  const char *host_language; // "c" or "c++" if nvcc is to hand it to the host compiler, or NULL
   Form form;
   Compiler compiler;
   gboolean compile_only; // by probe.stage
@@ -54,6 +55,7 @@ typedef struct {
 
   char *title, *link, *symptom, *control; // or NULL
   GPtrArray *flags;
+  GPtrArray *args, *env;   // of a program or script; each of `env` is NAME=value
   GPtrArray *variants;     // Variant
   GPtrArray *requirements; // Requirement
   gboolean requires_gpu;
@@ -65,10 +67,17 @@ typedef struct {
   guint trials;
 } Probe;
 
-// What the command line adds to a probe's directives. Either may be NULL.
+// What the command line adds to a probe's directives. Any may be NULL.
 typedef struct {
   const char *flags, *symptom;
+  const char *args; // in place of probe.args
+  char **env;       // NAME=value, NULL-terminated
 } Overrides;
+
+// Whether any override is set. `overrides` may be NULL.
+gboolean overrides_given(const Overrides *overrides);
+
+#define PROBE_EXTENSIONS ".cu, .cpp, .cc, .cxx, .c, .ptx, .py or .sh"
 
 // Loads a file, or a folder with a probe.* in it. An error names the file, the line and the mend.
 Probe *probe_load(const char *path, const Overrides *overrides, GError **error);
@@ -79,6 +88,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
 
 // The name of the probe at `path`, or NULL when that cannot be a probe. The caller frees it.
 char *probe_name_of(const char *path);
+
+// Whether a file name is that of a C or C++ source.
+gboolean probe_is_host_source(const char *name);
 
 // Whether a variant is run after it is compiled, and whether that takes a GPU.
 gboolean probe_runs(const Probe *probe, const Variant *variant);

@@ -144,6 +144,13 @@ gboolean source_gather(Probe *probe, GError **error) {
   const gboolean cuda = probe->language == LANGUAGE_CUDA;
   for (guint i = 0; cuda && i < probe->variants->len; i++)
     add_named_by(&gathering, ((Variant *)probe->variants->pdata[i])->flags);
+  // An argument may name a file beside the probe, which the trial then needs a copy of.
+  FOR_EACH (char, argument, probe->args) {
+    const char *name =
+        *argument == '-' && strchr(argument, '=') ? strchr(argument, '=') + 1 : argument;
+    if (!g_path_is_absolute(name))
+      add_file(&gathering, ".", name);
+  }
   const guint named = probe->files->len;
 
   g_autoptr(GPtrArray) parts = list_new();
@@ -167,6 +174,8 @@ gboolean source_gather(Probe *probe, GError **error) {
     }
   }
   list_addf(parts, "%d", probe->language);
+  if (probe->host_language)
+    list_add(parts, probe->host_language);
   probe->content = digest_list(parts);
   probe->host_only = cuda && probe->files->len == 1 && !might_use_cuda(probe->source);
   return TRUE;
@@ -228,6 +237,10 @@ gboolean source_find_form(Probe *probe, int *line, GError **error) {
     return TRUE;
   }
   g_autofree char *code = bare_code(probe->source);
+  // Projects often keep CUDA in .cpp files, and compile them with -x cu.
+  if (text_matches("<<<|\\b__global__\\b|#\\s*include\\s*<.*\\.cuh>", code) ||
+      (strstr(code, "__device__") && !strstr(code, "__CUDACC__")))
+    probe->host_language = NULL;
   if (probe->language == LANGUAGE_CUDA && (defines_main(code) || helper_defines_main(probe))) {
     probe->form = FORM_PROGRAM;
     return TRUE;
