@@ -2,10 +2,18 @@
 
 #include "db/query.h"
 
-char *lookup_probe(Db *db, gint64 row) {
-  char *name = NULL;
-  Query *found = query(db, "SELECT probe FROM probe_rows WHERE id = ?", "i", row);
+static char *text_of_row(Db *db, const char *statement, gint64 row) {
+  char *text = NULL;
+  Query *found = query(db, statement, "i", row);
   while (query_next(db, found))
-    name = query_copy(found, 0);
-  return name;
+    text = query_copy(found, 0);
+  return text;
+}
+
+char *lookup_probe(Db *db, gint64 row) {
+  return text_of_row(db, "SELECT probe FROM probe_rows WHERE id = ?", row);
+}
+
+char *lookup_source(Db *db, gint64 row) {
+  return text_of_row(db, "SELECT source FROM probe_rows WHERE id = ?", row);
 }

@@ -5,3 +5,6 @@
 
 // The name of a row's probe, or NULL. The caller frees it.
 char *lookup_probe(Db *db, gint64 row);
+
+// A row's main file as it was swept, or NULL. Rows are loaded without it. The caller frees it.
+char *lookup_source(Db *db, gint64 row);

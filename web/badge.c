@@ -62,3 +62,9 @@ Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, cons
                     .body = draw(pick ? pick : "cubisect", message,
                                  looks[worst == LOOKS ? LOOK_UNSURE : worst].colour)};
 }
+
+Response monitor_malformed_badge(const char *pick) {
+  return (Response){.status = MHD_HTTP_OK,
+                    .type = "image/svg+xml",
+                    .body = draw(pick, looks[LOOK_UNSURE].word, looks[LOOK_UNSURE].colour)};
+}

@@ -5,6 +5,7 @@
 #include "db/changes.h"
 #include "db/explanations.h"
 #include "db/history.h"
+#include "db/lookup.h"
 #include "db/rows.h"
 #include "probe/corpus.h"
 #include "search/wording.h"
@@ -48,10 +49,9 @@ static void add_source(Visit *visit, const char *name, json_t *dossier) {
   g_autofree char *found = corpus_find(visit->site->probes_dir, name);
   const char *path = found ? found : row ? row->path : NULL;
   g_autoptr(Probe) probe = path ? probe_load(path, &(Overrides){0}, NULL) : NULL;
-  g_autofree char *source = text_abridge(probe ? probe->source
-                                         : row ? row->source
-                                               : "",
-                                         MOST_SOURCE);
+  g_autofree char *stored = !probe && row ? lookup_source(visit->db, row->id) : NULL;
+  const char *whole = probe ? probe->source : stored;
+  g_autofree char *source = text_abridge(whole ? whole : "", MOST_SOURCE);
   json_object_set_new(dossier, "path", json_text(path));
   json_object_set_new(dossier, "source", json_text(source));
 }

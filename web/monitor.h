@@ -11,3 +11,6 @@ Response monitor_metrics(const Website *site, const GPtrArray *entries, const GP
 
 // /badge.svg for a NULL `pick`; else /probes/PICK/badge.svg, where PICK is NAME[:VARIANT].
 Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick);
+
+// The badge of a probe that cannot be loaded.
+Response monitor_malformed_badge(const char *pick);

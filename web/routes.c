@@ -66,7 +66,8 @@ static Response answer(Visit *visit, const Route *route, gboolean as_json) {
   if (read) {
     route->draw(page, json);
   } else {
-    page->title = status == MHD_HTTP_NOT_FOUND ? "Not found" : "This page cannot be shown";
+    const gboolean absent = status == MHD_HTTP_NOT_FOUND && !visit->malformed;
+    page->title = absent ? "Not found" : "This page cannot be shown";
     put(page, "<h1>%s</h1><p class=\"problem\">%s</p>", page->title, message);
   }
   return (Response){status, "text/html; charset=utf-8", page_finish(page, api)};
@@ -84,6 +85,8 @@ static Response summarise(Visit *visit, char *pick) {
   visit->names = &pick;
   g_autoptr(GPtrArray) entries = visit_probe(visit, NULL, &error);
   visit->names = NULL;
+  if (visit->malformed)
+    return monitor_malformed_badge(pick);
   return entries ? monitor_badge(entries, NULL, pick)
                  : routes_refuse(MHD_HTTP_NOT_FOUND, error->message);
 }
@@ -116,6 +119,7 @@ Response routes_answer(Visit *visit, const char *path, GHashTable *params) {
       continue;
     g_auto(GStrv) groups = g_match_info_fetch_all(match);
     visit->path = path;
+    visit->malformed = FALSE;
     visit->params = params;
     visit->names = groups + 1;
     visit->refusal = MHD_HTTP_INTERNAL_SERVER_ERROR;

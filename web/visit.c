@@ -37,7 +37,8 @@ GPtrArray *visit_probe(Visit *visit, const char *axis, GError **error) {
   gboolean unknown = FALSE;
   GPtrArray *entries =
       board_probe(visit->db, visit->site->home, &query, visit->names[0], &unknown, error);
-  if (unknown)
+  visit->malformed = !entries && !unknown && db_check(visit->db, NULL);
+  if (unknown || visit->malformed)
     visit->refusal = MHD_HTTP_NOT_FOUND;
   return entries;
 }

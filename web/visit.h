@@ -14,8 +14,9 @@ struct Visit {
   // Of the address that is being answered:
   const char *path;
   GHashTable *params;
-  char **names;     // the parts of the path that vary
-  unsigned refusal; // the status, when the fault is the address's
+  char **names;       // the parts of the path that vary
+  unsigned refusal;   // the status, when the fault is the address's
+  gboolean malformed; // the address names a probe that cannot be loaded
 };
 
 void visit_clear(Visit *visit);
