@@ -137,7 +137,9 @@ static void check_compiles(GPtrArray *findings, const Home *home, const char *li
   g_autoptr(GPtrArray) smokes = LIST_OF(smoke_free);
   FOR_EACH (Install, toolkit, toolkits) {
     const Smoke smoke = {
-        builder, {probe, probe->variants->pdata[0], toolkit, none, "sm_80", host, FALSE}, NULL};
+        builder,
+        {probe, probe->variants->pdata[0], toolkit, none, "sm_80", host, FALSE, FALSE},
+        NULL};
     if (!host || host_compiler_fits(host, toolkit->newest_gcc))
       g_ptr_array_add(smokes, g_memdup2(&smoke, sizeof smoke));
   }

@@ -27,6 +27,7 @@ typedef struct {
   const Variant *variant;
   Row *row;
   char *arch;
+  gboolean arch_asked;
   const HostCompiler *host;
   char *host_problem;
   GPtrArray *choices; // for each of probe->uses, an array of its Installs
@@ -187,6 +188,7 @@ static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *
   trial_set_text(&task->cell->arch, subject->arch);
   trial_set_text(&task->cell->host_compiler, subject->host ? subject->host->name : "");
   task->recipe.arch = task->cell->arch;
+  task->recipe.arch_asked = subject->arch_asked;
   for (guint i = 0; i < uses->len; i++) {
     Install *install =
         i == varied ? version : held_among(subject, uses->pdata[i], subject->choices->pdata[i]);
@@ -223,6 +225,8 @@ static gboolean find_arch(const Planner *planner, Subject *subject, GError **err
   g_autofree char *own =
       planner->machine->sm ? g_strdup_printf("sm_%d", planner->machine->sm) : NULL;
   subject->arch = recipe_arch(probe, subject->variant, given ? given : own);
+  g_autofree char *usual = recipe_arch(probe, subject->variant, own);
+  subject->arch_asked = strcmp(subject->arch, usual) != 0;
   return given || own || !planner->options->packing || probe->form == FORM_SCRIPT ||
          !probe_needs_gpu(probe, subject->variant) || recipe_fixes_arch(subject->variant) ||
          error_set(error, "there is no GPU here to build the pack for; add --arch, such as "
