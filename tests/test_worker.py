@@ -167,10 +167,13 @@ def test_a_worker_killed_from_outside_is_replaced(lab):
     lab.script(f"if mkdir {lab.root}/once; then sleep 600; fi")
     with lab.start("sweep", "-j1") as sweep:
         wait_until((lab.root / "once").exists)
-        for entry in Path("/proc").glob("[0-9]*/cmdline"):
-            words = entry.read_bytes().split(b"\0") if entry.exists() else []
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            try:
+                words = Path("/proc", pid, "cmdline").read_bytes().split(b"\0")
+            except OSError:  # the process has ended meanwhile
+                continue
             if words[1:2] == [b"batch"] and os.fsencode(lab.root) in words[2]:
-                os.kill(int(entry.parent.name), signal.SIGKILL)
+                os.kill(int(pid), signal.SIGKILL)
         assert sweep.wait() == 0
     assert lab.sql("SELECT outcome FROM trials") == [("pass",)] * 2
 

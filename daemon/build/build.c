@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 #include "build/diagnose.h"
+#include "model/quotes.h"
+
+#include <string.h>
 
 static void check_limits(Trial *trial, const Probe *probe) {
   for (Limit limit = 0; limit < LIMIT_KERNEL_MS && trial->outcome == OUTCOME_PASS; limit++) {
@@ -16,22 +19,25 @@ static void check_limits(Trial *trial, const Probe *probe) {
   }
 }
 
-// A failure that only shows something to be missing here says nothing about the version.
-static void check_missing(Trial *trial, const Recipe *recipe, const char *log) {
-  g_autofree char *header = diagnose_missing_header(log, recipe->toolkit->includes);
+// Whether the library that `symbol` is named after was on the command line.
+static gboolean links_library_of(const char *symbol, const char *command) {
+  g_autofree char *prefix = text_capture("^(nvJitLink|[a-z]+)", symbol, 1);
+  const char *library = prefix;
+  if (!strcmp(prefix, "cu"))
+    library = "cuda";
+  else if (!strcmp(prefix, "nvml"))
+    library = "nvidia-ml";
+  g_autofree char *pattern = g_strdup_printf("(-l ?|lib|,)%s(Lt)?(_static)?\\b", library);
+  return g_regex_match_simple(pattern, command, 0, 0);
+}
+
+static void check_symbols(Trial *trial, const char *log) {
   g_autofree char *symbol = text_capture(
       "undefined reference to "
       ".((?:cu(?:blas|dnn|fft|rand|solver|sparse)?|nvrtc|nvJitLink|nvml|nccl)[A-Z]\\w+)'",
       log, 1);
-  // Where the target was our choice, an instruction that it lacks is our doing.
-  g_autofree char *newer_target = text_capture("requires \\.target (sm_\\w+)", log, 1);
-  // A probe may hunt the removal of a header, where the toolkit has headers at all.
-  if (header && !(trial->symptom && recipe->toolkit->includes->len))
-    trial_set_aside(trial, OUTCOME_SKIP, "the header %s is not here", header);
-  else if (newer_target && !recipe_fixes_arch(recipe->variant) && !trial->symptom)
-    trial_set_aside(trial, OUTCOME_SKIP,
-                    "the code needs %s, not %s; add --arch, or 'probe.requires'", newer_target,
-                    recipe->arch);
+  if (symbol && !trial->symptom && links_library_of(symbol, trial->command))
+    trial_skip_missing(trial, "no linked library has %s", symbol);
   else if (symbol && !trial->symptom)
     trial_set_aside(trial, OUTCOME_SKIP, "no linked library has %s; name its library with -l",
                     symbol);
@@ -41,24 +47,84 @@ static void check_missing(Trial *trial, const Recipe *recipe, const char *log) {
                     "probe.flags, or add 'probe.stage: compile'");
 }
 
+// Where the target was our choice, neither its absence nor an instruction that it lacks is the
+// version's doing.
+static gboolean check_default_target(Trial *trial, const Recipe *recipe, const char *log) {
+  if (recipe_fixes_arch(recipe->variant))
+    return FALSE;
+  g_autofree char *newer_target = text_capture("requires \\.target (sm_\\w+)", log, 1);
+  const gboolean refused = text_matches(
+      "Unsupported gpu architecture|invalid value for --gpu-architecture|option 'gpu-name'", log);
+  if (refused && !recipe->arch_asked)
+    trial_set_aside(trial, OUTCOME_SKIP,
+                    "this version cannot compile for %s, the default target here; choose another "
+                    "with --arch",
+                    recipe->arch);
+  else if (newer_target && !trial->symptom)
+    trial_set_aside(trial, OUTCOME_SKIP,
+                    "the code needs %s, not %s; add --arch, or 'probe.requires'", newer_target,
+                    recipe->arch);
+  else
+    return FALSE;
+  return TRUE;
+}
+
+// Sets a failure aside if it only shows that something is not there.
+static void check_absence(Trial *trial, const Recipe *recipe, const char *log) {
+  if (trial->kind != KIND_COMPILE_ERROR && trial->kind != KIND_MISSING)
+    return;
+  const Installed installed = diagnose_installed(recipe);
+  if (!check_default_target(trial, recipe, log) && !absence_check_machine(trial, log) &&
+      !absence_check_build(trial, log, &installed))
+    check_symbols(trial, log);
+}
+
 static void judge(Compiled *compiled, const Recipe *recipe) {
   Trial *trial = compiled->trial;
   g_autoptr(GRegex) symptom = symptom_compile(recipe->probe->symptom, NULL);
-  // A warning can be the symptom; but not for a probe that runs, whose own messages it may quote.
+  g_autofree char *log = quotes_remove(compiled->output, FALSE);
+  // A warning can be the symptom, unless the probe is to be run.
   g_autofree char *warning =
       symptom && trial->outcome == OUTCOME_PASS && !probe_runs(recipe->probe, recipe->variant)
-          ? text_matching_line(symptom, compiled->output)
+          ? text_matching_line(symptom, log)
           : NULL;
   if (warning)
     trial_fail(trial, KIND_COMPILE_ERROR, warning);
   check_limits(trial, recipe->probe);
-  // Nor does an unrelated error become the symptom by quoting the line that would print it.
-  g_autofree char *unquoted = symptom && probe_runs(recipe->probe, recipe->variant)
-                                  ? diagnose_unquoted(compiled->output, recipe->probe->source)
-                                  : NULL;
-  trial_match_symptom(trial, symptom, unquoted ? unquoted : compiled->output);
-  if (trial->kind == KIND_COMPILE_ERROR)
-    check_missing(trial, recipe, compiled->output);
+  trial_match_symptom(trial, symptom, log);
+  if (!warning)
+    check_absence(trial, recipe, log);
+}
+
+// An empty source has nothing to go wrong in the system's headers or the host compiler, unless
+// they do not suit this nvcc.
+static gboolean host_is_unsuitable(const char *log) {
+  return text_matches(
+      "^\\S*(/include/(c\\+\\+|bits|[\\w-]+-linux-gnu)|/lib/gcc)/\\S+ (catastrophic |fatal )?error|"
+      "^/usr/include/(std\\w+|math|string)\\.h\\S+ error|"
+      "^\\S*(gcc|\\+\\+|cc1plus)[-\\d]*: (fatal )?error|"
+      "error while loading shared libraries",
+      log);
+}
+
+// Unless the control compiled, sets the probe's trial aside. `rejected` says that it failed too.
+static void apply_control(Trial *trial, gboolean rejected, Compiled *control,
+                          const Recipe *recipe) {
+  Trial *empty = control->trial;
+  if (empty->outcome == OUTCOME_PASS)
+    return;
+  check_absence(empty, recipe, control->output);
+  g_autofree char *reason = g_strconcat("even an empty source fails: ", empty->reason, NULL);
+  const gboolean refused = empty->kind == KIND_COMPILE_ERROR || empty->kind == KIND_CRASH;
+  if (empty->outcome == OUTCOME_ERROR)
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
+  else if (refused && host_is_unsuitable(control->output))
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; this nvcc needs another host compiler or system",
+                    reason);
+  else if (rejected && (refused || empty->kind == KIND_MISSING))
+    trial_skip_missing(trial, "%s", reason);
+  else
+    trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
 }
 
 Built *build_probe(Builder *builder, const Recipe *recipe, Reuse reuse, gboolean retry) {
@@ -73,15 +139,13 @@ Built *build_probe(Builder *builder, const Recipe *recipe, Reuse reuse, gboolean
     // A failure seen just now needs a control that was compiled just now.
     g_autoptr(Compiled) control = compile(
         builder, recipe, TRUE, rejected && !compiled->cached ? REUSE_RECENT : REUSE_ANY, retry);
-    const Outcome outcome = control->trial->outcome;
-    if (outcome != OUTCOME_PASS)
-      trial_set_aside(trial, outcome == OUTCOME_ERROR ? OUTCOME_ERROR : OUTCOME_SKIP,
-                      "even an empty source fails: %s", control->trial->reason);
+    apply_control(trial, rejected, control, recipe);
     built->control = g_steal_pointer(&control->artifact);
   }
   // The same compile may be set aside today and count tomorrow, when its control works.
   if (!outcome_is_evidence(trial->outcome)) {
-    g_autofree char *uid = g_strconcat(trial->uid, "-", outcome_names[trial->outcome], NULL);
+    g_autofree char *uid =
+        g_strconcat(trial->uid, "-", outcome_names[trial->outcome], kind_names[trial->kind], NULL);
     trial_set_text(&trial->uid, uid);
   }
   return built;

@@ -1,13 +1,11 @@
 // Compilers indent the source lines that they quote, so only lines that start at the margin count.
 #include "build/diagnose.h"
 
-#include "base/files.h"
-#include "base/list.h"
 #include "base/text.h"
+#include "model/components.h"
 #include "model/ending.h"
 #include "model/nvrtc_status.h"
-
-#include <string.h>
+#include "model/quotes.h"
 
 #define AT_MARGIN "(?i)^(?=\\S).*\\K"
 
@@ -16,7 +14,7 @@ static char *line_with(const char *pattern, const char *log) {
 }
 
 static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
-  const char *log = result->output;
+  g_autofree char *log = quotes_remove(result->output, FALSE);
   g_autofree char *killed = line_with(
       "^Killed$|^(?=\\S).*\\K(due to signal (9|15|25)\\b|(Killed|Terminated) signal)", log);
   g_autofree char *starved = line_with(
@@ -33,7 +31,7 @@ static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrt
   else if (starved)
     trial_fail(trial, KIND_OUT_OF_MEMORY, starved);
   else if (nvrtc && result->code == NVRTC_EXIT_BAD_OPTION)
-    trial_set_aside(trial, OUTCOME_SKIP, "%s", diagnostic);
+    trial_skip_missing(trial, "%s", diagnostic);
   else if (nvrtc && result->code == NVRTC_EXIT_BROKEN && !crashed)
     trial_set_aside(trial, OUTCOME_ERROR, "NVRTC does not work: %s", diagnostic);
   else if (crashed || (nvrtc && result->code != NVRTC_EXIT_REJECTED))
@@ -47,38 +45,21 @@ void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, g
     diagnose_exit(trial, result, nvrtc, retry);
 }
 
-char *diagnose_missing_header(const char *log, const GPtrArray *toolkit_dirs) {
-  static const char *const forms[] = {
-      "^(\\S.*?):\\d+(?::\\d+)?: fatal error: (.+): No such file",                       // GCC
-      "^(\\S.*?):\\d+:\\d+: fatal error: '(.+)' file not found",                         // Clang
-      "^(\\S.*?)\\(\\d+\\): .*error.*: (?:cannot|could not) open source file \"(.+?)\"", // NVRTC
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-    g_autofree char *includer = text_capture(forms[i], log, 1);
-    g_autofree char *header = text_capture(forms[i], log, 2);
-    if (!header)
-      continue;
-    // A toolkit header that reaches for one of the host's, which NVRTC lacks, is a real regression.
-    g_autofree char *real = files_resolve(includer);
-    gboolean from_toolkit = FALSE;
-    FOR_EACH (char, dir, toolkit_dirs)
-      from_toolkit |= real && files_is_under(real, dir);
-    if (!from_toolkit ||
-        text_matches("^(cu(?!char)|nv|npp|nccl|crt/|thrust/|cooperative_)", header))
-      return g_steal_pointer(&header);
-  }
-  return NULL;
+Installed diagnose_installed(const Recipe *recipe) {
+  return (Installed){.includes = recipe->toolkit->includes,
+                     .libraries = recipe->toolkit->libraries,
+                     .other_axes = recipe->others->len > 0};
 }
 
-char *diagnose_unquoted(const char *log, const char *source) {
-  g_autoptr(GPtrArray) lines = list_split(log, "\n");
-  g_autoptr(GPtrArray) kept = list_new();
-  FOR_EACH (char, line, lines) {
-    g_autofree char *quoted = text_capture("^\\s+(?:\\d+ \\|\\s*)?(\\S.*?)\\s*$", line, 1);
-    if (!quoted || !strstr(source, quoted))
-      list_add(kept, line);
-  }
-  return list_join(kept, "\n");
+void diagnose_foreign_header(Trial *trial, const Recipe *recipe, const char *path) {
+  g_autofree char *header = text_capture("/include/(.+)", path, 1);
+  const Component *component = header ? component_of_header(header) : NULL;
+  g_autofree char *reason =
+      g_strdup_printf("this toolkit lacks a header, and %s is another toolkit's", path);
+  if (component && component_is_installed(component, recipe->toolkit->includes))
+    trial_skip_missing(trial, "%s", reason);
+  else
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; " ABSENCE_INSTALL_MEND, reason);
 }
 
 static double number_at(const GPtrArray *numbers, guint index) {

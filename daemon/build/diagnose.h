@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/child.h"
-#include "model/trial.h"
+#include "build/recipe.h"
+#include "model/absence.h"
 
 // Concludes a compile's trial. `retry` says that an attempt just erred, and nothing else is
 // running.
 void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry);
 
-// The header whose absence stopped the compile, if the environment is to blame for that; else NULL.
-// `toolkit_dirs` are the toolkit's include directories. The caller frees the name.
-char *diagnose_missing_header(const char *log, const GPtrArray *toolkit_dirs);
+// What the recipe's versions provide. It borrows from them.
+Installed diagnose_installed(const Recipe *recipe);
 
-// The log without the lines in which the compiler quotes `source`. The caller frees it.
-char *diagnose_unquoted(const char *log, const char *source);
+// Sets the trial aside because it read `path`, a header of another toolkit, for want of its own.
+void diagnose_foreign_header(Trial *trial, const Recipe *recipe, const char *path);
 
 // Adds "registers" (the most of any kernel) and "spills" (bytes stored and loaded) to `metrics`.
 void diagnose_resources(json_t *metrics, const char *log);

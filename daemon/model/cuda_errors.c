@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+// "CUDA error 700" or "cuda error code: 700", but not the size of a numerical error.
+#define BY_NUMBER                                                                                  \
+  "(?i:cuda[ _]?(?:runtime |driver )?err(?:or)?(?: code| number)?)[ "                              \
+  ":=#(]+([1-9]\\d{0,2})(?!\\.\\d)"
+
 typedef struct {
   int code;
   Blame blame;
@@ -24,6 +29,24 @@ static const CudaError *by_code(int code) {
 
 Blame cuda_error_blame(int code) { return by_code(code) ? by_code(code)->blame : BLAME_CODE; }
 
+static gboolean is_among(int code, const int *codes) {
+  while (*codes && *codes != code)
+    codes++;
+  return *codes != 0;
+}
+
+gboolean cuda_error_is_fault(int code) {
+  return is_among(code, (const int[]){98, 200, 209, 218, 226, 700, 701, 702, 710, 714, 715, 716,
+                                      717, 718, 719, 721, 0});
+}
+
+gboolean cuda_error_is_routine(int code) { return is_among(code, (const int[]){600, 704, 0}); }
+
+gboolean cuda_error_has_everyday_text(int code) {
+  return is_among(code,
+                  (const int[]){1, 2, 3, 103, 207, 208, 210, 211, 301, 800, 801, 802, 909, 999, 0});
+}
+
 char *cuda_error_describe(int code) {
   const CudaError *error = by_code(code);
   if (!error)
@@ -44,8 +67,8 @@ static gpointer compile_regex(gpointer unused) {
   g_ptr_array_sort(choices, longer_first); // one text may start with another
   g_ptr_array_add(choices, NULL);
   g_autofree char *texts = g_strjoinv("|", (char **)choices->pdata);
-  g_autofree char *pattern =
-      g_strdup_printf("\\b(?:cudaError[A-Z]\\w+|CUDA_ERROR_[A-Z_0-9]+|%s)(?!\\w)", texts);
+  g_autofree char *pattern = g_strdup_printf(
+      "\\b(?:cudaError[A-Z]\\w+|CUDA_ERROR_[A-Z_0-9]+|%s|%s)(?!\\w)", texts, BY_NUMBER);
   return g_regex_new(pattern, G_REGEX_OPTIMIZE, 0, NULL);
 }
 
@@ -58,6 +81,9 @@ int cuda_error_find(const char *text) {
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(cuda_error_regex(), text, 0, &match))
     return 0;
+  g_autofree char *number = g_match_info_fetch(match, 1);
+  if (number && *number)
+    return (int)g_ascii_strtoll(number, NULL, 10);
   g_autofree char *found = g_match_info_fetch(match, 0);
   for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
     if (!strcmp(found, errors[i].text) || !strcmp(found, errors[i].runtime_name) ||

@@ -10,12 +10,23 @@ typedef enum {
   BLAME_HARDWARE,    // an error, whatever the probe is hunting
 } Blame;
 
+enum { CUDA_OUT_OF_MEMORY = 2 };
+
 Blame cuda_error_blame(int code);
+
+// Whether a kernel faulted or could not be started, which a test hardly ever intends.
+gboolean cuda_error_is_fault(int code);
+
+// Whether correct programs get it in the normal course of things, as they do "not ready".
+gboolean cuda_error_is_routine(int code);
+
+// Whether programs that know nothing of CUDA print its text too, as they do "file not found".
+gboolean cuda_error_has_everyday_text(int code);
 
 // "CUDA error 715 (cudaErrorIllegalInstruction, ...): an illegal instruction was encountered"
 char *cuda_error_describe(int code);
 
-// Matches any of the runtime's and the driver's error names and texts.
+// Matches any of the runtime's and the driver's error names and texts, and "CUDA error 700".
 const GRegex *cuda_error_regex(void);
 
 // The code of the first error named in `text`: 0 for none, -1 for a name with no known code.

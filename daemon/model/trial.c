@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LONGEST_LOG = 32768, SHORTEST_CUT = 140, CUT_SLACK = 8, MOST_SUSPECT_LINES = 20 };
+enum { LONGEST_LOG = 32768, SHORTEST_CUT = 140, CUT_SLACK = 8, MOST_SUSPECT_LINES = 100 };
 
 const char *const outcome_names[] = {"waiting", "pass", "fail", "skip", "error", NULL};
 const char *const stage_names[] = {"compile", "run", NULL};
@@ -73,11 +73,21 @@ void trial_set_aside(Trial *trial, Outcome outcome, const char *format, ...) {
   conclude(trial, outcome, KIND_NONE, reason);
 }
 
-// A diagnostic without what drifts between versions of one failure: places, paths and numbers.
+// A diagnostic without what drifts between versions of one failure: places, paths, temporary
+// names and numbers.
 static char *normalise(const char *diagnostic) {
   static const char *const edits[][2] = {
       {"^\\S+?(\\(\\d+\\)|(:\\d+)+): *", ""},
+      // Temporary files: nvcc's, GCC's, mktemp's and Python's, then any without an extension.
+      {"tmpxft_[0-9a-f]+_[0-9a-f]+", "tmpxft_0"},
+      {"\\bcc[A-Za-z0-9]{6}(?=\\.(o|s|ii|res|ltrans\\w*)\\b)|\\btmp\\.[A-Za-z0-9]{10}\\b|"
+       "(?<=/)tmp[a-z0-9_]{8}\\b|/tmp/([^\\s\"']*/)?([\\w-]+\\.)?[\\w-]{6,}(?![\\w./-])",
+       "TMP"},
       {"[^\\s\"']*/", ""},
+      // Hashes, which nvcc also puts in the names of static and anonymous things.
+      {"\\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\\b|"
+       "(?<![A-Za-z0-9])(?=[a-f]*\\d)[0-9a-f]{7,}(?![A-Za-z0-9])",
+       "0"},
       {"0x[0-9a-fA-F]+|\\d+([._]\\d+)*", "N"},
       {"\\s+", " "},
   };

@@ -78,7 +78,7 @@ static void check_control(Runner *runner, const json_t *job, Trial *trial) {
   json_object_del(untimed, "kernel_ms");
   g_autofree char *output = NULL;
   g_autoptr(Trial) control = launch(runner, untimed, "control", FALSE, &output);
-  symptom_apply_control(trial, control, "an empty kernel");
+  symptom_apply_control(trial, job, control);
   runner->host_used = FALSE; // an empty kernel leaves the new host as good as fresh
 }
 
@@ -91,6 +91,7 @@ Trial *kernel_try(Runner *runner, const json_t *job, gboolean alone, gboolean re
   if (trial->outcome == OUTCOME_FAIL && !runner->host)
     check_control(runner, job, trial);
   symptom_judge_output(trial, job, output, retry);
+  trial_set_log(trial, output);
   g_autofree char *grid = json_line(json_object_get(job, "grid"));
   g_autofree char *block = json_line(json_object_get(job, "block"));
   g_autofree char *command = g_strdup_printf("launch probe grid=%s block=%s shared=%d", grid, block,

@@ -6,8 +6,10 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "model/absence.h"
 #include "model/ending.h"
 #include "model/job.h"
+#include "model/quotes.h"
 #include "worker/sanitizer.h"
 #include "worker/symptom.h"
 
@@ -16,6 +18,7 @@
 #include <unistd.h>
 
 enum { EXIT_SKIP = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
+enum { LARGEST_SCRIPT = 1 << 20 };
 
 static gboolean is_script(const json_t *job) {
   return !strcmp(json_get_text(job, "type"), JOB_SCRIPT);
@@ -63,23 +66,77 @@ static GPtrArray *environment(const Runner *runner, const json_t *job, const cha
   return env;
 }
 
-static void judge_exit(Trial *trial, const json_t *job, const ChildResult *result) {
-  static const char unfit[] = "error while loading shared libraries|version `\\w+_.*not found|"
-                              "unsupported GNU version|Unsupported gpu architecture";
-  g_autofree char *missing = text_matching_line(text_regex(unfit), result->output);
-  // With no control to ask, a package that is not there is taken for the environment's fault.
-  if (!missing && !*json_get_text(job, "control"))
-    missing = text_matching_line(text_regex("^ModuleNotFoundError"), result->output);
+static void add_real_dirs(GPtrArray *dirs, const char *root, const char *pattern) {
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, root, pattern);
+  FOR_EACH (char, path, paths) {
+    g_autofree char *real = files_resolve(path);
+    if (real)
+      list_add_once(dirs, real);
+  }
+}
+
+// Sets a failure aside if it only shows that something is not there. Says if it found the cause.
+static gboolean check_absence(Trial *trial, const json_t *job, const char *output) {
+  g_autoptr(GPtrArray) env = json_get_list(job, "env");
+  g_autofree char *variables = list_join(env, "\n");
+  g_autofree char *toolkit = text_capture("^CUDA_HOME=(.+)", variables, 1);
+  g_autoptr(GPtrArray) includes = list_new();
+  if (toolkit)
+    add_real_dirs(includes, toolkit, "{.,targets/*}/include/{.,cccl}");
+  g_autoptr(GPtrArray) libraries = json_get_list(json_object_get(job, "paths"), "LD_LIBRARY_PATH");
+  const Installed installed = {.includes = includes,
+                               .libraries = libraries,
+                               .other_axes =
+                                   text_matches("^CUBISECT_(?!TOOLKIT_)\\w+_PREFIX=", variables)};
+  if (absence_check_machine(trial, output) || absence_check_load(trial, output, &installed))
+    return TRUE;
+  // A program that compiles at run time chooses its own headers and options.
+  if (!is_script(job))
+    return FALSE;
+  g_autofree char *refusal = text_matching_line(
+      text_regex("Unsupported gpu architecture|^nvcc fatal *: Unknown option"), output);
+  if (refusal)
+    absence_blame_version(trial, refusal);
+  return refusal || absence_check_build(trial, output, &installed);
+}
+
+// Whether a script, or one of its helpers, has the shell print each command.
+static gboolean traces_commands(const Runner *runner, const json_t *job) {
+  static const char turns_on[] =
+      "\\b(set|(ba|da|z)?sh)( +-\\w+( pipefail)?)* +-[a-zA-Z]*x|\\bxtrace\\b";
+  const char *name = NULL;
+  json_t *unused = NULL;
+  json_object_foreach (json_object_get(job, "files"), name, unused) {
+    g_autofree char *path = runner_file(runner, job, name);
+    g_autofree char *text = files_size(path) < LARGEST_SCRIPT ? text_read(path, NULL) : NULL;
+    if (text && text_matches(turns_on, text))
+      return TRUE;
+  }
+  return text_matches(turns_on, json_get_text(job, "control"));
+}
+
+static void fail_by_status(Trial *trial, const ChildResult *result) {
   g_autofree char *diagnostic = ending_diagnostic(result->output);
   g_autofree char *reason =
       g_strdup_printf("exit status %d%s%s", result->code, *diagnostic ? ": " : "", diagnostic);
-  const int code = is_script(job) ? result->code : 0;
-  if (code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND)
+  trial_fail(trial, KIND_EXIT, reason);
+}
+
+static void judge(Trial *trial, const json_t *job, const ChildResult *result, gboolean retry) {
+  const gboolean exited_badly = !ending_judge(trial, result, retry, TRUE) && result->code;
+  if (exited_badly)
+    fail_by_status(trial, result);
+  const int status = exited_badly && is_script(job) ? result->code : 0;
+  g_autofree char *reason = g_strdup(trial->reason);
+  if (status == EXIT_SKIP)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
+  symptom_judge_output(trial, job, result->output, retry);
+  // The dynamic loader exits with 127 too, so its messages are looked for first.
+  const gboolean explained =
+      exited_badly && trial->outcome == OUTCOME_FAIL && check_absence(trial, job, result->output);
+  if (!explained && (status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
-  else if (code == EXIT_SKIP || missing)
-    trial_set_aside(trial, OUTCOME_SKIP, "%s", missing ? missing : reason);
-  else
-    trial_fail(trial, KIND_EXIT, reason);
 }
 
 // A shell reports the death of its last command as 128 plus the signal.
@@ -108,9 +165,11 @@ static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv
                                .memory = runner_memory()});
     if (is_script(job))
       see_through_shell(result);
-    if (!ending_judge(trial, result, retry, TRUE) && result->code)
-      judge_exit(trial, job, result);
-    symptom_judge_output(trial, job, result->output, retry);
+    g_autofree char *printed = result->output;
+    const gboolean xtrace = strstr(printed, "+ ") && traces_commands(runner, job);
+    result->output = quotes_remove(printed, xtrace);
+    judge(trial, job, result, retry);
+    trial_set_log(trial, printed);
     json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
   } else {
     trial_set_aside(trial, OUTCOME_ERROR, "%s", error->message);
@@ -136,7 +195,7 @@ static void check_control(Runner *runner, const json_t *job, Trial *trial, gbool
   g_autoptr(json_t) plain = json_deep_copy(job);
   json_object_del(plain, "symptom");
   g_autoptr(Trial) control = run(runner, plain, argv, retry);
-  symptom_apply_control(trial, control, is_script(job) ? "the control" : "a trivial program");
+  symptom_apply_control(trial, job, control);
   HOLD(&runner->lock);
   if (control->outcome == OUTCOME_PASS)
     g_hash_table_add(runner->sound_controls, g_steal_pointer(&file));

@@ -2,46 +2,71 @@
 
 #include "base/text.h"
 #include "model/cuda_errors.h"
+#include "model/job.h"
+#include "worker/failure_words.h"
 
-enum { CUDA_OUT_OF_MEMORY = 2 };
+#define DRIVER_MEND "it needs a GPU whose driver suits this version"
 
 gboolean symptom_excuse(Trial *trial, int code, const char *reason) {
   const Blame blame = cuda_error_blame(code);
-  if (blame != BLAME_CODE)
-    trial_set_aside(trial, blame == BLAME_ENVIRONMENT ? OUTCOME_SKIP : OUTCOME_ERROR, "%s", reason);
+  if (blame == BLAME_ENVIRONMENT)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; " DRIVER_MEND, reason);
+  else if (blame != BLAME_CODE)
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
   return blame != BLAME_CODE;
 }
 
-static void judge(Trial *trial, const json_t *job, const char *output, gboolean retry) {
-  g_autoptr(GRegex) symptom = symptom_compile(json_get_text(job, "symptom"), NULL);
-  g_autofree char *cuda_line = *output ? text_matching_line(cuda_error_regex(), output) : NULL;
-  g_autofree char *symptom_line = symptom && *output ? text_matching_line(symptom, output) : NULL;
-  const char *shown = symptom ? symptom_line : cuda_line;
-  if (trial->outcome == OUTCOME_PASS && shown)
-    trial_fail(trial, cuda_error_find(shown) ? KIND_CUDA_ERROR : KIND_WRONG_RESULT, shown);
-  else if (trial->kind == KIND_EXIT && cuda_line)
-    trial_fail(trial, KIND_CUDA_ERROR, cuda_line);
-  trial_match_symptom(trial, symptom, output);
-
-  // A pass on a GPU that never worked is no pass either.
-  if (!cuda_line || (trial->outcome == OUTCOME_PASS && !json_get_flag(job, "gpu")))
-    return;
-  const int code = cuda_error_find(cuda_line);
-  // Running out of memory can be the very bug, if the probe says so and it happens twice.
-  const gboolean hunted =
-      code == CUDA_OUT_OF_MEMORY && retry && symptom && g_regex_match(symptom, cuda_line, 0, NULL);
-  if (!hunted)
-    symptom_excuse(trial, code, cuda_line);
+static void judge_pass(Trial *trial, const FailureWords *words, const char *symptom_line) {
+  if (symptom_line) {
+    const gboolean is_cuda = cuda_error_find(symptom_line) != 0;
+    trial_fail(trial, is_cuda ? KIND_CUDA_ERROR : KIND_WRONG_RESULT, symptom_line);
+  } else if (words->cuda_error) {
+    trial_fail(trial, KIND_CUDA_ERROR, words->cuda_error);
+  } else if (words->failure) {
+    trial_fail(trial, KIND_WRONG_RESULT, words->failure);
+  }
 }
 
 void symptom_judge_output(Trial *trial, const json_t *job, const char *output, gboolean retry) {
-  if (outcome_is_evidence(trial->outcome))
-    judge(trial, job, output, retry);
-  trial_set_log(trial, output);
+  if (!outcome_is_evidence(trial->outcome))
+    return;
+  g_autoptr(GRegex) symptom = symptom_compile(json_get_text(job, "symptom"), NULL);
+  g_autofree char *symptom_line = symptom && *output ? text_matching_line(symptom, output) : NULL;
+  const gboolean failed = trial->outcome == OUTCOME_FAIL;
+  g_autoptr(FailureWords) words = failure_words_find(output, failed, json_get_flag(job, "gpu"));
+  if (!failed)
+    judge_pass(trial, words, symptom_line);
+  else if (trial->kind == KIND_EXIT && words->cuda_error)
+    trial_fail(trial, KIND_CUDA_ERROR, words->cuda_error);
+  trial_match_symptom(trial, symptom, output);
+  if (!json_object_get(job, "sanitizer"))
+    trial_note_suspect_lines(trial, words->doubtful);
+
+  // Running out of memory can be the very bug, if the probe says so and it happens twice.
+  const gboolean is_the_bug = words->code == CUDA_OUT_OF_MEMORY && retry && symptom &&
+                              g_regex_match(symptom, words->cuda_error, 0, NULL);
+  if (words->cuda_error && !is_the_bug)
+    symptom_excuse(trial, words->code, words->cuda_error);
 }
 
-void symptom_apply_control(Trial *trial, const Trial *control, const char *what) {
-  if (control->outcome != OUTCOME_PASS)
-    trial_set_aside(trial, control->outcome == OUTCOME_ERROR ? OUTCOME_ERROR : OUTCOME_SKIP,
-                    "%s does not pass here: %s", what, control->reason);
+void symptom_apply_control(Trial *trial, const json_t *job, const Trial *control) {
+  if (control->outcome == OUTCOME_PASS)
+    return;
+  const gboolean is_script = json_says(job, "type", JOB_SCRIPT);
+  const gboolean is_program = json_says(job, "type", JOB_PROGRAM);
+  const char *what = is_program ? "a trivial program" : "an empty kernel";
+  g_autofree char *reason = g_strdup_printf("%s does not pass here: %s",
+                                            is_script ? "the control" : what, control->reason);
+  const gboolean gpu_was_slow = control->kind == KIND_TIMEOUT && json_get_flag(job, "gpu");
+  // A driver that is too old for a toolkit's code refuses it with any of several errors.
+  const gboolean driver_refused = !is_script && (!is_program || control->kind == KIND_CUDA_ERROR);
+  if (control->outcome == OUTCOME_ERROR || gpu_was_slow)
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
+  else if (control->outcome == OUTCOME_SKIP && control->kind != KIND_MISSING)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
+  else if (driver_refused)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; check %sthat the driver suits this version", reason,
+                    is_program ? "" : "probe.launch, and ");
+  else
+    trial_skip_missing(trial, "%s", reason);
 }

@@ -7,9 +7,9 @@
 // fault.
 gboolean symptom_excuse(Trial *trial, int code, const char *reason);
 
-// Amends a pass or a fail by what was printed, and stores the log. Repros often print an error and
-// still exit 0.
+// Amends a pass or a fail by what was printed: repros often print an error and still exit 0.
+// `output` has been through quotes_remove().
 void symptom_judge_output(Trial *trial, const json_t *job, const char *output, gboolean retry);
 
-// Unless `control` passed, sets the trial aside. `what` names the control.
-void symptom_apply_control(Trial *trial, const Trial *control, const char *what);
+// Unless `control` passed, sets the trial aside.
+void symptom_apply_control(Trial *trial, const json_t *job, const Trial *control);
