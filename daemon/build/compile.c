@@ -18,7 +18,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "7" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "8" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096 };
 
@@ -228,8 +228,7 @@ static void conclude(const Builder *builder, const Recipe *recipe, const char *k
   trial->loaded = json_list(trace->loaded);
   const char *foreign = trace_foreign_header(trace, recipe->toolkit->includes);
   if (foreign && outcome_is_evidence(trial->outcome))
-    trial_set_aside(trial, OUTCOME_SKIP, "this toolkit lacks a header, and %s is another toolkit's",
-                    foreign);
+    diagnose_foreign_header(trial, recipe, foreign);
   const char *changed = trace_changed_file(trace, dir, trial->at);
   if (changed || !probe_unchanged(recipe->probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s was changed during the sweep; sweep again",
