@@ -74,3 +74,19 @@ def test_arguments_relative_paths_and_refusals(nvcc, project):
     assert "not a compilation database" in nvcc.refusal(
         "new", "h", "--from", project / "src/k.cu", "k.cu"
     )
+
+
+def test_a_file_that_is_built_for_several_targets(lab):
+    (lab.root / "k.cu").write_text("int x;\n")
+    command = "nvcc -D{0} -MD -MT {0}/k.cu.o -MF {0}/k.cu.o.d -x cu -c k.cu -o {0}/k.cu.o"
+    entries = [
+        {"directory": str(lab.root), "file": "k.cu", "command": command.format(target)}
+        for target in ("shared", "static")
+    ]
+    (lab.root / "db.json").write_text(json.dumps(entries))
+    said = lab.run("new", "a", "--from", "db.json", "k.cu").stdout
+    assert "Took entry 1 of the 2" in said and "2  static/k.cu.o" in said
+    lab.run("new", "b", "--from", "db.json", "k.cu", "--entry", "2")
+    flags = [probe["variants"][0]["flags"][2:] for probe in lab.json("list", "probes")["probes"]]
+    assert flags == [["-Dshared", "-c"], ["-Dstatic", "-c"]]
+    assert "no entry 3" in lab.refusal("new", "c", "--from", "db.json", "k.cu", "--entry", "3")

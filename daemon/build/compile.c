@@ -13,7 +13,9 @@
 #include "build/cache.h"
 #include "build/cubin.h"
 #include "build/diagnose.h"
+#include "build/libraries.h"
 #include "build/trace.h"
+#include "probe/flags.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -112,7 +114,8 @@ static char *key_of(const Builder *builder, const Recipe *recipe, const Command 
             keeps_artifact(recipe) ? " kept" : "");
   list_add(parts, recipe->toolkit->build);
   list_add(parts, recipe->host ? recipe->host->name : "");
-  list_add(parts, control ? command->staged_text : recipe->probe->content);
+  list_add(parts, control ? "" : recipe->probe->content);
+  list_add(parts, command->staged_text ? command->staged_text : "");
   FOR_EACH (char, word, command->argv)
     list_add(parts, !strcmp(word, child_worker()) ? "" : word);
   return digest_list(parts);
@@ -250,6 +253,19 @@ static void count_registers(Trial *trial, const char *work) {
     json_object_set_new(trial->metrics, "registers", json_integer(registers));
 }
 
+// A main that only the preprocessor can see makes a program of what looked like a file to compile.
+static void check_for_main(Trial *trial, const Recipe *recipe, const char *work) {
+  const Probe *probe = recipe->probe;
+  if (trial->outcome != OUTCOME_PASS || probe->form != FORM_UNIT || probe->compile_only ||
+      flags_stop_early(recipe->variant->flags))
+    return;
+  g_autofree char *path = g_build_filename(work, RECIPE_OUTPUT, NULL);
+  if (libraries_defines(path, "main"))
+    trial_set_aside(trial, OUTCOME_SKIP,
+                    "a header or a macro gives it a main, which was not run; add 'probe.stage: "
+                    "run', or 'probe.stage: compile'");
+}
+
 static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Command *command,
                                 const char *key, double seconds, gboolean retry) {
   Compiled *compiled = g_new0(Compiled, 1);
@@ -269,6 +285,7 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
                         json_real(result->cpu_seconds));
     diagnose_resources(compiled->trial->metrics, log);
     count_registers(compiled->trial, work);
+    check_for_main(compiled->trial, recipe, work);
     conclude(builder, recipe, key, work, compiled);
   } else {
     trial_set_aside(compiled->trial, OUTCOME_ERROR, "%s", error->message);
@@ -278,9 +295,8 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
   return compiled;
 }
 
-Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reuse reuse,
-                  gboolean retry) {
-  g_autoptr(Command) command = recipe_command(recipe, control, builder->header_dir);
+static Compiled *compile_command(Builder *builder, const Recipe *recipe, const Command *command,
+                                 gboolean control, Reuse reuse, gboolean retry) {
   g_autofree char *key = key_of(builder, recipe, command, control);
   const gboolean recent = reuse != REUSE_NONE && claim(builder, key);
   Compiled *compiled = reuse == REUSE_ANY || (reuse == REUSE_RECENT && recent)
@@ -297,4 +313,39 @@ Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reus
   compiled->key = g_steal_pointer(&key);
   trial_set_log(compiled->trial, compiled->output);
   return compiled;
+}
+
+// The newest PTX version that this ptxas knows, if the source declares a newer one; else NULL.
+static char *lower_ptx_version(const Recipe *recipe, const Compiled *compiled) {
+  if (recipe->probe->language != LANGUAGE_PTX || compiled->trial->outcome != OUTCOME_FAIL)
+    return NULL;
+  return text_capture("Unsupported \\.version .*current version is '([\\d.]+)'", compiled->output,
+                      1);
+}
+
+// Most PTX uses nothing of the version that its compiler stamped on it. Where it does, the errors
+// of an older ptxas are no fault of that ptxas.
+static void note_lower_ptx_version(Compiled *compiled, const char *version) {
+  Trial *trial = compiled->trial;
+  g_autofree char *command =
+      g_strdup_printf("%s  # with .version lowered to %s", trial->command, version);
+  trial_set_text(&trial->command, command);
+  g_autofree char *complaint =
+      text_matching_line(text_regex("^ptxas.*\\b(error|fatal) +:"), compiled->output);
+  if (trial->outcome == OUTCOME_FAIL && complaint && !text_matches("(?i)internal", complaint))
+    trial_skip_missing(trial, "this ptxas knows PTX only up to %s, and as that: %s", version,
+                       complaint);
+}
+
+Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reuse reuse,
+                  gboolean retry) {
+  g_autoptr(Command) command = recipe_command(recipe, control, builder->header_dir);
+  g_autoptr(Compiled) as_written = compile_command(builder, recipe, command, control, reuse, retry);
+  g_autofree char *version = lower_ptx_version(recipe, as_written);
+  if (!version)
+    return g_steal_pointer(&as_written);
+  command_set_ptx_version(command, version);
+  Compiled *lowered = compile_command(builder, recipe, command, control, reuse, retry);
+  note_lower_ptx_version(lowered, version);
+  return lowered;
 }

@@ -8,32 +8,51 @@
 #include <gelf.h>
 #include <unistd.h>
 
-static void read_section(GPtrArray *names, Elf *elf, Elf_Scn *section) {
-  GElf_Shdr header;
-  Elf_Data *data = elf_getdata(section, NULL);
-  if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC || !data)
-    return;
+// The name in entry `index` of a section, if that entry is of the kind that is wanted; else NULL.
+typedef const char *(*NameAt)(Elf *elf, const GElf_Shdr *header, Elf_Data *data, int index);
+
+static const char *needed_at(Elf *elf, const GElf_Shdr *header, Elf_Data *data, int index) {
   GElf_Dyn entry;
-  for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
-    const char *name =
-        entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
-    if (name && g_utf8_validate(name, -1, NULL))
-      list_add(names, name);
-  }
+  if (!gelf_getdyn(data, index, &entry) || entry.d_tag != DT_NEEDED)
+    return NULL;
+  return elf_strptr(elf, header->sh_link, entry.d_un.d_val);
 }
 
-static GPtrArray *needed_names(const char *path) {
+static const char *defined_at(Elf *elf, const GElf_Shdr *header, Elf_Data *data, int index) {
+  GElf_Sym symbol;
+  if (!gelf_getsym(data, index, &symbol) || symbol.st_shndx == SHN_UNDEF)
+    return NULL;
+  return elf_strptr(elf, header->sh_link, symbol.st_name);
+}
+
+static GPtrArray *names_in(const char *path, guint section_type, NameAt name_at) {
   GPtrArray *names = list_new();
   const int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
     return names;
   elf_version(EV_CURRENT);
   Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-  for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-    read_section(names, elf, section);
+  for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != section_type || !header.sh_entsize)
+      continue;
+    Elf_Data *data = elf_getdata(section, NULL);
+    for (guint i = 0; data && i < data->d_size / header.sh_entsize; i++) {
+      const char *name = name_at(elf, &header, data, (int)i);
+      if (name && g_utf8_validate(name, -1, NULL))
+        list_add(names, name);
+    }
+  }
   elf_end(elf);
   close(fd);
   return names;
+}
+
+static GPtrArray *needed_names(const char *path) { return names_in(path, SHT_DYNAMIC, needed_at); }
+
+gboolean libraries_defines(const char *object, const char *symbol) {
+  g_autoptr(GPtrArray) names = names_in(object, SHT_SYMTAB, defined_at);
+  return list_has(names, symbol);
 }
 
 static gboolean add_from(GPtrArray *paths, const GPtrArray *dirs, const char *name) {

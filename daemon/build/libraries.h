@@ -6,3 +6,6 @@
 // The paths, each ending in the name it is loaded by, of what `program` needs from its toolkit and
 // its other axes, directly or not. Without them it could load another toolkit's.
 GPtrArray *libraries_needed(const char *program, const Recipe *recipe);
+
+// Whether an object file defines `symbol`.
+gboolean libraries_defines(const char *object, const char *symbol);

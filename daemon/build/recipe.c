@@ -49,6 +49,11 @@ char *recipe_arch(const Probe *probe, const Variant *variant, const char *prefer
     return g_steal_pointer(&own);
   if (preferred)
     return g_strdup(preferred);
+  // These instructions exist on one architecture only.
+  if (text_matches("\\btcgen05\\.\\w", probe->source) && allows(probe, "100"))
+    return g_strdup("sm_100");
+  if (text_matches("\\b(wgmma|setmaxnreg)\\.\\w", probe->source) && allows(probe, "90"))
+    return g_strdup("sm_90");
   for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
     if (allows(probe, targets[i]))
       return g_strconcat("sm_", targets[i], NULL);
@@ -100,7 +105,13 @@ static gboolean counts_resources(const Probe *probe) {
   return probe->limits[LIMIT_REGISTERS] >= 0 || probe->limits[LIMIT_SPILLS] >= 0;
 }
 
-static const char *arch_number(const Recipe *recipe) { return recipe->arch + strlen("sm_"); }
+// "90" for sm_90, or "90a" where the code needs it. The code decides, not a failed compile, so that
+// every version gets the same target. Without the suffix, guarded code would be left out unseen.
+static char *arch_number(const Recipe *recipe) {
+  const char *number = recipe->arch + strlen("sm_");
+  const gboolean suffix = recipe->probe->arch_specific && text_matches("^(90|1\\d\\d)$", number);
+  return g_strconcat(number, suffix ? "a" : "", NULL);
+}
 
 static void nvrtc_command(GPtrArray *argv, const Recipe *recipe, const char *source,
                           gboolean control, const char *header_dir) {
@@ -109,9 +120,10 @@ static void nvrtc_command(GPtrArray *argv, const Recipe *recipe, const char *sou
   list_add(argv, recipe->toolkit->compiler);
   list_add(argv, source);
   list_add(argv, OUTPUT);
-  if (!recipe_fixes_arch(recipe->variant))
+  g_autofree char *number = recipe_fixes_arch(recipe->variant) ? NULL : arch_number(recipe);
+  if (number)
     list_addf(argv, "-arch=%s_%s", recipe->probe->compiler == COMPILER_JIT ? "compute" : "sm",
-              arch_number(recipe));
+              number);
   if (!flags_have(recipe->variant->flags, FLAGS_STANDARD))
     list_add(argv, "-std=c++17"); // the default was older before 12.0
   if (version_compare_bound(recipe->toolkit->version, "12.9") >= 0)
@@ -164,16 +176,24 @@ static void add_language(GPtrArray *argv, const Recipe *recipe, const char *sour
     list_addf(argv, "-x=%s", host_language);
 }
 
+// Machine code only: with PTX beside it, the driver's compiler could stand in for the toolkit's.
+static void add_nvcc_target(GPtrArray *argv, const Recipe *recipe) {
+  g_autofree char *number = arch_number(recipe);
+  if (flags_have(recipe->variant->flags, FLAGS_LTO)) // nvcc refuses these beside -gencode
+    list_addf(argv, "-arch=sm_%s", number);
+  else
+    list_addf(argv, "-gencode=arch=compute_%s,code=%s_%s", number,
+              recipe->probe->compiler == COMPILER_JIT ? "compute" : "sm", number);
+}
+
 static void nvcc_command(GPtrArray *argv, const Recipe *recipe, const char *source,
                          gboolean control, const char *header_dir) {
   const GPtrArray *flags = recipe->variant->flags;
   list_add(argv, recipe->toolkit->compiler);
   if (!flags_have(flags, FLAGS_HOST_COMPILER))
     list_addf(argv, "-ccbin=%s", recipe->host->path);
-  // Machine code only: with PTX beside it, the driver's compiler could stand in for the toolkit's.
   if (!recipe_fixes_arch(recipe->variant))
-    list_addf(argv, "-gencode=arch=compute_%s,code=%s_%s", arch_number(recipe),
-              recipe->probe->compiler == COMPILER_JIT ? "compute" : "sm", arch_number(recipe));
+    add_nvcc_target(argv, recipe);
   if (counts_resources(recipe->probe))
     list_add(argv, "-Xptxas=-v");
   if (flags_have(flags, "-keep --keep -save-temps --save-temps"))
@@ -222,6 +242,11 @@ Command *recipe_command(const Recipe *recipe, gboolean control, const char *head
   else
     nvcc_command(command->argv, recipe, source, control, header_dir);
   return command;
+}
+
+void command_set_ptx_version(Command *command, const char *version) {
+  g_autofree char *replacement = g_strconcat("\\g<1>", version, NULL);
+  text_edit(&command->staged_text, "^(\\h*\\.version\\s+)[\\d.]+", replacement);
 }
 
 void command_free(Command *command) {

@@ -29,6 +29,8 @@ typedef struct {
 // The probe's own compile or, for `control`, that of an empty source with the same flags.
 // `header_dir` holds cubisect.h.
 Command *recipe_command(const Recipe *recipe, gboolean control, const char *header_dir);
+// Makes the staged PTX declare another .version.
+void command_set_ptx_version(Command *command, const char *version);
 void command_free(Command *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
 

@@ -4,17 +4,18 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "model/trial.h"
+#include "probe/command_line.h"
+#include "probe/directive_lines.h"
 #include "probe/flags.h"
 
 #include <string.h>
 
-#define DIRECTIVE "(?i)^\\h*(//+|#+|/?\\*+)\\h*probe\\.([a-z_-]+)\\h*(:?)\\h*(.*?)\\h*$"
-
 enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
 static const char *const key_names[] = {
-    "title",   "link",  "compiler", "flags",  "variant", "stage", "launch", "requires", "symptom",
-    "control", "limit", "timeout",  "trials", "uses",    "args",  "env",    NULL};
+    "title",    "link",    "compiler",         "flags", "variant", "stage",  "launch",
+    "requires", "symptom", "control",          "limit", "timeout", "trials", "uses",
+    "args",     "env",     "must-not-compile", NULL};
 
 static gboolean repeatable(Key key) {
   return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
@@ -113,6 +114,11 @@ Variant *directives_add_variant(Probe *probe, const char *name) {
   return variant;
 }
 
+static gboolean read_flags(Probe *probe, GPtrArray *flags, const char *value, GError **error) {
+  g_autoptr(GPtrArray) words = list_new();
+  return flags_split(words, value, "flags", error) && command_line_read(probe, flags, words, error);
+}
+
 static gboolean read_variant(Probe *probe, const char *value, GError **error) {
   g_autofree char *name = text_capture("^(\\w[\\w.+-]*)(\\s|$)", value, 1);
   if (!name)
@@ -120,7 +126,7 @@ static gboolean read_variant(Probe *probe, const char *value, GError **error) {
   FOR_EACH (Variant, other, probe->variants)
     if (!strcmp(other->name, name))
       return error_set(error, "there is already a variant '%s'; rename one", name);
-  return flags_parse(directives_add_variant(probe, name)->flags, value + strlen(name), error);
+  return read_flags(probe, directives_add_variant(probe, name)->flags, value + strlen(name), error);
 }
 
 static gboolean read_timeout(Probe *probe, const char *value, GError **error) {
@@ -130,20 +136,41 @@ static gboolean read_timeout(Probe *probe, const char *value, GError **error) {
          error_set(error, "the timeout must be a number of seconds, up to a week, not '%s'", value);
 }
 
-gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error) {
+// Quotes around the whole of it are the habit of a shell, and no part of the output.
+static gboolean read_pattern(char **member, const char *what, const char *typed, GError **error) {
   g_autoptr(GError) cause = NULL;
-  if (!g_utf8_validate(pattern, -1, NULL))
-    return error_set(error, "the symptom is not UTF-8");
+  if (!g_utf8_validate(typed, -1, NULL))
+    return error_set(error, "the %s is not UTF-8", what);
+  g_autofree char *pattern = g_strdup(typed);
+  text_edit(&pattern,
+            "\\A(?|\"([^\"]+)\"|'([^']+)'|`([^`]+)`|\\x{201C}([^\\x{201D}]+)\\x{201D})\\z", "\\1");
+  text_edit(&pattern, "\\x{A0}", "\\\\h");
   g_autoptr(GRegex) regex = symptom_compile(pattern, &cause);
   if (cause)
     return error_set(error,
-                     "the symptom is not a regular expression (%s); put \\ before any of "
+                     "the %s is not a regular expression (%s); put \\ before any of "
                      "()[]*+? that is meant literally",
-                     cause->message);
+                     what, cause->message);
   if (!regex || g_regex_match(regex, "", 0, NULL))
-    return error_set(error, "the symptom matches even empty output; make it more specific");
-  trial_set_text(&probe->symptom, pattern);
+    return error_set(error, "the %s matches even empty output; make it more specific", what);
+  trial_set_text(member, pattern);
   return TRUE;
+}
+
+gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error) {
+  return read_pattern(&probe->symptom, "symptom", pattern, error);
+}
+
+static gboolean read_must_not_compile(Probe *probe, const char *value, GError **error) {
+  probe->must_not_compile = probe->compile_only = TRUE;
+  return text_matches("(?i)^(true|yes)?$", value) ||
+         read_pattern(&probe->diagnostic, "diagnostic", value, error);
+}
+
+gboolean directives_add_args(Probe *probe, const char *text, GError **error) {
+  g_autofree char *plain = g_utf8_make_valid(text, -1);
+  text_edit(&plain, FLAGS_ODD_SPACE, " ");
+  return flags_split(probe->args, plain, "arguments", error);
 }
 
 gboolean directives_set_env(Probe *probe, const char *setting, GError **error) {
@@ -186,10 +213,12 @@ static gboolean read_choice(Probe *probe, Key key, const char *value, GError **e
   static const char *const compilers[] = {"nvrtc", "nvcc", "ptxas", "jit", NULL};
   const int index =
       choose(key_names[key], value, key == KEY_STAGE ? stage_names : compilers, error);
-  if (key == KEY_STAGE)
+  if (key == KEY_STAGE) {
     probe->compile_only = index == STAGE_COMPILE;
-  else if (index >= 0)
+    probe->wants_run = index == STAGE_RUN;
+  } else if (index >= 0) {
     probe->compiler = (Compiler)index;
+  }
   return index >= 0;
 }
 
@@ -199,7 +228,7 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
   case KEY_STAGE:
     return read_choice(probe, key, value, error);
   case KEY_FLAGS:
-    return flags_parse(probe->flags, value, error);
+    return read_flags(probe, probe->flags, value, error);
   case KEY_VARIANT:
     return read_variant(probe, value, error);
   case KEY_LAUNCH:
@@ -217,9 +246,11 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
   case KEY_USES:
     return read_uses(probe, value, error);
   case KEY_ARGS:
-    return flags_split(probe->args, value, "arguments", error);
+    return directives_add_args(probe, value, error);
   case KEY_ENV:
     return read_env(probe, value, error);
+  case KEY_MUST_NOT_COMPILE:
+    return read_must_not_compile(probe, value, error);
   default:
     trial_set_text(key == KEY_TITLE  ? &probe->title
                    : key == KEY_LINK ? &probe->link
@@ -229,66 +260,59 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
   }
 }
 
-static gboolean read_line(Probe *probe, const char *text, int number, int lines[KEYS],
+static gboolean read_line(Probe *probe, const DirectiveLine *line, int lines[KEYS],
                           GError **error) {
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(text_regex(DIRECTIVE), text, 0, &match))
-    return TRUE;
-  g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  const char *opener = parts[1], *word = parts[2];
-  const gboolean colon = *parts[3] != '\0';
-  char *value = parts[4];
-  // "probe.cu: a repro of..." names a file, and "probe.run()" is code that was commented out.
-  if (text_matches("(?i)^(cu|cuh|ptx|py|sh|h|c|cc|cpp|cxx|o)$", word) ||
-      (!colon && (text_index(word, key_names) < 0 || *value == '(')))
-    return TRUE;
+  const char *word = line->word;
   const int key = choose("directive", word, key_names, error);
   if (key < 0)
     return FALSE;
-  if (!colon)
+  const gboolean needs_value = key != KEY_MUST_NOT_COMPILE;
+  if (!line->colon && (needs_value || *line->value))
     return error_set(error, "put a colon after probe.%s", word);
-  if (strchr(opener, '*') && g_str_has_suffix(value, "*/"))
-    value[strlen(value) - 2] = '\0';
-  if (!*g_strstrip(value))
+  if (!*line->value && needs_value)
     return key == KEY_FLAGS || key == KEY_TITLE || key == KEY_LINK ||
            error_set(error, "probe.%s has no value; give one or remove the line", word);
   if (lines[key] && !repeatable((Key)key))
     return error_set(error, "probe.%s is already given on line %d; keep one", word, lines[key]);
-  lines[key] = number;
-  return read_value(probe, (Key)key, value, error);
+  lines[key] = line->number;
+  return read_value(probe, (Key)key, line->value, error);
 }
 
 gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **error) {
-  *line = 1;
-  for (const char *at = probe->source; *at; (*line)++) {
-    const size_t length = strcspn(at, "\n");
-    g_autofree char *text = g_strndup(at, length);
-    if (strcasestr(text, "probe.") && !read_line(probe, text, *line, lines, error))
+  g_autoptr(GPtrArray) found = directive_lines_find(probe, key_names, NULL);
+  FOR_EACH (DirectiveLine, each, found) {
+    *line = each->number;
+    if (!read_line(probe, each, lines, error))
       return FALSE;
-    at += length + (at[length] != '\0');
   }
   return TRUE;
 }
 
+static void add_line(GString *header, Key key, const char *value) {
+  g_autofree char *one_line = g_strdup(value);
+  text_edit(&one_line, "\\\\?\\n", " ");
+  g_string_append_printf(header, "// probe.%s: %s\n", key_names[key], one_line);
+}
+
 char *directives_lift(const Probe *probe, const Overrides *overrides, char **code) {
   GString *header = g_string_new("");
-  g_auto(GStrv) lines = g_strsplit(probe->source, "\n", -1);
-  for (char **line = lines; *line; line++) {
-    g_autofree char *word = text_capture(DIRECTIVE, *line, 2);
-    const int key = text_index(word, key_names);
-    if (key < 0 || !text_matches("(?i)probe\\.[a-z]+\\h*:", *line))
-      continue;
-    g_autofree char *value = text_capture(DIRECTIVE, *line, 4);
-    if (text_matches("^\\h*/?\\*", *line))
-      text_edit(&value, "\\h*\\*/$", "");
-    if (key != KEY_SYMPTOM || !overrides->symptom)
-      g_string_append_printf(header, "// probe.%s: %s\n", key_names[key], value);
-    text_edit(line, "(?i)^\\h*(?://+|#+).*|^(\\h*/?\\*+)\\h*probe\\..*?(\\*/|$)", "\\1 \\2");
+  g_autoptr(GPtrArray) found = directive_lines_find(probe, key_names, code);
+  FOR_EACH (DirectiveLine, each, found) {
+    const int key = text_index(each->word, key_names);
+    const gboolean overridden =
+        (key == KEY_SYMPTOM && overrides->symptom) || (key == KEY_ARGS && overrides->args);
+    if (key >= 0 && !overridden)
+      add_line(header, (Key)key, each->value);
   }
   if (overrides->flags)
-    g_string_append_printf(header, "// probe.flags: %s\n", overrides->flags);
+    add_line(header, KEY_FLAGS, overrides->flags);
   if (overrides->symptom)
-    g_string_append_printf(header, "// probe.symptom: %s\n", overrides->symptom);
-  *code = g_strjoinv("\n", lines);
+    add_line(header, KEY_SYMPTOM, overrides->symptom);
+  if (overrides->args && *overrides->args)
+    add_line(header, KEY_ARGS, overrides->args);
+  for (char **setting = overrides->env; setting && *setting; setting++) {
+    g_autofree char *quoted = g_shell_quote(*setting);
+    add_line(header, KEY_ENV, quoted);
+  }
   return g_string_free(header, FALSE);
 }

@@ -20,6 +20,7 @@ typedef enum {
   KEY_USES,
   KEY_ARGS,
   KEY_ENV,
+  KEY_MUST_NOT_COMPILE,
   KEYS,
 } Key;
 
@@ -28,6 +29,7 @@ typedef enum {
 gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **error);
 
 gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error);
+gboolean directives_add_args(Probe *probe, const char *text, GError **error);
 // Sets one NAME=value, in place of any other value of that name.
 gboolean directives_set_env(Probe *probe, const char *setting, GError **error);
 Variant *directives_add_variant(Probe *probe, const char *name);

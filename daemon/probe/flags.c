@@ -19,20 +19,6 @@ gboolean flags_split(GPtrArray *words, const char *text, const char *what, GErro
   return TRUE;
 }
 
-gboolean flags_parse(GPtrArray *flags, const char *text, GError **error) {
-  g_autoptr(GPtrArray) words = list_new();
-  if (!flags_split(words, text, "flags", error))
-    return FALSE;
-  FOR_EACH (char, word, words) {
-    if (text_matches("^(-o|--output-file)(=|$)", word))
-      return error_set(error, "cubisect names the output itself; remove '%s' and its value", word);
-    if (text_matches("^[\\x{2010}-\\x{2015}\\x{2212}]", word))
-      return error_set(error, "'%s' starts with a typographic dash; type a plain '-'", word);
-    list_add(flags, word);
-  }
-  return TRUE;
-}
-
 // The text after `name` and any "=", or NULL if `flag` is another flag.
 static const char *after_name(const char *flag, const char *name) {
   if (!g_str_has_prefix(flag, name))
@@ -74,16 +60,26 @@ char *flags_arch(const GPtrArray *flags) {
   return generated->len ? list_join(real->len ? real : virtual, ",") : NULL;
 }
 
+gboolean flags_wants_value(const char *flag) {
+  return text_matches("^(-[DILo]|-X\\w+|-MT|-MF|-(include|isystem|odir|ccbin|keep-dir|-?run-args)|"
+                      "--[\\w-]+-(options|path|bindir)|--(pre|system)-include|--keep-dir|"
+                      "--output-(file|directory)|--dependency-(target-name|output))$",
+                      flag) &&
+         !g_str_has_prefix(flag, "--forward");
+}
+
 gboolean flags_is_input(const GPtrArray *flags, guint index) {
   return text_matches("^[^-].*\\.(cu|c|cc|cpp|cxx|o|ptx)$", flags->pdata[index]) &&
-         !(index && text_matches("^(-include|--pre-include|-D|-X\\w+)$", flags->pdata[index - 1]));
+         !(index && flags_wants_value(flags->pdata[index - 1]));
 }
 
 static gboolean takes_next(const GPtrArray *flags, guint index) {
   const char *flag = flags->pdata[index];
-  return index + 1 < flags->len && *flag == '-' && !strchr(flag, '=') &&
-         (text_matches("^(-X\\w+|--[\\w-]+-options|-o|--output-file)$", flag) ||
-          (*(char *)flags->pdata[index + 1] != '-' && !flags_is_input(flags, index + 1)));
+  if (index + 1 == flags->len || *flag != '-' || strchr(flag, '=') ||
+      text_matches("^(-M(M?D?|P)|--?run|--generate-[\\w-]*dependenc[\\w-]+|-[IL].+)$", flag))
+    return FALSE;
+  return flags_wants_value(flag) ||
+         (*(char *)flags->pdata[index + 1] != '-' && !flags_is_input(flags, index + 1));
 }
 
 GPtrArray *flags_groups(const GPtrArray *flags) {

@@ -7,9 +7,6 @@
 // `what`.
 gboolean flags_split(GPtrArray *words, const char *text, const char *what, GError **error);
 
-// The same, for a compiler's flags.
-gboolean flags_parse(GPtrArray *flags, const char *text, GError **error);
-
 // Whether any flag is one of the space-separated `names`, alone or followed by "=".
 gboolean flags_have(const GPtrArray *flags, const char *names);
 
@@ -21,6 +18,9 @@ gboolean flags_stop_early(const GPtrArray *flags);
 
 // The target that they name, or NULL. The caller frees it.
 char *flags_arch(const GPtrArray *flags);
+
+// Whether the word after `flag` is its value, whatever that word looks like.
+gboolean flags_wants_value(const char *flag);
 
 // Whether a flag is itself a file to compile or link.
 gboolean flags_is_input(const GPtrArray *flags, guint index);
@@ -42,5 +42,14 @@ void flags_remove(GPtrArray *flags, const char *names);
 #define FLAGS_STANDARD "-std --std"
 #define FLAGS_ARCH "-arch --gpu-architecture --gpu-name"
 #define FLAGS_INCLUDE_DIR "-I --include-path -isystem --system-include"
+#define FLAGS_DIRECTORY FLAGS_INCLUDE_DIR " -L --library-path"
+#define FLAGS_OUTPUT "-o --output-file -odir --output-directory -keep-dir --keep-dir"
+#define FLAGS_DEPENDENCY_FILE                                                                      \
+  "-M -MM -MD -MMD -MP -MT -MF --generate-dependencies --generate-nonsystem-dependencies "         \
+  "--generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile "           \
+  "--generate-dependency-targets --dependency-target-name --dependency-output"
+#define FLAGS_LTO "-dlto --dlink-time-opt -lto --lto"
+// A pattern for the spaces that look plain, or cannot be seen, and separate nothing.
+#define FLAGS_ODD_SPACE "[\\x{A0}\\x{2000}-\\x{200B}\\x{202F}\\x{3000}]"
 #define FLAGS_INCLUDE_FILE "-include --pre-include"
 #define FLAGS_HOST_COMPILER "-ccbin --compiler-bindir"

@@ -5,8 +5,10 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "model/cell.h"
+#include "probe/command_line.h"
 #include "probe/directives.h"
 #include "probe/flags.h"
+#include "probe/form.h"
 #include "probe/source.h"
 
 #include <string.h>
@@ -47,7 +49,7 @@ void probe_free(Probe *probe) {
     return;
   char *texts[] = {probe->name,   probe->path,    probe->dir,     probe->file,
                    probe->source, probe->content, probe->options, probe->title,
-                   probe->link,   probe->symptom, probe->control};
+                   probe->link,   probe->symptom, probe->control, probe->diagnostic};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   GPtrArray *lists[] = {probe->files,        probe->stamps, probe->flags, probe->variants,
@@ -132,7 +134,7 @@ static gboolean override_run(Probe *probe, const Overrides *overrides, GPtrArray
                              GError **error) {
   if (overrides->args) {
     g_ptr_array_set_size(probe->args, 0);
-    if (!flags_split(probe->args, overrides->args, "arguments", error))
+    if (!directives_add_args(probe, overrides->args, error))
       return FALSE;
     list_add(typed, "--args");
     g_ptr_array_add(typed, list_quote(probe->args));
@@ -150,9 +152,9 @@ static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError
   g_autoptr(GPtrArray) typed = list_new();
   if (overrides && overrides->flags) {
     g_autoptr(GPtrArray) flags = list_new();
-    if (!flags_parse(flags, overrides->flags, error))
+    if (!flags_split(flags, overrides->flags, "flags", error) ||
+        !command_line_read(probe, probe->flags, flags, error))
       return FALSE;
-    list_extend(probe->flags, flags);
     if (flags->len) {
       list_add(typed, "--flags");
       g_ptr_array_add(typed, list_quote(flags));
@@ -214,6 +216,14 @@ static const char *misplaced(const Probe *probe, Key key) {
     return "probe.control is for scripts, as compiled probes get theirs made; remove the line";
   if (key == KEY_STAGE && script && probe->compile_only)
     return "a script has no compile stage; remove the line";
+  if (key == KEY_MUST_NOT_COMPILE && script)
+    return "a script is not compiled; remove the line, and exit 1 where the compiler accepts the "
+           "code";
+  if (key == KEY_MUST_NOT_COMPILE && (probe->symptom || probe->wants_run))
+    return "a probe that must not compile has no symptom and is never run; give the error that is "
+           "wanted after 'probe.must-not-compile:'";
+  if (key == KEY_LIMIT && probe->must_not_compile)
+    return "a probe that must not compile has nothing to measure; remove the limit";
   if (key == KEY_LAUNCH && !kernel)
     return "probe.launch needs `extern \"C\" __global__ void probe(unsigned *out, const unsigned "
            "*in)` and no main; add that, or remove the line";
@@ -227,9 +237,13 @@ static const char *misplaced(const Probe *probe, Key key) {
   return NULL;
 }
 
-// A whole command line pasted from a report would compile the source twice, and fail to link.
+// Flags that name the source would compile it twice, and fail to link.
 static gboolean check_flags(const Probe *probe, GError **error) {
   FOR_EACH (Variant, variant, probe->variants) {
+    if (probe->form == FORM_KERNEL && probe_runs(probe, variant) &&
+        flags_have(variant->flags, FLAGS_LTO))
+      return error_set(error, "link-time optimisation leaves no kernel to launch until a program "
+                              "is linked; add a main, or 'probe.stage: compile'");
     FOR_EACH (char, flag, variant->flags) {
       g_autofree char *name = g_path_get_basename(flag);
       if (probe->form != FORM_SCRIPT && *flag != '-' &&

@@ -50,10 +50,14 @@ typedef struct {
   Form form;
   Compiler compiler;
   gboolean compile_only; // by probe.stage
-  gboolean host_only;    // a program that plainly makes no use of CUDA
-  gboolean uses_header;  // includes <cubisect.h>
+  gboolean wants_run;    // by probe.stage, or by a pasted command line that runs it
+  gboolean must_not_compile;
+  gboolean arch_specific; // its code needs a target such as sm_90a
+  gboolean host_only;     // a program that plainly makes no use of CUDA
+  gboolean uses_header;   // includes <cubisect.h>
 
   char *title, *link, *symptom, *control; // or NULL
+  char *diagnostic; // what a probe that must not compile is to be rejected with, or NULL
   GPtrArray *flags;
   GPtrArray *args, *env;   // of a program or script; each of `env` is NAME=value
   GPtrArray *variants;     // Variant

@@ -10,40 +10,64 @@
 #include <string.h>
 
 #define OPTIONS_FILE "-optf --options-file"
-#define DIRECTORIES FLAGS_INCLUDE_DIR " -L --library-path"
 // They say where the build keeps its own products.
-#define BOOKKEEPING                                                                                \
-  "-o --output-file -odir --output-directory -keep-dir --keep-dir -MD -MMD -MP -MT -MF "           \
-  "--generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile "           \
-  "--dependency-target-name --dependency-output -x --x"
+#define BOOKKEEPING FLAGS_OUTPUT " " FLAGS_DEPENDENCY_FILE " -x --x"
 
 static char *source_of(const json_t *entry) {
   g_autofree char *dir = g_canonicalize_filename(json_get_text(entry, "directory"), NULL);
   return g_canonicalize_filename(json_get_text(entry, "file"), dir);
 }
 
-// `file` is a path from here, or else the end of one file's path.
-static const json_t *find_entry(const json_t *entries, const char *file, GError **error) {
+// The entries of one file. `file` is a path from here, or else the end of one file's path.
+static GPtrArray *find_entries(const json_t *entries, const char *file, GError **error) {
   g_autofree char *real = files_resolve(file);
   g_autofree char *tail = g_strconcat("/", file, NULL);
   g_autoptr(GPtrArray) alike = list_new();
-  const json_t *first = NULL;
+  g_autoptr(GPtrArray) found = g_ptr_array_new();
   for (size_t i = 0; i < json_array_size(entries); i++) {
     g_autofree char *source = source_of(json_array_get(entries, i));
     g_autofree char *resolved = real ? files_resolve(source) : NULL;
-    if (real && !g_strcmp0(real, resolved))
-      return json_array_get(entries, i);
-    if (!real && g_str_has_suffix(source, tail)) {
-      first = first ? first : json_array_get(entries, i);
-      list_add_once(alike, source);
+    if (real ? !g_strcmp0(real, resolved) : g_str_has_suffix(source, tail)) {
+      g_ptr_array_add(found, json_array_get(entries, i));
+      list_add_once(alike, real ? real : source);
     }
   }
   g_autofree char *names = list_join(alike, ", ");
   if (alike->len > 1)
     error_set(error, "several files end in %s; name one: %s", file, names);
-  else if (!first)
+  else if (!alike->len)
     error_set(error, "it has no command for %s", file);
-  return alike->len == 1 ? first : NULL;
+  return alike->len == 1 ? g_steal_pointer(&found) : NULL;
+}
+
+static char *command_of(const json_t *entry) {
+  g_autoptr(GPtrArray) words = json_get_list(entry, "arguments");
+  return words->len ? list_quote(words) : g_strdup(json_get_text(entry, "command"));
+}
+
+// A file has an entry for each target that it is built for. `number` counts from 1; with 0, the
+// first that runs nvcc is taken.
+static const json_t *choose_entry(const GPtrArray *found, guint number, char **note,
+                                  GError **error) {
+  if (number > found->len) {
+    error_set(error, "it has no entry %u for this file, only %u", number, found->len);
+    return NULL;
+  }
+  g_autoptr(GPtrArray) lines = list_new();
+  for (guint i = 0; i < found->len; i++) {
+    g_autofree char *command = command_of(found->pdata[i]);
+    g_autofree char *output = text_capture("\\s-o\\s+(\\S+)", command, 1);
+    g_autofree char *shown = text_printable(output ? output : command);
+    list_addf(lines, "  %u  %s", i + 1, shown);
+    if (!number && text_matches("(^|/|\\s)nvcc[\"']?\\s", command))
+      number = i + 1;
+  }
+  number = MAX(number, 1);
+  g_autofree char *all = list_join(lines, "\n");
+  if (found->len > 1)
+    *note = g_strdup_printf("Took entry %u of the %u for this file; --entry N takes another:\n%s",
+                            number, found->len, all);
+  return found->pdata[number - 1];
 }
 
 static gboolean add_words(GPtrArray *words, const char *text, GError **error) {
@@ -93,7 +117,7 @@ static gboolean is_toolkit_dir(const char *dir) {
 
 // The probe is compiled elsewhere, so each path must be absolute.
 static void add_group(GPtrArray *kept, const GPtrArray *group, const char *dir) {
-  const gboolean is_dir = flags_group_is(group, DIRECTORIES);
+  const gboolean is_dir = flags_group_is(group, FLAGS_DIRECTORY);
   if (!is_dir && !flags_group_is(group, FLAGS_INCLUDE_FILE " " FLAGS_HOST_COMPILER)) {
     list_extend(kept, group);
     return;
@@ -138,7 +162,8 @@ static char *write_out(const json_t *entry, const GPtrArray *flags, const char *
   return NULL;
 }
 
-char *project_probe(const char *database, const char *file, GError **error) {
+char *project_probe(const char *database, const char *file, guint number, char **note,
+                    GError **error) {
   g_autofree char *path =
       g_build_filename(database, files_is_dir(database) ? "compile_commands.json" : NULL, NULL);
   g_autofree char *text = text_read(path, error);
@@ -151,7 +176,8 @@ char *project_probe(const char *database, const char *file, GError **error) {
               entries ? "" : parsing.text);
     return NULL;
   }
-  const json_t *entry = find_entry(entries, file, error);
+  g_autoptr(GPtrArray) found = find_entries(entries, file, error);
+  const json_t *entry = found ? choose_entry(found, number, note, error) : NULL;
   g_autofree char *dir = g_canonicalize_filename(json_get_text(entry, "directory"), NULL);
   g_autoptr(GPtrArray) flags = entry ? flags_of(entry, dir, error) : NULL;
   char *probe = flags ? write_out(entry, flags, dir, error) : NULL;

@@ -5,4 +5,7 @@
 
 // The text of a probe that compiles `file` as the compilation database says, with any toolkit.
 // The caller frees it.
-char *project_probe(const char *database, const char *file, GError **error);
+// Where the file has several entries, `number` picks one (from 1; 0 for the default), and `*note`
+// gets lines that say which was taken.
+char *project_probe(const char *database, const char *file, guint number, char **note,
+                    GError **error);

@@ -6,51 +6,17 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "model/trial.h"
+#include "probe/code.h"
 #include "probe/flags.h"
 
 #include <string.h>
 
 #define INCLUDE_LINE "^[ \\t]*#[ \\t]*include[ \\t]*([<\"][^>\"\\n]+)"
+// Instructions and macros that only a target such as sm_90a has.
+#define ARCH_SPECIFIC                                                                              \
+  "\\b(wgmma|setmaxnreg|tcgen05)\\.\\w|\\btensormap\\.replace|\\.block_scale\\b|\\.e2m1x2\\b|"     \
+  "ptx::(setmaxnreg|tcgen05|tensormap_replace)|__CUDA_ARCH_(FEAT_SM\\d+_ALL|(FAMILY_)?SPECIFIC__)"
 #define CODE_FILE "(?i)\\.(cu|cuh|h|hh|hpp|hxx|inl|c|cc|cpp|cxx|ptx|py|sh)$"
-
-// The end of the string or character literal that starts at `at`. A lone quote ends with its line.
-static char *skip_literal(char *at) {
-  if (*at == '"' && at[-1] == 'R' && strchr(at, '(')) {
-    g_autofree char *closer = g_strdup_printf(")%.*s\"", (int)strcspn(at + 1, "("), at + 1);
-    char *end = strstr(at, closer);
-    if (end)
-      return end + strlen(closer) - 1;
-  }
-  char *end = at + 1;
-  while (*end && *end != *at && *end != '\n')
-    end += *end == '\\' && end[1] ? 2 : 1;
-  return end;
-}
-
-static void blank(char *from, const char *to) {
-  for (; from < to; from++)
-    *from = *from == '\n' ? '\n' : ' ';
-}
-
-// The code with comments and the insides of literals blanked. Line numbers stay as they were.
-static char *bare_code(const char *source) {
-  char *code = g_strconcat(" ", source, NULL);
-  for (char *at = code + 1; *at;) {
-    char *end = at + 1;
-    if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
-      char *closer = strstr(at + 2, at[1] == '/' ? "\n" : "*/");
-      end = closer ? closer + (at[1] == '/' ? 0 : 2) : at + strlen(at);
-      blank(at, end);
-    } else if (*at == '"' || (*at == '\'' && !g_ascii_isxdigit(at[-1]))) {
-      end = skip_literal(at);
-      if (strncmp(at, "\"C\"", 3) != 0)
-        blank(at + 1, end);
-      end += *end != '\0';
-    }
-    at = end;
-  }
-  return code;
-}
 
 // The compiler reads a header where it lies, and NVRTC would reject this one on every version.
 static gboolean check_header(const Probe *probe, const char *path, GError **error) {
@@ -82,7 +48,9 @@ GBytes *source_read(const Probe *probe, const char *name, GError **error) {
 }
 
 typedef struct {
-  Probe *probe;
+  const Probe *probe;
+  GPtrArray *files;
+  gboolean uses_header;
   GHashTable *listed;
   GPtrArray *include_dirs;
 } Gathering;
@@ -96,7 +64,7 @@ static gboolean add_file(Gathering *gathering, const char *dir, const char *name
     return FALSE;
   const char *shown = files_is_under(path, root) && root[1] ? path + strlen(root) + 1 : path;
   if (g_hash_table_add(gathering->listed, g_strdup(shown)))
-    list_add(gathering->probe->files, shown);
+    list_add(gathering->files, shown);
   return TRUE;
 }
 
@@ -108,7 +76,7 @@ static void follow_includes(Gathering *gathering, const char *name, const char *
     gboolean found = include[0] == '"' && add_file(gathering, dir, include + 1);
     for (guint i = 0; i < gathering->include_dirs->len && !found; i++)
       found = add_file(gathering, gathering->include_dirs->pdata[i], include + 1);
-    gathering->probe->uses_header |= !found && !strcmp(include + 1, "cubisect.h");
+    gathering->uses_header |= !found && !strcmp(include + 1, "cubisect.h");
   }
 }
 
@@ -136,7 +104,8 @@ static gboolean might_use_cuda(const char *source) {
 gboolean source_gather(Probe *probe, GError **error) {
   g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GPtrArray) include_dirs = list_new();
-  Gathering gathering = {.probe = probe, .listed = listed, .include_dirs = include_dirs};
+  Gathering gathering = {
+      .probe = probe, .files = probe->files, .listed = listed, .include_dirs = include_dirs};
   add_file(&gathering, ".", probe->file);
   g_autoptr(GPtrArray) helpers = probe->folder ? files_walk(probe->dir) : list_new();
   FOR_EACH (char, helper, helpers)
@@ -169,6 +138,7 @@ gboolean source_gather(Probe *probe, GError **error) {
     if (cuda && length && (i >= named || text_matches(CODE_FILE, name))) {
       g_autofree char *text = g_utf8_make_valid(data, (gssize)length);
       follow_includes(&gathering, name, text);
+      probe->arch_specific |= text_matches(ARCH_SPECIFIC, text);
       if (i && !check_header(probe, path, error))
         return FALSE;
     }
@@ -177,83 +147,37 @@ gboolean source_gather(Probe *probe, GError **error) {
   if (probe->host_language)
     list_add(parts, probe->host_language);
   probe->content = digest_list(parts);
+  probe->uses_header = gathering.uses_header;
   probe->host_only = cuda && probe->files->len == 1 && !might_use_cuda(probe->source);
   return TRUE;
 }
 
-static int line_at(const char *text, int offset) {
-  int line = 1;
-  for (int i = 0; i < offset; i++)
-    line += text[i] == '\n';
-  return line;
-}
-
-// A kernel named `probe` that could not be launched must not pass for one that is only compiled.
-static gboolean find_kernel(Probe *probe, const char *code, int *line, GError **error) {
-  const gboolean ptx = probe->language == LANGUAGE_PTX;
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(text_regex(ptx ? "\\.entry\\s+probe\\b\\s*(?:\\(([^)]*)\\))?"
-                                    : "__global__[^;{}]*?\\bprobe\\s*\\(([^)]*)\\)"),
-                     code, 0, &match))
-    return TRUE;
-  int start = 0;
-  g_match_info_fetch_pos(match, 0, &start, NULL);
-  *line = line_at(code, start);
-  g_autofree char *parameters = g_match_info_fetch(match, 1);
-  const gboolean fits = parameters && text_matches(ptx ? "\\A[^,]*64[^,]*,[^,]*64[^,]*\\z"
-                                                       : "\\A[^,]*[*[][^,]*,[^,]*[*[][^,]*\\z",
-                                                   parameters);
-  const gboolean exported =
-      ptx || text_matches("extern\\s*\"C\"\\s*(\\{|[^;{}]*\\bprobe\\s*\\()", code);
-  probe->form = fits && exported ? FORM_KERNEL : FORM_UNIT;
-  return probe->form == FORM_KERNEL || probe->compile_only || !(fits || exported) ||
-         error_set(error, "to be launched, the kernel must be `extern \"C\" __global__ void "
-                          "probe(unsigned *out, const unsigned *in)`; to only compile it, add "
-                          "'probe.stage: compile'");
-}
-
-static gboolean defines_main(const char *code) {
-  return text_matches("\\b(int|int32_t|signed|auto|void)\\s+main\\s*\\(|^ ?main\\s*\\(", code);
-}
-
-// Further sources that the flags name may hold `main`.
-static gboolean helper_defines_main(const Probe *probe) {
-  const Variant *first = probe->variants->pdata[0];
-  for (guint i = 0; i < first->flags->len; i++) {
-    g_autofree char *path = g_canonicalize_filename(first->flags->pdata[i], probe->dir);
-    g_autofree char *text = flags_is_input(first->flags, i) ? text_read(path, NULL) : NULL;
+char *source_other_code(const Probe *probe) {
+  g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GPtrArray) include_dirs = list_new();
+  g_autoptr(GPtrArray) files = list_new();
+  Gathering gathering = {
+      .probe = probe, .files = files, .listed = listed, .include_dirs = include_dirs};
+  add_file(&gathering, ".", probe->file);
+  FOR_EACH (Variant, variant, probe->variants)
+    add_named_by(&gathering, variant->flags);
+  GString *code = g_string_new("");
+  for (guint i = 0; i < files->len; i++) {
+    g_autofree char *path = g_canonicalize_filename(files->pdata[i], probe->dir);
+    g_autofree char *text = text_read(path, NULL);
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    g_autofree char *code = bare_code(valid);
-    if (defines_main(code))
-      return TRUE;
+    follow_includes(&gathering, files->pdata[i], valid);
+    // A library such as CUTLASS has a thousand headers, and nearly none of them matters here.
+    if (i && text_matches("\\b(main|probe)\\s*\\(|CUBISECT_", valid)) {
+      g_autofree char *bare = code_bare(valid);
+      g_string_append_printf(code, "%s\n", bare);
+    }
   }
-  return FALSE;
-}
-
-gboolean source_find_form(Probe *probe, int *line, GError **error) {
-  *line = 1;
-  if (probe->language == LANGUAGE_PYTHON || probe->language == LANGUAGE_SHELL) {
-    probe->form = FORM_SCRIPT;
-    return TRUE;
-  }
-  g_autofree char *code = bare_code(probe->source);
-  // Projects often keep CUDA in .cpp files, and compile them with -x cu.
-  if (text_matches("<<<|\\b__global__\\b|#\\s*include\\s*<.*\\.cuh>", code) ||
-      (strstr(code, "__device__") && !strstr(code, "__CUDACC__")))
-    probe->host_language = NULL;
-  if (probe->language == LANGUAGE_CUDA && (defines_main(code) || helper_defines_main(probe))) {
-    probe->form = FORM_PROGRAM;
-    return TRUE;
-  }
-  probe->form = FORM_UNIT;
-  if (probe->language == LANGUAGE_PTX &&
-      !(text_matches("^\\s*\\.version\\s", code) && text_matches("^\\s*\\.target\\s", code)))
-    return error_set(error, "PTX must start with its .version and .target lines; add them");
-  return find_kernel(probe, code, line, error);
+  return g_string_free(code, FALSE);
 }
 
 char *source_ptx_setting(const Probe *probe, const char *name) {
-  g_autofree char *code = bare_code(probe->source);
+  g_autofree char *code = code_bare(probe->source);
   g_autoptr(GPtrArray) settings =
       text_capture_all("^\\s*(\\.(?:version|target|address_size)\\s+[\\w.]+)", code);
   FOR_EACH (char, setting, settings)

@@ -3,11 +3,12 @@
 
 #include "probe/probe.h"
 
-// Lists the probe's own files, and sets `content`, `uses_header` and `host_only`.
+// Lists the probe's own files, and sets `content`, `uses_header`, `arch_specific` and `host_only`.
 gboolean source_gather(Probe *probe, GError **error);
 
-// Sets the form. On an error, `*line` is the line at fault.
-gboolean source_find_form(Probe *probe, int *line, GError **error);
+// The bare code of those headers and further sources of a probe that might hold its main, its
+// kernel or its checks. The caller frees it.
+char *source_other_code(const Probe *probe);
 
 // One of the probe's files as it is used: text has no byte-order mark and ends its lines in LF.
 GBytes *source_read(const Probe *probe, const char *name, GError **error);
