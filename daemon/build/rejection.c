@@ -1,7 +1,7 @@
 #include "build/rejection.h"
 
 #include "base/text.h"
-#include "build/diagnose.h"
+#include "model/quotes.h"
 
 // The compiler gave up before it had read the code, so it has not judged it.
 #define NOT_READ                                                                                   \
@@ -20,8 +20,8 @@ static gboolean shows_diagnostic(const Probe *probe, const char *log) {
   g_autoptr(GRegex) wanted = symptom_compile(probe->diagnostic, NULL);
   if (!wanted)
     return TRUE;
-  g_autofree char *errors = diagnose_unquoted(log, probe->source);
-  text_edit(&errors, "^(\\h+\\d+ \\||\\S.*\\bwarning( #[\\w-]+)? *:).*", "");
+  g_autofree char *errors = quotes_remove(log, FALSE);
+  text_edit(&errors, "^\\S.*\\bwarning( #[\\w-]+)? *:.*", "");
   g_autofree char *line = text_matching_line(wanted, errors);
   return line != NULL;
 }
