@@ -57,8 +57,15 @@ void keeper_command(const ChildSpec *spec, const char *worker, GPtrArray *argv, 
   list_add(argv, spec->dir ? spec->dir : ".");
   list_add(argv, spec->work ? spec->work : "");
   list_extend(argv, spec->argv);
-  FOR_EACH (char, entry, spec->env)
+  // A later value replaces an earlier one; with both there, C and the shell would read different
+  // ones.
+  FOR_EACH (char, entry, spec->env) {
+    g_autofree char *start = g_strdup_printf(PREFIX "%.*s=", (int)strcspn(entry, "="), entry);
+    for (guint i = env->len; i-- > 0;)
+      if (g_str_has_prefix(env->pdata[i], start))
+        g_ptr_array_remove_index(env, i);
     list_addf(env, PREFIX "%s", entry);
+  }
 }
 
 static void prepare_child(gpointer data) {
