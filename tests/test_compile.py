@@ -158,7 +158,7 @@ def test_a_repro_that_calls_the_driver_needs_no_flags(nvcc):
 
 
 def test_ptx_newer_than_the_assembler_is_a_skip(nvcc):
-    nvcc.write("new.ptx", ".version 99.0\n.target sm_80\n.address_size 64\n")
+    nvcc.write("new.ptx", ".version 99.0\n.target sm_80\n.address_size 64\n.future;")
     nvcc.write("own-target.ptx", ".version 8.0\n.target sm_90a\n.address_size 64\n")
     nvcc.write("wrong.ptx", ".version 8.0\n.target sm_80\n.address_size 64\nnonsense;")
     assert nvcc.outcomes() == ["skip", "pass", "compile-error"]

@@ -6,8 +6,8 @@ from harness import KERNEL, outcome
 ARGUMENTS = """#include <stdlib.h>
 #include <string.h>
 int main(int n, char **v) {
-  const char *mode = getenv("MODE");
-  return !(LEVEL == 2 && n == 3 && !strcmp(v[2], "b c") && mode && !strcmp(mode, "fast"));
+  const char *mode = getenv("LC_ALL");
+  return !(LEVEL == 2 && n == 3 && !strcmp(v[2], "b c") && mode && !strcmp(mode, "POSIX"));
 }
 """
 
@@ -68,10 +68,10 @@ def test_directives_in_a_docstring(lab):
 
 def test_a_pasted_command_line_runs_its_program(nvcc):
     nvcc.write("p.c", ARGUMENTS)
-    line = "$ nvcc -DLEVEL=2 \\\n  p.c -o p\n$ MODE=fast ./p a 'b c'"
+    line = "$ nvcc -DLEVEL=2 \\\n  p.c -o p\n$ LC_ALL=POSIX ./p a 'b c'"
     assert nvcc.outcomes("--flags", line) == ["pass"]
     assert nvcc.outcomes("--flags", line, "--args", "a b") == ["exit"]
-    assert nvcc.outcomes("--flags", line, "--env", "MODE=slow") == ["exit"]
+    assert nvcc.outcomes("--flags", line, "--env", "LC_ALL=C") == ["exit"]
 
 
 def test_arguments_and_environment_of_a_script(lab):
@@ -139,6 +139,8 @@ def test_targets_that_the_code_or_the_flags_need(nvcc):
     nvcc.write("guarded.cu", guarded)
     assert nvcc.outcomes("--arch", "sm_90") == ["compile-error", "pass", "pass"]
     assert nvcc.outcomes("regs") == ["pass"]
+    for other in ("sm_80", "sm_100"):
+        assert nvcc.outcomes("regs", "--arch", other) == ["skip"]
 
 
 def test_ptx_is_tried_with_a_version_that_ptxas_knows(lab, toolkits):

@@ -2,9 +2,16 @@
 
 #include "base/text.h"
 #include "build/diagnose.h"
+#include "build/rejection.h"
 #include "model/quotes.h"
 
 #include <string.h>
+
+// wgmma is for sm_90a alone, and tcgen05 for the sm_100a family.
+#define OF_ANOTHER_ARCHITECTURE                                                                    \
+  "'wgmma.* on (\\.target|architecture) 'sm_(?!90)|'tcgen05.* on (\\.target|architecture) "        \
+  "'sm_(?!1[01]\\d)|"                                                                              \
+  "'setmaxnreg.* on \\.target 'sm_[5-8]\\d'"
 
 static void check_limits(Trial *trial, const Probe *probe) {
   for (Limit limit = 0; limit < LIMIT_KERNEL_MS && trial->outcome == OUTCOME_PASS; limit++) {
@@ -63,6 +70,10 @@ static gboolean check_default_target(Trial *trial, const Recipe *recipe, const c
   else if (newer_target && !trial->symptom)
     trial_set_aside(trial, OUTCOME_SKIP,
                     "the code needs %s, not %s; add --arch, or 'probe.requires'", newer_target,
+                    recipe->arch);
+  else if (text_matches(OF_ANOTHER_ARCHITECTURE, log) && !trial->symptom)
+    trial_set_aside(trial, OUTCOME_SKIP,
+                    "the code has instructions that %s lacks; add --arch, or 'probe.requires'",
                     recipe->arch);
   else
     return FALSE;
@@ -142,6 +153,7 @@ Built *build_probe(Builder *builder, const Recipe *recipe, Reuse reuse, gboolean
     apply_control(trial, rejected, control, recipe);
     built->control = g_steal_pointer(&control->artifact);
   }
+  rejection_judge(compiled, recipe->probe);
   // The same compile may be set aside today and count tomorrow, when its control works.
   if (!outcome_is_evidence(trial->outcome)) {
     g_autofree char *uid =
