@@ -12,6 +12,9 @@ static const GOptionEntry options[] = {ASKING_OPTIONS(asking), {0}};
 
 static int answer(const Cli *cli, GError **error) {
   g_autoptr(json_t) explanation = explain_stored(asking.bench->db, asking.question);
+  // What stood in the way of an answer may be gone, or --from may fetch what was missing.
+  if (json_says(explanation, "component", "unknown"))
+    g_clear_pointer(&explanation, json_decref);
   if (!explanation)
     explanation = explain_run(asking.bench, asking.question, &asking.wanted, error);
   if (!explanation)

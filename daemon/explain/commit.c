@@ -24,14 +24,23 @@ static Inquiry *bisect(Inquest *inquest, const Install *toolkit, const char *goo
   Probe probe = *question->probe;
   probe.variants = variants;
   probe.uses = uses;
-  g_autofree char *held = g_strconcat(AXIS_TOOLKIT "=", toolkit->version, NULL);
+  // Its trials are experiments too. In the probe's own row they would change that row's verdicts.
+  g_autofree char *name = probe.name = g_strconcat(probe.name, ROW_EXPERIMENT, NULL);
+  g_autoptr(GPtrArray) at = list_new();
+  list_addf(at, AXIS_TOOLKIT "=%s", toolkit->version);
+  const char *axis = NULL;
+  json_t *version = NULL;
+  json_object_foreach (question->held, axis, version) {
+    list_addf(at, "%s=%s", axis, json_string_value(version));
+  }
+  g_ptr_array_add(at, NULL);
   BisectOptions options = {.sweep = inquest->options->sweep,
                            .axis = AXIS_CCCL,
                            .good = good,
                            .bad = bad,
                            .allowance = inquest->options->allowance};
   options.sweep.plan.arch = question->arch;
-  options.sweep.plan.at = (char *[]){held, NULL};
+  options.sweep.plan.at = (char *const *)at->pdata;
   return follow_run(inquest->rig.bench, &probe, &options, error);
 }
 

@@ -5,68 +5,59 @@
 #include "explain/parts.h"
 #include "probe/flags.h"
 
-typedef void (*Graft)(const Home *home, Experiment *experiment, const Install *own, GError **error);
+const SwapKind swap_kinds[SWAPS] = {
+    [SWAP_CCCL] = {"cccl", "headers", "the CCCL headers", PART_CCCL},
+    [SWAP_HEADERS] = {"headers", "headers", "the toolkit's headers", PARTS_HEADERS},
+    [SWAP_PTXAS] = {"ptxas", "ptxas", "the ptxas", PART_PTXAS},
+    [SWAP_NVLINK] = {"nvlink", "nvlink", "the nvlink", PART_NVLINK},
+    [SWAP_FATBINARY] = {"fatbinary", "fatbinary", "the fatbinary", PART_FATBINARY},
+    [SWAP_LIBRARIES] = {"libraries", "libraries", "the runtime libraries", PART_LIBRARIES},
+    [SWAP_FRONT_END] = {"front-end", "front-end", "the front end", 0},
+};
 
-static Experiment *swap(Inquest *inquest, const Crossing *crossing, gboolean onto_good,
-                        Graft graft) {
-  const Question *question = inquest->rig.question;
-  const Install *own = inquest_toolkit(onto_good ? inquest->good : inquest->bad);
-  const Install *donor = inquest_toolkit(onto_good ? inquest->bad : inquest->good);
-  g_autofree char *name = g_strconcat(onto_good ? "bad-" : "good-", crossing->component, NULL);
-  Experiment *experiment = inquest_add(inquest, onto_good ? &question->good : &question->bad, name,
-                                       "with %s of %s", crossing->words, donor->version);
-  experiment->part = crossing->component;
-  experiment->donor = donor;
-  g_autoptr(GError) error = NULL;
-  graft(inquest->rig.bench->home, experiment, own, &error);
-  if (error)
-    experiment_excuse(experiment, "%s", error->message);
-  return experiment;
-}
-
-static Crossing cross(Inquest *inquest, const char *component, const char *words, Graft graft) {
-  Crossing crossing = {component, words, inquest->good, inquest->bad, NULL, NULL};
-  crossing.bad_part = swap(inquest, &crossing, TRUE, graft);
-  crossing.good_part = swap(inquest, &crossing, FALSE, graft);
-  return crossing;
-}
-
-static void graft_headers(const Home *home, Experiment *experiment,
-                          const Install *own G_GNUC_UNUSED, GError **error) {
-  experiment->extra = parts_headers(home, experiment->donor, error);
-}
-
-Crossing crossing_of_headers(Inquest *inquest) {
+gboolean crossing_reads(const Inquest *inquest, Swap headers) {
   const Question *question = inquest->rig.question;
   const Probe *probe = question->probe;
   const gboolean includes =
       probe->files->len > 1 ||
-      text_matches("#\\s*include\\b(?!\\s*[<\"]cubisect\\.h)", probe->source) ||
+      text_matches("#\\s*include\\b(?!\\s*[<\"]cubisect\\.h)|__has_include", probe->source) ||
       flags_have(question->bad.variant->flags, FLAGS_INCLUDE_FILE);
-  return includes && probe->language == LANGUAGE_CUDA && !json_object_get(question->held, AXIS_CCCL)
-             ? cross(inquest, "headers", "the CCCL headers", graft_headers)
-             : (Crossing){0};
+  if (headers == SWAP_CCCL)
+    return includes && !json_object_get(question->held, AXIS_CCCL);
+  return includes || recipe_uses_nvcc(probe); // nvcc includes cuda_runtime.h by itself
 }
 
-static void graft_libraries(const Home *home G_GNUC_UNUSED, Experiment *experiment,
-                            const Install *own G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
-  experiment->extra = parts_libraries(experiment->donor);
-}
-
-Crossing crossing_of_libraries(Inquest *inquest) {
+static Experiment *add_swap(Inquest *inquest, Swap swap, gboolean onto_good) {
   const Question *question = inquest->rig.question;
-  return question->probe->form == FORM_PROGRAM && probe_runs(question->probe, question->bad.variant)
-             ? cross(inquest, "libraries", "the runtime libraries", graft_libraries)
-             : (Crossing){0};
+  const SwapKind *kind = &swap_kinds[swap];
+  const Install *own = inquest_toolkit(onto_good ? inquest->good : inquest->bad);
+  const Install *donor = inquest_toolkit(onto_good ? inquest->bad : inquest->good);
+  g_autofree char *name = g_strconcat(onto_good ? "bad-" : "good-", kind->name, NULL);
+  Experiment *experiment = inquest_add(inquest, onto_good ? &question->good : &question->bad, name,
+                                       "with %s of %s", kind->words, donor->version);
+  if (swap != SWAP_FRONT_END) {
+    experiment_mix(experiment, question->home, own, donor, kind->parts);
+    return experiment;
+  }
+  // The front end cannot leave its nvcc, so all the other parts go to it.
+  json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(donor->version));
+  const guint rest = PARTS_HEADERS | PARTS_TOOLS | PART_LIBRARIES;
+  experiment_mix(experiment, question->home, donor, own, rest);
+  return experiment;
 }
 
-static void graft_ptxas(const Home *home, Experiment *experiment, const Install *own,
-                        GError **error) {
-  experiment->nvcc = parts_with_ptxas(home, own, experiment->donor, error);
+Crossing crossing_of_part(Inquest *inquest, Swap swap) {
+  Crossing crossing = {.good = inquest->good, .bad = inquest->bad};
+  crossing.bad_part = add_swap(inquest, swap, TRUE);
+  crossing.good_part = add_swap(inquest, swap, FALSE);
+  return crossing;
 }
 
-Crossing crossing_of_ptxas(Inquest *inquest) {
-  return cross(inquest, "ptxas", "the ptxas", graft_ptxas);
+Crossing crossing_of_rest(const Crossing *crossing) {
+  return (Crossing){.good = crossing->good,
+                    .bad = crossing->bad,
+                    .bad_part = crossing->good_part,
+                    .good_part = crossing->bad_part};
 }
 
 static gboolean tell_apart(const Experiment *passing, const Experiment *failing) {
@@ -90,14 +81,20 @@ static gboolean claim_if_apart(Inquest *inquest, Experiment *passing, Experiment
 
 // Each swap differs from one side in the part and from the other in the rest. Whichever side it
 // disagrees with shows which of the two matters.
-Sway crossing_conclude(Inquest *inquest, const Crossing *crossing) {
-  if (!crossing->component)
+Sway crossing_conclude(Inquest *inquest, const Crossing *crossing, Swap swap) {
+  if (!crossing->bad)
     return SWAY_NONE;
-  g_autofree char *part = g_strdup_printf("It follows %s", crossing->words);
-  g_autofree char *rest = g_strdup_printf("It is not %s alone", crossing->words);
+  g_autofree char *part = g_strdup_printf("It follows %s", swap_kinds[swap].words);
+  g_autofree char *rest = g_strdup_printf("It is not %s alone", swap_kinds[swap].words);
+  // With nothing else to hold, the two sides are themselves the swap.
+  if (crossing->bad_part == crossing->bad)
+    return claim_if_apart(inquest, crossing->good, crossing->bad, part) ? SWAY_FOLLOWS
+                                                                        : SWAY_UNKNOWN;
   int follows = claim_if_apart(inquest, crossing->good, crossing->bad_part, part);
   follows += claim_if_apart(inquest, crossing->good_part, crossing->bad, part);
   int stays = claim_if_apart(inquest, crossing->bad_part, crossing->bad, rest);
   stays += claim_if_apart(inquest, crossing->good, crossing->good_part, rest);
-  return follows && stays ? SWAY_JOINT : follows ? SWAY_FOLLOWS : stays ? SWAY_STAYS : SWAY_UNKNOWN;
+  if (follows)
+    return stays ? SWAY_JOINT : SWAY_FOLLOWS;
+  return stays ? SWAY_STAYS : SWAY_UNKNOWN;
 }

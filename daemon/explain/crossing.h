@@ -11,19 +11,43 @@ typedef enum {
   SWAY_JOINT,   // the two swaps disagree
 } Sway;
 
+typedef enum {
+  SWAP_CCCL,
+  SWAP_HEADERS, // all of the toolkit's, CCCL too
+  SWAP_PTXAS,
+  SWAP_NVLINK,
+  SWAP_FATBINARY,
+  SWAP_LIBRARIES,
+  SWAP_FRONT_END,
+  SWAPS
+} Swap;
+
 typedef struct {
-  const char *component, *words;
+  const char *name;      // in the names of its experiments
+  const char *component; // in the explanation
+  const char *words;     // in sentences
+  guint parts;           // see parts.h
+} SwapKind;
+
+extern const SwapKind swap_kinds[SWAPS];
+
+typedef struct {
   Experiment *good, *bad; // the two sides; NULL when there is no crossing
   Experiment *bad_part;   // the good side with the bad side's part
   Experiment *good_part;  // and the reverse
 } Crossing;
 
-Crossing crossing_of_headers(Inquest *inquest);
-Crossing crossing_of_libraries(Inquest *inquest);
-Crossing crossing_of_ptxas(Inquest *inquest); // for nvcc
+// Whether the probe can read the headers that SWAP_CCCL or SWAP_HEADERS replaces.
+gboolean crossing_reads(const Inquest *inquest, Swap headers);
+
+// Adds the two swaps of a part. Of NVRTC, only the headers can be swapped in this way.
+Crossing crossing_of_part(Inquest *inquest, Swap swap);
+
+// The same experiments, read as swaps of all that `crossing` leaves in place.
+Crossing crossing_of_rest(const Crossing *crossing);
 
 // Claims what the crossing shows.
-Sway crossing_conclude(Inquest *inquest, const Crossing *crossing);
+Sway crossing_conclude(Inquest *inquest, const Crossing *crossing, Swap swap);
 
 // The passing and the failing experiment that differ only in the part. For SWAY_FOLLOWS.
 void crossing_pair(const Crossing *crossing, Experiment **passing, Experiment **failing);

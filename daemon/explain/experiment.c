@@ -1,10 +1,10 @@
 #include "explain/experiment.h"
 
 #include "base/digest.h"
-#include "base/files.h"
 #include "base/list.h"
 #include "db/rows.h"
 #include "db/trials.h"
+#include "explain/parts.h"
 
 #include <string.h>
 
@@ -46,8 +46,8 @@ void experiment_free(Experiment *experiment) {
   if (!experiment)
     return;
   plan_free(experiment->plan);
-  char *texts[] = {experiment->name, experiment->description, experiment->reason,
-                   experiment->probe.source, experiment->probe.content};
+  char *texts[] = {experiment->name, experiment->description, experiment->reason, experiment->file,
+ experiment->probe.source, experiment->probe.content};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   g_ptr_array_unref(experiment->probe.variants);
@@ -55,8 +55,7 @@ void experiment_free(Experiment *experiment) {
   g_ptr_array_unref(experiment->variant.flags);
   g_ptr_array_unref(experiment->signatures);
   json_decref(experiment->at);
-  install_free(experiment->nvcc);
-  install_free(experiment->extra);
+  install_free(experiment->mixed);
   g_free(experiment);
 }
 
@@ -66,6 +65,17 @@ void experiment_set_source(Experiment *experiment, const char *source) {
   trial_set_text(&probe->source, source);
   g_free(probe->content);
   probe->content = digest_bytes(both, strlen(both));
+}
+
+void experiment_mix(Experiment *experiment, const Home *home, const Install *own,
+                    const Install *donor, guint parts) {
+  g_autoptr(GError) error = NULL;
+  experiment->own = own;
+  experiment->donor = donor;
+  experiment->parts = parts;
+  experiment->mixed = parts_mix(home, own, donor, parts, &error);
+  if (error)
+    experiment_excuse(experiment, "%s", error->message);
 }
 
 void experiment_excuse(Experiment *experiment, const char *format, ...) {
@@ -112,12 +122,10 @@ static void plan(const Rig *rig, Experiment *experiment) {
   task->build_only = experiment->build_only;
   task->sanitizer = experiment->sanitizer;
   task->recipe.keep = experiment->is_tool;
-  if (experiment->part)
-    cell_pin(task->cell, experiment->part, experiment->donor->version, experiment->donor->build);
-  if (experiment->nvcc)
-    task->recipe.toolkit = experiment->nvcc;
-  if (experiment->extra)
-    g_ptr_array_add((GPtrArray *)task->recipe.others, experiment->extra);
+  if (experiment->mixed) {
+    cell_pin(task->cell, "parts", experiment->donor->version, experiment->mixed->build);
+    task->recipe.toolkit = experiment->mixed;
+  }
   rename_row(experiment, task->row);
   rows_save(rig->bench->db, task->row, rig->bench->run);
 }
@@ -184,18 +192,13 @@ static int count_trials(const Rig *rig, Experiment *experiment, const Record *re
   return others;
 }
 
-// An nvcc that finds its ptxas in a way of its own would only be tested against itself.
-static gboolean used_its_own_ptxas(const Experiment *experiment) {
+// An nvcc that finds its tools in a way of its own would only be tested against itself.
+static const char *tool_not_replaced(const Experiment *experiment) {
   const Built *built = experiment->task->built;
-  if (!experiment->nvcc || !built || built->probe->trial->outcome != OUTCOME_PASS)
-    return FALSE;
-  g_autofree char *wanted = files_resolve(experiment->donor->ptxas);
-  const json_t *loaded = built->probe->trial->loaded;
-  for (size_t i = 0; i < json_array_size(loaded); i++)
-    if (json_is_string(json_array_get(loaded, i)) &&
-        !g_strcmp0(json_string_value(json_array_get(loaded, i)), wanted))
-      return FALSE;
-  return TRUE;
+  if (!experiment->mixed || !built)
+    return NULL;
+  return parts_tool_not_replaced(experiment->own, experiment->donor, experiment->parts,
+                                 built->probe->trial->loaded);
 }
 
 static void read_result(Rig *rig, Experiment *experiment) {
@@ -217,8 +220,9 @@ static void read_result(Rig *rig, Experiment *experiment) {
                              : RESULT_NOT_RUN;
   if (experiment->result == RESULT_NOT_RUN && counted)
     trial_set_text(&experiment->reason, "too few of its trials got to their end");
-  if (used_its_own_ptxas(experiment))
-    experiment_excuse(experiment, "this nvcc did not run the other ptxas");
+  const char *tool = tool_not_replaced(experiment);
+  if (tool)
+    experiment_excuse(experiment, "this nvcc did not run the other %s", tool);
 }
 
 gboolean experiments_try(Rig *rig, const GPtrArray *experiments, GError **error) {

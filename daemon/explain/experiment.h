@@ -18,6 +18,7 @@ typedef struct {
   char *name, *description;
   Probe probe;     // a copy, with its own `variants`, `uses`, `source` and `content`
   Variant variant; // with its own flags
+  char *file;      // owned; the path of other code that `probe` names, or NULL
   json_t *at;      // axis -> version
   guint trials;
   gboolean build_only;
@@ -25,11 +26,10 @@ typedef struct {
   gboolean is_tool;      // it makes something to look at, and is shown only if it is cited
   const char *sanitizer; // a tool of compute-sanitizer, or NULL
 
-  // A part that is taken from another toolkit; or all NULL.
-  const char *part;
-  const Install *donor;
-  Install *nvcc;  // owned; stands in for the toolkit
-  Install *extra; // owned; its directories come first
+  // See experiment_mix(); or all NULL.
+  const Install *own, *donor;
+  guint parts;
+  Install *mixed; // owned; stands in for the toolkit
 
   Plan *plan; // once it has been tried
   Task *task;
@@ -60,6 +60,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 
 // Gives it other code.
 void experiment_set_source(Experiment *experiment, const char *source);
+
+// Gives it the toolkit `own` with the `parts` (see parts.h) of `donor`, or excuses it.
+void experiment_mix(Experiment *experiment, const Home *home, const Install *own,
+                    const Install *donor, guint parts);
 
 // Settles that it cannot be run.
 void experiment_excuse(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);

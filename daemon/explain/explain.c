@@ -1,13 +1,15 @@
 #include "explain/explain.h"
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/stop.h"
+#include "catalog/releases.h"
 #include "db/explanations.h"
 #include "engine/carry.h"
 #include "explain/baseline.h"
+#include "explain/blame.h"
 #include "explain/commit.h"
-#include "explain/frozen.h"
 #include "explain/listing.h"
 #include "explain/soundness.h"
 #include "explain/stage.h"
@@ -17,13 +19,9 @@
 
 #include <string.h>
 
-enum { HEADERS, PTXAS, LIBRARIES, CROSSINGS };
-
 // Which experiment answers what.
 typedef struct {
-  const char *stage;
-  Frozen frozen;
-  Crossing crossings[CROSSINGS];
+  Blame blame;
   Tweaks *tweaks;
   Soundness soundness;
   Experiment *ptx[2], *cubins[2]; // of the good side and the bad one
@@ -81,109 +79,63 @@ static void add_products(Inquest *inquest, Design *design) {
 // The first round only compiles, so that all the work for a GPU fits in one pack.
 static gboolean experiment(Inquest *inquest, Design *design, GError **error) {
   const Question *question = inquest->rig.question;
-  const gboolean crosses = compares_toolkits(question), nvrtc = recipe_uses_nvrtc(question->probe);
+  Blame *blame = &design->blame;
   Experiment *staged = stage_begin(inquest);
-  if (crosses && nvrtc && inquest_assembles(inquest))
-    design->frozen = frozen_begin(inquest);
+  if (compares_toolkits(question) && recipe_uses_nvrtc(question->probe) &&
+      inquest_assembles(inquest))
+    blame->frozen = frozen_begin(inquest);
   if (has_code(question))
     add_products(inquest, design);
   if (!experiments_try(&inquest->rig, inquest->experiments, error))
     return FALSE;
-  design->stage = stage_conclude(inquest, staged);
-  const gboolean early = stage_is_early(design->stage);
-  if (crosses)
-    design->crossings[HEADERS] = crossing_of_headers(inquest);
-  if (crosses && !early && inquest_assembles(inquest))
-    design->crossings[PTXAS] =
-        nvrtc ? frozen_cross(inquest, &design->frozen) : crossing_of_ptxas(inquest);
-  if (crosses && !early)
-    design->crossings[LIBRARIES] = crossing_of_libraries(inquest);
-  design->tweaks = tweaks_begin(inquest, early);
+  blame->stage = stage_conclude(inquest, staged);
+  if (compares_toolkits(question))
+    blame_add_swaps(inquest, blame);
+  design->tweaks = tweaks_begin(inquest, stage_is_early(blame->stage));
   design->soundness = soundness_begin(inquest);
   return experiments_try(&inquest->rig, inquest->experiments, error);
 }
 
-static void conclude(Inquest *inquest, const char *component, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-static void conclude(Inquest *inquest, const char *component, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *summary = g_strdup_vprintf(format, args);
-  va_end(args);
-  json_object_update_new(
-      inquest->json, json_pack("{ss so}", "component", component, "summary", json_text(summary)));
-}
-
-// The front end is what is left once every other part is cleared.
-static void blame_a_part(Inquest *inquest, const Design *design, const Sway *sways) {
-  g_autoptr(GPtrArray) involved = list_new();
-  g_autoptr(GPtrArray) untested = list_new();
-  const Crossing *followed = NULL;
-  for (int i = 0; i < CROSSINGS; i++) {
-    followed = sways[i] == SWAY_FOLLOWS ? &design->crossings[i] : followed;
-    if (sways[i] != SWAY_NONE && sways[i] != SWAY_STAYS)
-      list_add(sways[i] == SWAY_UNKNOWN ? untested : involved, design->crossings[i].words);
-  }
-  g_autofree char *parts = list_join(involved->len ? involved : untested, " and ");
-  if (followed && involved->len == 1)
-    conclude(inquest, followed->component, "The behaviour changed in %s.",
-             followed == &design->crossings[PTXAS] ? "ptxas" : parts);
-  else if (involved->len)
-    conclude(inquest, "unknown", "Cannot tell: more than one part matters, among them %s.", parts);
-  else if (untested->len)
-    conclude(inquest, "unknown", "Cannot tell: %s could not be told from the front end.", parts);
-  else if (!g_strcmp0(design->stage, "host-compiler"))
-    conclude(inquest, "front-end", "The behaviour changed in the host code that nvcc generates.");
-  else
-    conclude(
-        inquest, "front-end", "The behaviour changed in the front end.%s",
-        stage_is_early(design->stage)
-            ? ""
-            : " Its PTX may still be valid, and only expose a fault in what takes it from there.");
-}
-
-static void blame(Inquest *inquest, const Design *design, const Sway *sways, gboolean driver) {
+static void name_component(Inquest *inquest, const Design *design, gboolean driver) {
   const Question *question = inquest->rig.question;
+  const gboolean compiled = question->probe->form != FORM_SCRIPT;
   g_autoptr(GPtrArray) needed = json_get_list(inquest->json, "flags");
   g_autofree char *flags = list_join(needed, " ");
   if (question->kind == QUESTION_VARIANTS)
-    conclude(inquest, "flags", "The flags decide%s%s.", *flags ? ": it needs " : "", flags);
+    inquest_conclude(inquest, "flags", "The flags decide%s%s.", *flags ? ": it needs " : "", flags);
   else if (driver || (inquest->good && !strcmp(question->axis, AXIS_DRIVER)))
-    conclude(inquest, "driver", "The failure depends on the driver.");
+    inquest_conclude(inquest, "driver", "The failure depends on the driver.");
   else if (!inquest->good)
-    conclude(inquest, "unknown",
+    inquest_conclude(inquest, "unknown",
              "Cannot tell: no version passes, so there is nothing to compare with.");
   else if (compares_toolkits(question))
-    blame_a_part(inquest, design, sways);
-  else if (question->probe->form != FORM_SCRIPT && !strcmp(question->axis, AXIS_CCCL))
-    conclude(inquest, "headers", "The behaviour changed in the CCCL headers.");
-  else if (question->probe->form != FORM_SCRIPT && !strcmp(question->axis, AXIS_TOOLKIT))
-    conclude(inquest, "ptxas", "The behaviour changed in ptxas.");
+    blame_conclude(inquest, &design->blame);
+  else if (compiled && !strcmp(question->axis, AXIS_CCCL))
+    inquest_conclude(inquest, "headers", "The behaviour changed in the CCCL headers.");
+  else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // PTX meets no other part
+    inquest_conclude(inquest, "ptxas", "The behaviour changed in ptxas.");
   else
-    conclude(inquest, "unknown", "The behaviour changed in %s; cannot tell in which part of it.",
+    inquest_conclude(inquest, "unknown", "The behaviour changed in %s; cannot tell in which part of it.",
              question->list);
 }
 
-static void compare_code(Inquest *inquest, const Design *design, Sway of_ptxas) {
+static void compare_code(Inquest *inquest, const Design *design) {
   Experiment *good = design->cubins[0], *bad = design->cubins[1];
   if (design->ptx[0])
     listing_compare(inquest, design->ptx[0], design->ptx[1], TRUE);
   // From one PTX, all that differs is the assemblers' doing.
-  if (good && of_ptxas == SWAY_FOLLOWS && inquest->rig.question->probe->form == FORM_KERNEL &&
+  if (good && design->blame.sways[SWAP_PTXAS] == SWAY_FOLLOWS && inquest->rig.question->probe->form == FORM_KERNEL &&
       task_runs(inquest->bad->task))
-    crossing_pair(&design->crossings[PTXAS], &good, &bad);
+    crossing_pair(&design->blame.crossings[SWAP_PTXAS], &good, &bad);
   if (good)
     listing_compare(inquest, good, bad, FALSE);
 }
 
 // Gives the number of cells that the search for a commit has packed.
-static guint read_out(Inquest *inquest, const Design *design) {
-  Sway sways[CROSSINGS];
-  for (int i = 0; i < CROSSINGS; i++)
-    sways[i] = crossing_conclude(inquest, &design->crossings[i]);
-  if (design->crossings[PTXAS].component)
-    frozen_claim_width(inquest, &design->frozen, &design->crossings[PTXAS]);
-  blame(inquest, design, sways, tweaks_conclude(inquest, design->tweaks));
+static guint read_out(Inquest *inquest, Design *design) {
+  Blame *blame = &design->blame;
+  blame_read_swaps(inquest, blame);
+  name_component(inquest, design, tweaks_conclude(inquest, design->tweaks));
   if (soundness_conclude(inquest, &design->soundness)) {
     g_autofree char *summary =
         g_strconcat(json_get_text(inquest->json, "summary"),
@@ -191,11 +143,11 @@ static guint read_out(Inquest *inquest, const Design *design) {
     json_object_update_new(inquest->json,
                            json_pack("{sb ss}", "undefined_behaviour", TRUE, "summary", summary));
   }
-  json_object_set_new(inquest->json, "stage", json_text(design->stage));
-  compare_code(inquest, design, sways[PTXAS]);
-  return json_says(inquest->json, "component", "headers") && sways[HEADERS] == SWAY_FOLLOWS
-             ? commit_seek(inquest, &design->crossings[HEADERS])
-             : 0;
+  json_object_set_new(inquest->json, "stage", json_text(blame->stage));
+  compare_code(inquest, design);
+  if (json_says(inquest->json, "headers", "cccl"))
+    return commit_seek(inquest, &blame->crossings[SWAP_CCCL]);
+  return 0;
 }
 
 static guint count_waiting(const Inquest *inquest) {
@@ -224,9 +176,9 @@ static gboolean investigate(Inquest *inquest, GError **error) {
   const guint waiting = obstacle ? 0 : count_waiting(inquest);
   guint packed = 0;
   if (obstacle)
-    conclude(inquest, "unknown", "Cannot tell: %s", obstacle);
+    inquest_conclude(inquest, "unknown", "Cannot tell: %s", obstacle);
   else if (waiting)
-    conclude(inquest, "unknown", "Cannot tell yet: %u experiments wait for a GPU.", waiting);
+    inquest_conclude(inquest, "unknown", "Cannot tell yet: %u experiments wait for a GPU.", waiting);
   else
     packed = read_out(inquest, &design);
   if (waiting && inquest->options->sweep.pack && !pack(inquest, &packed, error))
@@ -247,6 +199,16 @@ static json_t *side_json(const Side *side) {
              : json_null();
 }
 
+// A digest of the installed tools that experiments borrow.
+static char *tools_digest(Catalog *catalog, const Question *question) {
+  const char *const lists[] = {probe_toolkits(question->probe), LIST_NVCC, AXIS_DRIVER};
+  g_autoptr(GPtrArray) builds = list_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+    FOR_EACH (Install, install, catalog_installed(catalog, lists[i]))
+      list_addf(builds, "%s %s", install->version, install->build);
+  return digest_list(builds);
+}
+
 json_t *explain_run(Bench *bench, const Question *question, const BisectOptions *options,
                     GError **error) {
   const Probe *probe = question->probe;
@@ -264,18 +226,40 @@ json_t *explain_run(Bench *bench, const Question *question, const BisectOptions 
           "complete", FALSE, "waiting", 0, "packed", 0, "held", "failure", "stage",
           "undefined_behaviour", FALSE, "flags", "workarounds", "drivers", "claims", "experiments",
           "diffs", "commits", "at", json_time(g_get_real_time()))};
+  json_object_update_new(inquest.json, json_pack("{so s[] sn}", "options",
+                                                 json_text(probe->options), "suspects", "headers"));
   if (question->kind == QUESTION_OPEN) {
     g_autofree char *why = wording_summary(question->entry->verdict);
-    conclude(&inquest, "unknown", "There is no verdict to explain yet: %s.", why);
+    inquest_conclude(&inquest, "unknown", "There is no verdict to explain yet: %s.", why);
     return json_incref(inquest.json);
   }
   fetch_tools(bench->home, question, options->source);
   if (!investigate(&inquest, error))
     return NULL;
   g_autofree char *key = question_key(question);
+  g_autofree char *tools = tools_digest(inquest.rig.catalog, question);
+  json_object_set_new(inquest.json, "tools", json_text(tools));
   if (json_get_flag(inquest.json, "complete"))
     explanations_save(bench->db, probe->name, probe->content, key, inquest.json);
   return db_check(bench->db, error) ? json_incref(inquest.json) : NULL;
+}
+
+static gboolean still_holds(const json_t *explanation, const Question *question) {
+  static const char *const conditions[] = {"host_compiler", AXIS_DRIVER};
+  for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++) {
+    const char *then = json_get_text(json_object_get(explanation, "held"), conditions[i]);
+    const char *now = json_get_text(question->entry->verdict->series->held, conditions[i]);
+    if (*then && *now && strcmp(then, now) != 0)
+      return FALSE;
+  }
+  // Release 0.2.0 listed no suspects, and named the front end when it had found nothing else.
+  if (json_says(explanation, "component", "front-end"))
+    return json_object_get(explanation, "suspects") != NULL;
+  if (!json_says(explanation, "component", "unknown"))
+    return TRUE;
+  g_autoptr(Catalog) catalog = catalog_new(question->home);
+  g_autofree char *tools = tools_digest(catalog, question);
+  return json_says(explanation, "tools", tools);
 }
 
 json_t *explain_stored(Db *db, const Question *question) {
@@ -284,5 +268,6 @@ json_t *explain_stored(Db *db, const Question *question) {
   g_autofree char *key = question_key(question);
   g_autoptr(json_t) found =
       explanations_find(db, question->probe->name, question->probe->content, key);
-  return json_incref(json_array_get(found, 0));
+  json_t *latest = json_array_get(found, 0);
+  return latest && still_holds(latest, question) ? json_incref(latest) : NULL;
 }

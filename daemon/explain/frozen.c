@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/fetch.h"
 #include "catalog/releases.h"
+#include "explain/parts.h"
 #include "model/version.h"
 #include "probe/flags.h"
 
@@ -66,6 +67,16 @@ static char *front_end_for(Catalog *catalog, char *own, const char *assembler) {
   return newest;
 }
 
+static Experiment *add_ptx_of_other_headers(Inquest *inquest, const Frozen *frozen, int side) {
+  Catalog *catalog = inquest->rig.catalog;
+  const Side *own = &frozen->front_ends[side], *other = &frozen->front_ends[!side];
+  Experiment *ptx = inquest_add_product(
+      inquest, own, side == GOOD ? "good-nvrtc-bad-headers" : "bad-nvrtc-good-headers", TRUE);
+  experiment_mix(ptx, catalog_home(catalog), catalog_find(catalog, LIST_NVRTC, own->version),
+                 catalog_find(catalog, LIST_NVRTC, other->version), PARTS_HEADERS);
+  return ptx;
+}
+
 Frozen frozen_begin(Inquest *inquest) {
   const Question *question = inquest->rig.question;
   Catalog *catalog = inquest->rig.catalog;
@@ -77,8 +88,10 @@ Frozen frozen_begin(Inquest *inquest) {
     frozen.assemblers[side] = nearest ? catalog_find(catalog, LIST_NVCC, nearest)->version : NULL;
     frozen.front_ends[side] = (Side){own->variant, front_end_for(catalog, own->version, nearest)};
     frozen.ptx[side] = inquest_add_product(inquest, &frozen.front_ends[side],
-                                           side == GOOD ? "good-front-end" : "bad-front-end", TRUE);
+                                           side == GOOD ? "good-nvrtc" : "bad-nvrtc", TRUE);
   }
+  for (int side = GOOD; side < SIDES && crossing_reads(inquest, SWAP_HEADERS); side++)
+    frozen.ptx_of_other_headers[side] = add_ptx_of_other_headers(inquest, &frozen, side);
   return frozen;
 }
 
@@ -105,15 +118,12 @@ static void translate_flags(GPtrArray *flags) {
     list_add(flags, "-c");
 }
 
-static Experiment *pair_up(Inquest *inquest, const Frozen *frozen, int front_end, int assembler) {
-  static const char *const names[SIDES][SIDES] = {{"good-ptx-good-ptxas", "good-ptx-bad-ptxas"},
-                                                  {"bad-ptx-good-ptxas", "bad-ptx-bad-ptxas"}};
+// Makes `experiment` the PTX that `maker` gave, through one side's ptxas.
+static Experiment *assemble(Inquest *inquest, const Frozen *frozen, Experiment *experiment,
+                            const Experiment *maker, int assembler) {
   const Question *question = inquest->rig.question;
   const char *version = frozen->assemblers[assembler];
-  Experiment *experiment =
-      inquest_add(inquest, &frozen->front_ends[front_end], names[front_end][assembler],
-                  "through ptxas %s", version ? version : side_of(question, assembler)->version);
-  const char *path = experiment_artifact(frozen->ptx[front_end]);
+  const char *path = experiment_artifact(maker);
   g_autofree char *ptx = NULL;
   if (!version) {
     experiment_excuse(experiment,
@@ -132,8 +142,39 @@ static Experiment *pair_up(Inquest *inquest, const Frozen *frozen, int front_end
   return experiment;
 }
 
+static const char *assembler_name(const Inquest *inquest, const Frozen *frozen, int side) {
+  const char *version = frozen->assemblers[side];
+  return version ? version : side_of(inquest->rig.question, side)->version;
+}
+
+static Experiment *pair_up(Inquest *inquest, const Frozen *frozen, int front_end, int assembler) {
+  static const char *const names[SIDES][SIDES] = {{"good-ptx-good-ptxas", "good-ptx-bad-ptxas"},
+                                                  {"bad-ptx-good-ptxas", "bad-ptx-bad-ptxas"}};
+  Experiment *experiment =
+      inquest_add(inquest, &frozen->front_ends[front_end], names[front_end][assembler],
+                  "through ptxas %s", assembler_name(inquest, frozen, assembler));
+  return assemble(inquest, frozen, experiment, frozen->ptx[front_end], assembler);
+}
+
+static Experiment *add_front_end(Inquest *inquest, const Frozen *frozen, int side) {
+  Experiment *experiment = inquest_add(
+      inquest, &frozen->front_ends[side], side == GOOD ? "good-front-end" : "bad-front-end",
+      "with the headers of %s, through ptxas %s", frozen->front_ends[!side].version,
+      assembler_name(inquest, frozen, !side));
+  return assemble(inquest, frozen, experiment, frozen->ptx_of_other_headers[side], !side);
+}
+
+Crossing frozen_cross_front_end(Inquest *inquest, const Frozen *frozen, const Crossing *ptxas) {
+  Crossing crossing = crossing_of_rest(ptxas);
+  if (frozen->ptx_of_other_headers[GOOD]) {
+    crossing.bad_part = add_front_end(inquest, frozen, BAD);
+    crossing.good_part = add_front_end(inquest, frozen, GOOD);
+  }
+  return crossing;
+}
+
 Crossing frozen_cross(Inquest *inquest, const Frozen *frozen) {
-  Crossing crossing = {.component = "ptxas", .words = "the ptxas"};
+  Crossing crossing = {0};
   crossing.good = pair_up(inquest, frozen, GOOD, GOOD);
   crossing.bad_part = pair_up(inquest, frozen, GOOD, BAD);
   crossing.good_part = pair_up(inquest, frozen, BAD, GOOD);

@@ -73,3 +73,12 @@ void inquest_claim(Inquest *inquest, Experiment *const *cited, const char *forma
       json_object_get(inquest->json, "claims"),
       json_pack("{so so}", "text", json_text(text), "experiments", json_list(names)));
 }
+
+void inquest_conclude(Inquest *inquest, const char *component, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree char *summary = g_strdup_vprintf(format, args);
+  va_end(args);
+  json_object_update_new(
+      inquest->json, json_pack("{ss so}", "component", component, "summary", json_text(summary)));
+}

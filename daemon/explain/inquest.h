@@ -24,6 +24,10 @@ void inquest_claim(Inquest *inquest, Experiment *const *cited, const char *forma
     G_GNUC_PRINTF(3, 4);
 #define CITING(...) ((Experiment *const[]){__VA_ARGS__, NULL})
 
+// Sets the explanation's component and its summary.
+void inquest_conclude(Inquest *inquest, const char *component, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 // Whether the failure is one of the compile. A bad side that waits for a GPU has compiled.
 gboolean inquest_at_compile(const Inquest *inquest);
 

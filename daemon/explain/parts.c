@@ -9,78 +9,197 @@
 
 #include <string.h>
 
-// An empty install in a place that only these two give.
-static Install *place_for(const Home *home, const Install *host, const Install *donor) {
-  g_autofree char *all =
-      g_strjoin("\n", host->build, host->prefix, donor->build, donor->prefix, NULL);
-  char *build = digest_bytes(all, strlen(all));
-  g_autofree char *dir = g_strdup_printf("%s/parts/%.16s", home->cache, build);
-  Install *install = install_new(dir);
-  install->build = build;
-  install->version = g_strdup(host->version);
-  return install;
+#define CCCL_DIRS "cub thrust cuda nv"
+
+// nvcc writes calls to the macros of this header into the host code, so it is part of the front
+// end.
+#define STUB_HEADER "host_runtime.h"
+
+static const struct {
+  Part part;
+  const char *name;
+} tools[] = {{PART_PTXAS, "ptxas"}, {PART_NVLINK, "nvlink"}, {PART_FATBINARY, "fatbinary"}};
+
+typedef struct {
+  const Install *own, *donor;
+  guint parts;
+  const char *dir;          // where the links go
+  Install *mixed;           // the result
+  GPtrArray *include_flags; // for nvcc's profile
+} Mix;
+
+static const Install *source_of(const Mix *mix, Part part) {
+  return mix->parts & part ? mix->donor : mix->own;
 }
 
+static char *tool_path(const Install *toolkit, const char *name) {
+  g_autofree char *bin = g_path_get_dirname(toolkit->ptxas);
+  return g_build_filename(bin, name, NULL);
+}
+
+// Links each entry of `from` into `to`, but for the space-separated names in `except`.
 static gboolean link_all(const char *from, const char *to, const char *except, GError **error) {
   g_autoptr(GPtrArray) names = files_list(from);
+  g_autoptr(GPtrArray) left_out = list_split(except, " ");
   FOR_EACH (char, name, names) {
     g_autofree char *target = g_build_filename(from, name, NULL);
     g_autofree char *path = g_build_filename(to, name, NULL);
-    if (strcmp(name, except) != 0 && !files_link(target, path, error))
+    if (!list_has(left_out, name) && !files_link(target, path, error))
       return FALSE;
   }
   return TRUE;
 }
 
-// nvcc reads the profile beside the name that it was started by, and takes ptxas from its PATH.
-Install *parts_with_ptxas(const Home *home, const Install *nvcc, const Install *donor,
-                          GError **error) {
-  g_autoptr(Install) hybrid = place_for(home, nvcc, donor);
-  g_autofree char *real_bin = g_build_filename(nvcc->prefix, "bin", NULL);
+static gboolean link_header(const Install *toolkit, const char *name, const char *to,
+                            GError **error) {
+  g_autofree char *target = install_header(toolkit, name);
+  g_autofree char *path = g_build_filename(to, name, NULL);
+  return !target || files_link(target, path, error);
+}
+
+static void add_include(const Mix *mix, const char *option, const char *dir) {
+  list_add(mix->mixed->includes, dir);
+  list_addf(mix->include_flags, "\"%s\" \"%s\"", option, dir);
+}
+
+static gboolean link_cccl(const Mix *mix, GError **error) {
+  const Install *source = source_of(mix, PART_CCCL);
+  g_autofree char *dir = g_build_filename(mix->dir, "cccl-headers", NULL);
+  g_autoptr(GPtrArray) names = list_split(CCCL_DIRS, " ");
+  FOR_EACH (char, name, names)
+    if (!link_header(source, name, dir, error))
+      return FALSE;
+  // From CUDA 13 they are system headers in a directory of their own, which silences warnings.
+  g_autofree char *apart = install_header(source, "cccl");
+  add_include(mix, apart ? "-isystem" : "-I", dir);
+  return TRUE;
+}
+
+static gboolean link_other_headers(const Mix *mix, GError **error) {
+  g_autofree char *dir = g_build_filename(mix->dir, "other-headers", NULL);
+  g_autofree char *crt = g_build_filename(dir, "crt", NULL);
+  add_include(mix, "-I", dir);
+  FOR_EACH (char, from, source_of(mix, PART_OTHER_HEADERS)->includes) {
+    if (text_matches("^/usr(/local)?/include$", from))
+      return error_set(error, "the headers in %s cannot be told from the system's", from);
+    g_autofree char *from_crt = g_build_filename(from, "crt", NULL);
+    if (!link_all(from, dir, CCCL_DIRS " cccl crt", error) ||
+        !link_all(from_crt, crt, STUB_HEADER, error))
+      return FALSE;
+  }
+  return link_header(mix->own, "crt/" STUB_HEADER, dir, error);
+}
+
+// NVRTC is given its include directories one by one, so a whole set needs no links.
+static gboolean mix_headers(const Mix *mix, GError **error) {
+  const guint taken = mix->parts & PARTS_HEADERS;
+  if (!taken || (taken == PARTS_HEADERS && !mix->own->ptxas)) {
+    list_extend(mix->mixed->includes, source_of(mix, PART_CCCL)->includes);
+    return TRUE;
+  }
+  g_autofree char *witness =
+      install_header(mix->donor, taken == PART_CCCL ? "cuda/std/type_traits" : "cuda_runtime.h");
+  if (!witness)
+    return error_set(error, "%s is installed without those headers", mix->donor->version);
+  return link_other_headers(mix, error) && link_cccl(mix, error);
+}
+
+static gboolean link_tools(const Mix *mix, const char *dir, GError **error) {
+  for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+    g_autofree char *target = tool_path(mix->donor, tools[i].name);
+    g_autofree char *path = g_build_filename(dir, tools[i].name, NULL);
+    if (!(mix->parts & tools[i].part))
+      continue;
+    if (!files_is_file(target))
+      return error_set(error, "%s is installed without %s", mix->donor->version, tools[i].name);
+    if (!files_link(target, path, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+// In a profile, += puts a value first.
+static void edit_profile(const Mix *mix, char **settings) {
+  g_autoptr(GString) more = g_string_new("\nPATH += $(_HERE_)/donor:\n");
+  if (mix->parts & PARTS_HEADERS) {
+    g_autofree char *flags = list_join(mix->include_flags, " ");
+    text_edit(settings, "^(SYSTEM_)?INCLUDES\\b.*", "");
+    g_string_append_printf(more, "INCLUDES += %s $(_SPACE_)\n", flags);
+  }
+  if (mix->parts & PART_LIBRARIES) {
+    text_edit(settings, "^LIBRARIES\\b.*", "");
+    FOR_EACH (char, dir, mix->donor->libraries)
+      g_string_append_printf(more, "LIBRARIES =+ $(_SPACE_) \"-L%s/stubs\" \"-L%s\"\n", dir, dir);
+  }
+  g_string_prepend(more, *settings);
+  trial_set_text(settings, more->str);
+}
+
+// A script would start the real nvcc by its real name, and so with all of its own parts.
+static gboolean is_script(const char *path) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  return file && g_mapped_file_get_length(file) > 2 &&
+         !memcmp(g_mapped_file_get_contents(file), "#!", 2);
+}
+
+// nvcc reads the profile beside the name that it was started by, and takes its tools from PATH.
+static gboolean mix_nvcc(const Mix *mix, GError **error) {
+  g_autofree char *real_bin = g_build_filename(mix->own->prefix, "bin", NULL);
+  g_autofree char *real_nvcc = g_build_filename(real_bin, "nvcc", NULL);
   g_autofree char *real_profile = g_build_filename(real_bin, "nvcc.profile", NULL);
+  if (is_script(real_nvcc))
+    return error_set(error, "%s is a script, so its parts cannot be replaced", real_nvcc);
   g_autofree char *settings = text_read(real_profile, error);
   if (!settings)
-    return NULL;
-  g_autofree char *bin = g_build_filename(hybrid->prefix, "bin", NULL);
+    return FALSE;
+  edit_profile(mix, &settings);
+  g_autofree char *bin = g_build_filename(mix->dir, "bin", NULL);
+  g_autofree char *donated = g_build_filename(bin, "donor", NULL);
   g_autofree char *profile = g_build_filename(bin, "nvcc.profile", NULL);
-  g_autofree char *text = g_strconcat(settings, "\nPATH += $(_HERE_)/donor:\n", NULL);
   g_autofree char *present = text_read(profile, NULL);
-  hybrid->compiler = g_build_filename(bin, "nvcc", NULL);
-  hybrid->ptxas = g_build_filename(bin, "donor", "ptxas", NULL);
-  if (!link_all(nvcc->prefix, hybrid->prefix, "bin", error) ||
-      !link_all(real_bin, bin, "nvcc.profile", error) ||
-      !files_link(donor->ptxas, hybrid->ptxas, error) ||
-      (g_strcmp0(present, text) != 0 &&
-       !files_write(profile, text, strlen(text), FILES_PLAIN, error)))
-    return NULL;
-  trial_set_text(&hybrid->prefix, nvcc->prefix);
-  list_extend(hybrid->includes, nvcc->includes);
-  list_extend(hybrid->libraries, nvcc->libraries);
-  return g_steal_pointer(&hybrid);
+  g_free(mix->mixed->compiler);
+  mix->mixed->compiler = g_build_filename(bin, "nvcc", NULL);
+  mix->mixed->ptxas = g_strdup(source_of(mix, PART_PTXAS)->ptxas);
+  return link_all(mix->own->prefix, mix->dir, "bin", error) &&
+         link_all(real_bin, bin, "nvcc.profile", error) && link_tools(mix, donated, error) &&
+         (!g_strcmp0(present, settings) ||
+          files_write(profile, settings, strlen(settings), FILES_PLAIN, error));
 }
 
-Install *parts_headers(const Home *home, const Install *donor, GError **error) {
-  static const char *const libraries[] = {"cub", "thrust", "cuda", "nv"};
-  g_autoptr(Install) headers = place_for(home, donor, donor);
-  g_autofree char *witness = install_header(donor, "cuda/std/type_traits");
-  if (!witness) {
-    error_set(error, "%s has no CCCL headers", donor->version);
+Install *parts_mix(const Home *home, const Install *own, const Install *donor, guint parts,
+                   GError **error) {
+  g_autofree char *identity = g_strdup_printf("%s\n%s\n%s\n%s\n%u", own->build, own->prefix,
+                                              donor->build, donor->prefix, parts);
+  g_autoptr(Install) mixed = install_new(own->prefix);
+  mixed->build = digest_bytes(identity, strlen(identity));
+  mixed->version = g_strdup(own->version);
+  mixed->compiler = g_strdup(own->compiler);
+  g_autofree char *dir = g_strdup_printf("%s/parts/%.16s", home->cache, mixed->build);
+  g_autoptr(GPtrArray) include_flags = list_new();
+  const Mix mix = {own, donor, parts, dir, mixed, include_flags};
+  list_extend(mixed->libraries, source_of(&mix, PART_LIBRARIES)->libraries);
+  const gboolean is_nvcc = own->ptxas != NULL;
+  if (!mix_headers(&mix, error) || (is_nvcc && !mix_nvcc(&mix, error)))
     return NULL;
-  }
-  for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
-    g_autofree char *target = install_header(donor, libraries[i]);
-    g_autofree char *path = g_build_filename(headers->prefix, libraries[i], NULL);
-    if (target && !files_link(target, path, error))
-      return NULL;
-  }
-  list_add(headers->includes, headers->prefix);
-  return g_steal_pointer(&headers);
+  return g_steal_pointer(&mixed);
 }
 
-Install *parts_libraries(const Install *donor) {
-  Install *libraries = install_new(donor->prefix);
-  list_extend(libraries->libraries, donor->libraries);
-  return libraries;
+const char *parts_tool_not_replaced(const Install *own, const Install *donor, guint parts,
+                                    const json_t *loaded) {
+  for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+    if (!(parts & tools[i].part))
+      continue;
+    g_autofree char *own_path = tool_path(own, tools[i].name);
+    g_autofree char *donor_path = tool_path(donor, tools[i].name);
+    g_autofree char *unwanted = files_resolve(own_path);
+    g_autofree char *wanted = files_resolve(donor_path);
+    for (size_t n = 0; unwanted && n < json_array_size(loaded); n++) {
+      const char *ran = json_string_value(json_array_get(loaded, n));
+      if (!g_strcmp0(ran, unwanted) && g_strcmp0(ran, wanted) != 0)
+        return tools[i].name;
+    }
+  }
+  return NULL;
 }
 
 int parts_cccl_version(const Install *toolkit) {

@@ -1,19 +1,33 @@
-// Toolkits with one part taken from another. They are made of links in the cache, so nothing that
-// is installed is touched.
+// Toolkits with some parts taken from another. They are made of links in the cache, so nothing that
+// is installed is touched. A part is replaced, not just put first, so what the donor lacks is gone.
 #pragma once
 
 #include "base/home.h"
 #include "catalog/install.h"
 
-// `nvcc`, running the ptxas of `donor`.
-Install *parts_with_ptxas(const Home *home, const Install *nvcc, const Install *donor,
-                          GError **error);
+// Bits. The front end is the one part that stays with the toolkit.
+typedef enum {
+  PART_CCCL = 1 << 0,
+  PART_OTHER_HEADERS = 1 << 1,
+  PART_LIBRARIES = 1 << 2,
+  PART_PTXAS = 1 << 3,
+  PART_NVLINK = 1 << 4,
+  PART_FATBINARY = 1 << 5,
+} Part;
 
-// The CCCL headers of `donor`, and no others.
-Install *parts_headers(const Home *home, const Install *donor, GError **error);
+enum {
+  PARTS_HEADERS = PART_CCCL | PART_OTHER_HEADERS,
+  PARTS_TOOLS = PART_PTXAS | PART_NVLINK | PART_FATBINARY,
+};
 
-// Its runtime and other libraries.
-Install *parts_libraries(const Install *donor);
+// The toolkit `own` with the `parts` of `donor`. Of NVRTC, only the headers can be replaced.
+Install *parts_mix(const Home *home, const Install *own, const Install *donor, guint parts,
+                   GError **error);
+
+// The name of a tool among `parts` that was taken from `own` after all, or NULL. `loaded` is a
+// trial's.
+const char *parts_tool_not_replaced(const Install *own, const Install *donor, guint parts,
+                                    const json_t *loaded);
 
 // CUB_VERSION of the CCCL in a toolkit, such as 200802; or 0.
 int parts_cccl_version(const Install *toolkit);

@@ -19,6 +19,7 @@ typedef struct {
 } Side;
 
 typedef struct {
+  const Home *home;
   const Probe *probe;
   QuestionKind kind;
   const char *axis, *list;

@@ -10,6 +10,7 @@ static const struct {
   const char *name, *pattern, *words;
   gboolean early;
 } stages[] = {
+    {"options", NULL, "the compiler's check of its options, before it reads the source", TRUE},
     {"nvrtc", NULL, "NVRTC's front end, before any PTX is assembled", TRUE},
     {"ptxas", "^(\"[^\"]*|\\S*)\\bptxas\"? ", "ptxas", FALSE},
     {"cudafe++", "^(\"[^\"]*|\\S*)\\bcudafe\\+\\+\"? ", "cudafe++", TRUE},
@@ -22,13 +23,21 @@ static const struct {
     {"linker", "--start-group", "the host linker", FALSE},
 };
 
-enum { STAGE_NVRTC, STAGE_PTXAS };
+enum { STAGE_OPTIONS, STAGE_NVRTC, STAGE_PTXAS };
+
+static gboolean rejects_options(const Experiment *bad) {
+  return experiment_is(bad, RESULT_FAILS) && bad->stage == STAGE_COMPILE &&
+         text_matches("\\b(nvcc fatal\\s*|nvrtc: error): .*\\b(option|architecture)\\b",
+                      bad->reason);
+}
 
 Experiment *stage_begin(Inquest *inquest) {
   const Question *question = inquest->rig.question;
   if (!inquest_at_compile(inquest) || inquest->bad->kind == KIND_LIMIT ||
       question->probe->language != LANGUAGE_CUDA)
     return NULL;
+  if (rejects_options(inquest->bad))
+    return inquest->bad;
   if (recipe_uses_nvrtc(question->probe))
     return inquest_add_product(inquest, &question->bad, "stage", TRUE);
   Experiment *verbose = inquest_add(inquest, &question->bad, "stage", "with -v");
@@ -38,6 +47,8 @@ Experiment *stage_begin(Inquest *inquest) {
 }
 
 static int last_step(const Experiment *verbose) {
+  if (!verbose->task->built)
+    return -1;
   const char *output = verbose->task->built->probe->output;
   g_autoptr(GPtrArray) commands = text_capture_all("^#\\$ (?!rm |\\w+=|-- )(.*)", output);
   // A compile that fails by a warning gets to its end, and its last step is not to blame.
@@ -51,7 +62,9 @@ static int last_step(const Experiment *verbose) {
 
 const char *stage_conclude(Inquest *inquest, Experiment *experiment) {
   int stage = -1;
-  if (experiment && recipe_uses_nvrtc(&experiment->probe))
+  if (experiment == inquest->bad)
+    stage = STAGE_OPTIONS;
+  else if (experiment && recipe_uses_nvrtc(&experiment->probe))
     stage = experiment->result == RESULT_FAILS    ? STAGE_NVRTC
             : experiment->result == RESULT_PASSES ? STAGE_PTXAS
                                                   : -1;
@@ -61,6 +74,17 @@ const char *stage_conclude(Inquest *inquest, Experiment *experiment) {
     return NULL;
   inquest_claim(inquest, CITING(experiment), "The compile fails in %s.", stages[stage].words);
   return stages[stage].name;
+}
+
+const char *stage_words(const char *stage) {
+  for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+    if (!g_strcmp0(stage, stages[i].name))
+      return stages[i].words;
+  return NULL;
+}
+
+gboolean stage_is_after_ptxas(const char *stage) {
+  return stage && !stage_is_early(stage) && strcmp(stage, stages[STAGE_PTXAS].name) != 0;
 }
 
 gboolean stage_is_early(const char *stage) {
