@@ -1,5 +1,9 @@
 """Naming the component. Kernels run on the fake driver, unless the test says otherwise."""
 
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 from conftest import HAS_CONDA
 from harness import KERNEL, ROOT, marked
@@ -18,6 +22,13 @@ BY_HEADERS = "#include <cub/version.cuh>\n#if CUB_VERSION >= 200300\n#error too 
 def two(lab, toolkits):
     """A lab with nvcc on both sides of 12.3."""
     lab.use(*toolkits.get("nvcc", "12.2.140", "12.4.131"))
+    return lab
+
+
+@pytest.fixture
+def across_13(lab, toolkits):
+    """A lab with the last nvcc 12 and the first nvcc 13."""
+    lab.use(*toolkits.get("nvcc", "12.9.86", "13.0.88"))
     return lab
 
 
@@ -47,6 +58,60 @@ def test_real_compile_failures(lab, toolkits, probe, sides, component, stage):
     assert (explanation["component"], explanation["stage"]) == (component, stage)
     assert (explanation["good"]["version"], explanation["bad"]["version"]) == sides
     assert not explanation["undefined_behaviour"]
+    follows = [c["text"] for c in explanation["claims"] if c["text"].startswith("It follows")]
+    assert any({"front-end": "front end", "headers": "CCCL"}[component] in c for c in follows)
+
+
+@pytest.mark.parametrize("compiler", [pytest.param("nvcc", marks=needs_conda), "nvrtc"])
+def test_a_header_outside_cccl(lab, toolkits, compiler):
+    lab.use(*toolkits.get(compiler, "12.9.86", "13.0.88"))
+    head = f"// probe.compiler: {compiler}\n" + "// probe.flags: -ptx\n" * (compiler == "nvcc")
+    lab.write("a.cu", head + "#include <cuda_runtime.h>\nstatic_assert(CUDART_VERSION < 13000);\n")
+    explanation = explain(lab, "a")
+    assert (explanation["component"], explanation["headers"]) == ("headers", "toolkit")
+
+
+def test_a_type_that_is_built_into_nvrtc(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    head = "// probe.compiler: nvrtc\n// probe.flags: --diag-error=1215,1444\n"
+    lab.write("a.cu", head + "__device__ double4 wide;\n")
+    explanation = explain(lab, "a")
+    assert (explanation["component"], explanation["suspects"]) == (
+        "unknown",
+        ["headers", "front-end"],
+    )
+
+
+def test_two_parts_that_only_fail_together(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    both = "#if CUDART_VERSION >= 13000 && __CUDACC_VER_MAJOR__ >= 13\n#error both\n#endif\n"
+    lab.write("a.cu", "// probe.compiler: nvrtc\n#include <cuda_runtime.h>\n" + both)
+    explanation = explain(lab, "a")
+    assert explanation["component"] == "unknown"
+    assert explanation["suspects"] == ["headers", "front-end"]
+
+
+def with_broken_tool(lab, toolkit, tool):
+    """A copy of `toolkit`, in links, whose `tool` fails on code that names `doomed`."""
+    copy = lab.root / "broken"
+    shutil.copytree(toolkit, copy, symlinks=True, copy_function=lambda a, b: Path(b).symlink_to(a))
+    for name in ("nvcc", tool):
+        (copy / "bin" / name).unlink()
+    shutil.copy(toolkit / "bin/nvcc", copy / "bin")
+    (copy / "bin" / tool).write_text(
+        '#!/bin/sh\nfor word; do\n  if grep -qs doomed "${word##*=}"; then\n'
+        f'    echo "{tool} fatal : no room"; exit 1\n  fi\ndone\nexec {toolkit}/bin/{tool} "$@"\n'
+    )
+    (copy / "bin" / tool).chmod(0o755)
+    return copy
+
+
+def test_a_tool_after_ptxas_is_named_by_its_swap(lab, toolkits):
+    good, bad = toolkits.get("nvcc", "13.0.88", "13.1.115")
+    lab.use(good, with_broken_tool(lab, bad, "fatbinary"))
+    lab.write("a.cu", "// probe.flags: -fatbin\n__global__ void doomed() {}\n")
+    explanation = explain(lab, "a")
+    assert (explanation["component"], explanation["stage"]) == ("fatbinary", "fatbinary")
 
 
 @needs_conda
@@ -105,6 +170,31 @@ def test_without_an_assembler_to_swap_it_cannot_tell(nvrtc):
     explanation = explain(nvrtc, "a")
     assert explanation["component"] == "unknown" and "Cannot tell" in explanation["summary"]
     assert results(explanation)["good-ptx-bad-ptxas"] == "not-run"
+    assert explanation["suspects"] == ["ptxas", "front-end"]
+
+
+@needs_conda
+def test_it_is_tried_again_once_the_tool_is_there(lab, toolkits):
+    nvrtc = toolkits.get("nvrtc", "12.2.140", "12.4.127")
+    lab.use(*nvrtc)
+    lab.fake_gpu()
+    lab.write("a.cu", marked("fake_wrong", NEWER))
+    assert "explained a:default: Cannot tell" in lab.run("nightly").stderr
+    assert "explained" not in lab.run("nightly").stderr
+    lab.use(*nvrtc, *toolkits.get("nvcc", "12.2.140", "12.4.131"))
+    assert "changed in the front end" in lab.run("nightly").stderr
+    assert "changed in the front end" in lab.run("report", "a").stdout
+
+
+def test_a_front_end_that_was_only_left_over_is_shown_but_not_reported(nvrtc):
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n" + REJECTED)
+    old = explain(nvrtc, "a") | {"summary": "Nothing else was found."}
+    for member in ("suspects", "headers", "options", "tools"):
+        del old[member]
+    nvrtc.sql(f"UPDATE explanations SET body = '{json.dumps(old).replace(chr(39), '')}'")
+    with Daemon(nvrtc, "--no-runs") as daemon:
+        assert old["summary"] in daemon.get("/probes/a")[1]
+    assert old["summary"] not in nvrtc.run("report", "a").stdout
 
 
 def test_a_good_side_that_fails_under_debug_is_suspect(nvrtc):
@@ -147,7 +237,10 @@ def test_from_the_headers_to_their_commit(two):
         repo.git("tag", f"v2.{number // 100 % 10}.{number % 100}")
     two.configure(f"[axis cccl]\nsource = git\nurl = {repo.path}\ninclude = cub")
     two.write("a.cu", "// probe.flags: -ptx\n" + BY_HEADERS)
+    two.run("sweep")
+    before = two.verdict("a"), two.verdict("a", "--axis", "cccl")
     explanation = explain(two, "a")
+    assert (two.verdict("a"), two.verdict("a", "--axis", "cccl")) == before
     assert explanation["component"] == "headers"
     assert explanation["commits"]["first_bad"] == commits[200300]
     assert "Version 200300" in two.run("explain", "a").stdout

@@ -25,12 +25,12 @@ def reproduce(lab, report, toolkit, **env):
     return subprocess.run(["sh"], input=script, cwd=place, env=env, text=True, capture_output=True)
 
 
-def affected(lab, guard, compiler):
+def affected(lab, guard, compiler, macro="AFFECTED"):
     """The versions on which the guard is true."""
     head = f"// probe.compiler: {compiler}\n" + (
         "// probe.flags: -E\n" if compiler == "nvcc" else ""
     )
-    lab.write("guard.cu", f"{head}{guard}#if AFFECTED\n#error affected\n#endif\n")
+    lab.write("guard.cu", f"{head}{guard}#if {macro}\n#error affected\n#endif\n")
     return failing(lab.cells("guard"))
 
 
@@ -94,3 +94,41 @@ def test_nothing_private_and_no_markup(nvrtc):
         assert private not in report
     assert not re.search(rf"\b{re.escape(host)}\b", report.split("## To reproduce")[0])
     assert report.startswith(r"# \<img src=x\> [a\](b)")
+
+
+def test_a_guard_covers_only_what_was_seen_to_fail(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.2.140", "12.6.85"))
+    lab.write(
+        "a.cu",
+        "// probe.compiler: nvrtc\n"
+        + BY_HEADERS.replace("cub/version.cuh", "cuda/std/version").replace(
+            "CUB_VERSION >= 200300", "_LIBCUDACXX_CUDA_API_VERSION >= 2003000"
+        ),
+    )
+    report = lab.run("report", "a").stdout
+    assert "changed in the CCCL headers" in report
+    guard = blocks(report, "cpp")[0]
+    others = toolkits.get("nvrtc", "12.2.140", "12.4.127", "12.6.85", "12.8.61")
+    lab.use(*others, *toolkits.get("nvcc", "13.0.88"))
+    assert affected(lab, guard, "nvrtc") == ["12.6.85"]
+    assert affected(lab, guard, "nvrtc", "MAYBE_AFFECTED") == ["12.4.127", "12.6.85", "12.8.61"]
+    lab.write("guard.cu", f"// probe.flags: -E\n{guard}#if MAYBE_AFFECTED\n#error\n#endif\n")
+    assert lab.outcomes("guard") == ["pass"]
+
+
+def test_a_stored_verdict_is_not_swept_again(lab):
+    lab.axis([1, 2])
+    lab.script("true")
+    lab.run("sweep")
+    trials = lab.trial_count()
+    assert "no failure to look into" in lab.run("report", "s", status=2).stderr
+    assert lab.trial_count() == trials
+
+
+def test_the_script_has_the_arguments_and_variables(lab):
+    builds = lab.axis([1, 2])
+    body = '[ "$V $1 $MODE" != "2 big very fast" ]'
+    lab.script(body, directives="# probe.args: big\n# probe.env: MODE='very fast'")
+    report = lab.run("report", "s").stdout
+    assert "Hiding private text" not in report
+    assert reproduce(lab, report, builds, LIB_HOME=builds / "2").returncode == 1

@@ -150,3 +150,54 @@ def test_addresses_that_differ_only_in_their_query_are_different_sources(lab, si
     assert lab.verdict("s")["status"] == "good"
     (lab.home / "cubisect.ini").write_text(settings + "b")
     assert lab.verdict("s")["status"] == "inconclusive"
+
+
+# Joined here, so that no scanner takes this file for a leak.
+KEY_LINES = ("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC", "Zm9vYmFy")
+PEM = "-----{} RSA PRIVATE " + "KEY-----"
+HIDDEN_IN_SOURCE = {
+    '#define SERVICE_TOKEN "{}"': "q8Zr2mWx71",
+    "#define DB_PASSWORD {}": "opensesame",
+    'const char apiKey[] = "{}";': "plainletters",
+    'std::string passphrase("{}");': "correct horse battery",
+    'setenv("ACCESS_TOKEN", "{}", 1);': "zzyzxroad",
+    'config = {{"client_secret": "{}"}}': "s3cr3t!value",
+    'nvcc -DLICENSE_KEY=\\"{}\\" a.cu': "AAAA-BBBB-CCCC",
+    "nvcc '-DPASS=\"{}\"' a.cu": "tr0ub4dor",
+    "tool --token {} --verbose": "9f8e7d6c5b4a",
+    "password: {}": "hunter22",
+    "SIGNING_KEY={}": "0a1b2c3d4e5f60718293a4b5",
+    'const char *k = "{}";': "ghp" + "_" + "a1B2" * 9,
+    "id {}": "AKIA" + "ABCDEFGH12345678",
+    "git clone https://me:{}@example.org/r.git": "pa55phrase",
+    "curl -H 'Authorization: Bearer {}'": "abc.def.ghi",
+    f'"{PEM.format("BEGIN")}\\n" "{{}}\\n" "{KEY_LINES[1]}\\n" "{PEM.format("END")}"': KEY_LINES[0],
+}
+ORDINARY = r"""
+nvcc -DNUM_TOKENS=128 -DMAX_TOKENS=1048576 -DEOS_TOKEN=128001 -DTOKEN=uint32_t -DKEY=float4 a.cu
+nvcc -DTOKENIZER=sentencepiece -DMAX_PASSWORD_LENGTH=1000000 -DUSE_SECRET=true -DPASS=forward
+const auto hash_key = 0x9e3779b97f4a7c15ULL; int token = tokens2[i]; auto secret = other_value;
+const char *pad_token = "<|endoftext|>", *key = "layer_norm_12.weight_0";
+printf("Enter password: ", prompt, "again"); printf("token=%s done", text);
+login(password=password, token=read_token(path))
+export API_TOKEN=$FROM_THE_VAULT TOKEN_FILE=/etc/service/token
+"""
+
+
+def test_a_report_hides_secrets_and_keeps_ordinary_values(lab):
+    lab.axis([1, 2])
+    lines = [form.format(secret) for form, secret in HIDDEN_IN_SOURCE.items()]
+    bare = " ".join(HIDDEN_IN_SOURCE.values())
+    lab.script(
+        f": <<'NOTES'\n{bare}\n" + "\n".join(lines) + f"{ORDINARY}NOTES\n"
+        r"""printf '\033]0;title\007\033[1;31merror:\033[0m %s %s\n' "$HF_TOKEN" "$1" """
+        "\necho session_token=$(echo 77aa | sed s/a/Qx9/g)\n[ $V = 1 ]"
+    )
+    options = ("--env", "HF_TOKEN=fromtheenvironment", "--env", "BLOCKING=1")
+    report = lab.run("report", "s", *options, "--flags=--password=fromtheflags").stdout
+    private = [*HIDDEN_IN_SOURCE.values(), *KEY_LINES, "fromthe", "77Qx9Qx9", "\033", "\a"]
+    assert [each for each in private if each in report] == []
+    assert [line for line in ORDINARY.splitlines() if report.count(line) < 2] == []
+    assert "export BLOCKING='1'" in report and "\nerror: HIDDEN --password=HIDDEN\n" in report
+    assert "31m" not in report.split("## Got and wanted")[1].split("## To reproduce")[0]
+    assert "Put your own values in place of HIDDEN" in report

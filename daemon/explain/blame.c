@@ -39,6 +39,8 @@ void blame_add_swaps(Inquest *inquest, Blame *blame) {
   for (Swap swap = SWAP_CCCL; swap <= SWAP_HEADERS; swap++)
     if (crossing_reads(inquest, swap))
       crossings[swap] = crossing_of_part(inquest, swap);
+  if (nvrtc)
+    crossings[SWAP_BUILTIN] = crossing_of_part(inquest, SWAP_BUILTIN);
   if (fails_in(blame, "nvrtc"))
     blame->builtin = builtin_headers_begin(inquest);
   if (stage_is_early(blame->stage) || (nvrtc && !inquest_assembles(inquest))) {
@@ -59,11 +61,16 @@ void blame_add_swaps(Inquest *inquest, Blame *blame) {
 }
 
 void blame_read_swaps(Inquest *inquest, Blame *blame) {
-  for (Swap swap = 0; swap < SWAPS; swap++)
-    blame->sways[swap] = crossing_conclude(inquest, &blame->crossings[swap], swap);
+  for (Swap swap = 0; swap < SWAPS; swap++) {
+    // NVRTC's front end takes its built-in header along, so that swap would only say the same again.
+    if (swap != SWAP_FRONT_END || blame->sways[SWAP_BUILTIN] != SWAY_FOLLOWS)
+      blame->sways[swap] = crossing_conclude(inquest, &blame->crossings[swap], swap);
+  }
   if (blame->crossings[SWAP_PTXAS].bad)
     frozen_claim_width(inquest, &blame->frozen, &blame->crossings[SWAP_PTXAS]);
-  blame->builtin_suspect = builtin_headers_conclude(inquest, &blame->builtin);
+  if (blame->sways[SWAP_FRONT_END] == SWAY_FOLLOWS)
+    blame->builtin_suspect = builtin_headers_conclude(inquest, &blame->builtin) ||
+                             blame->sways[SWAP_BUILTIN] == SWAY_UNKNOWN;
 }
 
 // Sets of swaps are bit sets.
@@ -102,9 +109,8 @@ static void cannot_tell(Inquest *inquest, const Blame *blame, const char *why, g
 static void name_front_end(Inquest *inquest, const Blame *blame) {
   if (blame->builtin_suspect) {
     cannot_tell(inquest, blame,
-                "the error concerns the headers built into NVRTC, which cannot be swapped apart "
-                "from its front end",
-                bit(SWAP_HEADERS) | bit(SWAP_FRONT_END));
+                "NVRTC's front end could not be swapped apart from the declarations built into it",
+                bit(SWAP_BUILTIN) | bit(SWAP_FRONT_END));
   } else if (stage_is_after_ptxas(blame->stage)) {
     // Code that every earlier tool took may be valid, and so the tool that failed is not cleared.
     guint suspects = bit(SWAP_FRONT_END);
@@ -114,7 +120,7 @@ static void name_front_end(Inquest *inquest, const Blame *blame) {
     g_autofree char *why = g_strdup_printf("%s fails, but only on the code of one side's compiler",
                                            stage_words(blame->stage));
     cannot_tell(inquest, blame, why, suspects);
-  } else if (fails_in(blame, "host-compiler")) {
+  } else if (fails_in(blame, "host-compiler") && !inquest->rig.question->probe->host_language) {
     inquest_conclude(inquest, "front-end",
                      "The behaviour changed in the host code that nvcc generates.");
   } else {
@@ -130,7 +136,7 @@ static void name_part(Inquest *inquest, const Blame *blame, Swap swap) {
   const SwapKind *kind = &swap_kinds[swap];
   const gboolean is_tool = (kind->parts & PARTS_TOOLS) != 0;
   const gboolean outside_cccl = swap == SWAP_HEADERS && blame->sways[SWAP_CCCL] == SWAY_STAYS;
-  if (kind->parts & PARTS_HEADERS)
+  if (!strcmp(kind->component, "headers"))
     json_object_set_new(inquest->json, "headers",
                         json_string(swap == SWAP_CCCL ? "cccl" : "toolkit"));
   inquest_conclude(inquest, kind->component, "The behaviour changed in %s%s.",

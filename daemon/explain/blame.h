@@ -11,7 +11,7 @@ typedef struct {
   BuiltinHeaders builtin;
   Crossing crossings[SWAPS];
   Sway sways[SWAPS];
-  gboolean builtin_suspect; // the error concerns the headers inside NVRTC
+  gboolean builtin_suspect; // NVRTC's built-in declarations are not cleared
 } Blame;
 
 // Adds the swaps of each part that the failure can depend on. `stage` and `frozen` must be set.

@@ -3,8 +3,50 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "catalog/releases.h"
 
 #include <string.h>
+
+#define HEADER_GUARD "__CUDA_RUNTIME_H__"
+
+// Writing it again would make a compile that reads it just then look disturbed.
+static void write_once(Experiment *experiment, const char *path, const char *text) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *present = NULL;
+  g_file_get_contents(path, &present, NULL, NULL);
+  if (g_strcmp0(present, text) != 0 && !files_write(path, text, strlen(text), FILES_PLAIN, &error))
+    experiment_excuse(experiment, "%s", error->message);
+}
+
+// The header is one string in libnvrtc-builtins. Gives it from its include guard on, or NULL.
+static char *read_header(const Install *nvrtc) {
+  static const char start[] = "\n#if !defined(" HEADER_GUARD ")";
+  g_autofree char *dir = g_path_get_dirname(nvrtc->compiler);
+  g_autofree char *minor = releases_minor(nvrtc->version);
+  g_autofree char *path = g_strdup_printf("%s/libnvrtc-builtins.so.%s", dir, minor);
+  g_autoptr(GMappedFile) library = g_mapped_file_new(path, FALSE, NULL);
+  const char *bytes = library ? g_mapped_file_get_contents(library) : NULL;
+  if (!bytes)
+    return NULL;
+  const gsize length = g_mapped_file_get_length(library);
+  const char *found = memmem(bytes, length, start, strlen(start));
+  return found ? g_strndup(found, strnlen(found, length - (gsize)(found - bytes))) : NULL;
+}
+
+// With its include guard defined, NVRTC skips its own.
+void builtin_headers_replace(Experiment *experiment, const Home *home, const Install *donor) {
+  g_autofree char *header = read_header(donor);
+  if (!header) {
+    experiment_excuse(experiment, "the built-in header of %s cannot be read", donor->version);
+    return;
+  }
+  g_autofree char *text = g_strconcat("#undef " HEADER_GUARD, header, NULL);
+  g_autofree char *path = g_strdup_printf("%s/parts/%.16s/builtin.h", home->cache, donor->build);
+  write_once(experiment, path, text);
+  GPtrArray *flags = experiment->variant.flags;
+  g_ptr_array_insert(flags, 0, g_strconcat("--pre-include=", path, NULL));
+  g_ptr_array_insert(flags, 0, g_strdup("-D" HEADER_GUARD));
+}
 
 // A source that compiles only if `name` is declared before its first line.
 static Experiment *add_lookup(Inquest *inquest, const Side *side, const char *name) {
@@ -20,17 +62,13 @@ static Experiment *add_lookup(Inquest *inquest, const Side *side, const char *na
   lookup->probe.symptom = NULL;
   lookup->probe.file = lookup->file =
       g_strdup_printf("%s/parts/names/%s.cu", question->home->cache, name);
-  g_autoptr(GError) error = NULL;
-  if (!files_is_file(lookup->file) &&
-      !files_write(lookup->file, source, strlen(source), FILES_PLAIN, &error))
-    experiment_excuse(lookup, "%s", error->message);
+  write_once(lookup, lookup->file, source);
   return lookup;
 }
 
 BuiltinHeaders builtin_headers_begin(Inquest *inquest) {
   const Question *question = inquest->rig.question;
-  const Built *built = inquest->bad->task->built;
-  BuiltinHeaders builtin = {.in_log = built && strstr(built->probe->output, "nvrtc_builtin_header")};
+  BuiltinHeaders builtin = {0};
   g_autoptr(GPtrArray) quoted =
       text_capture_all(" \"([A-Za-z_]\\w{0,99})[\"(<: ]", inquest->bad->reason);
   g_autoptr(GPtrArray) names = list_new();
@@ -46,14 +84,10 @@ BuiltinHeaders builtin_headers_begin(Inquest *inquest) {
 }
 
 gboolean builtin_headers_conclude(Inquest *inquest, const BuiltinHeaders *builtin) {
-  if (builtin->in_log) {
-    inquest_claim(inquest, CITING(inquest->bad), "NVRTC's message names its built-in header.");
-    return TRUE;
-  }
   for (Experiment *const *lookup = builtin->lookups; *lookup; lookup++) {
     if (experiment_is(*lookup, RESULT_PASSES)) {
       inquest_claim(inquest, CITING(*lookup, inquest->bad),
-                    "The error is about a name that NVRTC's built-in headers declare.");
+                    "The error is about a name that is built into NVRTC.");
       return TRUE;
     }
   }

@@ -2,12 +2,14 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "explain/builtin_headers.h"
 #include "explain/parts.h"
 #include "probe/flags.h"
 
 const SwapKind swap_kinds[SWAPS] = {
     [SWAP_CCCL] = {"cccl", "headers", "the CCCL headers", PART_CCCL},
     [SWAP_HEADERS] = {"headers", "headers", "the toolkit's headers", PARTS_HEADERS},
+    [SWAP_BUILTIN] = {"builtin-header", "headers", "the built-in runtime header", 0},
     [SWAP_PTXAS] = {"ptxas", "ptxas", "the ptxas", PART_PTXAS},
     [SWAP_NVLINK] = {"nvlink", "nvlink", "the nvlink", PART_NVLINK},
     [SWAP_FATBINARY] = {"fatbinary", "fatbinary", "the fatbinary", PART_FATBINARY},
@@ -35,14 +37,16 @@ static Experiment *add_swap(Inquest *inquest, Swap swap, gboolean onto_good) {
   g_autofree char *name = g_strconcat(onto_good ? "bad-" : "good-", kind->name, NULL);
   Experiment *experiment = inquest_add(inquest, onto_good ? &question->good : &question->bad, name,
                                        "with %s of %s", kind->words, donor->version);
-  if (swap != SWAP_FRONT_END) {
+  if (swap == SWAP_BUILTIN) {
+    builtin_headers_replace(experiment, question->home, donor);
+  } else if (swap == SWAP_FRONT_END) {
+    // The front end cannot leave its nvcc, so all the other parts go to it.
+    json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(donor->version));
+    experiment_mix(experiment, question->home, donor, own,
+                   PARTS_HEADERS | PARTS_TOOLS | PART_LIBRARIES);
+  } else {
     experiment_mix(experiment, question->home, own, donor, kind->parts);
-    return experiment;
   }
-  // The front end cannot leave its nvcc, so all the other parts go to it.
-  json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(donor->version));
-  const guint rest = PARTS_HEADERS | PARTS_TOOLS | PART_LIBRARIES;
-  experiment_mix(experiment, question->home, donor, own, rest);
   return experiment;
 }
 

@@ -14,6 +14,7 @@ typedef enum {
 typedef enum {
   SWAP_CCCL,
   SWAP_HEADERS, // all of the toolkit's, CCCL too
+  SWAP_BUILTIN, // the header inside NVRTC
   SWAP_PTXAS,
   SWAP_NVLINK,
   SWAP_FATBINARY,

@@ -170,23 +170,73 @@ static gboolean is_hunted(const Rig *rig, const Experiment *experiment, const Ta
   return experiment->probe.symptom ? tally->symptom : known && tally->stage == reference->stage;
 }
 
+// What the version lacks is a failure only where the verdict took it for one.
+static gboolean is_stored_failure(const Verdict *verdict, const Tally *tally) {
+  FOR_EACH (Reading, reading, verdict->readings)
+    if (reading->failure && signatures_agree(reading->failure->signature, tally->signature))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean good_version_prints(const Verdict *verdict, const char *suspect_line) {
+  FOR_EACH (Point, point, verdict->series->points) {
+    if (verdict_reading(verdict, point->version)->standing != STANDING_GOOD)
+      continue;
+    FOR_EACH (Tally, tally, point->tallies) {
+      g_autoptr(GPtrArray) lines = list_split(tally->signature, "\n");
+      if (tally->outcome == OUTCOME_PASS && list_has(lines, suspect_line))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+// The first suspect line of a pass that no good version prints, or NULL.
+static char *new_suspect_line(const Question *question, const Tally *pass) {
+  g_autoptr(GPtrArray) lines = list_split(pass->signature, "\n");
+  FOR_EACH (char, line, lines) {
+    gboolean harmless = FALSE;
+    FOR_EACH (Entry, entry, question->entries)
+      harmless |= good_version_prints(entry->verdict, line);
+    if (!harmless)
+      return g_strdup(line);
+  }
+  return NULL;
+}
+
+// The tally as a verdict would count it. The caller frees its reason.
+static Tally as_in_a_verdict(const Question *question, const Tally *stored) {
+  Tally tally = *stored;
+  g_autofree char *line = tally.outcome == OUTCOME_PASS ? new_suspect_line(question, stored) : NULL;
+  tally.reason = line ? g_strconcat("it exits 0, but prints: ", line, NULL) : g_strdup(tally.reason);
+  if (line)
+    tally.kind = KIND_WRONG_RESULT;
+  if (line || (tally.kind == KIND_MISSING && is_stored_failure(question->entry->verdict, stored)))
+    tally.outcome = OUTCOME_FAIL;
+  return tally;
+}
+
 // Gives the number of failures of another kind.
 static int count_trials(const Rig *rig, Experiment *experiment, const Record *record) {
   int others = 0;
   experiment->cell = record->cell->id;
   if (record->tallies->len)
     trial_set_text(&experiment->reason, tallies_latest(record->tallies)->reason);
-  FOR_EACH (Tally, tally, record->tallies) {
-    if (tally->outcome == OUTCOME_PASS) {
-      experiment->passes += tally->count;
-    } else if (tally->outcome == OUTCOME_FAIL && is_hunted(rig, experiment, tally)) {
-      experiment->failures += tally->count;
-      experiment->stage = tally->stage;
-      experiment->kind = tally->kind;
-      list_add_once(experiment->signatures, tally->signature);
-      trial_set_text(&experiment->reason, tally->reason);
-    } else if (tally->outcome == OUTCOME_FAIL) {
-      others += tally->count;
+  FOR_EACH (Tally, stored, record->tallies) {
+    const Tally tally = as_in_a_verdict(rig->question, stored);
+    g_autofree char *reason = tally.reason;
+    if (tally.outcome == OUTCOME_PASS) {
+      experiment->passes += tally.count;
+    } else if (tally.outcome == OUTCOME_FAIL && is_hunted(rig, experiment, &tally)) {
+      experiment->failures += tally.count;
+      experiment->stage = tally.stage;
+      experiment->kind = tally.kind;
+      list_add_once(experiment->signatures, tally.signature);
+      trial_set_text(&experiment->reason, reason);
+    } else if (tally.outcome == OUTCOME_FAIL) {
+      others += tally.count;
+      if (!experiment->failures)
+        trial_set_text(&experiment->reason, reason);
     }
   }
   return others;

@@ -46,7 +46,7 @@ static gboolean compares_toolkits(const Question *question) {
 // Both sides have code to compare, unless one is rejected.
 static gboolean has_code(const Question *question) {
   const Reading *bad = verdict_reading(question->entry->verdict, question->bad.version);
-  return question->good.variant && question->probe->form != FORM_SCRIPT &&
+  return question->good.variant && question->probe->form != FORM_SCRIPT && !question->probe->host_language &&
          list_has(question->probe->uses, AXIS_TOOLKIT) &&
          !(bad->failure && bad->failure->stage == STAGE_COMPILE &&
            bad->failure->kind != KIND_LIMIT);

@@ -10,30 +10,61 @@
 // A version as the preprocessor counts it, or 0 when that is not known.
 typedef int (*Measure)(const char *version, gpointer data);
 
-// Untested versions beside a window count as affected: a workaround there costs less than a bug.
-static char *condition(const Verdict *verdict, const char *macro, Measure measure, gpointer data) {
+typedef struct {
+  const char *macro;
+  Measure measure;
+  gpointer data;
+} Scale;
+
+// The test for lying between two versions, either of which may be NULL. NULL if one cannot be
+// measured.
+static char *between(const Scale *scale, const char *low, const char *high, gboolean inclusive) {
+  const int from = low ? scale->measure(low, scale->data) : -1;
+  const int to = high ? scale->measure(high, scale->data) : -1;
+  if (!from || !to)
+    return NULL;
+  g_autoptr(GPtrArray) bounds = list_new();
+  if (low)
+    list_addf(bounds, "%s %s %d", scale->macro, inclusive ? ">=" : ">", from);
+  if (high)
+    list_addf(bounds, "%s %s %d", scale->macro, inclusive ? "<=" : "<", to);
+  return bounds->len ? list_join(bounds, " && ") : g_strdup("1");
+}
+
+// True in each window; with `untested`, also up to the passing versions beside it.
+static char *condition(const Verdict *verdict, const Scale *scale, gboolean untested) {
   g_autoptr(GPtrArray) windows = list_new();
   FOR_EACH (Window, window, verdict->windows) {
-    const int after = window->last_good ? measure(window->last_good, data) : -1;
-    const int before = window->fixed_in ? measure(window->fixed_in, data) : -1;
-    g_autoptr(GPtrArray) bounds = list_new();
-    if (!after || !before)
+    g_autofree char *test = untested ? between(scale, window->last_good, window->fixed_in, FALSE)
+                                     : between(scale, window->oldest_bad, window->last_bad, TRUE);
+    if (!test)
       return NULL;
-    if (after > 0)
-      list_addf(bounds, "%s > %d", macro, after);
-    if (before > 0)
-      list_addf(bounds, "%s < %d", macro, before);
-    g_autofree char *both = list_join(bounds, " && ");
-    list_addf(windows, "(%s)", *both ? both : "1");
+    list_addf(windows, "(%s)", test);
   }
   g_autofree char *any = list_join(windows, " || ");
   return windows->len > 1 ? g_strdup_printf("(%s)", any) : g_steal_pointer(&any);
 }
 
-// `list` is NULL, or the list whose other compiler's version is wanted.
-static int compiler_number(const char *version, gpointer list) {
-  const char *own = list ? releases_counterpart(list, version) : version;
-  g_autoptr(GPtrArray) parts = list_split(own, ".");
+// The two compilers of a release share their ptxas and headers, but the other one was not tried,
+// and its front end may never lead to the fault.
+static char *definitions(const Question *question, const json_t *explanation, const Scale *scale,
+                         const char *preamble) {
+  g_autofree char *seen = condition(question->entry->verdict, scale, FALSE);
+  g_autofree char *possible = condition(question->entry->verdict, scale, TRUE);
+  if (!seen || !possible)
+    return NULL;
+  const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
+  g_autoptr(GPtrArray) needed = json_get_list(explanation, "flags");
+  return g_strdup_printf("%s\n#if %sdefined(__CUDACC_RTC__)%s\n"
+                         "#define AFFECTED %s\n#define MAYBE_AFFECTED %s\n"
+                         "#else\n#define AFFECTED 0\n#define MAYBE_AFFECTED 0\n#endif\n",
+                         preamble, nvrtc ? "" : "defined(__NVCC__) && !",
+                         flags_have(needed, FLAGS_DEBUG) ? " && defined(__CUDACC_DEBUG__)" : "",
+                         seen, possible);
+}
+
+static int compiler_number(const char *version, gpointer unused G_GNUC_UNUSED) {
+  g_autoptr(GPtrArray) parts = list_split(version, ".");
   int number = 0;
   for (guint i = 0; i < 3 && parts->len == 3; i++)
     number = number * (i == 2 ? 1000 : 100) + (int)g_ascii_strtoll(parts->pdata[i], NULL, 10);
@@ -49,25 +80,9 @@ static gboolean can_guard(const Question *question) {
 char *guard_by_compiler(const Question *question, const json_t *explanation) {
   if (!can_guard(question))
     return NULL;
-  const Verdict *verdict = question->entry->verdict;
-  const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
-  // The two compilers of a release share their ptxas and headers, but not their front ends.
-  const gboolean shared = json_says(explanation, "component", "ptxas") ||
-                          json_says(explanation, "component", "headers");
-  g_autofree char *own = condition(verdict, "CUDACC_VERSION", compiler_number, NULL);
-  g_autofree char *other =
-      shared ? condition(verdict, "CUDACC_VERSION", compiler_number, (gpointer)question->list)
-             : NULL;
-  g_autoptr(GPtrArray) needed = json_get_list(explanation, "flags");
-  return g_strdup_printf(
-      "#define CUDACC_VERSION (__CUDACC_VER_MAJOR__ * 100000 + __CUDACC_VER_MINOR__ * 1000 + "
-      "__CUDACC_VER_BUILD__)\n"
-      "#if %sdefined(__CUDACC_RTC__)%s\n#define AFFECTED %s\n"
-      "#elif %s // %s was not tested%s\n#define AFFECTED %s\n#else\n#define AFFECTED 0\n#endif\n",
-      nvrtc ? "" : "defined(__NVCC__) && !",
-      flags_have(needed, FLAGS_DEBUG) ? " && defined(__CUDACC_DEBUG__)" : "", own,
-      nvrtc ? "defined(__NVCC__) && !defined(__CUDACC_RTC__)" : "defined(__CUDACC_RTC__)",
-      nvrtc ? "nvcc" : "NVRTC", other ? "; these are the same releases" : "", other ? other : "0");
+  return definitions(question, explanation, &(Scale){"CUDACC_VERSION", compiler_number, NULL},
+                     "#define CUDACC_VERSION (__CUDACC_VER_MAJOR__ * 100000 + "
+                     "__CUDACC_VER_MINOR__ * 1000 + __CUDACC_VER_BUILD__)");
 }
 
 typedef struct {
@@ -81,7 +96,7 @@ static int cccl_number(const char *version, gpointer data) {
   return toolkit ? parts_cccl_version(toolkit) : 0;
 }
 
-char *guard_by_headers(const Question *question, Catalog *catalog) {
+char *guard_by_headers(const Question *question, const json_t *explanation, Catalog *catalog) {
   if (!can_guard(question))
     return NULL;
   Shelf shelf = {catalog, question->list};
@@ -96,6 +111,6 @@ char *guard_by_headers(const Question *question, Catalog *catalog) {
       return NULL;
     before = reading;
   }
-  g_autofree char *test = condition(verdict, "CUB_VERSION", cccl_number, &shelf);
-  return test ? g_strdup_printf("#include <cub/version.cuh>\n#define AFFECTED %s\n", test) : NULL;
+  return definitions(question, explanation, &(Scale){"CUB_VERSION", cccl_number, &shelf},
+                     "#include <cub/version.cuh>");
 }

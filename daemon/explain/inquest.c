@@ -10,7 +10,7 @@ gboolean inquest_at_compile(const Inquest *inquest) {
 
 gboolean inquest_assembles(const Inquest *inquest) {
   const Probe *probe = inquest->rig.question->probe;
-  return probe->form != FORM_SCRIPT && probe->compiler != COMPILER_JIT &&
+  return probe->form != FORM_SCRIPT && probe->compiler != COMPILER_JIT && !probe->host_language &&
          !g_str_has_prefix(inquest->bad->task->cell->arch, "compute_");
 }
 

@@ -4,12 +4,11 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "db/trials.h"
+#include "explain/secrets.h"
 
 #include <string.h>
 
-#define SECRET_NAME "\\w*(?:token|secret|passw(?:or)?d|credential|api_?key|access_?key)\\w*"
-
-enum { SHORTEST_SECRET = 6 };
+enum { SHORTEST_INSIDE_A_WORD = 12, SHORTEST_PIECE = 8 };
 
 struct Privacy {
   json_t *places;   // directory -> what stands for it
@@ -28,6 +27,14 @@ static void add_place(Privacy *privacy, const char *path, const char *name) {
       list_add_once(privacy->paths, forms[i]);
 }
 
+static void add_setting(Privacy *privacy, const char *setting) {
+  g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+  if (!g_utf8_validate(setting, -1, NULL) || g_strv_length(parts) < 2)
+    return;
+  if (secrets_is_secret(parts[0], parts[1]))
+    list_add_once(privacy->secrets, parts[1]);
+}
+
 Privacy *privacy_new(Db *db, Catalog *catalog, const Question *question) {
   Privacy *privacy = g_new0(Privacy, 1);
   *privacy = (Privacy){json_object(), list_new(), trials_machines(db), list_new()};
@@ -44,11 +51,11 @@ Privacy *privacy_new(Db *db, Catalog *catalog, const Question *question) {
     g_ptr_array_add(privacy->hosts,
                     g_strndup(privacy->hosts->pdata[i], strcspn(privacy->hosts->pdata[i], ".")));
   list_sort(privacy->hosts, longest_first);
-  g_auto(GStrv) names = g_listenv();
-  for (char **name = names; *name; name++)
-    if (g_str_is_ascii(*name) && text_matches("(?i)^" SECRET_NAME "$", *name) &&
-        strlen(g_getenv(*name)) >= SHORTEST_SECRET)
-      list_add(privacy->secrets, g_getenv(*name));
+  g_auto(GStrv) environment = g_get_environ();
+  for (char **setting = environment; *setting; setting++)
+    add_setting(privacy, *setting);
+  FOR_EACH (char, setting, question->probe->env)
+    add_setting(privacy, setting);
   return privacy;
 }
 
@@ -62,26 +69,67 @@ void privacy_free(Privacy *privacy) {
   g_free(privacy);
 }
 
+static void replace_matches(char **text, const char *pattern, const char *replacement) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+  char *after = regex ? g_regex_replace_literal(regex, *text, -1, 0, replacement, 0, NULL) : NULL;
+  if (!after)
+    return;
+  g_free(*text);
+  *text = after;
+}
+
 // Only where `word` is whole: /home/a is not the start of /home/ab.
 static void replace_word(char **text, const char *word, const char *replacement) {
   g_autofree char *escaped = g_regex_escape_string(word, -1);
   g_autofree char *pattern = g_strdup_printf(
       "%s%s(?![\\w-])", *word == '/' ? "(?:(?<=-[IL])|(?<![\\w.]))" : "(?<![\\w-])", escaped);
-  g_autoptr(GRegex) regex = *word ? g_regex_new(pattern, 0, 0, NULL) : NULL;
-  g_autofree char *before = *text;
-  *text = regex ? g_regex_replace_literal(regex, before, -1, 0, replacement, 0, NULL)
-                : g_strdup(before);
+  if (*word)
+    replace_matches(text, pattern, replacement);
 }
 
-char *privacy_apply(const Privacy *privacy, const char *text, gboolean is_code) {
-  char *clean = text_without_credentials(text);
-  FOR_EACH (char, secret, privacy->secrets) {
-    g_autofree char *before = clean;
-    clean = text_replace(before, secret, "HIDDEN");
-  }
+// Colours and titles go whole, so that they neither leave letters behind nor split a secret.
+static char *without_escapes(const char *text, gboolean is_code) {
+  char *clean = g_utf8_make_valid(text, -1);
   text_edit(&clean,
-            is_code ? "(?i)(-D ?" SECRET_NAME "=)[^\\s']+" : "(?i)(" SECRET_NAME "=)[^\\s']+",
-            "\\1HIDDEN");
+            "(?:\\e\\[|\\x{9b})[0-?]*[ -/]*[@-~]|\\e[\\]PX^_][^\\a\\e\\n]*(?:\\a|\\e\\\\)?|"
+            "\\e[ -/]*[0-~]|[\\x01-\\x08\\x0b-\\x1f\\x7f-\\x{9f}]",
+            "");
+  // A failure's reason is stored with a space in place of each escape character.
+  if (!is_code)
+    text_edit(&clean, "(?:^| )\\[(?:\\d[\\d;]*m(?: \\[K)?|m \\[K)", "");
+  return clean;
+}
+
+// A long message is cut short, perhaps in the middle of a secret.
+static void hide_cut_secret(char **text, const char *secret) {
+  for (size_t length = strlen(secret) - 1; length >= SHORTEST_PIECE; length--) {
+    g_autofree char *piece = g_strndup(secret, length);
+    if (!g_utf8_validate(piece, -1, NULL) || !strstr(*text, piece))
+      continue;
+    g_autofree char *escaped = g_regex_escape_string(piece, -1);
+    g_autofree char *pattern = g_strconcat(escaped, "(?=\\)?\\z|\\n\\[\\d+ bytes)", NULL);
+    replace_matches(text, pattern, PRIVACY_HIDDEN);
+  }
+}
+
+static void hide_secret(char **text, const char *secret) {
+  g_autofree char *escaped = g_regex_escape_string(secret, -1);
+  // A short secret of letters alone, or of digits alone, may be a piece of something ordinary.
+  const gboolean is_plain =
+      strlen(secret) < SHORTEST_INSIDE_A_WORD && text_matches("\\A(?:[A-Za-z_]+|\\d+)\\z", secret);
+  g_autofree char *pattern = is_plain ? g_strdup_printf("\\b%s\\b", escaped) : g_strdup(escaped);
+  replace_matches(text, pattern, PRIVACY_HIDDEN);
+  hide_cut_secret(text, secret);
+}
+
+char *privacy_apply(Privacy *privacy, const char *text, gboolean is_code) {
+  g_autofree char *plain = without_escapes(text, is_code);
+  secrets_find(privacy->secrets, plain);
+  list_sort(privacy->secrets, longest_first);
+  FOR_EACH (char, secret, privacy->secrets)
+    if (strcmp(secret, PRIVACY_HIDDEN) != 0)
+      hide_secret(&plain, secret);
+  char *clean = text_without_credentials(plain);
   FOR_EACH (char, path, privacy->paths)
     replace_word(&clean, path, json_get_text(privacy->places, path));
   text_edit(&clean, "(?:(?<=-[IL])|(?<![\\w.$]))/(?:home|Users)/[^/\\s'\"]+", "$HOME");

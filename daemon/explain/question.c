@@ -109,7 +109,13 @@ static gboolean sweep_first(Question *question, Bench *bench, const BisectOption
   g_autoptr(Catalog) catalog = catalog_new(bench->home);
   g_autoptr(GPtrArray) probes = g_ptr_array_new();
   g_ptr_array_add(probes, (gpointer)question->probe);
-  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, probes, &options->sweep, error);
+  SweepOptions sweeping = options->sweep;
+  // A stored verdict stands, and only the versions that it does not cover yet can change it.
+  if (question->entries->len && board_is_conclusive(question->entries)) {
+    sweeping.resume = bench->run;
+    sweeping.only_untried = TRUE;
+  }
+  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, probes, &sweeping, error);
   if (!sweep)
     return FALSE;
   *packed = sweep->packed;

@@ -82,6 +82,12 @@ static void add_environment(const Report *report) {
   }
   if (question->bad.variant->flags->len)
     say_taken(report, "- Flags: %s\n", list_quote(question->bad.variant->flags));
+  if (question->probe->args->len)
+    say_taken(report, "- Arguments: %s\n", list_quote(question->probe->args));
+  if (question->probe->env->len)
+    say_taken(report, "- Variables: %s\n", list_quote(question->probe->env));
+  if (*question->probe->options)
+    say(report, "- Options given to cubisect: %s\n", question->probe->options);
   g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
   say(report, "- Built on: %s\n", system ? system : "Linux");
 }
@@ -96,7 +102,10 @@ static void add_outcome(const Report *report, Db *db) {
     g_autofree char *clean =
         privacy_apply(report->privacy, trial->log, FALSE); // before any path is cut in two
     g_autofree char *log = text_abridge(clean, LONGEST_LOG);
-    if (trial->outcome == OUTCOME_FAIL && *log)
+    // The verdict may count a skip, or a pass with suspect lines, as the failure.
+    const gboolean failed = trial->outcome == OUTCOME_FAIL || trial->kind == KIND_MISSING ||
+                            (trial->outcome == OUTCOME_PASS && *trial->signature);
+    if (failed && *log)
       block(report, "text", log);
   }
   say(report, "\nWanted: it %s",
@@ -141,6 +150,15 @@ static void add_script(const Report *report, const Home *home) {
   if (missing->len)
     say_taken(report, "\nIt also needs these, which are not included: %s\n",
               wording_versions(missing));
+  g_autofree char *published = privacy_apply(report->privacy, script, TRUE);
+  if (strcmp(published, script) != 0) {
+    say(report,
+        "\nHiding private text changed this script, so it is not exactly what was tried and may "
+        "behave differently. %s\n",
+        strstr(published, PRIVACY_HIDDEN)
+            ? "Put your own values in place of " PRIVACY_HIDDEN ", and check its paths and URLs."
+            : "Check its paths and URLs.");
+  }
   block(report, "sh", script);
 }
 
@@ -149,13 +167,14 @@ static void add_guards(const Report *report, Catalog *catalog) {
   if (!by_compiler)
     return;
   say(report,
-      "\n## Guard\n\n`AFFECTED` is true where it fails, and on the untested versions beside "
-      "those.\n",
-      "");
+      "\n## Guard\n\n`AFFECTED` is true from the first version that was seen to fail to the last. "
+      "`MAYBE_AFFECTED` adds the untested versions beside those. Only %s was tested.\n",
+      report->question->list);
   block(report, "cpp", by_compiler);
-  if (!json_says(report->explanation, "component", "headers"))
+  if (!json_says(report->explanation, "component", "headers") ||
+      json_says(report->explanation, "headers", "toolkit"))
     return;
-  g_autofree char *by_headers = guard_by_headers(report->question, catalog);
+  g_autofree char *by_headers = guard_by_headers(report->question, report->explanation, catalog);
   say(report,
       by_headers
           ? "\nBy the version of the headers, which is better if you bring your own CCCL:\n"
@@ -165,18 +184,26 @@ static void add_guards(const Report *report, Catalog *catalog) {
     block(report, "cpp", by_headers);
 }
 
-char *report_write(Db *db, const Home *home, const Question *question, const json_t *explanation) {
+static void add_all(const Report *report, Db *db, Catalog *catalog) {
   static const char *const languages[] = {"cuda", "ptx", "python", "bash"}; // by Language
+  const Probe *probe = report->question->probe;
+  add_heading(report);
+  add_environment(report);
+  say(report, "\n## Source\n", "");
+  block(report, languages[probe->language], probe->source);
+  add_outcome(report, db);
+  add_explanation(report);
+  add_script(report, catalog_home(catalog));
+  add_guards(report, catalog);
+}
+
+char *report_write(Db *db, const Home *home, const Question *question, const json_t *explanation) {
   g_autoptr(Catalog) catalog = catalog_new(home);
   g_autoptr(Privacy) privacy = privacy_new(db, catalog, question);
   const Report report = {g_string_new(""), privacy, question, explanation};
-  add_heading(&report);
-  add_environment(&report);
-  say(&report, "\n## Source\n", "");
-  block(&report, languages[question->probe->language], question->probe->source);
-  add_outcome(&report, db);
-  add_explanation(&report);
-  add_script(&report, home);
-  add_guards(&report, catalog);
+  // A secret may appear bare before the place that shows what it is, so a first draft finds them.
+  add_all(&report, db, catalog);
+  g_string_truncate(report.out, 0);
+  add_all(&report, db, catalog);
   return g_string_free(report.out, FALSE);
 }

@@ -142,6 +142,19 @@ static void add_compile(GString *script, const Recipe *recipe) {
   add_command(script, argv);
 }
 
+// As in a trial, the probe's search paths go after those of the versions under test.
+static void add_variables(GString *script, const Probe *probe) {
+  FOR_EACH (char, setting, probe->env) {
+    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+    g_autofree char *value = g_shell_quote(parts[1]);
+    if (text_matches("^(PATH|PYTHONPATH|LD_LIBRARY_PATH)$", parts[0]))
+      g_string_append_printf(script, "export %s=\"${%s:+$%s:}\"%s\n", parts[0], parts[0], parts[0],
+                             value);
+    else
+      g_string_append_printf(script, "export %s=%s\n", parts[0], value);
+  }
+}
+
 static void add_run(GString *script, const Probe *probe, const Variant *variant,
                     gboolean compiled) {
   g_autoptr(GPtrArray) argv = list_new();
@@ -157,6 +170,10 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
     list_add(argv, compiled ? RECIPE_OUTPUT : probe->file);
     for (size_t i = 0; probe->form == FORM_KERNEL && i < 7; i++)
       list_addf(argv, "%u", i < 3 ? probe->grid[i] : i < 6 ? probe->block[i - 3] : probe->shared);
+  }
+  if (probe->form == FORM_SCRIPT || probe->form == FORM_PROGRAM) {
+    list_extend(argv, probe->args);
+    add_variables(script, probe);
   }
   add_command(script, argv);
 }

@@ -20,6 +20,7 @@ static const struct {
     {"preprocessor", " -E ", "the host compiler's preprocessor", TRUE},
     {"host-compiler", "\\.cudafe1\\.cpp\"",
      "the host compiler, on the host code that nvcc generates", TRUE},
+    {"host-compiler", " -c -x c(\\+\\+)? (?!.*-DFATBINFILE)", "the host compiler", TRUE},
     {"linker", "--start-group", "the host linker", FALSE},
 };
 

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 
-char *telling_question(const json_t *explanation) {
+static char *sides_of(const json_t *explanation) {
   const json_t *good = json_object_get(explanation, "good"),
                *bad = json_object_get(explanation, "bad");
   const char *list = json_get_text(explanation, "list"), *failing = json_get_text(bad, "version");
@@ -12,6 +12,12 @@ char *telling_question(const json_t *explanation) {
   if (json_is_object(good))
     return g_strdup_printf("%s %s passes, %s fails", list, json_get_text(good, "version"), failing);
   return *failing ? g_strdup_printf("%s %s fails", list, failing) : g_strdup(list);
+}
+
+char *telling_question(const json_t *explanation) {
+  g_autofree char *sides = sides_of(explanation);
+  const char *options = json_get_text(explanation, "options");
+  return *options ? g_strdup_printf("%s (with %s)", sides, options) : g_steal_pointer(&sides);
 }
 
 static void add_commits(GPtrArray *lines, const json_t *commits) {
