@@ -19,13 +19,13 @@ static void add_nvcc_swaps(Inquest *inquest, Blame *blame) {
   const Variant *variant = question->bad.variant;
   const gboolean links =
       question->probe->form == FORM_PROGRAM && probe_runs(question->probe, variant);
-  const gboolean used[SWAPS] = {
-      [SWAP_PTXAS] = inquest_assembles(inquest),
-      [SWAP_NVLINK] =
-          fails_in(blame, "nvlink") || (links && flags_have(variant->flags, FLAGS_DEVICE_LINK)),
-      [SWAP_FATBINARY] = fails_in(blame, "fatbinary"),
-      [SWAP_LIBRARIES] = links || fails_in(blame, "linker"),
-      [SWAP_FRONT_END] = TRUE};
+  const gboolean used[SWAPS] = {[SWAP_PTXAS] = inquest_assembles(inquest),
+                                [SWAP_NVLINK] =
+                                    fails_in(blame, "nvlink") ||
+                                    (links && flags_have(variant->flags, FLAGS_DEVICE_LINK)),
+                                [SWAP_FATBINARY] = fails_in(blame, "fatbinary"),
+                                [SWAP_LIBRARIES] = links || fails_in(blame, "linker"),
+                                [SWAP_FRONT_END] = TRUE};
   for (Swap swap = 0; swap < SWAPS; swap++)
     if (used[swap])
       blame->crossings[swap] = crossing_of_part(inquest, swap);
@@ -62,7 +62,8 @@ void blame_add_swaps(Inquest *inquest, Blame *blame) {
 
 void blame_read_swaps(Inquest *inquest, Blame *blame) {
   for (Swap swap = 0; swap < SWAPS; swap++) {
-    // NVRTC's front end takes its built-in header along, so that swap would only say the same again.
+    // NVRTC's front end takes its built-in header along, so that swap would only say the same
+    // again.
     if (swap != SWAP_FRONT_END || blame->sways[SWAP_BUILTIN] != SWAY_FOLLOWS)
       blame->sways[swap] = crossing_conclude(inquest, &blame->crossings[swap], swap);
   }

@@ -1,6 +1,6 @@
-// NVRTC has the runtime's header built in. Its macros and intrinsics are text, which can be swapped.
-// In recent versions the vector types and math functions are inside the compiler and cannot, so an
-// error about a built-in name does not tell the header from the front end.
+// NVRTC has the runtime's header built in. Its macros and intrinsics are text, which can be
+// swapped. In recent versions the vector types and math functions are inside the compiler and
+// cannot, so an error about a built-in name does not tell the header from the front end.
 #pragma once
 
 #include "explain/inquest.h"

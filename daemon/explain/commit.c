@@ -25,7 +25,8 @@ static Inquiry *bisect(Inquest *inquest, const Install *toolkit, const char *goo
   probe.variants = variants;
   probe.uses = uses;
   // Its trials are experiments too. In the probe's own row they would change that row's verdicts.
-  g_autofree char *name = probe.name = g_strconcat(probe.name, ROW_EXPERIMENT, NULL);
+  g_autofree char *name = g_strconcat(probe.name, ROW_EXPERIMENT, NULL);
+  probe.name = name;
   g_autoptr(GPtrArray) at = list_new();
   list_addf(at, AXIS_TOOLKIT "=%s", toolkit->version);
   const char *axis = NULL;

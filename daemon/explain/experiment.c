@@ -46,8 +46,8 @@ void experiment_free(Experiment *experiment) {
   if (!experiment)
     return;
   plan_free(experiment->plan);
-  char *texts[] = {experiment->name, experiment->description, experiment->reason, experiment->file,
- experiment->probe.source, experiment->probe.content};
+  char *texts[] = {experiment->name, experiment->description,  experiment->reason,
+                   experiment->file, experiment->probe.source, experiment->probe.content};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   g_ptr_array_unref(experiment->probe.variants);
@@ -208,7 +208,8 @@ static char *new_suspect_line(const Question *question, const Tally *pass) {
 static Tally as_in_a_verdict(const Question *question, const Tally *stored) {
   Tally tally = *stored;
   g_autofree char *line = tally.outcome == OUTCOME_PASS ? new_suspect_line(question, stored) : NULL;
-  tally.reason = line ? g_strconcat("it exits 0, but prints: ", line, NULL) : g_strdup(tally.reason);
+  tally.reason =
+      line ? g_strconcat("it exits 0, but prints: ", line, NULL) : g_strdup(tally.reason);
   if (line)
     tally.kind = KIND_WRONG_RESULT;
   if (line || (tally.kind == KIND_MISSING && is_stored_failure(question->entry->verdict, stored)))

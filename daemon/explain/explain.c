@@ -46,8 +46,8 @@ static gboolean compares_toolkits(const Question *question) {
 // Both sides have code to compare, unless one is rejected.
 static gboolean has_code(const Question *question) {
   const Reading *bad = verdict_reading(question->entry->verdict, question->bad.version);
-  return question->good.variant && question->probe->form != FORM_SCRIPT && !question->probe->host_language &&
-         list_has(question->probe->uses, AXIS_TOOLKIT) &&
+  return question->good.variant && question->probe->form != FORM_SCRIPT &&
+         !question->probe->host_language && list_has(question->probe->uses, AXIS_TOOLKIT) &&
          !(bad->failure && bad->failure->stage == STAGE_COMPILE &&
            bad->failure->kind != KIND_LIMIT);
 }
@@ -107,7 +107,7 @@ static void name_component(Inquest *inquest, const Design *design, gboolean driv
     inquest_conclude(inquest, "driver", "The failure depends on the driver.");
   else if (!inquest->good)
     inquest_conclude(inquest, "unknown",
-             "Cannot tell: no version passes, so there is nothing to compare with.");
+                     "Cannot tell: no version passes, so there is nothing to compare with.");
   else if (compares_toolkits(question))
     blame_conclude(inquest, &design->blame);
   else if (compiled && !strcmp(question->axis, AXIS_CCCL))
@@ -115,8 +115,9 @@ static void name_component(Inquest *inquest, const Design *design, gboolean driv
   else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // PTX meets no other part
     inquest_conclude(inquest, "ptxas", "The behaviour changed in ptxas.");
   else
-    inquest_conclude(inquest, "unknown", "The behaviour changed in %s; cannot tell in which part of it.",
-             question->list);
+    inquest_conclude(inquest, "unknown",
+                     "The behaviour changed in %s; cannot tell in which part of it.",
+                     question->list);
 }
 
 static void compare_code(Inquest *inquest, const Design *design) {
@@ -124,8 +125,8 @@ static void compare_code(Inquest *inquest, const Design *design) {
   if (design->ptx[0])
     listing_compare(inquest, design->ptx[0], design->ptx[1], TRUE);
   // From one PTX, all that differs is the assemblers' doing.
-  if (good && design->blame.sways[SWAP_PTXAS] == SWAY_FOLLOWS && inquest->rig.question->probe->form == FORM_KERNEL &&
-      task_runs(inquest->bad->task))
+  if (good && design->blame.sways[SWAP_PTXAS] == SWAY_FOLLOWS &&
+      inquest->rig.question->probe->form == FORM_KERNEL && task_runs(inquest->bad->task))
     crossing_pair(&design->blame.crossings[SWAP_PTXAS], &good, &bad);
   if (good)
     listing_compare(inquest, good, bad, FALSE);
@@ -178,7 +179,8 @@ static gboolean investigate(Inquest *inquest, GError **error) {
   if (obstacle)
     inquest_conclude(inquest, "unknown", "Cannot tell: %s", obstacle);
   else if (waiting)
-    inquest_conclude(inquest, "unknown", "Cannot tell yet: %u experiments wait for a GPU.", waiting);
+    inquest_conclude(inquest, "unknown", "Cannot tell yet: %u experiments wait for a GPU.",
+                     waiting);
   else
     packed = read_out(inquest, &design);
   if (waiting && inquest->options->sweep.pack && !pack(inquest, &packed, error))

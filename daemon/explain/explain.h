@@ -8,5 +8,6 @@
 json_t *explain_run(Bench *bench, const Question *question, const BisectOptions *options,
                     GError **error);
 
-// The stored answer to the question, or NULL. A "cannot tell" lasts until other tools are installed.
+// The stored answer to the question, or NULL. A "cannot tell" lasts until other tools are
+// installed.
 json_t *explain_stored(Db *db, const Question *question);

@@ -3,8 +3,8 @@
 
 #include "explain/question.h"
 
-// Lines that define AFFECTED and MAYBE_AFFECTED from the compiler's version, or NULL when no version
-// tells. The caller frees them.
+// Lines that define AFFECTED and MAYBE_AFFECTED from the compiler's version, or NULL when no
+// version tells. The caller frees them.
 char *guard_by_compiler(const Question *question, const json_t *explanation);
 
 // The same from the version of the bundled CCCL. NULL unless that parts the tested versions

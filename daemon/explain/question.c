@@ -175,7 +175,7 @@ Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
   }
   g_autoptr(Question) question = g_new0(Question, 1);
   *question = (Question){.home = bench->home,
-.probe = probe,
+                         .probe = probe,
                          .held = json_object(),
                          .arch = options->sweep.plan.arch,
                          .entries = g_ptr_array_new()};

@@ -155,9 +155,9 @@ static void add_script(const Report *report, const Home *home) {
     say(report,
         "\nHiding private text changed this script, so it is not exactly what was tried and may "
         "behave differently. %s\n",
-        strstr(published, PRIVACY_HIDDEN)
-            ? "Put your own values in place of " PRIVACY_HIDDEN ", and check its paths and URLs."
-            : "Check its paths and URLs.");
+        strstr(published, PRIVACY_HIDDEN) ? "Put your own values in place of " PRIVACY_HIDDEN
+                                            ", and check its paths and URLs."
+                                          : "Check its paths and URLs.");
   }
   block(report, "sh", script);
 }

@@ -40,7 +40,8 @@ static const char *const token_forms[] = {
     "(?i)\\bbearer\\h+((?=\\S*\\d)[\\w.~+/=-]{8,}|[\\w.~+/=-]{20,})",
 };
 
-// Group 1 is the name and group 2 the value. In these forms the value is not a variable of the code.
+// Group 1 is the name and group 2 the value. In these forms the value is not a variable of the
+// code.
 static const char *const literal_forms[] = {
     NAME "(?=\\\\?[\"']?(?:\\[\\w*\\]|\\]|: *\\w+(?= *=))?\\h*[=:({ ]\\s*" QUOTED_VALUE ")",
     "[\"']" NAME "(?=[\"'],\\h*" QUOTED_VALUE ")", // setenv("NAME", "value")
@@ -79,7 +80,8 @@ static gboolean is_number_or_type(const char *value) {
 // Letters mixed with digits, and not words with a number at their end, as in layer_norm_2.
 static gboolean looks_random(const char *value) {
   return text_matches("\\A(?=.*\\d)(?=.*[A-Za-z])[^\\s\\[\\]<>]+\\z", value) &&
-         !text_matches("\\A(?:[A-Za-z]{2,}\\d{0,3}[_.]|\\d{1,4}[_.])+[A-Za-z]*\\d{0,4}\\z", value) &&
+         !text_matches("\\A(?:[A-Za-z]{2,}\\d{0,3}[_.]|\\d{1,4}[_.])+[A-Za-z]*\\d{0,4}\\z",
+                       value) &&
          !is_number_or_type(value);
 }
 

@@ -6,8 +6,8 @@
 // Adds the experiment that tells, or gives NULL if none is needed.
 Experiment *stage_begin(Inquest *inquest);
 
-// Claims the step, and gives its name: "options", "preprocessor", "cudafe++", "cicc", "host-compiler",
-// "nvrtc", "ptxas", "fatbinary", "nvlink" or "linker". NULL when it is not known.
+// Claims the step, and gives its name: "options", "preprocessor", "cudafe++", "cicc",
+// "host-compiler", "nvrtc", "ptxas", "fatbinary", "nvlink" or "linker". NULL when it is not known.
 const char *stage_conclude(Inquest *inquest, Experiment *experiment);
 
 // The step as a sentence names it.
