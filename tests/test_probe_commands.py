@@ -126,10 +126,12 @@ def test_a_main_that_only_the_compiler_sees_is_no_pass(nvcc):
 
 
 def test_each_language_is_compiled_as_itself(nvcc):
-    nvcc.write("a.c", "int *class = (void *)0;\n")
+    nvcc.write("a.c", "// probe.flags: -std=c99\nint *class = (void *)0;\n")
     nvcc.write("b.cc", "#ifdef __CUDACC__\n#error\n#endif\ntemplate <class T> T t;\n")
     nvcc.write("c.cpp", "__global__ void k() {}\nvoid f() { k<<<1, 1>>>(); }\n")
-    assert nvcc.outcomes() == ["pass"] * 3
+    nvcc.write("d.cpp", '#include "k.cuh"\n')
+    nvcc.write("k.cuh", "__global__ void k() {}\n")
+    assert nvcc.outcomes() == ["pass"] * 4
 
 
 def test_targets_that_the_code_or_the_flags_need(nvcc):

@@ -86,7 +86,9 @@ def test_forms(lab, name, text, form, compiler, gpu):
         ("probe.env: CUDA_HOME=/opt/cuda", "chooses the versions"),
         ("probe.flags: nvcc bad.cu && ./a.out | grep x", "needs a shell"),
         ("probe.flags: nvcc -I$INC bad.cu", "needs a shell"),
-        ("probe.flags: nvcc bad.cu && compute-sanitizer ./a.out", "only ./PROGRAM"),
+        ("probe.flags: nvcc bad.cu && compute-sanitizer ./a.out", "not to the program"),
+        ("probe.flags: nvcc bad.cu -o a && ./b", "not to the program"),
+        ("probe.flags: nvcc --version", "nothing is compiled"),
         ("probe.flags: nvcc -dc bad.cu && nvcc bad.o && ./a.out", "one compile and one run"),
         ("probe.flags: g++ bad.cu", "neither a flag nor nvcc"),
         ("probe.flags: -DS=\u201ca\u201d", "typographic quote"),
@@ -112,6 +114,11 @@ def test_a_bad_directive_names_file_line_and_mend(lab, line, mend):
         ("\n```c++\nint x;\n```", ":2: this is a Markdown fence"),
         ("// a\u00a0b\nint\u00a0x;", ":2: this line has a non-breaking"),
         ("\n__global__ void k(unsigned *o) { CUBISECT_CHECK(o, 0); }", ":2: nothing runs these"),
+        ("/*\n probe.flags -DBUG\n*/ int x;", ":2: put a colon"),
+        (
+            "__device__ void f(unsigned *o) { CUBISECT_CHECK(o, 0); }\nint main() {}",
+            ":1: nothing runs",
+        ),
         ("void test() { CUBISECT_REQUIRE(0); }", ":1: nothing runs these"),
         (
             "__global__ void __launch_bounds__(32) k(unsigned *o) { { CUBISECT_CHECK(o, 0); } }\n"
@@ -136,6 +143,12 @@ def test_the_other_probes_still_run(lab):
     done = lab.run("sweep", status=2)
     assert "bad.sh:2:" in done.stderr
     assert lab.verdict("good")["status"] == "good"
+
+
+def test_a_script_that_would_miss_its_neighbour(lab):
+    lab.write("common.sh", "check() { false; }")
+    lab.write("a.sh", '\n. "$(dirname "$0")/common.sh"\ncheck\necho done')
+    assert "a.sh:2: a script runs without the files beside it" in lab.refusal("list", "probes")
 
 
 def test_two_probes_with_one_name(lab):

@@ -106,15 +106,23 @@ static gboolean check_needs_no_shell(const GPtrArray *words, GError **error) {
   return TRUE;
 }
 
-static gboolean read_run(Probe *probe, const GPtrArray *words, GError **error) {
+// Whether `word` starts the program that was built as `output`, which is NULL if no -o named it.
+static gboolean is_built_program(const char *word, const char *output) {
+  if (!output)
+    return g_str_has_prefix(word, "./");
+  g_autofree char *started = g_path_get_basename(word);
+  g_autofree char *built = g_path_get_basename(output);
+  return !strcmp(started, built);
+}
+
+static gboolean read_run(Probe *probe, const GPtrArray *words, const char *output, GError **error) {
   guint at = 0;
   for (; at < words->len && text_matches(ASSIGNMENT "|^time$", words->pdata[at]); at++)
     if (strchr(words->pdata[at], '=') && !directives_set_env(probe, words->pdata[at], error))
       return FALSE;
-  if (at == words->len || !text_matches("^\\.{0,2}/", words->pdata[at]) ||
-      text_matches("(^|/)bin/", words->pdata[at]))
+  if (at == words->len || !is_built_program(words->pdata[at], output))
     return error_set(error,
-                     "the command line goes on to '%s', and only ./PROGRAM can follow; end it "
+                     "the command line goes on to '%s', not to the program that it built; end it "
                      "there, or put the commands in a .sh probe",
                      (char *)words->pdata[MIN(at, words->len - 1)]);
   probe->wants_run = TRUE;
@@ -138,12 +146,14 @@ static gboolean read_command(Probe *probe, GPtrArray *flags, const GPtrArray *wo
   if (nvcc && probe->compiler == COMPILER_NONE)
     probe->compiler = COMPILER_NVCC;
   g_ptr_array_remove_index(compile, 0);
+  g_autoptr(GPtrArray) outputs = flags_values(compile, "-o --output-file");
+  const char *output = outputs->len ? outputs->pdata[0] : NULL;
   flags_remove(compile, FLAGS_OUTPUT);
   remove_source(probe, compile);
   remove_toolkit_dirs(compile);
   list_extend(flags, compile);
   return check_needs_no_shell(compile, error) &&
-         (commands->len == 1 || read_run(probe, commands->pdata[1], error));
+         (commands->len == 1 || read_run(probe, commands->pdata[1], output, error));
 }
 
 // With -run, nvcc would run the program as a part of compiling it, where no GPU is set aside.
@@ -155,6 +165,14 @@ static void take_run_flags(Probe *probe, GPtrArray *flags) {
   }
   probe->wants_run |= flags_have(flags, RUN);
   flags_remove(flags, RUN " " RUN_ARGUMENTS);
+}
+
+static gboolean compiles_nothing(const GPtrArray *flags) {
+  g_autoptr(GPtrArray) groups = flags_groups(flags);
+  FOR_EACH (GPtrArray, group, groups)
+    if (flags_group_is(group, "-V --version -h --help -dryrun --dryrun"))
+      return TRUE;
+  return FALSE;
 }
 
 static gboolean check_typing(const GPtrArray *words, GError **error) {
@@ -202,6 +220,12 @@ gboolean command_line_read(Probe *probe, GPtrArray *flags, const GPtrArray *word
   g_autoptr(GPtrArray) own = list_new();
   if (!check_typing(separated, error) || !read_compiler_flags(probe, own, separated, error))
     return FALSE;
+  if (compiles_nothing(own))
+    return error_set(error, "with --version, --help or --dryrun nothing is compiled; remove it");
+  // nvcc knows only the C++ standards.
+  for (guint i = 0; i < own->len && !g_strcmp0(probe->host_language, "c"); i++)
+    if (!i || !flags_wants_value(own->pdata[i - 1]))
+      text_edit((char **)&own->pdata[i], "^--?std=((c|gnu)\\d\\w)$", "-Xcompiler=-std=\\1");
   take_run_flags(probe, own);
   // They write into a build tree that is not here, or into the probe's own folder.
   flags_remove(own, FLAGS_DEPENDENCY_FILE);

@@ -37,7 +37,10 @@ static gboolean is_directive(const Probe *probe, char *const *parts, const char 
     return colon || (text_index(word, keys) >= 0 && *value != '(');
   // Prose is likelier in the other places, so an unknown word there is no error.
   const gboolean in_code = probe->language != LANGUAGE_SHELL && strcasestr(bare, "probe.");
-  const gboolean complete = colon || (!*value && text_index(word, keys) >= 0 && strchr(word, '-'));
+  const gboolean needs_no_value = !*value && strchr(word, '-');
+  const gboolean lacks_colon = text_matches("^(=\\h*)?--?[A-Za-z]", value);
+  const gboolean complete =
+      colon || ((needs_no_value || lacks_colon) && text_index(word, keys) >= 0);
   return complete && !in_code && text_nearest(word, keys) &&
          text_matches(other_openers(probe->language), before);
 }

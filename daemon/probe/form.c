@@ -1,6 +1,7 @@
 #include "probe/form.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "probe/code.h"
@@ -33,6 +34,23 @@ static gboolean check_pasting(const Probe *probe, const char *code, int *line, G
                      probe->file);
   *line = code_line_of("[\\x{2018}\\x{2019}\\x{201C}\\x{201D}]", code);
   return !*line || error_set(error, "this line has a typographic quote; type a plain one");
+}
+
+// A shell carries on after a file that it cannot read, and may well exit 0.
+static gboolean check_sourced_files(const Probe *probe, int *line, GError **error) {
+  static const char sourced[] =
+      "^\\h*(?:source|\\.)\\h+\"?(?:\\./|\\$\\(dirname [^)]*\\)\"?/)?([\\w.-]+)\"?\\h*$";
+  if (probe->language != LANGUAGE_SHELL || probe->folder)
+    return TRUE;
+  g_autofree char *name = text_capture(sourced, probe->source, 1);
+  g_autofree char *path = g_build_filename(probe->dir, name, NULL);
+  if (!files_is_file(path))
+    return TRUE;
+  *line = code_line_of(sourced, probe->source);
+  return error_set(error,
+                   "a script runs without the files beside it; put it in a folder as probe.sh, "
+                   "with %s",
+                   name);
 }
 
 // A kernel named `probe` that could not be launched must not pass for one that is only compiled.
@@ -91,6 +109,11 @@ static gboolean check_checks_run(const Probe *probe, const char *whole, GError *
   if (kernel && probe->form != FORM_UNIT)
     return error_set(error, "the kernel %s has checks, but is never launched; launch or remove it",
                      kernel);
+  if (probe->form == FORM_PROGRAM && text_matches("\\bCUBISECT_CHECK(_EQ)?\\s*\\(", whole) &&
+      !text_matches("<<<|(?i:launch(?!_bounds))|\\b(thrust|cub)\\b|Graph", whole) &&
+      !text_matches("^\\h*#\\h*include\\h*\"(?!cubisect\\.h)", probe->source) &&
+      !links_sources(probe))
+    return error_set(error, "nothing runs these checks; launch their kernel from main");
   if (probe->form == FORM_UNIT && text_matches(CHECK, whole))
     return error_set(error, "nothing runs these checks; make the kernel " KERNEL_FORM
                             ", or add a main; to only compile it, add 'probe.stage: compile'");
@@ -99,7 +122,8 @@ static gboolean check_checks_run(const Probe *probe, const char *whole, GError *
 
 static gboolean find_cuda_form(Probe *probe, const char *code, int *line, GError **error) {
   // Projects often keep CUDA in .cpp files, and compile them with -x cu.
-  if (text_matches("<<<|\\b__global__\\b|#\\s*include\\s*<.*\\.cuh>", code) ||
+  if (text_matches("<<<|\\b__global__\\b", code) ||
+      text_matches("^\\h*#\\h*include\\h*[<\"](.*\\.cuh?[>\"]|thrust/device_)", probe->source) ||
       (strstr(code, "__device__") && !strstr(code, "__CUDACC__")))
     probe->host_language = NULL;
   const gboolean has_main = code_defines_main(code);
@@ -128,7 +152,7 @@ gboolean source_find_form(Probe *probe, int *line, GError **error) {
   *line = 1;
   if (script) {
     probe->form = FORM_SCRIPT;
-    return TRUE;
+    return check_sourced_files(probe, line, error);
   }
   if (probe->language == LANGUAGE_CUDA)
     return find_cuda_form(probe, code, line, error);

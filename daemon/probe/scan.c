@@ -63,7 +63,7 @@ static void walk(Scanner *scanner, const char *dir, guint depth) {
               dir);
   g_autoptr(GPtrArray) entries = files_list(dir);
   FOR_EACH (char, entry, entries) {
-    if (files_is_litter(entry))
+    if (files_is_litter(entry) || (depth && !strcmp(entry, "__init__.py")))
       continue;
     g_autofree char *path = g_build_filename(dir, entry, NULL);
     char *name = probe_name_of(path);
