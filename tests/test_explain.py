@@ -91,6 +91,14 @@ def test_two_parts_that_only_fail_together(lab, toolkits):
     assert explanation["suspects"] == ["headers", "front-end"]
 
 
+def test_code_that_must_not_compile(nvrtc):
+    head = "// probe.compiler: nvrtc\n// probe.must-not-compile: rejected\n"
+    nvrtc.write("a.cu", f"{head}#if !({NEWER})\n#error rejected\n#endif\n")
+    explanation = explain(nvrtc, "a")
+    assert (explanation["component"], explanation["stage"]) == ("front-end", "nvrtc")
+    assert "Wanted: it gets the intended error" in nvrtc.run("report", "a").stdout
+
+
 def with_broken_tool(lab, toolkit, tool):
     """A copy of `toolkit`, in links, whose `tool` fails on code that names `doomed`."""
     copy = lab.root / "broken"

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define FLAGS_DEVICE_LINK                                                                          \
-  "-rdc --relocatable-device-code -dlto --dlink-time-opt -dlink --device-link"
+  "-rdc --relocatable-device-code -dlink --device-link " FLAGS_LTO
 
 static gboolean fails_in(const Blame *blame, const char *stage) {
   return !g_strcmp0(blame->stage, stage);

@@ -59,6 +59,7 @@ static Experiment *add_lookup(Inquest *inquest, const Side *side, const char *na
   g_ptr_array_set_size(lookup->variant.flags, 0);
   lookup->trials = 1;
   lookup->is_tool = lookup->probe.compile_only = TRUE;
+  lookup->probe.must_not_compile = FALSE;
   lookup->probe.symptom = NULL;
   lookup->probe.file = lookup->file =
       g_strdup_printf("%s/parts/names/%s.cu", question->home->cache, name);

@@ -92,6 +92,14 @@ static void add_environment(const Report *report) {
   say(report, "- Built on: %s\n", system ? system : "Linux");
 }
 
+static const char *wanted(const Probe *probe, const json_t *failure) {
+  if (probe->must_not_compile)
+    return "gets the intended error";
+  if (json_says(failure, "kind", "limit"))
+    return "stays within the limit";
+  return json_says(failure, "stage", "compile") ? "compiles" : "runs and passes its check";
+}
+
 static void add_outcome(const Report *report, Db *db) {
   const Question *question = report->question;
   const json_t *failure = json_object_get(report->explanation, "failure");
@@ -108,10 +116,7 @@ static void add_outcome(const Report *report, Db *db) {
     if (failed && *log)
       block(report, "text", log);
   }
-  say(report, "\nWanted: it %s",
-      json_says(failure, "kind", "limit")      ? "stays within the limit"
-      : json_says(failure, "stage", "compile") ? "compiles"
-                                               : "runs and passes its check");
+  say(report, "\nWanted: it %s", wanted(question->probe, failure));
   if (question->good.variant)
     say_taken(report, ", as it does with %s", question_side_name(question, &question->good));
   say(report, ".\n", "");

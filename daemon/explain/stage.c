@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "probe/flags.h"
 
 #include <string.h>
 
@@ -32,6 +33,19 @@ static gboolean rejects_options(const Experiment *bad) {
                       bad->reason);
 }
 
+// For a probe that must not compile, the step to find is the one that rejects it on the good side.
+static gboolean wrongly_compiles(const Inquest *inquest) {
+  return inquest->rig.question->probe->must_not_compile && inquest->bad->kind == KIND_WRONG_RESULT;
+}
+
+// With several threads, the last step that nvcc prints need not be the one that failed.
+static void use_one_thread(GPtrArray *flags) {
+  flags_remove(flags, "-t --threads");
+  for (guint i = flags->len; i-- > 0;)
+    if (text_matches("^-t\\d+$", flags->pdata[i]))
+      g_ptr_array_remove_index(flags, i);
+}
+
 Experiment *stage_begin(Inquest *inquest) {
   const Question *question = inquest->rig.question;
   if (!inquest_at_compile(inquest) || inquest->bad->kind == KIND_LIMIT ||
@@ -39,9 +53,13 @@ Experiment *stage_begin(Inquest *inquest) {
     return NULL;
   if (rejects_options(inquest->bad))
     return inquest->bad;
+  const Side *side = wrongly_compiles(inquest) ? &question->good : &question->bad;
+  if (!side->variant)
+    return NULL;
   if (recipe_uses_nvrtc(question->probe))
-    return inquest_add_product(inquest, &question->bad, "stage", TRUE);
-  Experiment *verbose = inquest_add(inquest, &question->bad, "stage", "with -v");
+    return inquest_add_product(inquest, side, "stage", TRUE);
+  Experiment *verbose = inquest_add(inquest, side, "stage", "with -v");
+  use_one_thread(verbose->variant.flags);
   list_add(verbose->variant.flags, "-v");
   verbose->trials = 1;
   return verbose;
@@ -62,18 +80,24 @@ static int last_step(const Experiment *verbose) {
 }
 
 const char *stage_conclude(Inquest *inquest, Experiment *experiment) {
+  if (!experiment)
+    return NULL;
+  const gboolean of_good_side = wrongly_compiles(inquest);
+  const gboolean stopped = experiment->result == (of_good_side ? RESULT_PASSES : RESULT_FAILS);
+  const gboolean got_through = experiment->result == (of_good_side ? RESULT_FAILS : RESULT_PASSES);
+  const gboolean nvrtc = recipe_uses_nvrtc(&experiment->probe);
   int stage = -1;
   if (experiment == inquest->bad)
     stage = STAGE_OPTIONS;
-  else if (experiment && recipe_uses_nvrtc(&experiment->probe))
-    stage = experiment->result == RESULT_FAILS    ? STAGE_NVRTC
-            : experiment->result == RESULT_PASSES ? STAGE_PTXAS
-                                                  : -1;
-  else if (experiment_is(experiment, RESULT_FAILS))
-    stage = last_step(experiment);
+  else if (stopped)
+    stage = nvrtc ? STAGE_NVRTC : last_step(experiment);
+  else if (got_through && nvrtc)
+    stage = STAGE_PTXAS;
   if (stage < 0)
     return NULL;
-  inquest_claim(inquest, CITING(experiment), "The compile fails in %s.", stages[stage].words);
+  inquest_claim(inquest, CITING(experiment), "%s in %s.",
+                of_good_side ? "The good side rejects the code" : "The compile fails",
+                stages[stage].words);
   return stages[stage].name;
 }
 
