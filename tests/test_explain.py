@@ -232,7 +232,7 @@ def test_by_pack(lab, toolkits):
     explanation = explain(lab, "a")
     assert (explanation["component"], explanation["held"]["gpu"]) == ("front-end", "Far GPU")
     assert results(explanation)["good-ptx-bad-ptxas"] == "passes"
-    assert results(explanation)["bad-ptx-good-ptxas"] == "not-run"  # the PTX is too new
+    assert results(explanation)["bad-ptx-good-ptxas"] == "fails"  # with its .version lowered
 
 
 @needs_conda
