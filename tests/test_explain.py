@@ -82,6 +82,18 @@ def test_a_type_that_is_built_into_nvrtc(lab, toolkits):
     )
 
 
+@pytest.mark.parametrize("compiler", [pytest.param("nvcc", marks=needs_conda), "nvrtc"])
+def test_the_front_end_under_the_other_sides_cccl(lab, toolkits, compiler):
+    lab.use(*toolkits.get(compiler, "12.9.86", "13.0.88"))
+    head = f"// probe.compiler: {compiler}\n" + "// probe.flags: -ptx\n" * (compiler == "nvcc")
+    lab.write("a.cu", head + "#include <cuda/version>\nstatic_assert(__CUDACC_VER_MAJOR__ < 13);\n")
+    explanation = explain(lab, "a")
+    assert explanation["component"] == "front-end"
+    tried = results(explanation)
+    assert (tried["bad-headers"], tried["good-headers"]) == ("passes", "fails")
+    assert tried.get("good-builtin-header", "fails") == "fails"
+
+
 def test_two_parts_that_only_fail_together(lab, toolkits):
     lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
     both = "#if CUDART_VERSION >= 13000 && __CUDACC_VER_MAJOR__ >= 13\n#error both\n#endif\n"

@@ -165,6 +165,7 @@ HIDDEN_IN_SOURCE = {
     'nvcc -DLICENSE_KEY=\\"{}\\" a.cu': "AAAA-BBBB-CCCC",
     "nvcc '-DPASS=\"{}\"' a.cu": "tr0ub4dor",
     "tool --token {} --verbose": "9f8e7d6c5b4a",
+    'char github_token[9] = {{"{}"}};': "abcdefgh",
     "password: {}": "hunter22",
     "SIGNING_KEY={}": "0a1b2c3d4e5f60718293a4b5",
     'const char *k = "{}";': "ghp" + "_" + "a1B2" * 9,

@@ -1,20 +1,17 @@
 #include "explain/builtin_headers.h"
 
-#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "catalog/releases.h"
+#include "explain/parts.h"
 
 #include <string.h>
 
 #define HEADER_GUARD "__CUDA_RUNTIME_H__"
 
-// Writing it again would make a compile that reads it just then look disturbed.
-static void write_once(Experiment *experiment, const char *path, const char *text) {
+static void write_or_excuse(Experiment *experiment, const char *path, const char *text) {
   g_autoptr(GError) error = NULL;
-  g_autofree char *present = NULL;
-  g_file_get_contents(path, &present, NULL, NULL);
-  if (g_strcmp0(present, text) != 0 && !files_write(path, text, strlen(text), FILES_PLAIN, &error))
+  if (!parts_write(path, text, &error))
     experiment_excuse(experiment, "%s", error->message);
 }
 
@@ -34,7 +31,8 @@ static char *read_header(const Install *nvrtc) {
 }
 
 // With its include guard defined, NVRTC skips its own.
-void builtin_headers_replace(Experiment *experiment, const Home *home, const Install *donor) {
+void builtin_headers_replace(Experiment *experiment, const Home *home, const Install *own,
+                             const Install *donor) {
   g_autofree char *header = read_header(donor);
   if (!header) {
     experiment_excuse(experiment, "the built-in header of %s cannot be read", donor->version);
@@ -42,10 +40,13 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
   }
   g_autofree char *text = g_strconcat("#undef " HEADER_GUARD, header, NULL);
   g_autofree char *path = g_strdup_printf("%s/parts/%.16s/builtin.h", home->cache, donor->build);
-  write_once(experiment, path, text);
+  write_or_excuse(experiment, path, text);
   GPtrArray *flags = experiment->variant.flags;
   g_ptr_array_insert(flags, 0, g_strconcat("--pre-include=", path, NULL));
   g_ptr_array_insert(flags, 0, g_strdup("-D" HEADER_GUARD));
+  g_autofree char *unchecked = parts_without_version_check(home, own);
+  if (unchecked && !json_object_get(experiment->at, AXIS_CCCL))
+    list_addf(flags, "-I%s", unchecked);
 }
 
 // A source that compiles only if `name` is declared before its first line.
@@ -63,7 +64,7 @@ static Experiment *add_lookup(Inquest *inquest, const Side *side, const char *na
   lookup->probe.symptom = NULL;
   lookup->probe.file = lookup->file =
       g_strdup_printf("%s/parts/names/%s.cu", question->home->cache, name);
-  write_once(lookup, lookup->file, source);
+  write_or_excuse(lookup, lookup->file, source);
   return lookup;
 }
 

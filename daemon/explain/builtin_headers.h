@@ -13,7 +13,8 @@ typedef struct {
 } BuiltinHeaders;
 
 // Makes the experiment's NVRTC read the built-in header of `donor` instead of its own.
-void builtin_headers_replace(Experiment *experiment, const Home *home, const Install *donor);
+void builtin_headers_replace(Experiment *experiment, const Home *home, const Install *own,
+                             const Install *donor);
 
 // For a compile that fails in NVRTC's front end.
 BuiltinHeaders builtin_headers_begin(Inquest *inquest);

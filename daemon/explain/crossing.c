@@ -38,7 +38,7 @@ static Experiment *add_swap(Inquest *inquest, Swap swap, gboolean onto_good) {
   Experiment *experiment = inquest_add(inquest, onto_good ? &question->good : &question->bad, name,
                                        "with %s of %s", kind->words, donor->version);
   if (swap == SWAP_BUILTIN) {
-    builtin_headers_replace(experiment, question->home, donor);
+    builtin_headers_replace(experiment, question->home, own, donor);
   } else if (swap == SWAP_FRONT_END) {
     // The front end cannot leave its nvcc, so all the other parts go to it.
     json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(donor->version));

@@ -15,18 +15,38 @@
 // end.
 #define STUB_HEADER "host_runtime.h"
 
+#define VERSION_CHECK_HEADER "cuda/std/__cccl/cuda_toolkit.h"
+
 static const struct {
   Part part;
   const char *name;
 } tools[] = {{PART_PTXAS, "ptxas"}, {PART_NVLINK, "nvlink"}, {PART_FATBINARY, "fatbinary"}};
 
 typedef struct {
+  const Home *home;
   const Install *own, *donor;
   guint parts;
   const char *dir;          // where the links go
   Install *mixed;           // the result
   GPtrArray *include_flags; // for nvcc's profile
 } Mix;
+
+gboolean parts_write(const char *path, const char *text, GError **error) {
+  g_autofree char *present = NULL;
+  g_file_get_contents(path, &present, NULL, NULL);
+  return !g_strcmp0(present, text) || files_write(path, text, strlen(text), FILES_PLAIN, error);
+}
+
+char *parts_without_version_check(const Home *home, const Install *toolkit) {
+  g_autofree char *original = install_header(toolkit, VERSION_CHECK_HEADER);
+  g_autofree char *text = original ? text_read(original, NULL) : NULL;
+  if (!text)
+    return NULL;
+  text_edit(&text, "^#\\s*error .*headers are incompatible.*", "");
+  g_autofree char *dir = g_strdup_printf("%s/parts/%.16s/unchecked", home->cache, toolkit->build);
+  g_autofree char *path = g_build_filename(dir, VERSION_CHECK_HEADER, NULL);
+  return parts_write(path, text, NULL) ? g_steal_pointer(&dir) : NULL;
+}
 
 static const Install *source_of(const Mix *mix, Part part) {
   return mix->parts & part ? mix->donor : mix->own;
@@ -71,7 +91,11 @@ static gboolean link_cccl(const Mix *mix, GError **error) {
       return FALSE;
   // From CUDA 13 they are system headers in a directory of their own, which silences warnings.
   g_autofree char *apart = install_header(source, "cccl");
-  add_include(mix, apart ? "-isystem" : "-I", dir);
+  const char *option = apart ? "-isystem" : "-I";
+  g_autofree char *unchecked = parts_without_version_check(mix->home, source);
+  if (unchecked)
+    add_include(mix, option, unchecked);
+  add_include(mix, option, dir);
   return TRUE;
 }
 
@@ -156,14 +180,12 @@ static gboolean mix_nvcc(const Mix *mix, GError **error) {
   g_autofree char *bin = g_build_filename(mix->dir, "bin", NULL);
   g_autofree char *donated = g_build_filename(bin, "donor", NULL);
   g_autofree char *profile = g_build_filename(bin, "nvcc.profile", NULL);
-  g_autofree char *present = text_read(profile, NULL);
   g_free(mix->mixed->compiler);
   mix->mixed->compiler = g_build_filename(bin, "nvcc", NULL);
   mix->mixed->ptxas = g_strdup(source_of(mix, PART_PTXAS)->ptxas);
   return link_all(mix->own->prefix, mix->dir, "bin", error) &&
          link_all(real_bin, bin, "nvcc.profile", error) && link_tools(mix, donated, error) &&
-         (!g_strcmp0(present, settings) ||
-          files_write(profile, settings, strlen(settings), FILES_PLAIN, error));
+         parts_write(profile, settings, error);
 }
 
 Install *parts_mix(const Home *home, const Install *own, const Install *donor, guint parts,
@@ -176,7 +198,7 @@ Install *parts_mix(const Home *home, const Install *own, const Install *donor, g
   mixed->compiler = g_strdup(own->compiler);
   g_autofree char *dir = g_strdup_printf("%s/parts/%.16s", home->cache, mixed->build);
   g_autoptr(GPtrArray) include_flags = list_new();
-  const Mix mix = {own, donor, parts, dir, mixed, include_flags};
+  const Mix mix = {home, own, donor, parts, dir, mixed, include_flags};
   list_extend(mixed->libraries, source_of(&mix, PART_LIBRARIES)->libraries);
   const gboolean is_nvcc = own->ptxas != NULL;
   if (!mix_headers(&mix, error) || (is_nvcc && !mix_nvcc(&mix, error)))

@@ -24,6 +24,13 @@ enum {
 Install *parts_mix(const Home *home, const Install *own, const Install *donor, guint parts,
                    GError **error);
 
+// CCCL 3 refuses runtime headers of another version than the compiler's. Gives an include directory
+// with the toolkit's copy of that check turned off, or NULL if none is needed. The caller frees it.
+char *parts_without_version_check(const Home *home, const Install *toolkit);
+
+// Writes a file in the cache, unless it is as it should be: a compile may be reading it.
+gboolean parts_write(const char *path, const char *text, GError **error);
+
 // The name of a tool among `parts` that was taken from `own` after all, or NULL. `loaded` is a
 // trial's.
 const char *parts_tool_not_replaced(const Install *own, const Install *donor, guint parts,

@@ -12,7 +12,8 @@
 #define PASSWORD_WORDS                                                                             \
   "pass_?(?:word|wd|phrase)|secret|credentials?|(?<=_)(?:pwd|pw)|"                                 \
   "(?:api|access|secret|private|license|licence|account)_?key|"                                    \
-  "(?:api|access|auth|bearer|refresh|secret|private)_?token"
+  "(?:api|access|auth|bearer|refresh|secret|private|session|service|deploy|"                       \
+  "github|gitlab|slack|npm|pypi|ngc|(?<![a-z])(?:gh|hf|ci|bot))_?token"
 #define TOKEN_WORDS "token|(?<![a-z])(?:pass|pwd|auth|cookie)"
 #define HINT_WORDS "(?<![a-z])(?:keys?|pat|sig|signature|session)(?![a-z])"
 #define NAME_END "(?:_?\\d+|_(?:value|str|string|hex|b64|base64))?$"
@@ -43,7 +44,7 @@ static const char *const token_forms[] = {
 // Group 1 is the name and group 2 the value. In these forms the value is not a variable of the
 // code.
 static const char *const literal_forms[] = {
-    NAME "(?=\\\\?[\"']?(?:\\[\\w*\\]|\\]|: *\\w+(?= *=))?\\h*[=:({ ]\\s*" QUOTED_VALUE ")",
+    NAME "(?=\\\\?[\"']?(?:\\[\\w*\\]|\\]|: *\\w+(?= *=))?\\h*[=:({ ][\\s{]*" QUOTED_VALUE ")",
     "[\"']" NAME "(?=[\"'],\\h*" QUOTED_VALUE ")", // setenv("NAME", "value")
     NAME "(?=\\h*=\\h*R\"\\((.+?)\\)\")",
     NAME "(?==" BARE_VALUE "(?![(),;]))",
