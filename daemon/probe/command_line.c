@@ -58,10 +58,10 @@ static GPtrArray *split_commands(const GPtrArray *words, guint start) {
   return commands;
 }
 
-// cubisect names the source. If it was saved under another name, the command still has the old one.
+// cubisect names the source. If it was saved under another name, the command still has the old one:
+// that of the source which is not here, or else the first.
 static void remove_source(const Probe *probe, GPtrArray *flags) {
-  guint inputs = 0, last = 0;
-  int missing = -1;
+  int first = -1, missing = -1;
   for (guint i = 0; i < flags->len; i++) {
     g_autofree char *path = g_canonicalize_filename(flags->pdata[i], probe->dir);
     g_autofree char *name = g_path_get_basename(path);
@@ -71,15 +71,13 @@ static void remove_source(const Probe *probe, GPtrArray *flags) {
       g_ptr_array_remove_index(flags, i);
       return;
     }
-    inputs++;
-    last = i;
+    if (first < 0)
+      first = (int)i;
     if (missing < 0 && !files_is_file(path))
       missing = (int)i;
   }
-  if (inputs == 1)
-    g_ptr_array_remove_index(flags, last);
-  else if (missing >= 0)
-    g_ptr_array_remove_index(flags, (guint)missing);
+  if (first >= 0)
+    g_ptr_array_remove_index(flags, (guint)(missing >= 0 ? missing : first));
 }
 
 // The reporter's toolkit would take the place of the one under test.
