@@ -2,6 +2,7 @@
 
 import pytest
 from harness import KERNEL, outcome
+from test_report import reproduce
 
 ARGUMENTS = """#include <stdlib.h>
 #include <string.h>
@@ -184,3 +185,10 @@ def test_probes_that_must_not_compile(lab, toolkits):
         }
     assert outcome(cells["accepted"]) == "wrong-result"
     assert "has no symptom" in lab.refusal("sweep", "rejected", "--symptom", "x")
+
+
+def test_a_report_lowers_the_ptx_version_too(nvcc, toolkits):
+    head = "// probe.limit: registers<=1\n.version 99.0\n.target sm_80\n.address_size 64\n"
+    nvcc.write("p.ptx", head + ".entry k() { ret; }\n")
+    done = reproduce(nvcc, nvcc.run("report", "p").stdout, *toolkits.get("nvcc", "13.2.51"))
+    assert done.returncode == 0 and "registers" in done.stderr, done.stderr

@@ -124,6 +124,19 @@ static void add_helper(GString *script, const char *name) {
   g_string_append_printf(script, "cc -std=c99 -o %s %s.c -ldl\n", name, name);
 }
 
+// As in a trial, PTX declares no newer a version than the ptxas knows.
+static void add_ptx_version(GString *script, const Probe *probe) {
+  g_autofree char *version = source_ptx_setting(probe, ".version");
+  g_autofree char *file = g_shell_quote(probe->file);
+  g_string_append_printf(
+      script,
+      "echo '.version %s' > only-version\n"
+      "known=$(\"$CUDA_HOME\"/bin/ptxas only-version 2>&1 | sed -n \"s/.*current version is "
+      "'\\(.*\\)'.*/\\1/p\")\n"
+      "[ -z \"$known\" ] || sed -i \"s/^\\s*\\.version\\s*[0-9.]*/.version $known/\" ./%s\n",
+      version ? version : "", file);
+}
+
 static void add_compile(GString *script, const Recipe *recipe) {
   g_autoptr(Command) command = recipe_command(recipe, FALSE, ".");
   g_autoptr(GPtrArray) argv = list_new();
@@ -131,6 +144,8 @@ static void add_compile(GString *script, const Recipe *recipe) {
     g_autofree char *own = text_replace(word, RECIPE_WORK "/probe.ptx", recipe->probe->file);
     g_ptr_array_add(argv, text_replace(own, RECIPE_WORK, "."));
   }
+  if (recipe->probe->language == LANGUAGE_PTX)
+    add_ptx_version(script, recipe->probe);
   if (recipe_uses_nvrtc(recipe->probe)) {
     add_helper(script, "nvrtc");
     g_ptr_array_remove_index(argv, 0);

@@ -48,6 +48,14 @@ static char *place(const Sieve *sieve, const char *dir, const char *text, GError
   g_autofree char *path = own ? g_build_filename(own, probe->file, NULL) : NULL;
   if (!path || !files_write(path, text, strlen(text), FILES_PLAIN, error))
     return NULL;
+  // Its main, or its kernel, may be in one of its other files.
+  for (guint i = 1; i < probe->files->len; i++) {
+    const char *name = probe->files->pdata[i];
+    g_autofree char *target = g_canonicalize_filename(name, probe->dir);
+    g_autofree char *link = g_build_filename(own, name, NULL);
+    if (!g_path_is_absolute(name) && !files_link(target, link, error))
+      return NULL;
+  }
   g_autoptr(Probe) loaded = probe_load(path, NULL, NULL);
   return loaded && (loaded->form == FORM_KERNEL) == (probe->form == FORM_KERNEL)
              ? g_steal_pointer(&path)
