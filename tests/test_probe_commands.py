@@ -73,6 +73,9 @@ def test_a_pasted_command_line_runs_its_program(nvcc):
     assert nvcc.outcomes("--flags", line) == ["pass"]
     assert nvcc.outcomes("--flags", line, "--args", "a b") == ["exit"]
     assert nvcc.outcomes("--flags", line, "--env", "LC_ALL=C") == ["exit"]
+    head = "// probe.flags: nvcc -DLEVEL=2 p.c && LC_ALL=POSIX ./a.out 1\n// probe.args: a 'b c'\n"
+    nvcc.write("p.c", head + ARGUMENTS)
+    assert nvcc.outcomes() == ["pass"]
 
 
 def test_arguments_and_environment_of_a_script(lab):

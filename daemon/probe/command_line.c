@@ -124,7 +124,8 @@ static gboolean read_run(Probe *probe, const GPtrArray *words, const char *outpu
                      "there, or put the commands in a .sh probe",
                      (char *)words->pdata[MIN(at, words->len - 1)]);
   probe->wants_run = TRUE;
-  g_ptr_array_set_size(probe->args, 0);
+  if (at + 1 < words->len)
+    g_ptr_array_set_size(probe->args, 0);
   for (at++; at < words->len; at++)
     list_add(probe->args, words->pdata[at]);
   return check_needs_no_shell(probe->args, error);

@@ -274,6 +274,8 @@ static gboolean read_line(Probe *probe, const DirectiveLine *line, int lines[KEY
            error_set(error, "probe.%s has no value; give one or remove the line", word);
   if (lines[key] && !repeatable((Key)key))
     return error_set(error, "probe.%s is already given on line %d; keep one", word, lines[key]);
+  if (key == KEY_ARGS && !lines[key]) // in place of those of a pasted command line
+    g_ptr_array_set_size(probe->args, 0);
   lines[key] = line->number;
   return read_value(probe, (Key)key, line->value, error);
 }

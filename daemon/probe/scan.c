@@ -73,7 +73,7 @@ static void walk(Scanner *scanner, const char *dir, guint depth) {
       g_ptr_array_add(scanner->found, g_memdup2(&found, sizeof found));
     } else if (files_is_dir(path)) {
       walk(scanner, path, depth + 1);
-    } else {
+    } else if (!text_matches(BACKUP, entry) && !text_matches(DOCUMENTATION, entry)) {
       list_add(scanner->others, path);
     }
   }
@@ -171,8 +171,7 @@ static gboolean looks_like_probe(const char *path, const char *name) {
 static void place_other(Scanner *scanner, const char *path) {
   g_autofree char *name = g_path_get_basename(path);
   g_autofree char *real = real_path(path, NULL);
-  if (text_matches(BACKUP, name) || text_matches(DOCUMENTATION, name) ||
-      g_hash_table_contains(scanner->used, real) || is_in_library(scanner, real))
+  if (g_hash_table_contains(scanner->used, real) || is_in_library(scanner, real))
     return;
   if (looks_like_probe(path, name))
     list_addf(scanner->scan->problems,
