@@ -34,9 +34,9 @@ static const char *const general_keys[] = {"probes",
                                            NULL};
 static const char *const number_keys[] = {"jobs",      "compile-memory-mib", "store-mib",
                                           "cache-mib", "recent-versions",    NULL};
-static const char *const axis_keys[] = {"source",  "channel", "index",      "mirror", "path",
-                                        "include", "package", "with",       "url",    "since",
-                                        "branch",  "build",   "repository", NULL};
+static const char *const axis_keys[] = {
+    "source", "channel", "index",  "mirror", "path",       "include",  "package", "with",
+    "url",    "since",   "branch", "build",  "repository", "platform", "order",   NULL};
 
 static gboolean check_value(const char *key, const char *value, GError **error) {
   static const char *const executors[] = {"local", "slurm", NULL};
