@@ -43,7 +43,6 @@ GPtrArray *child_clean_env(const char *dir) {
   list_addf(env, "HOME=%s", dir);
   list_addf(env, "TMPDIR=%s", dir);
   list_add(env, "CUDA_CACHE_DISABLE=1");
-  list_add(env, "CUDA_MODULE_LOADING=LAZY");
   return env;
 }
 
@@ -52,6 +51,21 @@ void child_pass_env(GPtrArray *env, const char *names) {
   FOR_EACH (char, name, wanted)
     if (g_getenv(name))
       list_addf(env, "%s=%s", name, g_getenv(name));
+}
+
+void child_append_path(GPtrArray *env, const char *name, const GPtrArray *dirs) {
+  if (!dirs->len)
+    return;
+  g_autofree char *start = g_strconcat(name, "=", NULL);
+  g_autofree char *more = list_join(dirs, ":");
+  for (guint i = 0; i < env->len; i++) {
+    if (g_str_has_prefix(env->pdata[i], start)) {
+      g_autofree char *old = env->pdata[i];
+      env->pdata[i] = g_strconcat(old, ":", more, NULL);
+      return;
+    }
+  }
+  list_addf(env, "%s%s", start, more);
 }
 
 static void close_fd(int *fd) {

@@ -50,6 +50,13 @@ GPtrArray *child_clean_env(const char *dir);
 // Adds our own NAME=value to `env` for each of the space-separated names that is set.
 void child_pass_env(GPtrArray *env, const char *names);
 
+// The variables by which a process finds the MPS server, and learns its share of the GPU.
+#define CHILD_MPS_VARIABLES                                                                        \
+  "CUDA_MPS_PIPE_DIRECTORY CUDA_MPS_ACTIVE_THREAD_PERCENTAGE CUDA_MPS_PINNED_DEVICE_MEM_LIMIT"
+
+// Puts `dirs` at the end of the search path that `env` has under `name`.
+void child_append_path(GPtrArray *env, const char *name, const GPtrArray *dirs);
+
 // Runs a child to its end. Never returns NULL.
 ChildResult *child_run(const ChildSpec *spec);
 

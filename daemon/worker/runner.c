@@ -31,6 +31,7 @@ GPtrArray *runner_env(const Runner *runner, const char *dir, const GPtrArray *li
                       gboolean only_own) {
   GPtrArray *env = child_clean_env(dir);
   child_pass_env(env, "CUDA_DEVICE_ORDER " VERSION_VARIABLE " " MACHINE_SET_VARIABLE);
+  child_pass_env(env, CHILD_MPS_VARIABLES);
   if (runner->devices)
     list_addf(env, "CUDA_VISIBLE_DEVICES=%.*s", (int)strcspn(runner->devices, only_own ? "," : ""),
               runner->devices);

@@ -34,10 +34,12 @@ GPtrArray *sanitizer_command(const json_t *job) {
   return argv;
 }
 
-// The tool counts its own troubles as errors too, so only known findings are believed.
+// The tool counts its own troubles as errors too, so only known findings are believed. racecheck
+// calls a race within a warp a warning, and its versions differ in how they write the severity.
 void sanitizer_judge(Trial *trial) {
   g_autofree char *finding = text_capture(
-      "^=+ (?:Error: )?((?:Invalid __|Uninitialized __|Barrier error|Race reported|Malloc/Free).*)",
+      "^=+ (?i:(?:fatal|error|warn|warning): ?)?((?:Invalid __|Uninitialized __|"
+      "Barrier error|Race reported|Malloc/Free|(?:\\(.*\\) )?Potential \\w+ hazard).*)",
       trial->log, 1);
   g_autofree char *trouble = ending_diagnostic(trial->log);
   if (finding)
