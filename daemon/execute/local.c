@@ -11,7 +11,7 @@ static void start(Executor *executor) {
   list_add(argv, "batch");
   list_add(argv, executor->scratch);
   g_autoptr(GPtrArray) env = list_new();
-  child_pass_env(env, "HOME PATH LD_LIBRARY_PATH CUDA_DEVICE_ORDER");
+  child_pass_env(env, "HOME PATH LD_LIBRARY_PATH CUDA_DEVICE_ORDER " CHILD_MPS_VARIABLES);
   if (executor->site->devices)
     list_addf(env, "CUDA_VISIBLE_DEVICES=%s", executor->site->devices);
   else
