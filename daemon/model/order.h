@@ -5,10 +5,11 @@
 
 typedef struct {
   GPtrArray *versions;
-  GHashTable *ranks; // version -> its position, from 1
+  GHashTable *ranks;   // version -> its position, from 1
+  gboolean is_guessed; // the names do not tell the order, so it can give no boundary
 } Order;
 
-// Takes `versions`. An order never changes, and is shared by counting references.
+// Takes `versions`. An order is shared by counting references, and never changes once it is.
 Order *order_new(GPtrArray *versions);
 Order *order_ref(Order *order);
 void order_unref(Order *order);

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+// A driver that does not tell its version is named by its CUDA level, as in cuda-12.8.
+#define DRIVER_LEVEL_PREFIX "cuda-"
+
 typedef struct {
   char *subject; // "sm" or an axis
   char *relation;

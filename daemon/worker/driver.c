@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "model/cuda_errors.h"
+#include "model/requirement.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -33,7 +34,7 @@ static char *version_of(const char *file) {
   int level = 0;
   if (version || CUDA(version, &level) != 0)
     return version ? version : g_strdup("unknown");
-  return g_strdup_printf("cuda-%d.%d", level / 1000, level % 1000 / 10);
+  return g_strdup_printf(DRIVER_LEVEL_PREFIX "%d.%d", level / 1000, level % 1000 / 10);
 }
 
 static char *kernel_module_version(void) {
