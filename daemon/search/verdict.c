@@ -10,8 +10,8 @@ enum { MOST_CONFIRMATIONS = 8 };
 
 const char *const status_names[] = {"good", "bad", "regressed", "fixed", "inconclusive", NULL};
 const char *const doubt_names[] = {
-    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed", "flaky",
-    "noise", "bounds",      "budget",  "stalled",           NULL};
+    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed", "flaky", "noise",
+    "order", "bounds",      "budget",  "stalled",           NULL};
 const char *const standing_names[] = {"good",    "bad", "failed-differently", "skipped", "error",
                                       "waiting", NULL};
 
@@ -235,6 +235,8 @@ static Doubt doubt_of(Verdict *verdict, const GPtrArray *tested, gboolean has_sy
     return DOUBT_WAITING;
   if (!tested->len)
     return DOUBT_NO_EVIDENCE;
+  if (has_good && has_bad && verdict->series->order->is_guessed)
+    return DOUBT_ORDER;
   for (guint i = 0; i < tested->len && all_confirmed; i++)
     if (is_noisy(tested, i))
       return DOUBT_NOISE;

@@ -23,6 +23,7 @@ typedef enum {
   DOUBT_UNCONFIRMED, // a boundary was seen only once, or never in a fresh process
   DOUBT_FLAKY,       // too few trials for so uneven a failure
   DOUBT_NOISE,       // a limit is crossed, but by no more than the values vary
+  DOUBT_ORDER,       // some versions pass and some fail, and their names do not tell their order
   DOUBT_BOUNDS,      // the rest end a bisection: a bound is not as it was said to be
   DOUBT_BUDGET,
   DOUBT_STALLED, // trials keep giving no evidence

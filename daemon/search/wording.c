@@ -68,6 +68,8 @@ static const char *const doubt_words[][2] = {
                      "`cubisect bisect` spends trials where they settle it."},
     [DOUBT_NOISE] = {"the values differ by no more than their noise",
                      "Set the limit clear of the good values, or use a quieter machine."},
+    [DOUBT_ORDER] = {"the names of the builds do not tell their order",
+                     "Rename them, or set `order` in the axis's section of cubisect.ini."},
     [DOUBT_BOUNDS] = {"the trials contradict a bound", "Correct the bound, or leave it out."},
     [DOUBT_BUDGET] = {"the budget of trials is spent", "Run it again with a larger --budget."},
     [DOUBT_STALLED] = {"the trials that are needed keep erring",
