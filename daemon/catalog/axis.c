@@ -8,11 +8,13 @@
 #include "base/text.h"
 #include "catalog/origin.h"
 #include "catalog/store.h"
+#include "model/version.h"
 
 #include <string.h>
 
 #define BUILD_NOTE ".cubisect-build"
 #define LISTING ".listing"
+#define OUTPUT_NOTES ".outputs"
 
 static const AxisSource *const sources[] = {
     &axis_source_conda, &axis_source_dir, &axis_source_git, &axis_source_pip, &axis_source_url,
@@ -51,6 +53,52 @@ gboolean axis_is_cheap(const Axis *axis) {
   return axis->source == &axis_source_git && !axis_setting(axis, "build", NULL);
 }
 
+// The position of the first of the axis's `order` patterns that a name matches, or their number.
+static guint group_of(const GPtrArray *patterns, const char *name) {
+  guint group = 0;
+  while (group < patterns->len && !g_pattern_match_simple(patterns->pdata[group], name))
+    group++;
+  return group;
+}
+
+static int compare_builds(gconstpointer a, gconstpointer b, gpointer patterns) {
+  const char *x = *(char *const *)a, *y = *(char *const *)b;
+  const int order = (int)group_of(patterns, x) - (int)group_of(patterns, y);
+  return order ? order : version_compare(x, y);
+}
+
+void axis_sort_builds(const Axis *axis, GPtrArray *names) {
+  g_autoptr(GPtrArray) patterns = list_split(axis_setting(axis, "order", NULL), " \t");
+  for (guint i = names->len; patterns->len && i-- > 0;)
+    if (group_of(patterns, names->pdata[i]) == patterns->len)
+      g_ptr_array_remove_index(names, i);
+  g_ptr_array_sort_with_data(names, compare_builds, patterns);
+}
+
+gboolean axis_check_order(const Axis *axis, const GPtrArray *versions, GError **error) {
+  if (!axis->source->is_ordered_by_name)
+    return TRUE;
+  g_autoptr(GPtrArray) patterns = list_split(axis_setting(axis, "order", NULL), " \t");
+  for (guint i = 1; i < versions->len; i++) {
+    const char *older = versions->pdata[i - 1], *newer = versions->pdata[i];
+    if (group_of(patterns, older) == group_of(patterns, newer) &&
+        !version_order_is_clear(older, newer))
+      return error_set(error,
+                       "the axis '%s' has builds named '%s' and '%s', and the names do not tell "
+                       "which is older; name builds by version or as YYYY-MM-DD, or list names or "
+                       "patterns, oldest first, as 'order = ...' under [axis %s] in %s",
+                       axis->name, older, newer, axis->name, config_path(axis->home->config));
+  }
+  return TRUE;
+}
+
+// Takes `versions`.
+static Order *order_of(const Axis *axis, GPtrArray *versions) {
+  Order *order = order_new(versions);
+  order->is_guessed = !axis_check_order(axis, versions, NULL);
+  return order;
+}
+
 GPtrArray *axis_offered(const Axis *axis, GError **error) {
   g_autoptr(GPtrArray) all = list_new();
   g_autoptr(GPtrArray) available = list_new();
@@ -69,7 +117,7 @@ typedef struct {
 } Listed;
 
 // A history can have 100,000 commits, and every row asks for it.
-static Order *read_listing(const char *path) {
+static Order *read_listing(const Axis *axis, const char *path) {
   static GHashTable *memo; // path -> Listed
   static GMutex lock;
   HOLD(&lock);
@@ -83,7 +131,7 @@ static Order *read_listing(const char *path) {
     g_autofree char *text = text_read(path, NULL);
     order_unref(listed->order);
     g_free(listed->stamp);
-    *listed = (Listed){g_steal_pointer(&stamp), order_new(list_split(text, "\n"))};
+    *listed = (Listed){g_steal_pointer(&stamp), order_of(axis, list_split(text, "\n"))};
   }
   return order_ref(listed->order);
 }
@@ -91,11 +139,11 @@ static Order *read_listing(const char *path) {
 Order *axis_known(const Axis *axis) {
   g_autofree char *path = store_path(axis->home, axis->name, LISTING);
   if (!axis->source->is_local)
-    return read_listing(path);
+    return read_listing(axis, path);
   GPtrArray *all = list_new();
   g_autoptr(GPtrArray) available = list_new();
   axis->source->list(axis, all, available, NULL);
-  return order_new(all);
+  return order_of(axis, all);
 }
 
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error) {
@@ -158,8 +206,10 @@ void axis_installs(const Axis *axis, GPtrArray *installs) {
     g_autofree char *prefix = axis->source->in_place(axis, version);
     if (!prefix || !g_hash_table_add(in_place, version))
       continue;
-    char *tree = digest_tree(prefix);
-    Install *install = describe(axis, version, prefix, g_strdup(tree));
+    g_autofree char *notes = store_path(axis->home, axis->name, OUTPUT_NOTES);
+    g_autofree char *note = g_build_filename(notes, version, NULL);
+    BuildTree *tree = build_tree_read(prefix, note);
+    Install *install = describe(axis, version, prefix, build_tree_digest(tree));
     install->tree = tree;
     g_ptr_array_add(installs, install);
   }

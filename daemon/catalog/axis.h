@@ -19,6 +19,9 @@ struct AxisSource {
   gboolean is_local; // listing is cheap and needs no network, so it is never remembered
   gboolean
       is_opaque; // names say nothing of order, so a version that is not listed cannot be placed
+  gboolean is_ordered_by_name; // by axis_sort_builds(), for want of any other order
+  // Optional: whether an install writes its own path into its files, so that it cannot be moved.
+  gboolean (*embeds_prefix)(const Axis *axis);
   // Adds every version to `all`, oldest first, and those that can be had to `available`, in the
   // same order. The others, such as a yanked build or a missing day, are gaps.
   gboolean (*list)(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error);
@@ -57,6 +60,12 @@ gboolean axis_is_cheap(const Axis *axis);
 
 // A value from the axis's section, or NULL. With `error`, its absence is an error.
 const char *axis_setting(const Axis *axis, const char *key, GError **error);
+
+// Sorts the names of builds, oldest first, and drops those that the axis's `order` leaves out.
+void axis_sort_builds(const Axis *axis, GPtrArray *names);
+
+// Whether the order of the axis's sorted `versions` is more than a guess.
+gboolean axis_check_order(const Axis *axis, const GPtrArray *versions, GError **error);
 
 // Asks the source, remembers its listing, and gives the versions that can be had.
 GPtrArray *axis_offered(const Axis *axis, GError **error);

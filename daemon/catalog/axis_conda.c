@@ -85,5 +85,11 @@ static gboolean adopt(const Axis *axis, Install *version) {
   return package_adopt(axis, version);
 }
 
-const AxisSource axis_source_conda = {
-    .name = "conda", .list = list, .install = install, .adopt = adopt};
+// conda writes the prefix into scripts' first lines, and into programs and their settings.
+static gboolean embeds_prefix(G_GNUC_UNUSED const Axis *axis) { return TRUE; }
+
+const AxisSource axis_source_conda = {.name = "conda",
+                                      .embeds_prefix = embeds_prefix,
+                                      .list = list,
+                                      .install = install,
+                                      .adopt = adopt};

@@ -6,7 +6,8 @@
 #include "base/unpack.h"
 #include "catalog/days.h"
 #include "catalog/origin.h"
-#include "model/version.h"
+
+#include <string.h>
 
 static char *path_of(const Axis *axis, const char *name) {
   g_autofree char *root = config_get_path(axis->home->config, axis->name, "path");
@@ -29,6 +30,16 @@ static char *archive_of(const Axis *axis, const char *version) {
   return NULL;
 }
 
+// A link such as "latest" to a build beside it is that build under another name.
+static gboolean is_alias(const Axis *axis, const char *name) {
+  g_autofree char *real = strpbrk(name, G_CSET_DIGITS) ? NULL : in_place(axis, name);
+  g_autofree char *real_name = real ? g_path_get_basename(real) : NULL;
+  if (!real || !strcmp(real_name, name) || files_is_litter(real_name))
+    return FALSE;
+  g_autofree char *sibling = in_place(axis, real_name);
+  return !g_strcmp0(sibling, real);
+}
+
 static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
   if (!axis_setting(axis, "path", error))
     return FALSE;
@@ -41,10 +52,11 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
   FOR_EACH (char, name, names) {
     g_autofree char *prefix = in_place(axis, name);
     g_autofree char *version = prefix ? g_strdup(name) : unpack_stem(name);
-    if (version && !files_is_litter(name) && g_utf8_validate(name, -1, NULL))
+    if (version && !files_is_litter(name) && g_utf8_validate(name, -1, NULL) &&
+        !is_alias(axis, name))
       list_add_once(available, version);
   }
-  list_sort(available, version_compare);
+  axis_sort_builds(axis, available);
   list_extend(all, available);
   days_add_missing(all);
   return TRUE;
@@ -76,6 +88,7 @@ static gboolean adopt(const Axis *axis, Install *version) {
 
 const AxisSource axis_source_dir = {.name = "dir",
                                     .is_local = TRUE,
+                                    .is_ordered_by_name = TRUE,
                                     .list = list,
                                     .install = install,
                                     .in_place = in_place,

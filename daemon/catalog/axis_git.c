@@ -100,8 +100,12 @@ static char *control(const Axis *axis, const char *prefix) {
              : NULL;
 }
 
+// A build may leave absolute paths in its run paths and scripts.
+static gboolean embeds_prefix(const Axis *axis) { return !axis_is_cheap(axis); }
+
 const AxisSource axis_source_git = {.name = "git",
                                     .is_opaque = TRUE,
+                                    .embeds_prefix = embeds_prefix,
                                     .list = list,
                                     .install = install,
                                     .resolve = resolve,

@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-#define INSTALL "install --quiet --no-compile --no-user --only-binary=:all:"
-
 enum { STABLE, NIGHTLY };
 static const char *const channels[] = {"stable", "nightly", NULL};
 
@@ -78,7 +76,7 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
 
 // What the newest version that agrees with the `with` packages needs, less that version itself.
 static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args = source_pip_arguments(package->supplier, INSTALL);
+  g_autoptr(GPtrArray) args = source_pip_arguments(package->supplier, SOURCE_PIP_INSTALL);
   list_addf(args, "--target=%s", dir);
   // Unlike --pre, such a bound lets in the pre-releases of this package alone.
   list_addf(args, "%s%s", package->name,
@@ -101,7 +99,8 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
   g_autoptr(GPtrArray) companions = package ? package_companions(package, resolve, error) : NULL;
   if (!companions)
     return FALSE;
-  g_autoptr(GPtrArray) args = source_pip_arguments(package->supplier, INSTALL " --no-deps");
+  g_autoptr(GPtrArray) args =
+      source_pip_arguments(package->supplier, SOURCE_PIP_INSTALL " --no-deps");
   list_addf(args, "--target=%s", dir);
   list_addf(args, "%s===%s", package->name, version); // == would also take 1.0+local for 1.0
   return package_install(package, args, dir, error);

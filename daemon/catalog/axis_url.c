@@ -8,7 +8,6 @@
 #include "base/unpack.h"
 #include "catalog/days.h"
 #include "catalog/origin.h"
-#include "model/version.h"
 
 #include <string.h>
 
@@ -118,7 +117,7 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
   FOR_EACH (Build, build, builds)
     if (build->exists)
       list_add_once(available, build->version);
-  list_sort(available, version_compare);
+  axis_sort_builds(axis, available);
   list_extend(all, available);
   days_add_missing(all);
   g_autofree char *shown = download_public_url(url);
@@ -161,4 +160,4 @@ static gboolean adopt(const Axis *axis, Install *version) {
 }
 
 const AxisSource axis_source_url = {
-    .name = "url", .list = list, .install = install, .adopt = adopt};
+    .name = "url", .is_ordered_by_name = TRUE, .list = list, .install = install, .adopt = adopt};

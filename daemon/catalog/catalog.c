@@ -174,10 +174,13 @@ static void find_versions(Catalog *catalog, const char *name, GPtrArray *install
   const gboolean open = axis_open(&axis, catalog->home, name, &error);
   g_autoptr(GPtrArray) offered =
       open && axis.source->is_local ? axis_offered(&axis, &error) : list_new();
-  if (!open || !offered)
-    list_add(catalog->problems, error->message);
-  else
+  if (open && offered) {
     axis_installs(&axis, installed);
+    g_autoptr(Order) known = axis_known(&axis);
+    axis_check_order(&axis, known->versions, &error);
+  }
+  if (error)
+    list_add(catalog->problems, error->message);
 }
 
 const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
@@ -230,7 +233,13 @@ Order *catalog_known(const Home *home, const char *list) {
 
 gboolean catalog_is_opaque(const Home *home, const char *list) {
   Axis axis;
-  return catalog_is_named(list) && axis_open(&axis, home, list, NULL) && axis.source->is_opaque;
+  return catalog_is_named(list) && axis_open(&axis, home, list, NULL) &&
+         (axis.source->is_opaque || axis_setting(&axis, "order", NULL));
+}
+
+static char *resolve_on_axis(const char *word, gpointer data, GError **error) {
+  const Axis *axis = data;
+  return axis->source->resolve(axis, word, error);
 }
 
 GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
@@ -238,25 +247,8 @@ GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *v
   Axis axis;
   if (!catalog_is_named(list) || !axis_open(&axis, home, list, NULL) || !axis.source->resolve)
     return selection_resolve(list, versions, typed, where, error);
-  // Each word, or end of a range, becomes the version that the source takes it for.
-  g_autofree char *valid = g_utf8_make_valid(typed, -1);
-  g_auto(GStrv) words = g_regex_split(text_regex("(\\.\\.|[, ])"), valid, 0);
-  for (char **word = words; *word; word++) {
-    g_autoptr(GError) cause = NULL;
-    char *version = text_matches("^(|\\.\\.|[, ]|all|latest)$", *word)
-                        ? NULL
-                        : axis.source->resolve(&axis, *word, &cause);
-    if (cause) {
-      g_propagate_error(error, g_steal_pointer(&cause));
-      return NULL;
-    }
-    if (version) {
-      g_free(*word);
-      *word = version;
-    }
-  }
-  g_autofree char *plain = g_strjoinv("", words);
-  return selection_resolve(list, versions, plain, where, error);
+  g_autofree char *plain = selection_rewrite(typed, resolve_on_axis, &axis, error);
+  return plain ? selection_resolve(list, versions, plain, where, error) : NULL;
 }
 
 const HostCompiler *catalog_host_compiler(Catalog *catalog, const char *program, GError **error) {

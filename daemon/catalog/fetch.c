@@ -11,9 +11,11 @@
 #include "catalog/catalog.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"
+#include "catalog/selection.h"
 #include "catalog/source.h"
 #include "catalog/store.h"
 #include "model/cell.h"
+#include "model/version.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -51,10 +53,31 @@ static gboolean verify(const Fetch *fetch, const char *dir, const char *version,
                      error_set(error, "the packages hold no headers"));
 }
 
+// Makes the version at the path where it stays. No command takes it for installed until
+// axis_install() has marked it as whole.
+static gboolean install_at_prefix(const Fetch *fetch, const Fetched *fetched, const char *aside,
+                                  GError **error) {
+  g_auto(Lock) lock = store_lock_for_install(fetched->prefix, error);
+  if (lock < 0)
+    return FALSE;
+  if (verify(fetch, fetched->prefix, fetched->version, NULL)) // another command was quicker
+    return TRUE;
+  if (g_rename(fetched->prefix, aside) != 0) // a broken or unfinished one, if any
+    files_remove(fetched->prefix);
+  if (axis_install(&fetch->axis, fetched->version, fetched->prefix, error) &&
+      verify(fetch, fetched->prefix, fetched->version, error))
+    return TRUE;
+  files_remove(fetched->prefix);
+  return FALSE;
+}
+
 static gboolean install_one(const Fetch *fetch, Fetched *fetched, const char *work,
                             GError **error) {
-  g_autofree char *dir = g_build_filename(work, "new", NULL);
   g_autofree char *aside = g_build_filename(work, "old", NULL);
+  const AxisSource *source = fetch->axis.source;
+  if (source && source->embeds_prefix && source->embeds_prefix(&fetch->axis))
+    return install_at_prefix(fetch, fetched, aside, error);
+  g_autofree char *dir = g_build_filename(work, "new", NULL);
   g_autofree char *parent = g_path_get_dirname(fetched->prefix);
   const gboolean made =
       fetch->supplier
@@ -170,7 +193,11 @@ static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **
 
 GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error) {
   g_auto(Fetch) fetch = {0};
-  return fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
+  g_autoptr(GPtrArray) offered =
+      fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
+  if (!offered || (!fetch.supplier && !axis_check_order(&fetch.axis, offered, error)))
+    return NULL;
+  return g_steal_pointer(&offered);
 }
 
 GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
@@ -178,6 +205,14 @@ GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
   g_auto(Fetch) fetch = {0};
   return fetch_open(&fetch, home, list, source, error) ? install_all(&fetch, versions, error)
                                                        : NULL;
+}
+
+// A release that is newer than this program is known to the source alone.
+static char *resolve_new_label(const char *word, gpointer data, GError **error) {
+  Supplier *supplier = data;
+  g_autofree char *label = version_clean(word);
+  return releases_is_new_label(label) ? supplier->source->compiler_in(supplier, label, error)
+                                      : NULL;
 }
 
 GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
@@ -189,6 +224,10 @@ GPtrArray *fetch_versions(const Home *home, const char *list, const char *source
     return NULL;
   g_autofree char *where = fetch.supplier ? g_strconcat("on ", fetch.supplier->source->name, NULL)
                                           : g_strdup("to be had");
-  g_autoptr(GPtrArray) versions = catalog_select(home, list, offered, typed, where, error);
+  g_autofree char *plain = releases_cover(list)
+                               ? selection_rewrite(typed, resolve_new_label, fetch.supplier, error)
+                               : g_strdup(typed);
+  g_autoptr(GPtrArray) versions =
+      plain ? catalog_select(home, list, offered, plain, where, error) : NULL;
   return versions ? install_all(&fetch, versions, error) : NULL;
 }

@@ -13,7 +13,7 @@ typedef struct {
 // Whether `source` or the configuration says where a list's versions come from.
 gboolean fetch_has_source(const Home *home, const char *list, const char *source);
 
-// The versions that `source` has, in order.
+// The versions that `source` has, in order. It is an error if that order is only a guess.
 GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error);
 
 // Installs the versions that `typed` selects from `source` (NULL: the configured one), in parallel.

@@ -15,18 +15,54 @@ static char *locate(const char *program) {
   return found ? g_canonicalize_filename(found, NULL) : NULL;
 }
 
+// A compiler from an environment module needs the module's libraries, and the system's needs none.
+// A directory with CUDA's libraries is left out, since it would stand in for the version under
+// test.
+static GPtrArray *libraries_for(const char *compiler) {
+  GPtrArray *dirs = list_new();
+  g_autofree char *real = files_resolve(compiler);
+  if (real && files_is_under(real, "/usr/bin"))
+    return dirs;
+  g_autoptr(GPtrArray) given = list_split(g_getenv("LD_LIBRARY_PATH"), ":");
+  FOR_EACH (char, dir, given) {
+    g_autofree char *cuda =
+        files_first(dir, "lib{cuda,cudart,nvrtc,nvvm,nvJitLink,cublas,cufft,cusparse}.so*");
+    if (!cuda && g_path_is_absolute(dir))
+      list_add_once(dirs, dir);
+  }
+  return dirs;
+}
+
+static ChildResult *ask(const char *compiler, const GPtrArray *libraries, const char *options) {
+  g_autoptr(GPtrArray) argv = list_split(options, " ");
+  g_ptr_array_insert(argv, 0, g_strdup(compiler));
+  g_autoptr(GPtrArray) env = child_clean_env(g_get_tmp_dir());
+  child_pass_env(env, "PATH");
+  child_append_path(env, "LD_LIBRARY_PATH", libraries);
+  return child_run(&(ChildSpec){.argv = argv, .env = env, .seconds = ANSWER_SECONDS});
+}
+
+// The directory of its C++ library if that is not the system's, which may be too old for its code.
+static GPtrArray *runtime_of(const char *compiler, const GPtrArray *libraries) {
+  GPtrArray *dirs = list_new();
+  if (!libraries->len)
+    return dirs;
+  g_autoptr(ChildResult) result = ask(compiler, libraries, "-print-file-name=libstdc++.so.6");
+  g_autofree char *printed = text_last_line(result->output);
+  g_autofree char *real = g_path_is_absolute(printed) ? files_resolve(printed) : NULL;
+  if (real && !text_matches("\\A(/usr)?/lib(64)?/", real))
+    g_ptr_array_add(dirs, g_path_get_dirname(real));
+  return dirs;
+}
+
 HostCompiler *host_compiler_identify(const char *program, GError **error) {
   g_autofree char *path = locate(program);
   if (!path) {
     error_set(error, "the host compiler '%s' was not found", program);
     return NULL;
   }
-  g_autoptr(GPtrArray) argv = list_split("-E -dM -x c++ /dev/null", " ");
-  g_ptr_array_insert(argv, 0, g_strdup(path));
-  g_autoptr(GPtrArray) env = child_clean_env(g_get_tmp_dir());
-  child_pass_env(env, "PATH");
-  g_autoptr(ChildResult) result =
-      child_run(&(ChildSpec){.argv = argv, .env = env, .seconds = ANSWER_SECONDS});
+  g_autoptr(GPtrArray) libraries = libraries_for(path);
+  g_autoptr(ChildResult) result = ask(path, libraries, "-E -dM -x c++ /dev/null");
   g_autofree char *version = text_capture("^#define __VERSION__ \"(.*)\"", result->output, 1);
   if (!version) {
     g_autofree char *said = text_last_line(result->output);
@@ -35,7 +71,10 @@ HostCompiler *host_compiler_identify(const char *program, GError **error) {
   }
   const int major = (int)g_ascii_strtoll(version, NULL, 10); // only GCC's starts with a number
   HostCompiler *host = g_new0(HostCompiler, 1);
+  GPtrArray *runtime = runtime_of(path, libraries);
   *host = (HostCompiler){.path = g_steal_pointer(&path),
+                         .libraries = g_steal_pointer(&libraries),
+                         .runtime = runtime,
                          .name = g_strconcat(major ? "g++ " : "", version, NULL),
                          .gcc_major = major};
   return host;
@@ -100,5 +139,7 @@ void host_compiler_free(HostCompiler *host) {
     return;
   g_free(host->path);
   g_free(host->name);
+  g_ptr_array_unref(host->libraries);
+  g_ptr_array_unref(host->runtime);
   g_free(host);
 }

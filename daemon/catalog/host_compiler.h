@@ -5,8 +5,10 @@
 
 typedef struct {
   char *path;
-  char *name;    // "g++ 12.2.0"
-  int gcc_major; // 0 when it is not GCC
+  char *name;           // "g++ 12.2.0"
+  int gcc_major;        // 0 when it is not GCC
+  GPtrArray *libraries; // the directories that must be on LD_LIBRARY_PATH for it to run
+  GPtrArray *runtime;   // the directory of its libstdc++, unless that is the system's
 } HostCompiler;
 
 // `program` is a path, a directory holding g++, or a name on the PATH.

@@ -27,7 +27,7 @@ void install_free(Install *install) {
   g_free(install->compiler);
   g_free(install->ptxas);
   json_decref(install->witnesses);
-  g_free(install->tree);
+  build_tree_free(install->tree);
   g_free(install);
 }
 
@@ -62,6 +62,5 @@ gboolean install_unchanged(const Install *install, gboolean thorough) {
     if (g_strcmp0(digest, json_string_value(known)) != 0)
       return FALSE;
   }
-  g_autofree char *tree = thorough && install->tree ? digest_tree(install->prefix) : NULL;
-  return tree ? !strcmp(tree, install->tree) : !install->tree || files_is_dir(install->prefix);
+  return !install->tree || build_tree_unchanged(install->tree, thorough);
 }

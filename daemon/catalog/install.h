@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "catalog/build_tree.h"
 
 typedef struct {
   char *version;
@@ -11,7 +12,7 @@ typedef struct {
   GPtrArray *includes, *libraries; // directories
 
   json_t *witnesses; // path -> digest, of the files that it was known by
-  char *tree; // the digest of all below its prefix, where that is what it was known by; or NULL
+  BuildTree *tree;   // all below its prefix, where that is what it was known by; or NULL
 
   char *control;    // for scripts that have none; or NULL
   char *companions; // Python packages that every version of the axis shares; or NULL
@@ -29,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
 // Gives the digest of a file that the version is known by, and notes it. The text is the install's.
 const char *install_witness(Install *install, const char *path);
 
-// Whether it is still what it was found to be. `thorough` looks at all of a tree, too.
+// Whether it is still what it was found to be. `thorough` looks at a tree even if it is large.
 gboolean install_unchanged(const Install *install, gboolean thorough);
 
 // The path of a header in its include directories, or NULL. The caller frees it.

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
 #include "base/sealed.h"
@@ -11,12 +12,10 @@
 #include "model/version.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
-#ifdef __aarch64__
-#define PLATFORM "linux-sbsa"
-#else
-#define PLATFORM "linux-x86_64"
-#endif
+// The manifests before this one have another format, and list no compiler.
+#define FIRST_WITH_COMPILERS "11.4.2"
 
 // A part of a path that can neither climb nor mean anything else in a URL.
 #define PATH_PART "[A-Za-z0-9_][A-Za-z0-9_.+-]*"
@@ -76,16 +75,17 @@ static void load_one(gpointer item, gpointer data) {
 }
 
 // The manifests that the mirror's listing names, not yet read.
-static GPtrArray *listed(const char *mirror, GError **error) {
+static GPtrArray *listed(const char *mirror, const char *platform, GError **error) {
   g_autofree char *listing = download_text(mirror, error);
   if (!listing)
     return NULL;
   g_autoptr(GPtrArray) named =
-      text_capture_all("\\bredistrib_([0-9]+\\.[0-9]+\\.[0-9]+)\\.json(?![\\w.])", listing);
+      text_capture_all("\\bredistrib_([0-9]+(?:\\.[0-9]+)+)\\.json(?![\\w.])", listing);
   g_autoptr(GPtrArray) labels = list_new();
   FOR_EACH (char, label, named)
-    list_add_once(labels, label);
-  if (!labels->len) {
+    if (version_compare(label, FIRST_WITH_COMPILERS) >= 0)
+      list_add_once(labels, label);
+  if (!named->len) {
     g_autofree char *shown = download_public_url(mirror);
     error_set(error, "%s lists no redistrib_*.json; set mirror to the directory of those", shown);
     return NULL;
@@ -94,15 +94,17 @@ static GPtrArray *listed(const char *mirror, GError **error) {
   GPtrArray *manifests = LIST_OF(manifest_free);
   FOR_EACH (char, label, labels) {
     Manifest *manifest = g_new0(Manifest, 1);
-    *manifest = (Manifest){.mirror = g_strdup(mirror), .label = g_strdup(label)};
+    *manifest =
+        (Manifest){.mirror = g_strdup(mirror), .label = g_strdup(label), .platform = platform};
     g_ptr_array_add(manifests, manifest);
   }
   return manifests;
 }
 
-GPtrArray *manifest_load_all(const char *mirror, const char *cache, GError **error) {
+GPtrArray *manifest_load_all(const char *mirror, const char *platform, const char *cache,
+                             GError **error) {
   g_autofree char *base = g_strconcat(mirror, g_str_has_suffix(mirror, "/") ? "" : "/", NULL);
-  g_autoptr(GPtrArray) manifests = listed(base, error);
+  g_autoptr(GPtrArray) manifests = listed(base, platform, error);
   if (!manifests)
     return NULL;
   // Kept apart, so that one mirror's word is never taken for another's.
@@ -130,9 +132,25 @@ static const json_t *component_of(const Manifest *manifest, const char *componen
              : json_object_get(manifest->components, "cccl"); // its name from 13.3
 }
 
+// From CUDA 13, Jetson uses the same archives as Arm servers.
+static const char *platform_of(const Manifest *manifest) {
+  if (!strcmp(manifest->platform, MANIFEST_JETSON) &&
+      version_compare_bound(manifest->label, "13") >= 0)
+    return MANIFEST_ARM_SERVER;
+  return manifest->platform;
+}
+
+const char *manifest_own_platform(void) {
+  struct utsname system;
+  if (uname(&system) != 0 || strcmp(system.machine, "aarch64") != 0)
+    return MANIFEST_X86;
+  return files_is_file("/etc/nv_tegra_release") ? MANIFEST_JETSON : MANIFEST_ARM_SERVER;
+}
+
 // A component with variants has an archive for each CUDA version, such as cuda13.3 or cuda13.
 static const json_t *archive_of(const Manifest *manifest, const char *component) {
-  const json_t *platform = json_object_get(component_of(manifest, component), PLATFORM);
+  const json_t *platform =
+      json_object_get(component_of(manifest, component), platform_of(manifest));
   if (json_object_get(platform, "relative_path"))
     return platform;
   g_autofree char *minor = releases_minor(manifest->label);
@@ -152,8 +170,8 @@ gboolean manifest_archive(const Manifest *manifest, const char *component, Downl
                           GError **error) {
   const json_t *archive = archive_of(manifest, component);
   if (!archive)
-    return error_set(error, "release %s has no %s for " PLATFORM "; fetch it from another source",
-                     manifest->label, component);
+    return error_set(error, "release %s has no %s for %s; fetch it from another source",
+                     manifest->label, component, platform_of(manifest));
   const char *path = json_get_text(archive, "relative_path");
   const char *sha256 = json_get_text(archive, "sha256");
   const char *size = json_get_text(archive, "size");

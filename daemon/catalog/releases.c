@@ -2,7 +2,6 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "model/version.h"
 
 #include <string.h>
 
@@ -47,21 +46,19 @@ char *releases_minor(const char *version) {
 }
 
 const Release *releases_find(const char *list, const char *version) {
-  g_autofree char *minor = releases_minor(version);
-  const Release *nearest = NULL;
-  for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
-    const char *compiler = compiler_of(&releases[i], list);
-    if (!strcmp(compiler, version))
+  for (size_t i = 0; i < G_N_ELEMENTS(releases); i++)
+    if (!strcmp(compiler_of(&releases[i], list), version))
       return &releases[i];
-    if (version_within(compiler, minor) && (!nearest || version_compare(compiler, version) < 0))
-      nearest = &releases[i];
-  }
-  return nearest;
+  return NULL;
 }
 
 const char *releases_counterpart(const char *list, const char *version) {
   const Release *release = releases_find(list, version);
-  return release && !strcmp(compiler_of(release, list), version)
-             ? compiler_of(release, other_list(list))
-             : NULL;
+  return release ? compiler_of(release, other_list(list)) : NULL;
+}
+
+// Every compiler's version ends in two digits or more, and no label does.
+gboolean releases_is_new_label(const char *typed) {
+  return text_matches("\\A\\d+\\.\\d+\\.\\d\\z", typed) &&
+         !strcmp(releases_compiler(LIST_NVCC, typed), typed);
 }

@@ -22,11 +22,14 @@ GPtrArray *releases_versions(const char *list);
 // compiler's version; or else `typed` itself.
 const char *releases_compiler(const char *list, const char *typed);
 
-// The first release with this compiler; failing that, the nearest of its minor version, or NULL.
+// The first release with exactly this compiler, or NULL.
 const Release *releases_find(const char *list, const char *version);
 
 // The other compiler's version in the release that has exactly this one, or NULL.
 const char *releases_counterpart(const char *list, const char *version);
+
+// Whether it has the form of a release's label, such as 13.9.1, and that release is not known.
+gboolean releases_is_new_label(const char *typed);
 
 // "12.4" for 12.4.127. The caller frees it.
 char *releases_minor(const char *version);

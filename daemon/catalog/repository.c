@@ -29,6 +29,25 @@ gboolean repository_check(int status, const char *what, GError **error) {
   return error_set(error, "%s: %s", what, shown);
 }
 
+// Like git, libgit2 opens another user's repository only if git's configuration trusts it. Its
+// message does not always say that this is the cause.
+static git_repository *open_at(const char *path, const char *what, GError **error) {
+  git_repository *repository = NULL;
+  const int status = git_repository_open(&repository, path);
+  const git_error *last = status < 0 ? git_error_last() : NULL;
+  if (!last || !text_matches("safe\\.directory|not owned by", last->message)) {
+    repository_check(status, what, error);
+    return repository;
+  }
+  g_autofree char *real = files_resolve(path);
+  g_autofree char *quoted = g_shell_quote(real ? real : path);
+  error_set(error,
+            "the repository %s is owned by another user than %s; to trust it, run `git config "
+            "--global --add safe.directory %s` as %s, or the same with --system as root",
+            path, g_get_user_name(), quoted, g_get_user_name());
+  return NULL;
+}
+
 static void start_library(void) { git_libgit2_init(); }
 
 static const char *url_key(const Axis *axis) {
@@ -67,9 +86,7 @@ git_repository *repository_open(const Axis *axis, GError **error) {
   g_autofree char *what =
       g_strdup_printf("cannot open the repository of %s (check its %s in %s)", axis->name,
                       url_key(axis), config_path(axis->home->config));
-  git_repository *repository = NULL;
-  repository_check(git_repository_open(&repository, path), what, error);
-  return repository;
+  return open_at(path, what, error);
 }
 
 static int on_progress(const git_indexer_progress *progress, void *unused) {
@@ -127,11 +144,9 @@ git_repository *repository_of_probes(const Home *home, GError **error) {
     return NULL;
   }
   g_autofree char *path = place_of(home, NULL, "probes-repository");
-  git_repository *repository = NULL;
-  if (!is_remote(url) || update_copy(path, url, error))
-    repository_check(git_repository_open(&repository, path), "cannot open probes-repository",
-                     error);
-  return repository;
+  if (is_remote(url) && !update_copy(path, url, error))
+    return NULL;
+  return open_at(path, "cannot open probes-repository", error);
 }
 
 git_repository *repository_update(const Axis *axis, GError **error) {

@@ -42,6 +42,18 @@ static guint position_of(const GPtrArray *versions, const char *version) {
              : versions->len;
 }
 
+// Taken for a compiler's version, the label of a release that is newer than this program would put
+// the end of a range before every compiler of its minor version.
+static gboolean is_toolkit_bound(const GPtrArray *versions, const char *bound) {
+  if (!releases_is_new_label(bound))
+    return !*bound || g_ascii_isdigit(*bound);
+  g_autofree char *minor = releases_minor(bound);
+  FOR_EACH (char, version, versions)
+    if (version_within(version, minor))
+      return list_has(versions, bound);
+  return TRUE;
+}
+
 // Marks the versions that one request asks for, and says whether there were any.
 static gboolean mark(const char *list, const GPtrArray *versions, const char *request,
                      gboolean *marks) {
@@ -53,7 +65,7 @@ static gboolean mark(const char *list, const GPtrArray *versions, const char *re
   const gboolean range = all || ends[1];
   const guint from = position_of(versions, low), to = position_of(versions, high);
   if (releases_cover(list) &&
-      ((*low && !g_ascii_isdigit(*low)) || (*high && !g_ascii_isdigit(*high))))
+      !(is_toolkit_bound(versions, low) && is_toolkit_bound(versions, high)))
     return FALSE;
   gboolean found = FALSE;
   for (guint i = versions->len; i-- > 0 && (range || !found);) {
@@ -96,4 +108,24 @@ GPtrArray *selection_resolve(const char *list, const GPtrArray *versions, const 
     if (marks[i])
       list_add(chosen, versions->pdata[i]);
   return chosen;
+}
+
+char *selection_rewrite(const char *typed, SelectionWord resolve, gpointer data, GError **error) {
+  g_autofree char *valid = g_utf8_make_valid(typed, -1);
+  g_auto(GStrv) words = g_regex_split(text_regex("(\\.\\.|[, ])"), valid, 0);
+  for (char **word = words; *word; word++) {
+    if (text_matches("^(|\\.\\.|[, ]|all|latest)$", *word))
+      continue;
+    g_autoptr(GError) cause = NULL;
+    char *version = resolve(*word, data, &cause);
+    if (cause) {
+      g_propagate_error(error, g_steal_pointer(&cause));
+      return NULL;
+    }
+    if (version) {
+      g_free(*word);
+      *word = version;
+    }
+  }
+  return g_strjoinv("", words);
 }

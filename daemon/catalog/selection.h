@@ -9,3 +9,9 @@
 // error, which describes `versions` as being `where` ("installed", "on conda").
 GPtrArray *selection_resolve(const char *list, const GPtrArray *versions, const char *typed,
                              const char *where, GError **error);
+
+// Gives the version that a word stands for. NULL without an error leaves the word as it is.
+typedef char *(*SelectionWord)(const char *word, gpointer data, GError **error);
+
+// `typed` with each version, or end of a range, passed through `resolve`. The caller frees it.
+char *selection_rewrite(const char *typed, SelectionWord resolve, gpointer data, GError **error);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
@@ -36,6 +37,7 @@ Supplier *supplier_new(const char *source, const Home *home, const char *list, G
                          .list = list,
                          .section = AXIS_TOOLKIT,
                          .client = client,
+                         .depends = json_object(),
                          .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                            (GDestroyNotify)g_ptr_array_unref)};
   g_mutex_init(&supplier->lock);
@@ -48,9 +50,12 @@ void supplier_free(Supplier *supplier) {
   g_clear_pointer(&supplier->client, g_ptr_array_unref);
   g_clear_pointer(&supplier->manifests, g_ptr_array_unref);
   g_hash_table_unref(supplier->listings);
+  json_decref(supplier->depends);
   g_mutex_clear(&supplier->lock);
   g_free(supplier);
 }
+
+gboolean supplier_is_nvcc(const Supplier *supplier) { return !strcmp(supplier->list, LIST_NVCC); }
 
 const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GError **error) {
   HOLD(&supplier->lock);
@@ -62,33 +67,84 @@ const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GErr
   return versions;
 }
 
+const char *supplier_exactly(Supplier *supplier, const char *package, const char *version,
+                             GError **error) {
+  const GPtrArray *versions = supplier_versions(supplier, package, error);
+  if (!versions)
+    return NULL;
+  const char *found = NULL;
+  FOR_EACH (char, each, versions)
+    if (version_within(each, version))
+      found = each;
+  if (!found)
+    error_set(error, "%s has no %s %s; try again later, or use another source",
+              supplier->source->name, package, version);
+  return found;
+}
+
+// From CUDA 13.3, CCCL has five-part versions whose start says nothing of their CUDA release.
+static gboolean is_numbered_like_cuda(const char *version) {
+  return !text_matches("\\A(\\d+\\.){3}\\d", version);
+}
+
 const char *supplier_companion(Supplier *supplier, const char *package, const char *wanted,
                                const char *compiler, GError **error) {
   const GPtrArray *versions = supplier_versions(supplier, package, error);
   if (!versions)
     return NULL;
   g_autofree char *minor = releases_minor(compiler);
-  const char *exact = NULL, *nearest = NULL;
-  FOR_EACH (char, version, versions) {
-    if (wanted && version_within(version, wanted))
-      exact = version;
-    if (version_within(version, minor) &&
+  const char *nearest = NULL;
+  FOR_EACH (char, version, versions)
+    if (version_within(version, minor) && is_numbered_like_cuda(version) &&
         (!nearest || version_compare_bound(version, compiler) <= 0))
       nearest = version;
+  const char *exact = supplier_exactly(supplier, package, wanted, nearest ? NULL : error);
+  if (exact || !nearest)
+    return exact;
+  progress_say("cubisect: %s has no %s %s, so %s %s gets %s in its place", supplier->source->name,
+               package, wanted, supplier->list, compiler, nearest);
+  return nearest;
+}
+
+gboolean supplier_find_release(Supplier *supplier, const char *compiler, const char **label,
+                               GError **error) {
+  *label = NULL;
+  // A mirror need not carry the metapackage.
+  const GPtrArray *labels = supplier_versions(supplier, supplier->source->release_package, NULL);
+  g_autofree char *minor = releases_minor(compiler);
+  for (guint i = 0; labels && i < labels->len && !*label; i++) {
+    if (!version_within(labels->pdata[i], minor))
+      continue;
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *own = supplier->source->compiler_in(supplier, labels->pdata[i], &failure);
+    if (failure) {
+      g_propagate_error(error, g_steal_pointer(&failure));
+      return FALSE;
+    }
+    if (own && version_within(own, compiler))
+      *label = labels->pdata[i];
   }
-  if (!exact && !nearest)
-    error_set(error, "%s has no %s for CUDA %s", supplier->source->name, package, minor);
-  return exact ? exact : nearest;
+  return TRUE;
+}
+
+gboolean supplier_refuse_unknown_release(const Supplier *supplier, const char *compiler,
+                                         GError **error) {
+  return error_set(error,
+                   "no %s package on %s says which runtime and CCCL go with %s %s; try again "
+                   "later, or use --from nvidia",
+                   supplier->source->release_package, supplier->source->name, supplier->list,
+                   compiler);
 }
 
 // The reason that a client gives for failing. Credentials go first: a line that is cut short may
 // hold half a URL.
 static char *complaint(const ChildResult *result) {
   g_autofree char *output = text_without_credentials(result->output);
-  g_autofree char *line =
-      text_matching_line(text_regex("(?i)does not exist|nothing provides|no matching "
-                                    "distribution|conflicting dependencies|^critical|^\\w+Error"),
-                         output);
+  g_autofree char *line = text_matching_line(
+      text_regex("(?i)does not exist|nothing provides|no matching distribution"), output);
+  if (!line)
+    line =
+        text_matching_line(text_regex("(?i)conflicting dependencies|^critical|^\\w+Error"), output);
   if (!line)
     line = *output ? ending_diagnostic(output) : child_describe(result);
   // A client may also quote a login or a token without the start of its URL.

@@ -8,12 +8,16 @@ typedef struct Supplier Supplier;
 
 typedef struct {
   const char *name;
-  // The next three are only for a source that works through a package client.
+  // The next four are only for a source that works through a package client.
   // The start of the command line of the user's own client, or NULL when none is installed.
   GPtrArray *(*client)(void);
   const char *client_names; // for messages
   // The versions of one of its packages.
   GPtrArray *(*package_versions)(Supplier *supplier, const char *package, GError **error);
+  const char *release_package; // the metapackage that has a version for each CUDA release
+  // The version of the list's compiler in the release `label`, by the source's own metadata. NULL
+  // without an error means that the source does not describe that release. The caller frees it.
+  char *(*compiler_in)(Supplier *supplier, const char *label, GError **error);
   GPtrArray *(*offered)(Supplier *supplier, GError **error);
   gboolean (*install)(Supplier *supplier, const char *version, const char *dir, GError **error);
 } Source;
@@ -28,6 +32,7 @@ struct Supplier {
   const char *section; // the axis whose `index` and `channel` apply
   GPtrArray *client;
   GHashTable *listings; // package -> versions
+  json_t *depends;      // conda's: package -> version -> what it depends on
   GPtrArray *manifests; // of NVIDIA's releases, once they are read
   GMutex lock;
 };
@@ -36,13 +41,30 @@ Supplier *supplier_new(const char *source, const Home *home, const char *list, G
 void supplier_free(Supplier *supplier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supplier, supplier_free)
 
+gboolean supplier_is_nvcc(const Supplier *supplier);
+
 // A package's versions in order, asked for once. The list belongs to the supplier.
 const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GError **error);
 
-// The version of `package` to go with a compiler: `wanted` (which may be NULL), or else the nearest
-// of the compiler's minor version. The text belongs to the supplier.
+// The source's name for `version` of `package`, which may add a suffix such as .post1; or NULL. The
+// text belongs to the supplier.
+const char *supplier_exactly(Supplier *supplier, const char *package, const char *version,
+                             GError **error);
+
+// The same for a component that goes with `compiler`. If the source lacks `wanted`, this gives the
+// nearest of the compiler's minor version, and tells the user.
 const char *supplier_companion(Supplier *supplier, const char *package, const char *wanted,
                                const char *compiler, GError **error);
+
+// Sets `*label` to the first release that has `compiler` by the source's own metadata, or to NULL
+// if the source describes none. The text belongs to the supplier. FALSE means that it could not
+// say.
+gboolean supplier_find_release(Supplier *supplier, const char *compiler, const char **label,
+                               GError **error);
+
+// Sets the error for a compiler whose release neither this program nor the source describes.
+gboolean supplier_refuse_unknown_release(const Supplier *supplier, const char *compiler,
+                                         GError **error);
 
 // Runs the client with `args` in the user's own environment, so that their mirrors and logins
 // apply. Gives what it printed, for the caller to free.
@@ -54,6 +76,8 @@ gboolean supplier_scrub(const char *dir, GError **error);
 // The words of `verb`, and the options that point the client at the index or channel.
 GPtrArray *source_conda_arguments(const Supplier *supplier, const char *verb);
 GPtrArray *source_pip_arguments(const Supplier *supplier, const char *verb);
+
+#define SOURCE_PIP_INSTALL "install --quiet --no-compile --no-user --only-binary=:all:"
 
 // The JSON object among what a conda client printed, or NULL.
 json_t *source_conda_answer(const char *output);

@@ -2,6 +2,9 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/list.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/text.h"
 #include "catalog/releases.h"
 #include "catalog/source.h"
 #include "model/cell.h"
@@ -14,6 +17,10 @@
 #else
 #define PLATFORM "_linux-64"
 #endif
+
+// The metapackages whose versions are releases, and whose dependencies pin the components.
+#define LIBRARIES_PACKAGE "cuda-libraries-dev"
+#define COMPILER_PACKAGE "cuda-compiler"
 
 static GPtrArray *client(void) {
   // An activated shell knows conda as a function, and keeps the program's path in a variable.
@@ -59,9 +66,67 @@ static GPtrArray *package_versions(Supplier *supplier, const char *package, GErr
     return NULL;
   }
   GPtrArray *versions = list_new();
-  for (size_t i = 0; i < json_array_size(builds); i++)
-    list_add_once(versions, json_get_text(json_array_get(builds, i), "version"));
+  json_t *depends = json_object();
+  for (size_t i = 0; i < json_array_size(builds); i++) {
+    const json_t *build = json_array_get(builds, i);
+    list_add_once(versions, json_get_text(build, "version"));
+    json_object_set(depends, json_get_text(build, "version"), json_object_get(build, "depends"));
+  }
+  json_object_set_new(supplier->depends, package, depends); // supplier_versions() holds the lock
   return versions;
+}
+
+// The version at which release `label` of a metapackage pins `component`, or NULL.
+static char *pinned(Supplier *supplier, const char *metapackage, const char *label,
+                    const char *component) {
+  static const char pin[] = "\\A([\\w-]+?)(?:" PLATFORM ")?[ =]+(\\d+(?:\\.\\d+)+)";
+  if (!supplier_versions(supplier, metapackage, NULL))
+    return NULL;
+  HOLD(&supplier->lock);
+  g_autoptr(GPtrArray) depends =
+      json_get_list(json_object_get(supplier->depends, metapackage), label);
+  FOR_EACH (char, dependency, depends) {
+    g_autofree char *name = text_capture(pin, dependency, 1);
+    if (!g_strcmp0(name, component))
+      return text_capture(pin, dependency, 2);
+  }
+  return NULL;
+}
+
+static char *compiler_in(Supplier *supplier, const char *label, G_GNUC_UNUSED GError **error) {
+  if (supplier_is_nvcc(supplier))
+    return pinned(supplier, COMPILER_PACKAGE, label, "cuda-nvcc");
+  return pinned(supplier, LIBRARIES_PACKAGE, label, "cuda-nvrtc-dev");
+}
+
+// The versions of the components that go with a compiler. One that is not known is NULL.
+typedef struct {
+  char *runtime, *cccl, *nvcc;
+} Components;
+
+static void components_clear(Components *components) {
+  g_free(components->runtime);
+  g_free(components->cccl);
+  g_free(components->nvcc);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Components, components_clear)
+
+static gboolean find_components(Supplier *supplier, const char *version, Components *found,
+                                GError **error) {
+  const Release *release = releases_find(supplier->list, version);
+  if (release) {
+    *found =
+        (Components){g_strdup(release->runtime), g_strdup(release->cccl), g_strdup(release->nvcc)};
+    return TRUE;
+  }
+  const char *label = NULL;
+  if (!supplier_find_release(supplier, version, &label, error))
+    return FALSE;
+  if (label)
+    *found = (Components){pinned(supplier, LIBRARIES_PACKAGE, label, "cuda-cudart-dev"),
+                          pinned(supplier, LIBRARIES_PACKAGE, label, "cuda-cccl"),
+                          pinned(supplier, COMPILER_PACKAGE, label, "cuda-nvcc")};
+  return TRUE;
 }
 
 static const char *package_of(const Supplier *supplier) {
@@ -69,7 +134,7 @@ static const char *package_of(const Supplier *supplier) {
     return "cuda-compat-impl";
   if (!strcmp(supplier->list, LIST_NVDISASM))
     return "cuda-nvdisasm";
-  return !strcmp(supplier->list, LIST_NVCC) ? "cuda-nvcc-impl" : "cuda-nvrtc";
+  return supplier_is_nvcc(supplier) ? "cuda-nvcc-impl" : "cuda-nvrtc";
 }
 
 static GPtrArray *offered(Supplier *supplier, GError **error) {
@@ -80,42 +145,91 @@ static GPtrArray *offered(Supplier *supplier, GError **error) {
   return copy;
 }
 
+static gboolean pin_exactly(Supplier *supplier, GPtrArray *args, const char *package,
+                            const char *wanted, GError **error) {
+  const char *found = supplier_exactly(supplier, package, wanted, error);
+  if (found)
+    list_addf(args, "%s==%s", package, found);
+  return found != NULL;
+}
+
+// The nearest version may stand in only for a known release. The packages of a new one may still be
+// on their way, and it would be stored with its predecessor's for good.
+static gboolean add_component(Supplier *supplier, GPtrArray *args, const char *package,
+                              const char *wanted, const char *compiler, GError **error) {
+  if (!wanted)
+    return supplier_refuse_unknown_release(supplier, compiler, error);
+  if (!releases_find(supplier->list, compiler))
+    return pin_exactly(supplier, args, package, wanted, error);
+  const char *found = supplier_companion(supplier, package, wanted, compiler, error);
+  if (found)
+    list_addf(args, "%s==%s", package, found);
+  return found != NULL;
+}
+
 static gboolean add_headers(Supplier *supplier, const char *version, GPtrArray *args,
                             GError **error) {
-  const Release *release = releases_find(LIST_NVRTC, version);
   const gboolean crt_apart = version_compare_bound(version, "12.2") >= 0;
-  const char *const wanted[][2] = {
-      {"cuda-cudart-dev" PLATFORM, release ? release->runtime : NULL},
-      {"cuda-cccl" PLATFORM, release ? release->cccl : NULL},
-      {crt_apart ? "cuda-crt-dev" PLATFORM : "cuda-nvcc-dev" PLATFORM,
-       release ? release->nvcc : NULL},
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
-    const char *found = supplier_companion(supplier, wanted[i][0], wanted[i][1], version, error);
-    if (!found)
-      return FALSE;
-    list_addf(args, "%s==%s", wanted[i][0], found);
-  }
+  const char *crt = crt_apart ? "cuda-crt-dev" PLATFORM : "cuda-nvcc-dev" PLATFORM;
+  g_auto(Components) own = {0};
+  return find_components(supplier, version, &own, error) &&
+         add_component(supplier, args, "cuda-cudart-dev" PLATFORM, own.runtime, version, error) &&
+         add_component(supplier, args, "cuda-cccl" PLATFORM, own.cccl, version, error) &&
+         add_component(supplier, args, crt, own.nvcc, version, error);
+}
+
+static void warn_unpinned(const char *component, const char *compiler) {
+  progress_say(
+      "cubisect: conda has no %s that is known to belong to nvcc %s, so it gets the newest "
+      "that its dependencies allow",
+      component, compiler);
+}
+
+// The runtime is a package of headers and another that wraps it, and a mirror may have only one.
+static gboolean pin_runtime(Supplier *supplier, GPtrArray *args, const char *wanted,
+                            GError **error) {
+  if (!supplier_exactly(supplier, "cuda-cudart-dev" PLATFORM, wanted, error))
+    return FALSE;
+  return pin_exactly(supplier, args, "cuda-cudart-dev", wanted, error);
+}
+
+// The stub of libcuda, for repros that call the driver. A channel may lack it.
+static void add_driver_stub(Supplier *supplier, GPtrArray *args, const char *runtime,
+                            const char *compiler) {
+  const char *package = "cuda-driver-dev" PLATFORM;
+  g_autofree char *minor = releases_minor(compiler);
+  if (!runtime || !pin_exactly(supplier, args, package, runtime, NULL))
+    pin_exactly(supplier, args, package, minor, NULL);
+}
+
+// Unpinned, nvcc would get the newest runtime and CCCL of its minor version.
+static gboolean add_nvcc_components(Supplier *supplier, const char *version, GPtrArray *args,
+                                    GError **error) {
+  g_auto(Components) own = {0};
+  if (!find_components(supplier, version, &own, error))
+    return FALSE;
+  add_driver_stub(supplier, args, own.runtime, version);
+  if (own.runtime && own.cccl && !releases_find(LIST_NVCC, version))
+    return pin_runtime(supplier, args, own.runtime, error) &&
+           pin_exactly(supplier, args, "cuda-cccl" PLATFORM, own.cccl, error);
+  if (!own.runtime || !pin_runtime(supplier, args, own.runtime, NULL))
+    warn_unpinned("runtime", version);
+  if (!own.cccl || !pin_exactly(supplier, args, "cuda-cccl" PLATFORM, own.cccl, NULL))
+    warn_unpinned("CCCL", version);
   return TRUE;
 }
 
 static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args = source_conda_arguments(supplier, "create --yes");
+  // conda takes no option between two package names, so the options all come first.
+  g_autoptr(GPtrArray) args = source_conda_arguments(
+      supplier, supplier_is_nvcc(supplier) ? "create --yes" : "create --yes --no-deps");
   list_addf(args, "--prefix=%s", dir);
   list_addf(args, "%s==%s", package_of(supplier), version);
-  if (!releases_cover(supplier->list)) {
-    list_add(args, "--no-deps");
-  } else if (!strcmp(supplier->list, LIST_NVRTC)) {
-    list_add(args, "--no-deps");
-    if (!supplier_bundles_headers(version) && !add_headers(supplier, version, args, error))
-      return FALSE;
-  } else {
-    // The stub of libcuda, for repros that call the driver. A channel may lack it.
-    const char *stub =
-        supplier_companion(supplier, "cuda-driver-dev" PLATFORM, NULL, version, NULL);
-    if (stub)
-      list_addf(args, "cuda-driver-dev" PLATFORM "==%s", stub);
-  }
+  if (supplier_is_nvcc(supplier) && !add_nvcc_components(supplier, version, args, error))
+    return FALSE;
+  if (!strcmp(supplier->list, LIST_NVRTC) && !supplier_bundles_headers(version) &&
+      !add_headers(supplier, version, args, error))
+    return FALSE;
   g_autofree char *output = supplier_run(supplier, args, error);
   return output && supplier_scrub(dir, error);
 }
@@ -124,5 +238,7 @@ const Source source_conda = {.name = "conda",
                              .client = client,
                              .client_names = "micromamba, mamba or conda",
                              .package_versions = package_versions,
+                             .release_package = LIBRARIES_PACKAGE,
+                             .compiler_in = compiler_in,
                              .offered = offered,
                              .install = install};

@@ -13,6 +13,7 @@
 #include "model/cell.h"
 #include "model/version.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,6 +23,9 @@
 #define HEADERS "\\Ainclude/"
 #define NVRTC_FILES "\\A(LICENSE|include/|lib(64)?/libnvrtc(-builtins)?\\.so)"
 #define NVCC_FILES "\\A(?!lib(64)?/libnvptxcompiler_static\\.a)"
+#define DRIVER_FILES                                                                               \
+  "\\A(LICENSE|compat/|lib/lib(cuda|cudadebugger|nvidia-(ptxjitcompiler|nvvm\\d*|pkcs11[\\w-]*|"   \
+  "gpucomp|tileiras))\\.so)"
 
 typedef struct {
   const char *component, *wanted;
@@ -44,13 +48,37 @@ static void add_part(GPtrArray *parts, const char *component, const char *wanted
   g_ptr_array_add(parts, part);
 }
 
-static gboolean is_nvcc(const Supplier *supplier) { return !strcmp(supplier->list, LIST_NVCC); }
+static gboolean is_driver(const Supplier *supplier) { return !strcmp(supplier->list, AXIS_DRIVER); }
+
+// The components that can give a version of the list, the preferred one first. Most releases have
+// no forward-compatibility package, but the whole driver holds the same libraries.
+static const char *const *components_of(const Supplier *supplier) {
+  static const char *const driver[] = {"cuda_compat", "nvidia_driver", NULL};
+  static const char *const nvdisasm[] = {"cuda_nvdisasm", NULL};
+  static const char *const nvcc[] = {"cuda_nvcc", NULL};
+  static const char *const nvrtc[] = {"cuda_nvrtc", NULL};
+  if (is_driver(supplier))
+    return driver;
+  if (!releases_cover(supplier->list))
+    return nvdisasm;
+  return supplier_is_nvcc(supplier) ? nvcc : nvrtc;
+}
+
+// The component that has `version` of the list in this release, or NULL.
+static const char *component_with(const Supplier *supplier, const Manifest *manifest,
+                                  const char *version) {
+  for (const char *const *name = components_of(supplier); *name; name++)
+    if (!g_strcmp0(manifest_version(manifest, *name), version))
+      return *name;
+  return NULL;
+}
 
 // In the order of unpacking: the compiler comes last, so that nothing replaces a file of its own.
-static GPtrArray *parts_of(const Supplier *supplier, const char *version) {
+static GPtrArray *parts_of(const Supplier *supplier, const Manifest *manifest,
+                           const char *version) {
   GPtrArray *parts = LIST_OF(part_free);
-  if (!strcmp(supplier->list, AXIS_DRIVER)) {
-    add_part(parts, "cuda_compat", "\\A(LICENSE|compat/)");
+  if (is_driver(supplier)) {
+    add_part(parts, component_with(supplier, manifest, version), DRIVER_FILES);
     return parts;
   }
   if (!releases_cover(supplier->list)) {
@@ -58,7 +86,7 @@ static GPtrArray *parts_of(const Supplier *supplier, const char *version) {
     return parts;
   }
   const gboolean split = version_compare_bound(version, "13") >= 0; // out of cuda_nvcc
-  if (is_nvcc(supplier)) {
+  if (supplier_is_nvcc(supplier)) {
     add_part(parts, "cuda_cudart", NVCC_FILES);
     add_part(parts, "cuda_cccl", HEADERS);
     if (split) {
@@ -77,28 +105,74 @@ static GPtrArray *parts_of(const Supplier *supplier, const char *version) {
   return parts;
 }
 
-// The mirror's manifests, asked for once. The list belongs to the supplier.
-static const GPtrArray *manifests_of(Supplier *supplier, GError **error) {
-  const Config *config = supplier->home->config;
-  const char *mirror = config_get(config, AXIS_TOOLKIT, "mirror");
-  if (mirror && !text_matches("(?i)\\Ahttps?://", mirror)) {
+static const char *platform_of(const Config *config, GError **error) {
+  static const char *const platforms[] = {MANIFEST_X86, MANIFEST_ARM_SERVER, MANIFEST_JETSON, NULL};
+  const char *written = config_get(config, AXIS_TOOLKIT, "platform");
+  if (!written)
+    return manifest_own_platform();
+  const int index = text_index(written, platforms);
+  if (index >= 0)
+    return platforms[index];
+  g_autofree char *mend = text_suggest(written, platforms);
+  error_set(error, "%s names an unknown platform '%s'; %s", config_path(config), written, mend);
+  return NULL;
+}
+
+static GPtrArray *load_from(const Home *home, const char *mirror, GError **error) {
+  if (!text_matches("(?i)\\Ahttps?://", mirror)) {
     error_set(error, "mirror must start with http:// or https://; mend it in %s",
-              config_path(config));
+              config_path(home->config));
     return NULL;
   }
+  const char *platform = platform_of(home->config, error);
+  return platform ? manifest_load_all(mirror, platform, home->cache, error) : NULL;
+}
+
+// From CUDA 13.4 no release has a driver. NVIDIA lists drivers in a directory beside that of CUDA,
+// which a mirror need not have.
+static gboolean add_driver_manifests(const Home *home, const char *cuda_mirror,
+                                     GPtrArray *manifests, GError **error) {
+  const char *named = config_get(home->config, AXIS_DRIVER, "mirror");
+  g_autofree char *parent = text_capture("\\A(.*)/cuda/redist/?\\z", cuda_mirror, 1);
+  if (!named && !parent)
+    return TRUE;
+  g_autofree char *mirror =
+      named ? g_strdup(named) : g_strconcat(parent, "/nvidia-driver/redist/", NULL);
+  g_autoptr(GError) failure = NULL;
+  const gboolean is_optional = !named;
+  GPtrArray *drivers = load_from(home, mirror, is_optional ? &failure : error);
+  if (drivers)
+    g_ptr_array_extend_and_steal(manifests, drivers);
+  if (failure)
+    progress_say("cubisect: only the drivers of CUDA releases up to 13.3 are offered: %s",
+                 failure->message);
+  return drivers || is_optional;
+}
+
+// The mirror's manifests, asked for once. The list belongs to the supplier.
+static const GPtrArray *manifests_of(Supplier *supplier, GError **error) {
   HOLD(&supplier->lock);
-  if (!supplier->manifests)
-    supplier->manifests =
-        manifest_load_all(mirror ? mirror : DEFAULT_MIRROR, supplier->home->cache, error);
+  if (supplier->manifests)
+    return supplier->manifests;
+  const char *named = config_get(supplier->home->config, AXIS_TOOLKIT, "mirror");
+  const char *mirror = named ? named : DEFAULT_MIRROR;
+  g_autoptr(GPtrArray) manifests = load_from(supplier->home, mirror, error);
+  if (manifests &&
+      (!is_driver(supplier) || add_driver_manifests(supplier->home, mirror, manifests, error)))
+    supplier->manifests = g_steal_pointer(&manifests);
   return supplier->manifests;
 }
 
-static const char *compiler_of(const Supplier *supplier, const Manifest *manifest) {
-  if (!strcmp(supplier->list, AXIS_DRIVER))
-    return manifest_version(manifest, "cuda_compat");
-  if (!releases_cover(supplier->list))
-    return manifest_version(manifest, "cuda_nvdisasm");
-  return manifest_version(manifest, is_nvcc(supplier) ? "cuda_nvcc" : "cuda_nvrtc");
+static void offer(GPtrArray *versions, const Supplier *supplier, const Manifest *manifest,
+                  const char *version) {
+  if (!text_matches("\\A[0-9]+(\\.[0-9]+){1,2}\\z", version)) { // it names a directory
+    progress_say("cubisect: release %s is left out: its manifest gives %s a bad version",
+                 manifest->label, supplier->list);
+    return;
+  }
+  // Jetson's compatibility packages are numbered like CUDA, and their libraries name no driver.
+  if (!is_driver(supplier) || text_matches("\\A[0-9]{3}", version))
+    list_add_once(versions, version);
 }
 
 static GPtrArray *offered(Supplier *supplier, GError **error) {
@@ -107,25 +181,35 @@ static GPtrArray *offered(Supplier *supplier, GError **error) {
     return NULL;
   GPtrArray *versions = list_new();
   FOR_EACH (Manifest, manifest, manifests) {
-    const char *version = compiler_of(supplier, manifest);
-    if (version && text_matches("\\A[0-9]+\\.[0-9]+\\.[0-9]+\\z", version)) // it names a directory
-      list_add_once(versions, version);
-    else if (version)
-      progress_say("cubisect: release %s is left out: its manifest gives %s a bad version",
-                   manifest->label, supplier->list);
+    for (const char *const *name = components_of(supplier); *name; name++) {
+      const char *version = manifest_version(manifest, *name);
+      if (version)
+        offer(versions, supplier, manifest, version);
+    }
   }
   list_sort(versions, version_compare);
   return versions;
 }
 
-// The newest release that has this compiler.
+static char *compiler_in(Supplier *supplier, const char *label, GError **error) {
+  const GPtrArray *manifests = manifests_of(supplier, error);
+  if (!manifests)
+    return NULL;
+  FOR_EACH (Manifest, manifest, manifests)
+    if (!strcmp(manifest->label, label))
+      return g_strdup(manifest_version(manifest, components_of(supplier)[0]));
+  return NULL;
+}
+
+// The newest release that has this version in the most preferred component.
 static const Manifest *release_of(Supplier *supplier, const char *version, GError **error) {
   const GPtrArray *manifests = manifests_of(supplier, error);
   if (!manifests)
     return NULL;
-  for (guint i = manifests->len; i-- > 0;)
-    if (!g_strcmp0(compiler_of(supplier, manifests->pdata[i]), version))
-      return manifests->pdata[i];
+  for (const char *const *name = components_of(supplier); *name; name++)
+    for (guint i = manifests->len; i-- > 0;)
+      if (!g_strcmp0(manifest_version(manifests->pdata[i], *name), version))
+        return manifests->pdata[i];
   error_set(error, "no release on the mirror has %s %s", supplier->list, version);
   return NULL;
 }
@@ -154,23 +238,32 @@ static gboolean unpack_parts(const GPtrArray *parts, const char *dir, GError **e
       return FALSE;
     }
   }
-  // The archives put libraries in lib, but nvcc.profile links from lib64.
-  g_autofree char *lib64 = g_build_filename(dir, "lib64", NULL);
-  return files_is_dir(lib64) || symlink("lib", lib64) == 0 ||
-         error_from_errno(error, "cannot create %s", lib64);
+  return TRUE;
+}
+
+// The archives put libraries in lib. nvcc.profile links from lib64, and a set is sought in compat.
+static gboolean place_libraries(const Supplier *supplier, const char *dir, GError **error) {
+  g_autofree char *lib = g_build_filename(dir, "lib", NULL);
+  g_autofree char *wanted = g_build_filename(dir, is_driver(supplier) ? "compat" : "lib64", NULL);
+  if (files_is_dir(wanted) || !files_is_dir(lib))
+    return TRUE;
+  const int status = is_driver(supplier) ? g_rename(lib, wanted) : symlink("lib", wanted);
+  return status == 0 || error_from_errno(error, "cannot create %s", wanted);
 }
 
 static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
   const Manifest *manifest = release_of(supplier, version, error);
-  g_autoptr(GPtrArray) parts = parts_of(supplier, version);
+  g_autoptr(GPtrArray) parts = manifest ? parts_of(supplier, manifest, version) : NULL;
   g_autofree char *downloads = g_build_filename(supplier->home->cache, "downloads", NULL);
-  if (!manifest || !download_parts(manifest, parts, downloads, error))
+  if (!parts || !download_parts(manifest, parts, downloads, error))
     return FALSE;
-  const gboolean unpacked = unpack_parts(parts, dir, error);
+  const gboolean unpacked =
+      unpack_parts(parts, dir, error) && place_libraries(supplier, dir, error);
   FOR_EACH (Part, part, parts)
     if (!stop_requested()) // or else the next fetch wants them
       download_forget(&part->download, downloads);
   return unpacked;
 }
 
-const Source source_nvidia = {.name = "nvidia", .offered = offered, .install = install};
+const Source source_nvidia = {
+    .name = "nvidia", .compiler_in = compiler_in, .offered = offered, .install = install};

@@ -1,7 +1,9 @@
 // Toolkits from NVIDIA's wheels, through the user's pip. Only from CUDA 13 does a wheel hold nvcc.
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "catalog/source.h"
@@ -11,6 +13,7 @@
 #include <string.h>
 
 #define NVDISASM_WHEEL "nvidia-cuda-nvdisasm"
+#define RELEASE_WHEEL "cuda-toolkit" // it holds no files; its extras pin a release's components
 
 enum { FIRST_UNSUFFIXED = 13 }; // before it, package names end in -cu11 or -cu12
 
@@ -50,14 +53,16 @@ static GPtrArray *package_versions(Supplier *supplier, const char *package, GErr
   return output ? source_pip_listed(package, output, error) : NULL;
 }
 
+static const char *packages_of(const Supplier *supplier) {
+  if (!releases_cover(supplier->list))
+    return NVDISASM_WHEEL;
+  return supplier_is_nvcc(supplier)
+             ? "nvidia-cuda-nvcc"
+             : "nvidia-cuda-nvrtc nvidia-cuda-nvrtc-cu12 nvidia-cuda-nvrtc-cu11";
+}
+
 static GPtrArray *offered(Supplier *supplier, GError **error) {
-  const gboolean nvcc = !strcmp(supplier->list, LIST_NVCC);
-  g_autoptr(GPtrArray) packages =
-      list_split(nvcc ? "nvidia-cuda-nvcc"
-                 : !releases_cover(supplier->list)
-                     ? NVDISASM_WHEEL
-                     : "nvidia-cuda-nvrtc nvidia-cuda-nvrtc-cu12 nvidia-cuda-nvrtc-cu11",
-                 " ");
+  g_autoptr(GPtrArray) packages = list_split(packages_of(supplier), " ");
   g_autoptr(GPtrArray) all = list_new();
   g_autoptr(GError) failure = NULL;
   FOR_EACH (char, package, packages) {
@@ -77,11 +82,48 @@ static GPtrArray *offered(Supplier *supplier, GError **error) {
   return g_steal_pointer(&all);
 }
 
+static char *compiler_in(Supplier *supplier, const char *label, GError **error) {
+  const char *listed = supplier_exactly(supplier, RELEASE_WHEEL, label, NULL);
+  g_autoptr(Scratch) scratch = listed ? scratch_new(supplier->home->temp, error) : NULL;
+  if (!scratch)
+    return NULL;
+  g_autoptr(GPtrArray) args = source_pip_arguments(supplier, SOURCE_PIP_INSTALL " --no-deps");
+  list_addf(args, "--target=%s/wheel", scratch->path);
+  list_addf(args, RELEASE_WHEEL "==%s", listed);
+  g_autofree char *output = supplier_run(supplier, args, error);
+  g_autofree char *path = output ? files_first(scratch->path, "wheel/*.dist-info/METADATA") : NULL;
+  g_autofree char *metadata = path ? text_read(path, error) : NULL;
+  if (!metadata)
+    return NULL;
+#define PIN_OF(stem) "^Requires-Dist: " stem "(?:-cu\\d+)?[ (]*==(\\d+\\.\\d+\\.\\d+)"
+  return text_capture(supplier_is_nvcc(supplier) ? PIN_OF("nvidia-cuda-nvcc")
+                                                 : PIN_OF("nvidia-cuda-nvrtc"),
+                      metadata, 1);
+#undef PIN_OF
+}
+
+static gboolean is_unsuffixed(const char *compiler) {
+  return g_ascii_strtoll(compiler, NULL, 10) >= FIRST_UNSUFFIXED;
+}
+
+static char *wheel_name(const char *stem, const char *compiler) {
+  const int major = (int)g_ascii_strtoll(compiler, NULL, 10);
+  return is_unsuffixed(compiler) ? g_strdup(stem) : g_strdup_printf("%s-cu%d", stem, major);
+}
+
+// A part of the compiler itself, for which no other version will do.
+static gboolean add_exactly(Supplier *supplier, GPtrArray *args, const char *stem,
+                            const char *version, GError **error) {
+  g_autofree char *package = wheel_name(stem, version);
+  const char *found = supplier_exactly(supplier, package, version, error);
+  if (found)
+    list_addf(args, "%s==%s", package, found);
+  return found != NULL;
+}
+
 static gboolean add_package(Supplier *supplier, GPtrArray *args, const char *stem,
                             const char *wanted, const char *compiler, GError **error) {
-  const int major = (int)g_ascii_strtoll(compiler, NULL, 10);
-  g_autofree char *package =
-      major >= FIRST_UNSUFFIXED ? g_strdup(stem) : g_strdup_printf("%s-cu%d", stem, major);
+  g_autofree char *package = wheel_name(stem, compiler);
   const char *found = supplier_companion(supplier, package, wanted, compiler, error);
   if (found)
     list_addf(args, "%s==%s", package, found);
@@ -100,39 +142,70 @@ static const char *cccl_for(const Release *release, const char *version) {
     progress_say("cubisect: no wheel has cuda/std for %s, so probes that include it are skipped "
                  "there; --from conda or nvidia has it",
                  version);
-  return release ? release->cccl : NULL;
+  return release->cccl;
 }
 
-static gboolean add_headers(Supplier *supplier, GPtrArray *args, const char *version,
-                            GError **error) {
-  const Release *release = releases_find(supplier->list, version);
-  const gboolean crt_apart = g_ascii_strtoll(version, NULL, 10) >= FIRST_UNSUFFIXED;
-  const char *nvcc = !strcmp(supplier->list, LIST_NVCC) || !release ? version : release->nvcc;
+static gboolean add_headers(Supplier *supplier, GPtrArray *args, const Release *release,
+                            const char *version, GError **error) {
+  const char *crt = is_unsuffixed(version) ? "nvidia-cuda-crt" : "nvidia-cuda-nvcc";
   // CUDA 11.7 has no CCCL wheel, and is still worth having.
   const gboolean cccl_optional = version_within(version, "11");
-  return add_package(supplier, args, "nvidia-cuda-runtime", release ? release->runtime : NULL,
-                     version, error) &&
-         add_package(supplier, args, crt_apart ? "nvidia-cuda-crt" : "nvidia-cuda-nvcc", nvcc,
-                     version, error) &&
+  return add_package(supplier, args, "nvidia-cuda-runtime", release->runtime, version, error) &&
+         add_package(supplier, args, crt, release->nvcc, version, error) &&
          (add_package(supplier, args, "nvidia-cuda-cccl", cccl_for(release, version), version,
                       cccl_optional ? NULL : error) ||
           cccl_optional);
 }
 
+static gboolean add_compiler(Supplier *supplier, GPtrArray *args, const char *version,
+                             GError **error) {
+  list_add(args, "--no-deps"); // the compiler's wheel asks for the newest of each component
+  if (!releases_cover(supplier->list))
+    return add_exactly(supplier, args, NVDISASM_WHEEL, version, error);
+  if (!supplier_is_nvcc(supplier))
+    return add_exactly(supplier, args, "nvidia-cuda-nvrtc", version, error);
+  return add_exactly(supplier, args, "nvidia-cuda-nvcc", version, error) &&
+         add_exactly(supplier, args, "nvidia-nvvm", version, error);
+}
+
+// pip follows the extras itself, so a component that the release has split off comes along too.
+static const char *extras_for(const Supplier *supplier, const char *version) {
+  if (supplier_is_nvcc(supplier))
+    return "nvcc,nvvm,crt,cudart,cccl";
+  return is_unsuffixed(version) ? "nvrtc,crt,cudart,cccl" : "nvrtc,nvcc,cudart,cccl";
+}
+
+static gboolean add_new_release(Supplier *supplier, GPtrArray *args, const char *version,
+                                GError **error) {
+  const char *label = NULL;
+  if (!supplier_find_release(supplier, version, &label, error))
+    return FALSE;
+  if (label) {
+    list_addf(args, RELEASE_WHEEL "[%s]==%s", extras_for(supplier, version), label);
+    return TRUE;
+  }
+  if (!supplier_is_nvcc(supplier) && supplier_bundles_headers(version))
+    return add_compiler(supplier, args, version, error);
+  return supplier_refuse_unknown_release(supplier, version, error);
+}
+
+static gboolean add_wheels(Supplier *supplier, GPtrArray *args, const char *version,
+                           GError **error) {
+  if (!releases_cover(supplier->list))
+    return add_compiler(supplier, args, version, error);
+  const Release *release = releases_find(supplier->list, version);
+  if (!release)
+    return add_new_release(supplier, args, version, error);
+  return add_compiler(supplier, args, version, error) &&
+         add_headers(supplier, args, release, version, error);
+}
+
 static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args = source_pip_arguments(
-      supplier, "install --quiet --no-deps --no-compile --no-user --only-binary=:all:");
+  g_autoptr(GPtrArray) args = source_pip_arguments(supplier, SOURCE_PIP_INSTALL);
   list_addf(args, "--target=%s", dir);
-  const gboolean listed =
-      !releases_cover(supplier->list)
-          ? add_package(supplier, args, NVDISASM_WHEEL, version, version, error)
-      : !strcmp(supplier->list, LIST_NVCC)
-          ? add_package(supplier, args, "nvidia-cuda-nvcc", version, version, error) &&
-                add_package(supplier, args, "nvidia-nvvm", version, version, error) &&
-                add_headers(supplier, args, version, error)
-          : add_package(supplier, args, "nvidia-cuda-nvrtc", version, version, error) &&
-                add_headers(supplier, args, version, error);
-  g_autofree char *output = listed ? supplier_run(supplier, args, error) : NULL;
+  if (!add_wheels(supplier, args, version, error))
+    return FALSE;
+  g_autofree char *output = supplier_run(supplier, args, error);
   return output != NULL;
 }
 
@@ -140,5 +213,7 @@ const Source source_pip = {.name = "pip",
                            .client = client,
                            .client_names = "pip or python3",
                            .package_versions = package_versions,
+                           .release_package = RELEASE_WHEEL,
+                           .compiler_in = compiler_in,
                            .offered = offered,
                            .install = install};

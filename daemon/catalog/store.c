@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define SIZE_NOTE ".cubisect-size"
+#define INSTALL_LOCKS ".locks"
 
 enum { DEFAULT_MIB = 30720 };
 
@@ -72,6 +73,24 @@ void store_release(void) {
   g_clear_pointer(&holds, g_hash_table_unref);
 }
 
+static char *install_lock_path(const char *prefix) {
+  g_autofree char *parent = g_path_get_dirname(prefix);
+  g_autofree char *version = g_path_get_basename(prefix);
+  return g_build_filename(parent, INSTALL_LOCKS, version, NULL);
+}
+
+Lock store_lock_for_install(const char *prefix, GError **error) {
+  g_autofree char *path = install_lock_path(prefix);
+  g_autofree char *dir = g_path_get_dirname(path);
+  return files_make_dir(dir, error) ? wait_for_file(path, error) : -1;
+}
+
+static gboolean is_being_installed(const char *prefix) {
+  g_autofree char *path = install_lock_path(prefix);
+  g_auto(Lock) lock = open(path, O_RDONLY | O_CLOEXEC);
+  return lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0;
+}
+
 // A version never changes, so it is measured once. Noting that is not a use of it.
 static gint64 size_of(const char *dir, const struct stat *info) {
   g_autofree char *note = g_build_filename(dir, SIZE_NOTE, NULL);
@@ -109,6 +128,8 @@ void store_trim(const Home *home) {
   FOR_EACH (char, path, paths) {
     struct stat info;
     if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode)) // a link is not ours
+      continue;
+    if (is_being_installed(path))
       continue;
     const Stored stored = {path, info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000,
                            size_of(path, &info)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/home.h"
+#include "base/wait.h"
 
 // The directory of a version, or of the whole list when `version` is NULL.
 char *store_path(const Home *home, const char *list, const char *version);
@@ -18,3 +19,7 @@ void store_release(void);
 
 // Evicts the least recently used versions that nobody holds, until the store fits `store-mib`.
 void store_trim(const Home *home);
+
+// Waits for the sole right to make a version at its `prefix` in the store. Until the lock is
+// closed, that directory is neither measured nor evicted.
+Lock store_lock_for_install(const char *prefix, GError **error);
