@@ -110,7 +110,7 @@ static void results(Input input) {
 static void manifest(Input input) {
   static const char *const components[] = {"cuda_nvcc", "cuda_cccl", "cuda_compat"};
   g_autoptr(json_t) json = json_loadb(input.text, input.size, 0, NULL);
-  const Manifest whole = {"http://mirror/", "13.3.0", json};
+  const Manifest whole = {"http://mirror/", "13.3.0", json, MANIFEST_X86};
   for (size_t i = 0; i < G_N_ELEMENTS(components); i++) {
     Download download = {0};
     manifest_version(&whole, components[i]);
