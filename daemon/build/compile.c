@@ -156,6 +156,8 @@ static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const C
       (command->staged_name && !files_write(staged, command->staged_text,
                                             strlen(command->staged_text), FILES_PLAIN, error)))
     return NULL;
+  if (recipe->host)
+    child_append_path(env, "LD_LIBRARY_PATH", recipe->host->libraries);
   builder->compiles++;
   return child_run(&(ChildSpec){.argv = argv,
                                 .env = env,

@@ -79,6 +79,8 @@ GPtrArray *libraries_needed(const char *program, const Recipe *recipe) {
       // A distribution's toolkit shares a directory with libc and the driver, which stay behind.
       if (!found && text_matches("^lib(cu(?!da\\.|rl|ps|rses)|nv(?!idia)|npp|nccl)", name))
         add_from(paths, recipe->toolkit->libraries, name);
+      if (!found && recipe->host && text_matches("^lib(stdc\\+\\+|gcc_s|gomp|atomic)\\.", name))
+        add_from(paths, recipe->host->runtime, name);
     }
   }
   return paths;

@@ -129,8 +129,10 @@ static void expose(json_t *job, GPtrArray *env, const char *axis, const Install 
     list_addf(env, "CUDA_HOME=%s", install->prefix);
   else
     list_add(modules, install->prefix);
-  if (install->companions)
+  if (install->companions) {
     list_add(modules, install->companions);
+    files_glob(programs, install->companions, "bin");
+  }
   if (install->control && !*json_get_text(job, "control"))
     json_object_set_new(job, "control", json_text(install->control));
   extend_path(job, "PATH", programs);
@@ -164,6 +166,7 @@ static gboolean describe_script(json_t *job, const Task *task, const char *cache
   if (task->recipe.host) {
     list_addf(env, "CUDAHOSTCXX=%s", task->recipe.host->path);
     list_addf(env, "NVCC_CCBIN=%s", task->recipe.host->path);
+    extend_path(job, "LD_LIBRARY_PATH", task->recipe.host->libraries);
   }
   set_env(job, env, probe);
   return add_own_files(job, probe, cache, error);
