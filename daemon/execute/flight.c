@@ -24,9 +24,10 @@ enum {
 };
 
 // Takes `lock`.
-static Flight *flight_new(const char *dir, int lock) {
+static Flight *flight_new(const Home *home, const char *dir, int lock) {
   Flight *flight = g_new0(Flight, 1);
   *flight = (Flight){
+      .home = home,
       .dir = g_strdup(dir),
       .name = g_strconcat("cubisect", strrchr(dir, '-'), NULL),
       .lock = lock,
@@ -46,7 +47,7 @@ void flight_free(Flight *flight) {
 
 void flight_end(const Flight *flight) {
   if (g_hash_table_size(flight->tasks))
-    queue_cancel(flight->name);
+    queue_cancel(flight->home, flight->name);
   files_remove(flight->dir);
 }
 
@@ -70,13 +71,13 @@ static gboolean write_files(Flight *flight, const json_t *manifests, const char 
          files_write(script, text, strlen(text), FILES_EXECUTABLE, error);
 }
 
-Flight *flight_submit(const Executor *executor, const json_t *manifests, GError **error) {
+static Flight *submit_all(const Executor *executor, const json_t *manifests, GError **error) {
   g_autofree char *parent = parent_in(executor->site->home);
   int lock = -1;
   g_autofree char *dir = scratch_claim_new(parent, &lock, error);
   if (!dir)
     return NULL;
-  g_autoptr(Flight) flight = flight_new(dir, lock);
+  g_autoptr(Flight) flight = flight_new(executor->site->home, dir, lock);
   g_autofree char *script = g_build_filename(dir, "task.sh", NULL);
   if (write_files(flight, manifests, script, error) &&
       queue_submit(executor->site, flight->name, script, (guint)json_array_size(manifests),
@@ -84,6 +85,45 @@ Flight *flight_submit(const Executor *executor, const json_t *manifests, GError 
     return g_steal_pointer(&flight);
   flight_end(flight); // a submission that timed out may still have been taken
   return NULL;
+}
+
+static Flight *submit_first(const Executor *executor, const json_t *manifests, size_t count,
+                            GError **error) {
+  g_autoptr(json_t) first = json_array();
+  for (size_t i = 0; i < count; i++)
+    json_array_append(first, json_array_get(manifests, i));
+  return submit_all(executor, first, error);
+}
+
+// Each task of an array counts towards the user's limit on submitted jobs, and no command tells an
+// ordinary user how much of it is left. So an array that is refused is halved.
+Flight *flight_submit(const Executor *executor, json_t *manifests, GError **error) {
+  size_t count = json_array_size(manifests);
+  gboolean may_wait = TRUE;
+  for (gint64 pause = SOONEST_ASK_MS;;) {
+    g_autoptr(GError) refusal = NULL;
+    Flight *flight = submit_first(executor, manifests, count, &refusal);
+    if (flight) {
+      while (count--)
+        json_array_remove(manifests, 0);
+      return flight;
+    }
+    if (!queue_refused_size(refusal) || (count == 1 && !may_wait) || stop_requested()) {
+      g_propagate_error(error, g_steal_pointer(&refusal));
+      return NULL;
+    }
+    if (count > 1) {
+      count /= 2;
+      continue;
+    }
+    // The last job may have left since the refusal, so an empty queue gets one more try.
+    may_wait = queue_has_own_jobs(executor->site->home);
+    if (may_wait && pause == SOONEST_ASK_MS)
+      progress_say("waiting for %s: your other jobs fill your limit", executor->site->name);
+    wait_for(may_wait ? pause : 0);
+    pause = MIN(pause * 2, RAREST_ASK_MS);
+    count = may_wait ? json_array_size(manifests) : 1;
+  }
 }
 
 // Says whether it has any job. A scout has none.
@@ -100,11 +140,17 @@ static gboolean read_tasks(Flight *flight) {
   return has_jobs;
 }
 
-static void take_over(const char *dir, int lock, gpointer flights) {
-  g_autoptr(Flight) flight = flight_new(dir, lock);
+typedef struct {
+  const Home *home;
+  GPtrArray *flights;
+} Takeover;
+
+static void take_over(const char *dir, int lock, gpointer data) {
+  const Takeover *takeover = data;
+  g_autoptr(Flight) flight = flight_new(takeover->home, dir, lock);
   struct stat info;
   if (read_tasks(flight) && fstat(lock, &info) == 0 && time(NULL) - info.st_mtime < KEPT_SECONDS)
-    g_ptr_array_add(flights, g_steal_pointer(&flight));
+    g_ptr_array_add(takeover->flights, g_steal_pointer(&flight));
   else
     flight_end(flight);
 }
@@ -112,7 +158,7 @@ static void take_over(const char *dir, int lock, gpointer flights) {
 GPtrArray *flight_abandoned(const Home *home) {
   GPtrArray *flights = LIST_OF(flight_free);
   g_autofree char *parent = parent_in(home);
-  scratch_claim_abandoned(parent, take_over, flights);
+  scratch_claim_abandoned(parent, take_over, &(Takeover){home, flights});
   return flights;
 }
 
@@ -156,7 +202,7 @@ char *flight_await(Flight *flight, const Site *site, FlightSink sink, gpointer d
       return describe_loss(flight, site);
     if (now >= next_ask) {
       g_autofree char *waiting = NULL;
-      queued = queue_has(flight->name, &waiting);
+      queued = queue_has(flight->home, flight->name, &waiting);
       next_ask = now + (queued ? CLAMP(now / 4, SOONEST_ASK_MS, RAREST_ASK_MS) : LATE_FILE_MS);
       if (waiting && !list_has(said, waiting)) {
         progress_say("waiting for %s: %s", site->name, waiting);

@@ -6,13 +6,15 @@
 #include "execute/carrier.h"
 
 typedef struct {
+  const Home *home;
   char *dir, *name;
   int lock;
   GHashTable *tasks; // the path of each unanswered one, without its suffix -> its manifest
 } Flight;
 
-// Submits a task for each of the JSON array `manifests`.
-Flight *flight_submit(const Executor *executor, const json_t *manifests, GError **error);
+// Submits a task for as many of the JSON array `manifests` as Slurm's limits allow, and takes those
+// out of the array. If the user's other jobs leave no room, it waits for them.
+Flight *flight_submit(const Executor *executor, json_t *manifests, GError **error);
 
 // Takes over the flights that nobody waits for. Those that are too old to be of use are ended.
 GPtrArray *flight_abandoned(const Home *home);

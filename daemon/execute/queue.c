@@ -15,7 +15,8 @@ static void leave_terminal(G_GNUC_UNUSED gpointer unused) { setsid(); }
 static char *ask(GPtrArray *argv, GError **error) {
   g_autoptr(GPtrArray) env = list_new();
   child_pass_env(
-      env, "HOME PATH LD_LIBRARY_PATH SLURM_CONF SLURM_CONF_SERVER SBATCH_ACCOUNT SBATCH_QOS");
+      env, "HOME PATH LD_LIBRARY_PATH SLURM_CONF SLURM_CONF_SERVER SLURM_CLUSTERS SBATCH_ACCOUNT "
+           "SBATCH_QOS " CHILD_MPS_VARIABLES);
   g_ptr_array_add(argv, NULL);
   g_ptr_array_add(env, NULL);
   g_autofree char *out = NULL;
@@ -32,30 +33,87 @@ static char *ask(GPtrArray *argv, GError **error) {
              : NULL;
 }
 
+static GPtrArray *user_options(const Home *home) {
+  GPtrArray *options = list_new();
+  const char *typed = config_get(home->config, NULL, "slurm-options");
+  g_auto(GStrv) words = NULL;
+  if (typed)
+    g_shell_parse_argv(typed, NULL, &words, NULL); // the configuration has been checked
+  for (char **word = words; word && *word; word++)
+    list_add(options, *word);
+  return options;
+}
+
+// The value that `slurm-options` last gives to the option with one of the space-separated `names`,
+// or NULL. The caller frees it.
+static char *user_option(const Home *home, const char *names) {
+  g_autoptr(GPtrArray) options = user_options(home);
+  g_autoptr(GPtrArray) spellings = list_split(names, " ");
+  const char *value = NULL;
+  for (guint i = 0; i < options->len; i++) {
+    FOR_EACH (char, name, spellings) {
+      if (!g_str_has_prefix(options->pdata[i], name))
+        continue;
+      const char *rest = (char *)options->pdata[i] + strlen(name);
+      if (!*rest && i + 1 < options->len)
+        value = options->pdata[i + 1];
+      else if (!g_str_has_prefix(name, "--"))
+        value = rest;
+      else if (*rest == '=')
+        value = rest + 1;
+    }
+  }
+  return g_strdup(value);
+}
+
+static char *user_clusters(const Home *home) {
+  return user_option(home, "--clusters --cluster -M");
+}
+
+// What `command`, whose words are separated by '|', lists on the clusters that jobs are sent to.
+static char *list_on_clusters(const Home *home, const char *command, GError **error) {
+  g_autoptr(GPtrArray) argv = list_split(command, "|");
+  g_autofree char *clusters = user_clusters(home);
+  if (clusters)
+    list_addf(argv, "--clusters=%s", clusters);
+  char *listing = ask(argv, error);
+  if (listing)
+    text_edit(&listing, "^CLUSTER: .*\\n?", ""); // printed in spite of --noheader
+  return listing;
+}
+
 // The default partition's name ends in a star.
 static gboolean has_gpus(const Site *site) {
-  g_autoptr(GPtrArray) argv = list_split("sinfo|--noheader|--all|--format=%P %G", "|");
-  g_autofree char *listing = ask(argv, NULL);
+  g_autofree char *listing =
+      list_on_clusters(site->home, "sinfo|--noheader|--all|--format=%P %G", NULL);
   g_autoptr(GPtrArray) names = text_capture_all("^(\\S+) (?:.*,)?gpu\\b", listing ? listing : "");
-  g_autofree char *starred = g_strconcat(site->partition, "*", NULL);
-  FOR_EACH (char, name, names)
-    if (*site->partition ? !strcmp(name, site->partition) || !strcmp(name, starred)
-                         : g_str_has_suffix(name, "*"))
+  g_autofree char *typed = user_option(site->home, "--partition -p");
+  g_autoptr(GPtrArray) wanted = list_split(*site->partition ? site->partition : typed, ",");
+  FOR_EACH (char, name, names) {
+    g_autofree char *bare = g_strndup(name, strcspn(name, "*"));
+    if (wanted->len ? list_has(wanted, bare) : g_str_has_suffix(name, "*"))
       return TRUE;
+  }
   return FALSE;
+}
+
+// A share of a GPU counts, and so does "none", by which the user declines one.
+static gboolean user_chose_gpus(const Home *home) {
+  g_autofree char *count =
+      user_option(home, "--gpus -G --gpus-per-node --gpus-per-task --gpus-per-socket");
+  g_autofree char *gres = user_option(home, "--gres");
+  g_autofree char *tres = user_option(home, "--tres-per-task");
+  g_autofree char *resources = g_strjoin(",", gres ? gres : "", tres ? tres : "", NULL);
+  return count || text_matches("(?i)(\\A|,)(gres[/:])?(gpu|mps|shard|none)([:=,]|\\z)", resources);
 }
 
 // Of an option that is given twice, the last counts.
 static GPtrArray *sbatch_for(const Site *site) {
-  GPtrArray *argv = list_split("sbatch", "");
-  const char *typed = config_get(site->home->config, NULL, "slurm-options");
-  g_auto(GStrv) options = NULL;
-  if (typed)
-    g_shell_parse_argv(typed, NULL, &options, NULL); // the configuration has been checked
-  for (char **option = options; option && *option; option++)
-    list_add(argv, *option);
-  if (!text_matches("(^|\\s)(--gres|--gpus|-G)", typed ? typed : "") && has_gpus(site))
-    list_add(argv, "--gres=gpu:1");
+  GPtrArray *argv = user_options(site->home);
+  g_ptr_array_insert(argv, 0, g_strdup("sbatch"));
+  g_autofree char *gres = user_option(site->home, "--gres");
+  if (!user_chose_gpus(site->home) && has_gpus(site))
+    list_addf(argv, "--gres=%s%sgpu:1", gres ? gres : "", gres ? "," : "");
   if (*site->partition)
     list_addf(argv, "--partition=%s", site->partition);
   if (*site->constraint)
@@ -75,9 +133,7 @@ gboolean queue_submit(const Site *site, const char *name, const char *script, gu
   g_autoptr(GPtrArray) argv = sbatch_for(site);
   g_autofree char *dir = g_path_get_dirname(script);
   g_autofree char *nodes = list_join(shunned, ",");
-  const char *typed = config_get(site->home->config, NULL, "slurm-options");
-  g_autofree char *own =
-      text_capture("(?:^|\\s)(?:--exclude[= ]|-x ?)['\"]?([^\\s'\"]+)", typed ? typed : "", 1);
+  g_autofree char *own = user_option(site->home, "--exclude -x");
   if (*nodes)
     list_addf(argv, "--exclude=%s%s%s", nodes, own ? "," : "", own ? own : "");
   list_addf(argv, "--job-name=%s", name);
@@ -98,11 +154,11 @@ gboolean queue_check(const Site *site, GError **error) {
 
 // A controller that does not answer has not lost the job. A task on a dead node is COMPLETING for
 // as long as the node is away.
-gboolean queue_has(const char *name, char **waiting) {
-  g_autoptr(GPtrArray) argv = list_split("squeue|--noheader|--all|--format=%T %r", "|");
-  list_addf(argv, "--name=%s", name);
+gboolean queue_has(const Home *home, const char *name, char **waiting) {
+  g_autofree char *command =
+      g_strconcat("squeue|--noheader|--all|--format=%T %r|--name=", name, NULL);
   g_autoptr(GError) error = NULL;
-  g_autofree char *listing = ask(argv, &error);
+  g_autofree char *listing = list_on_clusters(home, command, &error);
   if (!listing) {
     *waiting = g_strdup(error ? error->message : NULL);
     return TRUE;
@@ -112,8 +168,32 @@ gboolean queue_has(const char *name, char **waiting) {
   return text_matches("^(?!COMPLETING)\\w", listing);
 }
 
-void queue_cancel(const char *name) {
+gboolean queue_refused_size(const GError *error) {
+  return text_matches("(?i)MaxSubmit|GrpSubmit|job submit limit|Invalid job array specification",
+                      error->message);
+}
+
+gboolean queue_has_own_jobs(const Home *home) {
+  g_autofree char *command =
+      g_strdup_printf("squeue|--noheader|--all|--format=%%T|--user=%u", getuid());
+  g_autofree char *listing = list_on_clusters(home, command, NULL);
+  return listing && text_matches("^\\w", listing);
+}
+
+static void cancel_on(const char *cluster, const char *name) {
   g_autoptr(GPtrArray) argv = list_split("scancel", "");
+  if (cluster)
+    list_addf(argv, "--clusters=%s", cluster);
   list_addf(argv, "--name=%s", name);
   g_free(ask(argv, NULL));
+}
+
+// scancel acts on one cluster at a time.
+void queue_cancel(const Home *home, const char *name) {
+  g_autofree char *typed = user_clusters(home);
+  g_autoptr(GPtrArray) clusters = list_split(typed, ",");
+  FOR_EACH (char, cluster, clusters)
+    cancel_on(cluster, name);
+  if (!clusters->len)
+    cancel_on(NULL, name);
 }

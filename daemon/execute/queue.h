@@ -10,9 +10,15 @@ gboolean queue_submit(const Site *site, const char *name, const char *script, gu
 
 // Whether any task may still run. `*waiting`, for the caller to free, is why none does yet, or
 // NULL.
-gboolean queue_has(const char *name, char **waiting);
+gboolean queue_has(const Home *home, const char *name, char **waiting);
 
-void queue_cancel(const char *name);
+// Whether a submission was refused for a limit on the jobs of a user, or on the tasks of an array.
+gboolean queue_refused_size(const GError *error);
+
+// Whether our user has any job in the queue, ours or not.
+gboolean queue_has_own_jobs(const Home *home);
+
+void queue_cancel(const Home *home, const char *name);
 
 // Whether Slurm knows the site, and has a node for it.
 gboolean queue_check(const Site *site, GError **error);

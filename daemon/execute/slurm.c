@@ -145,6 +145,18 @@ static json_t *split(const Watch *watch, json_t *wanted) {
   return tasks;
 }
 
+// Empties `flights`. `*problem` becomes what happened to a task that did not answer, if any.
+static void await_all(GPtrArray *flights, Watch *watch, char **problem) {
+  const Site *site = watch->executor->site;
+  FOR_EACH (Flight, flight, flights) {
+    g_autofree char *loss = flight_await(flight, site, hear_task, watch);
+    land(flight, site->home);
+    if (loss)
+      trial_set_text(problem, loss);
+  }
+  g_ptr_array_set_size(flights, 0);
+}
+
 static char *fly(Executor *executor, const Delivery *delivery) {
   g_autoptr(json_t) places = json_object();
   FOR_JSON(job, delivery->manifest, "jobs") {
@@ -162,17 +174,16 @@ static char *fly(Executor *executor, const Delivery *delivery) {
     progress_say("taking over %zu cells in flight on %s",
                  json_object_size(places) - json_object_size(wanted), executor->site->name);
   g_autoptr(json_t) tasks = split(&watch, wanted);
+  char *problem = NULL;
   g_autoptr(GError) error = NULL;
-  Flight *fresh = json_array_size(tasks) ? flight_submit(executor, tasks, &error) : NULL;
-  if (fresh)
-    g_ptr_array_add(flights, fresh);
-  char *problem = error ? g_strdup(error->message) : NULL;
-  FOR_EACH (Flight, flight, flights) {
-    g_autofree char *loss = flight_await(flight, executor->site, hear_task, &watch);
-    land(flight, executor->site->home);
-    if (loss)
-      trial_set_text(&problem, loss);
-  }
+  do { // where the tasks do not all fit in the queue, the rest follow when these have ended
+    Flight *fresh = json_array_size(tasks) ? flight_submit(executor, tasks, &error) : NULL;
+    if (fresh)
+      g_ptr_array_add(flights, fresh);
+    if (error)
+      trial_set_text(&problem, error->message);
+    await_all(flights, &watch, &problem);
+  } while (json_array_size(tasks) && !error && !stop_requested());
   if (problem)
     progress_say("cubisect: %s", problem);
   return problem;
