@@ -110,6 +110,18 @@ def test_systemd_accepts_the_unit(deb, tmp_path):
     assert done.returncode == 0 and b"cubisect" not in done.stderr, done.stderr
 
 
+def test_the_unit_makes_every_device_file_and_reaches_mps(tmp_path):
+    unit = (ROOT / "deploy/debian/cubisect.service").read_text()
+    for bus, minor in (("0000:18:00.0", 0), ("0000:2a:00.0", 3)):
+        (tmp_path / bus).mkdir()
+        (tmp_path / bus / "information").write_text(f"Model: \t H100\nDevice Minor: \t {minor}\n")
+    script = "\n".join(re.findall(r"^ExecStartPre=-\+(.*)", unit, re.M))
+    script = script.replace("/usr/bin/nvidia-modprobe", "/bin/echo")
+    calls = output("sh", "-c", script.replace("/proc/driver/nvidia/gpus", str(tmp_path)))
+    assert calls.splitlines() == ["-c 255", "-c 0", "-c 3", "-u -c 0"]
+    assert "\nBindPaths=-/tmp/nvidia-mps\n" in unit
+
+
 @on_debian
 def test_the_tarball_runs_the_main_job_and_serves_it_on_its_own_libraries(lab, toolkits, tarball):
     check_main_job(lab, toolkits, tarball)
