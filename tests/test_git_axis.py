@@ -392,3 +392,22 @@ def test_commits_that_touch_what_is_read_are_tried_first(lab, toolkits, include)
     done = lab.json("bisect", "a", "--axis=lib", "-j1", "--good", commits[0], "--bad", commits[-1])
     assert answer(done["verdicts"][0]) == ("regressed", commits[18], commits[19], None)
     assert done["installs"] <= 5 or include == "link.h"
+
+
+def test_a_build_may_depend_on_where_it_lies(lab, repo):
+    commit = repo.commit()
+    use(lab, repo.path, "build = pwd -P > where")
+    lab.script('test -f "$(cat "$CUBISECT_LIB_PREFIX/where")/where"')
+    assert fetched(lab, "main") == [commit] and lab.outcomes() == ["pass"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a repository to another user")
+def test_another_users_repository_is_refused_with_the_mend(lab, repo):
+    commit = repo.commit()
+    subprocess.run(["chown", "-R", "nobody", repo.path], check=True)
+    lab.env["HOME"] = str(lab.root)
+    use(lab, repo.path)
+    message = lab.refusal("fetch", "lib", "main")
+    assert "owned by another user" in message
+    subprocess.run(message.split("`")[1], shell=True, env=lab.env, check=True)
+    assert fetched(lab, "main") == [commit]

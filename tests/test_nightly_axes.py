@@ -14,12 +14,14 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import pytest
+from conda_clients import conda_client  # noqa: F401
 from conftest import HAS_CONDA
 from harness import ROOT, answer
 from mirror import archive, entry
 from test_git_axis import Repo
 
 needs_conda = pytest.mark.skipif(not HAS_CONDA, reason="needs a conda client")
+PREFIX = "/opt/anaconda1anaconda2anaconda3"  # conda's placeholder
 
 
 def zipped(members):
@@ -27,6 +29,7 @@ def zipped(members):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as file:
         for name, content in members.items():
             file.writestr(name, content)
+            file.getinfo(name).external_attr = (0o100755 if "/bin/" in name else 0o100644) << 16
     return packed.getvalue()
 
 
@@ -44,7 +47,7 @@ class Site(ThreadingHTTPServer):
 
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), partial(Handler, directory=root))
-        self.root, self.faults = root, {}
+        self.root, self.faults, self.records = root, {}, {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -79,6 +82,26 @@ class Site(ThreadingHTTPServer):
         self.put(f"{index}/{name}/{file}", zipped(members))
         anchor = f'<a href="{quote(file)}" {link}>{file}</a>\n'
         self.put(f"{index}/{name}/index.html", anchor.encode())
+
+    def conda_package(self, name, version, files=None, depends=()):
+        """Publishes a package in the channel that this site is. PREFIX in a file is its prefix."""
+        record = {"name": name, "version": version, "build": "0", "build_number": 0}
+        record |= {"depends": list(depends), "subdir": "noarch"}
+        files = files or {f"share/{name}": version}
+        relocated = [path for path, text in files.items() if PREFIX in text]
+        members = files | {
+            "info/index.json": json.dumps(record),
+            "info/files": "\n".join(files),
+            "info/has_prefix": "".join(f"{PREFIX} text {path}\n" for path in relocated),
+        }
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:bz2") as tar:
+            for path, text in members.items():
+                tar.addfile(entry(path, size=len(text), mode=0o755), io.BytesIO(text.encode()))
+        file, content = f"{name}-{version}-0.tar.bz2", packed.getvalue()
+        self.put(f"noarch/{file}", content)
+        self.records[file] = record | {"size": len(content), "sha256": sha256(content).hexdigest()}
+        (self.root / "noarch/repodata.json").write_text(json.dumps({"packages": self.records}))
 
 
 @pytest.fixture
@@ -220,24 +243,10 @@ def test_real_headers_from_conda(lab, toolkits):
     assert swept(lab) == {"2.5.0": "pass", "3.2.0": "fail"}
 
 
-@needs_conda
-def test_conda_holds_the_with_packages(lab, site):
-    records = {}
-
+def test_conda_holds_the_with_packages(lab, site, conda_client):  # noqa: F811
     def publish(name, version):
-        record = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": []}
-        path = f"targets/any/include/{name}.h"
-        members = {"info/index.json": json.dumps(record), "info/files": path, path: version}
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w:bz2") as tar:
-            for member, text in members.items():
-                tar.addfile(entry(member, size=len(text)), io.BytesIO(text.encode()))
-        file = f"{name}-{version}-0.tar.bz2"
-        content = packed.getvalue()
-        site.put(f"noarch/{file}", content)
-        records[file] = record | {"size": len(content), "sha256": sha256(content).hexdigest()}
-        (site.root / "noarch/repodata.json").write_text(json.dumps({"packages": records}))
-        lab.env["CONDA_PKGS_DIRS"] = str(lab.root / f"packages-{len(records)}")  # nothing stale
+        site.conda_package(name, version, {f"targets/any/include/{name}.h": version})
+        lab.env["CONDA_PKGS_DIRS"] = str(lab.root / f"packages-{name}-{version}")  # nothing stale
 
     for name, version in (("lib", "0.20260101"), ("lib", "0.20260103"), ("friend", "1")):
         publish(name, version)
@@ -250,6 +259,28 @@ def test_conda_holds_the_with_packages(lab, site):
     )
     (verdict,) = lab.json("bisect", "s")["verdicts"]
     assert (verdict["first_bad"], verdict["untested"]) == ("0.20260103", ["0.20260102"])
+
+
+def test_a_conda_environment_runs_its_entry_scripts(lab, site, conda_client):  # noqa: F811
+    lab.env["CONDA_PKGS_DIRS"] = str(lab.root / "packages")
+    site.conda_package("interpreter", "1", {"bin/interpreter": '#!/bin/sh\nexec /bin/sh "$@"\n'})
+    for version in ("1", "2"):
+        script = f"#!{PREFIX}/bin/interpreter\ntest -d {PREFIX}/bin && test {version} = 1\n"
+        site.conda_package("lib", version, {"bin/lib-test": script}, ["interpreter"])
+    set_axis(lab, "conda", channel=site.url)
+    lab.script("lib-test")
+    lab.run("fetch", "lib", "all")
+    assert swept(lab) == {"1": "pass", "2": "fail"}
+
+
+def test_the_programs_of_the_with_packages_are_on_the_path(lab, site):
+    site.wheel("toy-lang", "1")
+    entry_points = {"runner-1.dist-info/entry_points.txt": "[console_scripts]\ntoy-run=runner:go\n"}
+    site.wheel("runner", "1", "def go():\n    import toy", more=entry_points)
+    pip_axis(lab, site, with_="runner")
+    lab.script("toy-run")
+    lab.run("fetch", "lib")
+    assert swept(lab) == {"1": "pass"}
 
 
 READS_VALUE = (

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import ROOT, wait_until
 from mirror import PLATFORM, Mirror, archive, entry
+from test_driver_axis import FAKE, JIT
 
 MANIFESTS = Path(os.environ.get("CUBISECT_TEST_MANIFESTS", ROOT.parent / "shared" / "redist"))
 HEADERS = "#include <cuda_fp16.h>\n#include <cuda/std/limits>\n#include <crt/host_defines.h>\n"
@@ -354,6 +355,76 @@ def test_releases_that_share_a_compiler_are_one_candidate(lab, mirror):
     assert mirror.archives_asked() == sorted(map(path_of, release.values()))
 
 
+def test_manifests_in_the_old_format_are_passed_over(lab, mirror):
+    old = {"fabricmanager": {"450.1": {PLATFORM: "fabricmanager/a.tar.gz"}}}
+    for label in ("11.0.3", "11.4.1"):
+        mirror.files[f"redistrib_{label}.json"] = json.dumps(old).encode()
+    lone_nvrtc(mirror)
+    assert NO_COMPILER in failure(lab)
+
+
+def test_a_new_release_is_fetched_by_its_label(lab, mirror):
+    names = ("cuda_nvcc", "cuda_cudart", "cccl", "cuda_crt", "libnvvm")
+    contents = {name: stand_in(name) for name in names}
+    release = mirror.release("13.90.0", "13.90.41", **contents)
+    mirror.release("13.90.1", "13.90.86", **contents)
+    assert "nvcc 13.90.41 was not installed" in failure(lab, "nvcc", "13.90.0")
+    assert mirror.archives_asked() == sorted(map(path_of, release.values()))
+
+
+def whole_driver(version):
+    libraries = {f"libcuda.so.{version}": FAKE, f"{JIT}.{version}": b"jit", "libEGL.so.1": b"x"}
+    return archive({f"lib/{name}": file for name, file in libraries.items()} | {"bin/smi": b"x"})
+
+
+def test_a_compatibility_set_is_taken_from_the_whole_driver(lab, mirror):
+    lab.fake_gpu("570.1.0")
+    mirror.release("12.9.1", "575.57.08", nvidia_driver=whole_driver("575.57.08"))
+    compat = {"compat/libcuda.so.590.48.01": FAKE, f"compat/{JIT}.590.48.01": b"jit"}
+    both = mirror.release("13.1.1", "590.48.01", cuda_compat=archive(compat), nvidia_driver=b"big")
+    older, newer = lab.json("fetch", "driver", "575..595", "--from", "nvidia")["driver"]
+    assert sorted(pick(Path(older["prefix"]), "*/*")) == [
+        "compat/libcuda.so.575.57.08",
+        f"compat/{JIT}.575.57.08",
+    ]
+    assert path_of(both["nvidia_driver"]) not in mirror.archives_asked()
+    lab.write("s.sh", "# probe.uses: driver\ntrue")
+    ran = {cell["versions"]["driver"] for cell in lab.cells() if cell["outcome"] == "pass"}
+    assert ran == {"570.1.0", older["version"], newer["version"]}
+
+
+def test_drivers_after_cuda_13_3_have_a_directory_of_their_own(lab, mirror):
+    mirror.release("620.70.06", "620.70.06", nvidia_driver=whole_driver("620.70.06"))
+    drivers = {f"nvidia-driver/redist/{name}": file for name, file in mirror.files.items()}
+    drivers["nvidia-driver/redist/"] = mirror.listing()
+    mirror.files = {}
+    mirror.release("13.0.2", "580.95.05", nvidia_driver=whole_driver("580.95.05"))
+    cuda = {f"cuda/redist/{name}": file for name, file in mirror.files.items()}
+    mirror.files = cuda | {"cuda/redist/": mirror.listing()}
+    point(lab, f"{mirror.url}/cuda/redist")
+    done = lab.run("fetch", "driver", "--from", "nvidia")
+    assert "580.95.05" in done.stdout and "up to 13.3" in done.stderr
+    mirror.files |= drivers
+    assert "620.70.06" in lab.run("fetch", "driver", "--from", "nvidia").stdout
+    lab.configure(f"[axis driver]\nsource = nvidia\nmirror = {mirror.url}/elsewhere")
+    assert "status 404" in lab.refusal("fetch", "driver")
+
+
+@pytest.mark.parametrize(
+    ("label", "wanted"), [("12.9.1", "linux-aarch64"), ("13.0.0", "linux-sbsa")]
+)
+def test_jetson_has_its_own_archives_through_cuda_12(lab, mirror, label, wanted):
+    component = mirror.component("cuda_nvdisasm", "12.9.88", stand_in("a"))
+    for name in ("linux-aarch64", "linux-sbsa"):
+        component[name] = component[PLATFORM] | {"relative_path": f"{name}/a.tar.xz"}
+    mirror.publish(label, {"cuda_nvdisasm": component})
+    lab.configure("platform = linux-aarch64")
+    failure(lab, "nvdisasm")
+    assert mirror.archives_asked() == [f"{wanted}/a.tar.xz"]
+    lab.configure("platform = linux-arch64")
+    assert "did you mean 'linux-aarch64'" in failure(lab, "nvdisasm")
+
+
 @pytest.fixture
 def real_manifests():
     paths = sorted(MANIFESTS.glob("redistrib_*.json"))
@@ -384,3 +455,10 @@ def test_every_real_manifest_resolves(lab, mirror, real_manifests, compiler):
     shutil.rmtree(lab.home / "cache/manifests")
     offered = [each["version"] for each in lab.json("fetch", compiler, status=2)[compiler]]
     assert offered == sorted(versions, key=lambda version: list(map(int, version.split("."))))
+
+
+def test_the_real_manifests_have_drivers_575_and_580(lab, mirror, real_manifests):
+    mirror.files = real_manifests
+    tried = lab.json("fetch", "driver", "575..595", "--from", "nvidia", status=2)["driver"]
+    assert {"575.57.08", "580.95.05"} <= {each["version"] for each in tried}
+    assert all("status 404" in each["error"] for each in tried)
