@@ -6,6 +6,7 @@
 //   count           how many GPUs there are, of which CUDA_VISIBLE_DEVICES picks unless it is empty
 //   contextN        as `context`, for one GPU
 //   exclusive       if not 0, a GPU takes one context at a time
+//   busy            if not 0, someone else is using the GPU, and every launch waits for its turn
 // Each new context adds its process and GPU to the file `contexts`. A kernel is slow while its GPU
 // has another context.
 #include <dlfcn.h>
@@ -20,7 +21,7 @@
 
 static const char *image;
 static size_t image_size;
-static int sticky, launches, presence;
+static int sticky, launches, presence, busy;
 
 static FILE *open_beside(const char *name, const char *mode) {
   Dl_info self;
@@ -99,6 +100,7 @@ int cuCtxCreate_v2(void **context, unsigned flags __attribute__((unused)), int d
   FILE *log = open_beside("contexts", "a");
   fprintf(log, "%d %d\n", getpid(), device);
   fclose(log);
+  busy = code_from("busy");
   presence = fileno(*context = open_beside(numbered("presence", device), "a+"));
   if (fcntl(presence, F_SETLK,
             &(struct flock){.l_type = code_from("exclusive") ? F_WRLCK : F_RDLCK}))
@@ -147,6 +149,10 @@ int cuFuncSetAttribute(void) { return 0; }
 int cuLaunchKernel(void *function __attribute__((unused)), unsigned grid_x, unsigned grid_y,
                    unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
                    unsigned shared, void *stream __attribute__((unused)), unsigned ***params) {
+  if (busy)
+    usleep(2000);
+  if (!params)
+    return 0;
   unsigned *out = *params[0], *in = *params[1];
   if (block_x * block_y * block_z > 1024)
     return 1;

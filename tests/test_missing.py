@@ -68,6 +68,7 @@ def test_what_a_script_cannot_find(lab):
         "cublas": (says(loader.format("libcublas.so.13"), 127), "skip"),
         "glibc": (says("./a: /lib/libc.so.6: version `GLIBC_2.99' not found"), "skip"),
         "gcc": (says("host_config.h:143:2: error: #error -- unsupported GNU version!"), "skip"),
+        "ran-anyway": (says("ModuleNotFoundError: extra\nCUDA error 700"), "cuda-error"),
         "sought": ("# probe.symptom: No module\npython3 -c 'import no_such_package'", "exit"),
     }
     lab.axis([1])

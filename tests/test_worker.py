@@ -63,6 +63,32 @@ def test_trouble_costs_only_its_cell(nvrtc, head, marker, wanted):
     assert nvrtc.outcomes("--at", "toolkit=12.2") == [wanted, "pass"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "on_an_idle_gpu"),
+    [
+        ("a.cu", "// probe.timeout: 1.5\n" + marked("fake_hang"), "timeout"),
+        ("a.cu", "// probe.limit: kernel-ms<=2\n" + marked("fake_slow"), "limit"),
+        ("a.sh", "# probe.uses: driver\n# probe.timeout: 0.3\nwhile :; do :; done", "timeout"),
+    ],
+    ids=["kernel", "kernel-ms", "script"],
+)
+def test_being_slow_on_a_gpu_that_others_use_is_an_error(lab, toolkits, name, text, on_an_idle_gpu):
+    lab.use(*toolkits.get("nvrtc", "12.2.140"))
+    lab.write(name, text)
+    lab.fake_gpu(busy=1)
+    (cell,) = lab.cells()
+    assert cell["outcome"] == "error" and "other work is using the GPU" in cell["reason"]
+    lab.fake_gpu(busy=0)
+    assert lab.outcomes() == [on_an_idle_gpu]
+
+
+def test_a_gpu_that_others_use_excuses_nothing_else(nvrtc):
+    nvrtc.fake_gpu(busy=1)
+    nvrtc.write("a.cu", marked("fake_wrong"))
+    nvrtc.write("b.cu", KERNEL + " {}")
+    assert nvrtc.outcomes("--at", "toolkit=12.2") == ["wrong-result", "pass"]
+
+
 def test_the_launch_shape_reaches_the_driver(nvrtc):
     nvrtc.fake_gpu()
     nvrtc.write(

@@ -8,6 +8,7 @@
 #include "worker/hosts.h"
 #include "worker/kernel.h"
 #include "worker/program.h"
+#include "worker/shared_gpu.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -65,6 +66,8 @@ static Trial *refusal(const Machine *machine, const json_t *job) {
   if (json_get_flag(job, "gpu") && machine->state != GPU_READY)
     trial_set_aside(trial, machine->state == GPU_FAULTY ? OUTCOME_ERROR : OUTCOME_SKIP,
                     "the GPU cannot be used: %s", machine->problem);
+  else if (json_get_flag(job, "try_without_gpu") && json_get_length(job, "requires"))
+    trial_skip_no_gpu(trial); // they are all about the GPU or its driver
   else
     check_requirements(trial, machine, job);
   check_needs(trial, job);
@@ -76,6 +79,7 @@ static Trial *try_once(Runner *runner, const json_t *job, gboolean alone, gboole
   if (!trial)
     trial =
         is_kernel(job) ? kernel_try(runner, job, alone, retry) : program_try(runner, job, retry);
+  shared_gpu_check(runner, job, trial, retry);
   if (runner->machine->state == GPU_READY)
     json_array_append_new(trial->loaded, json_text(runner->machine->driver_file));
   if (runner->devices && json_get_flag(job, "gpu")) {

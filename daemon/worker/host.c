@@ -8,6 +8,11 @@
 #include <string.h>
 
 enum { WORDS = 4096, ATTRIBUTE_DYNAMIC_SHARED = 8, TIMED_LAUNCHES = 5, MARGIN = 1 << 21 };
+enum { EMPTY_LAUNCHES = 60, SHORTEST_PAUSE_US = 1000, LONGEST_PAUSE_US = 5000 };
+
+// So old that every driver compiles it for every GPU.
+static const char empty_kernel[] =
+    ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry probe_empty() { ret; }\n";
 
 typedef struct {
   int device;
@@ -83,8 +88,28 @@ static json_t *run_kernel(Host *host, void *module, const json_t *job) {
                    (json_int_t)out[1], (json_int_t)out[2], "ms", (double)best);
 }
 
+// The pauses give the GPU to anyone else who wants it. They vary, so as not to keep step with its
+// turns.
+static json_t *time_empty_kernels(void) {
+  void *module = NULL, *function = NULL;
+  json_t *times = json_array();
+  int code = CUDA(load_module, &module, empty_kernel);
+  code = code ? code : CUDA(function, &function, module, "probe_empty");
+  for (int i = 0; i < EMPTY_LAUNCHES && !code; i++) {
+    g_usleep((gulong)g_random_int_range(SHORTEST_PAUSE_US, LONGEST_PAUSE_US));
+    const gint64 start = g_get_monotonic_time();
+    code = CUDA(launch, function, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+    code = code ? code : CUDA(synchronize, );
+    if (!code)
+      json_array_append_new(times, json_integer(g_get_monotonic_time() - start));
+  }
+  return json_pack("{ss si so}", "step", "time", "code", code, "us", times);
+}
+
 static json_t *answer(Host *host, const json_t *request) {
   const json_t *job = json_object_get(request, "job");
+  if (json_get_flag(request, "time_empty_kernels"))
+    return time_empty_kernels();
   if (!job)
     return json_pack("{ss si}", "step", "open", "code",
                      host->in ? CUDA(synchronize, ) : open_context(host));

@@ -5,6 +5,7 @@
 //   {}                            creates the context, or checks that it still works (step "open")
 //   {"file": PATH, "job": JOB}    loads a module (step "load") and, for a kernel job, finds (step
 //                                 "find") and runs (step "run") it; adds "out" and "ms"
+//   {"time_empty_kernels": true}  launches some (step "time"); adds "us", the time that each took
 #pragma once
 
 int host_main(char **args);

@@ -10,6 +10,7 @@
 #include "model/ending.h"
 #include "model/job.h"
 #include "model/quotes.h"
+#include "worker/driver_watch.h"
 #include "worker/sanitizer.h"
 #include "worker/symptom.h"
 
@@ -19,6 +20,10 @@
 
 enum { EXIT_SKIP = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
 enum { LARGEST_SCRIPT = 1 << 20 };
+
+// From a child that the loader's log does not show: a static one, or one that is not installed.
+static const char misses_gpu[] = "no CUDA-capable device is detected|CUDA driver version is "
+                                 "insufficient|nvidia-smi: (command )?not found";
 
 static gboolean is_script(const json_t *job) {
   return !strcmp(json_get_text(job, "type"), JOB_SCRIPT);
@@ -132,9 +137,10 @@ static void judge(Trial *trial, const json_t *job, const ChildResult *result, gb
   if (status == EXIT_SKIP)
     trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
   symptom_judge_output(trial, job, result->output, retry);
-  // The dynamic loader exits with 127 too, so its messages are looked for first.
+  // A CUDA error shows that it got as far as running, whatever else it could not find. The dynamic
+  // loader exits with 127 too, so its messages are looked for first.
   const gboolean explained =
-      exited_badly && trial->outcome == OUTCOME_FAIL && check_absence(trial, job, result->output);
+      trial->kind == KIND_EXIT && check_absence(trial, job, result->output);
   if (!explained && (status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
 }
@@ -148,34 +154,50 @@ static void see_through_shell(ChildResult *result) {
   }
 }
 
+// `loader_logs` is an empty directory if the program is being tried without a GPU, else NULL.
+static void run_in(Trial *trial, const Runner *runner, const json_t *job, const GPtrArray *argv,
+                   const char *dir, const char *loader_logs, gboolean retry) {
+  g_autoptr(GPtrArray) env = environment(runner, job, dir);
+  DriverWatch *watch = loader_logs ? driver_watch_start(env, loader_logs) : NULL;
+  g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = argv,
+                                                         .env = env,
+                                                         .dir = dir,
+                                                         .work = dir,
+                                                         .seconds = json_get_number(job, "seconds"),
+                                                         .memory = runner_memory()});
+  if (is_script(job))
+    see_through_shell(result);
+  g_autofree char *printed = result->output;
+  const gboolean xtrace = strstr(printed, "+ ") && traces_commands(runner, job);
+  result->output = quotes_remove(printed, xtrace);
+  const gboolean ran = result->end != CHILD_LOST && result->end != CHILD_NOT_STARTED;
+  const gboolean needs_gpu =
+      watch && (!driver_watch_finish(watch, argv->pdata[0]) || text_matches(misses_gpu, printed));
+  if (needs_gpu && ran)
+    trial_skip_no_gpu(trial);
+  else
+    judge(trial, job, result, retry);
+  trial_set_log(trial, printed);
+  json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
+}
+
 static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv, gboolean retry) {
   Trial *trial = trial_new(STAGE_RUN);
   g_autofree char *command = list_quote(argv);
   trial_set_text(&trial->command, command);
   g_autoptr(GError) error = NULL;
   g_autofree char *dir = scratch_subdir(runner->scratch, &error);
-  if (dir && place_files(runner, job, dir, &error)) {
-    g_autoptr(GPtrArray) env = environment(runner, job, dir);
-    g_autoptr(ChildResult) result =
-        child_run(&(ChildSpec){.argv = argv,
-                               .env = env,
-                               .dir = dir,
-                               .work = dir,
-                               .seconds = json_get_number(job, "seconds"),
-                               .memory = runner_memory()});
-    if (is_script(job))
-      see_through_shell(result);
-    g_autofree char *printed = result->output;
-    const gboolean xtrace = strstr(printed, "+ ") && traces_commands(runner, job);
-    result->output = quotes_remove(printed, xtrace);
-    judge(trial, job, result, retry);
-    trial_set_log(trial, printed);
-    json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
-  } else {
+  g_autofree char *loader_logs = NULL;
+  if (dir && json_get_flag(job, "try_without_gpu"))
+    loader_logs = scratch_subdir(runner->scratch, &error);
+  if (!error && place_files(runner, job, dir, &error))
+    run_in(trial, runner, job, argv, dir, loader_logs, retry);
+  else
     trial_set_aside(trial, OUTCOME_ERROR, "%s", error->message);
-  }
   if (dir)
     files_remove(dir);
+  if (loader_logs)
+    files_remove(loader_logs);
   return trial;
 }
 
@@ -216,7 +238,8 @@ Trial *program_try(Runner *runner, const json_t *job, gboolean retry) {
     return run_sanitized(runner, job, retry);
   g_autoptr(GPtrArray) argv = json_get_list(job, "argv");
   Trial *trial = run(runner, job, argv, retry);
-  if (outcome_is_evidence(trial->outcome))
+  // The control launches a kernel, so it says nothing about a program that did without the GPU.
+  if (outcome_is_evidence(trial->outcome) && !json_get_flag(job, "try_without_gpu"))
     check_control(runner, job, trial, retry);
   return trial;
 }
