@@ -7,6 +7,8 @@ import pytest
 CERTAIN = {
     "CUDA error 700": "cuda-error",
     "cuda error code: 719 after step 3": "cuda-error",
+    "CUDA error at a.cu:12: 719": "cuda-error",
+    "cudaMemcpy H2D: invalid argument": "cuda-error",
     "CUDA error: invalid argument": "cuda-error",
     "cudaMemcpy(to, from, n) failed: invalid argument": "cuda-error",
     "GPUassert: invalid configuration argument a.cu 12": "cuda-error",
@@ -24,6 +26,11 @@ CERTAIN = {
 }
 DOUBTFUL = [
     "scan FAILED",
+    "Error at index 5",
+    "expected 5, got 4",
+    "got -nan",
+    "cudaDeviceSynchronize returned 700",
+    "[ OK ] step 1, CUDA error 700",
     "\033[31mFAILED\033[0m",
     "test 0 failed",
     "9 passed, 3 failed",
@@ -56,6 +63,10 @@ HARMLESS = [
     "100% tests passed, 0 tests failed out of 9",
     "Passed: 4 Failed: 0 Skipped: 1",
     "no errors",
+    "expected 5, got 5",
+    "mismatches = 0 / 1024",
+    "nan check: ok",
+    "cudaGetDeviceProperties: name = H100, config file not found",
     "No mismatches found",
     "finished without any failures",
     "max error = 1e-7",

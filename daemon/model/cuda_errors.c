@@ -4,7 +4,7 @@
 
 // "CUDA error 700" or "cuda error code: 700", but not the size of a numerical error.
 #define BY_NUMBER                                                                                  \
-  "(?i:cuda[ _]?(?:runtime |driver )?err(?:or)?(?: code| number)?)[ "                              \
+  "(?i:cuda[ _]?(?:runtime |driver )?err(?:or)?(?: at \\S+:\\d+)?(?: code| number)?)[ "            \
   ":=#(]+([1-9]\\d{0,2})(?!\\.\\d)"
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "worker/failure_words.h"
 
 #include "base/list.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "model/cuda_errors.h"
 
@@ -23,13 +24,16 @@ typedef enum { HARMLESS, DOUBTFUL, CERTAIN } Certainty;
 
 #define COUNTED "(?:fail(?:ed|ures?|s|ing)?|err(?:or)?s?|mismatch(?:es|ed)?|wrong|incorrect|nans?)"
 
-#define DOUBTFUL_FAILURE                                                                           \
-  "\\bERROR\\b|\\b[A-Z]\\w*(?:Error|Exception)(?::|$)|Traceback \\(most recent|^not ok\\b|"        \
-  "(?i:\\b(?:fail(?:ed|ures?|s)?|mismatch(?:es|ed)?|wrong|incorrect|nans?|corrupt(?:ed|ion)?|"     \
-  "fatal|aborted|segmentation fault|core dumped|illegal instruction|bus error|"                    \
-  "(?:results?|values?|outputs?|files .*) differs?|not (?:match|equal|close|pass|correct)(?:ed)?)" \
-  "\\b|\\berror ?[:!]|\\b[1-9]\\d* errors?\\b|[=:] *-?inf\\b(?! *\\w)|"                            \
-  "\\b(?:pass(?:ed)?|match(?:es)?|correct|ok|success|allclose) ?[:=?] *(?:false|no)\\b|"           \
+#define DOUBTFUL_FAILURE                                                                             \
+  "\\b(?:ERROR|BUG)\\b|\\b[A-Z]\\w*(?:Error|Exception)(?::|$)|Traceback \\(most recent|[❌✗✘]|" \
+  "\\bcu(?:da)?[A-Z]\\w+(?:\\(\\))? returned -?[1-9]|"                                               \
+  "(?i:\\b(?:fail(?:ed|ures?|s)?|mismatch(?:es|ed)?|wrong|incorrect|nans?|corrupt(?:ed|ion)?|"       \
+  "fatal|aborted|segmentation fault|core dumped|illegal instruction|bus error|"                      \
+  "(?:results?|values?|outputs?|files \\S+ and \\S+) differs?|errors? (?:at|in|while|occurred)|"     \
+  "not (?:match|equal|close|pass|correct|ok)(?:ed)?)\\b|"                                            \
+  "\\berror ?[:!]|\\b[1-9]\\d* errors?\\b|[=:] *-?inf\\b(?! *\\w)|"                                  \
+  "\\bexpected:? (-?\\d+),? (?:but )?got:? (?!\\g{-1}\\b)-?\\d|"                                     \
+  "\\b(?:pass(?:ed)?|match(?:es)?|correct|ok|success|allclose) ?[:=?] *(?:false|no)\\b|"             \
   "(?<![a-z])" COUNTED "(?:[ _](?:code|count))?[ :=#]+-?[1-9])"
 
 // "0 failed" and "errors: 0", but neither "test 0 failed" nor "mismatch: 0 != 1".
@@ -38,7 +42,7 @@ typedef enum { HARMLESS, DOUBTFUL, CERTAIN } Certainty;
   "(?=(?:(?:/| of | out of )\\d+)?%? (?:\\w+ )?" COUNTED "\\b)"
 #define ZERO_AFTER                                                                                 \
   "(?i)" COUNTED "(?:[ _]\\w+)?[ :=]+\\K0(?!, *(?:expected|want|got))"                             \
-  "(?=\\.? *$|[,;)\\]|/%]| +[(|]| +\\w+ ?[:=]| +(?:of|out of|passed|skipped|total)\\b)"
+  "(?=\\.? *$|[,;)\\]|/%]| +[(|/]| +\\w+ ?[:=]| +(?:of|out of|passed|skipped|total)\\b)"
 
 // These are taken out of a line, in this order, once its counts of 0 read "zero".
 static const char *const denials[] = {
@@ -55,14 +59,14 @@ static const char *const denials[] = {
     "(?i)\\bexpected (?:to fail|failures?)|\\bfail(?:ed|s) as expected",
     "(?i)\\b(?:failed to|error:) .*\\b(?:using defaults?|falling back|ignored|ignoring)\\b",
     // Options, paths and file names.
-    "(?<!\\S)--?[A-Za-z][\\w=-]*|[\\w.-]*/[\\w./-]*[A-Za-z][\\w./-]*|[\\w-]+\\.[a-z]{1,4}\\b",
+    "(?<!\\S)-[-Wf][\\w=-]+|[\\w.-]*/[\\w./-]*[A-Za-z][\\w./-]*|[\\w-]+\\.[a-z]{1,4}\\b",
 };
 
 // A test runner's line about a test that has not failed, whatever the test is called.
 static const char test_is_fine[] =
     "^\\W*\\[ *(?:OK|RUN|PASS|PASSED|SKIP|SKIPPED) *\\]|^\\W*(?:ok|OK|PASS|PASSED)\\b[: ]|"
     "\\.\\.\\.? *(?:ok|OK|[Pp]assed)\\b|\\b(?:PASSED|SKIPPED|XFAIL)\\b[ \\[\\]\\d%]*$|"
-    "^ *Start +\\d+: ";
+    "^ *Start +\\d+: |^[^,;:]*(?::|\\.\\.\\.) *(?i:ok|none|passed)\\W*$";
 static const char some_test_failed[] =
     "\\bFAIL(?:ED)?\\b|(?i:[1-9]\\d* " COUNTED "\\b|" COUNTED " ?[:=] *[1-9])";
 static const char is_warning[] = ":\\d+: (?:\\w+Warning|warning|note):|\\(\\d+\\): warning\\b";
@@ -70,17 +74,29 @@ static const char is_expected[] =
     "(?i)\\bas expected|\\(expected\\)|\\b(?:correctly|intentional|deliberate|ignor(?:ed|ing))|"
     "\\bexpect(?:ed|ing|s)\\b\\W*(?:error|failure|cuda_?error|cuda error|\\w+_STATUS_(?!SUCCESS))|"
     "\\W(?:ok|pass|passed)\\W*$";
-// What makes a phrase such as "invalid argument" CUDA's.
+// What makes a phrase such as "invalid argument" CUDA's: these words anywhere on its line, or one
+// of CUDA's functions just before it.
 static const char names_cuda[] =
-    "(?i:\\bcuda[ _]?(?:(?:runtime|driver|api|call|kernel) )*(?:error|fail|out of memory)|"
-    "gpu ?assert)|\\bcu(?:da)?[A-Z]\\w+.*(?:[:=]|failed|returned)";
+    "(?i)\\bcuda[ _]?(?:(?:runtime|driver|api|call|kernel) )*(?:error|fail|out of memory)|"
+    "gpu ?assert";
+static const char ends_with_cuda_call[] =
+    "\\bcu(?:da)?[A-Z]\\w+(?:\\(.*\\))?(?: [\\w.]+(?::\\d+)?){0,4}?(?:[:=]| failed| returned| "
+    "with)\\W*$";
 
-static gpointer compile_search(gpointer unused) {
-  (void)unused;
-  g_autofree char *pattern =
-      g_strconcat(g_regex_get_pattern(cuda_error_regex()),
-                  "|" LIBRARY_ERROR "|" CERTAIN_FAILURE "|" DOUBTFUL_FAILURE, NULL);
+static GRegex *compile_search(const char *more) {
+  g_autofree char *pattern = g_strconcat(g_regex_get_pattern(cuda_error_regex()),
+                                         "|" LIBRARY_ERROR "|" CERTAIN_FAILURE, more, NULL);
   return g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL);
+}
+
+// What to search for. Once no more doubtful lines are wanted, the search passes over them.
+static const GRegex *search_regex(gboolean with_doubtful) {
+  static GRegex *regexes[2];
+  static GMutex lock;
+  HOLD(&lock);
+  if (!regexes[with_doubtful])
+    regexes[with_doubtful] = compile_search(with_doubtful ? "|" DOUBTFUL_FAILURE : "");
+  return regexes[with_doubtful];
 }
 
 typedef struct {
@@ -88,10 +104,15 @@ typedef struct {
   gboolean failed, gpu;
 } Search;
 
+static gboolean is_said_of_cuda(const char *line, const char *phrase) {
+  g_autofree char *before = g_strndup(line, (gsize)(strstr(line, phrase) - line));
+  return text_matches(names_cuda, line) || text_matches(ends_with_cuda_call, before);
+}
+
 static Certainty judge_everyday_phrase(const Search *search, const char *line, const char *phrase) {
   const gboolean is_whole_line = !strcmp(line, phrase);
   const gboolean ran_out = text_matches("(^|[:=] *)out of memory\\W*$", line);
-  if (text_matches(names_cuda, line) || (is_whole_line && search->failed && search->gpu) ||
+  if (is_said_of_cuda(line, phrase) || (is_whole_line && search->failed && search->gpu) ||
       (ran_out && (search->failed || search->gpu)))
     return CERTAIN;
   const gboolean is_status = g_str_has_suffix(line, phrase) &&
@@ -110,6 +131,8 @@ static Certainty judge_cuda_error(const Search *search, const char *line) {
   const int code = cuda_error_find(words);
   if (cuda_error_is_routine(code))
     return text_matches(names_cuda, line) && search->failed ? CERTAIN : HARMLESS;
+  if (code < 0) // perhaps a name of the program's own, such as cudaErrorCheck
+    return search->failed ? CERTAIN : DOUBTFUL;
   if (text_matches("(?i)^cuda[ _]?(\\w+ )?err", words))
     return CERTAIN; // a name or a number
   if (cuda_error_has_everyday_text(code))
@@ -117,7 +140,7 @@ static Certainty judge_cuda_error(const Search *search, const char *line) {
   if (text_matches("misaligned address(?! at\\b| in\\b) [a-z]", line))
     return DOUBTFUL;
   const gboolean beyond_doubt = cuda_error_is_fault(code) || cuda_error_blame(code) != BLAME_CODE;
-  return beyond_doubt || search->failed || text_matches(names_cuda, line) ? CERTAIN : DOUBTFUL;
+  return beyond_doubt || search->failed || is_said_of_cuda(line, words) ? CERTAIN : DOUBTFUL;
 }
 
 // Numbers are left out of signatures, and "0 failed" must not come to equal "3 failed".
@@ -148,11 +171,13 @@ static void judge_line(const Search *search, const char *line) {
   g_autofree char *rest = g_strdup(spelled);
   for (size_t i = 0; i < G_N_ELEMENTS(denials); i++)
     text_edit(&rest, denials[i], "~");
-  if (text_matches(test_is_fine, line) && !text_matches(some_test_failed, rest))
+  const gboolean is_fine =
+      text_matches(test_is_fine, line) && !text_matches(some_test_failed, rest);
+  if (is_fine && !cuda_error_is_fault(cuda_error_find(line)))
     return;
   const Certainty cuda = judge_cuda_error(search, line);
   const gboolean failure = text_matches(CERTAIN_FAILURE, line);
-  const gboolean expected = text_matches(is_expected, line);
+  const gboolean expected = is_fine || text_matches(is_expected, line);
   FailureWords *found = search->found;
   if (cuda == CERTAIN && !expected) {
     if (!found->cuda_error)
@@ -191,16 +216,15 @@ static char *take_line(const char *output, int at, int *end) {
 }
 
 FailureWords *failure_words_find(const char *output, gboolean failed, gboolean gpu) {
-  static GOnce once = G_ONCE_INIT;
   FailureWords *found = g_new0(FailureWords, 1);
   found->doubtful = list_new();
   const Search search = {.found = found, .failed = failed, .gpu = gpu};
   g_autoptr(GHashTable) shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   const gssize length = (gssize)strlen(output);
   for (int start = 0, end = 0; end < length && !found->cuda_error;) {
+    const GRegex *regex = search_regex(found->doubtful->len < MOST_DOUBTFUL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(g_once(&once, compile_search, NULL), output, length, end, 0, &match,
-                            NULL))
+    if (!g_regex_match_full(regex, output, length, end, 0, &match, NULL))
       break;
     g_match_info_fetch_pos(match, 0, &start, &end);
     g_autofree char *line = take_line(output, start, &end);
