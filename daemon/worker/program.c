@@ -139,8 +139,7 @@ static void judge(Trial *trial, const json_t *job, const ChildResult *result, gb
   symptom_judge_output(trial, job, result->output, retry);
   // A CUDA error shows that it got as far as running, whatever else it could not find. The dynamic
   // loader exits with 127 too, so its messages are looked for first.
-  const gboolean explained =
-      trial->kind == KIND_EXIT && check_absence(trial, job, result->output);
+  const gboolean explained = trial->kind == KIND_EXIT && check_absence(trial, job, result->output);
   if (!explained && (status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
 }
