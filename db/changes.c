@@ -5,15 +5,15 @@
 
 #define COLUMNS                                                                                    \
   "run, at, probe, variant, axis, list, gpu, arch, content, kind, after, upto, summary, held, "    \
-  "weight"
+  "weight, driver, withdraws"
 
 void changes_add(Db *db, const Change *change) {
-  query_finish(db,
-               query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                     "iittttttttttttt", change->run, change->at, change->probe, change->variant,
-                     change->axis, change->list, change->gpu, change->arch, change->content,
-                     change_kind_names[change->kind], change->after, change->by, change->summary,
-                     change->held, weight_names[change->weight]));
+  query_finish(
+      db, query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                "iittttttttttttttt", change->run, change->at, change->probe, change->variant,
+                change->axis, change->list, change->gpu, change->arch, change->content,
+                change_kind_names[change->kind], change->after, change->by, change->summary,
+                change->held, weight_names[change->weight], change->driver, change->withdraws));
 }
 
 static GPtrArray *read_changes(Db *db, Query *found) {
@@ -35,17 +35,39 @@ static GPtrArray *read_changes(Db *db, Query *found) {
                        .summary = query_copy(found, 12),
                        .held = query_copy(found, 13),
                        .weight = (Weight)query_word(found, 14, weight_names),
-                       .id = query_integer(found, 15)};
+                       .driver = query_copy(found, 15),
+                       .withdraws = query_copy(found, 16),
+                       .id = query_integer(found, 17)};
     g_ptr_array_add(changes, change);
   }
   return changes;
+}
+
+#define ABOUT_RUNNING "kind IN ('runs', 'blocked')"
+
+Change *changes_last_about_running(Db *db, const char *probe, const char *variant) {
+  g_autoptr(GPtrArray) last =
+      read_changes(db, query(db,
+                             "SELECT " COLUMNS ", id FROM changes WHERE probe = ? AND variant = ? "
+                             "AND " ABOUT_RUNNING " ORDER BY id DESC LIMIT 1",
+                             "tt", probe, variant));
+  return last->len ? g_ptr_array_steal_index(last, 0) : NULL;
+}
+
+gboolean changes_any_blocked(Db *db) {
+  return query_finish(db, query(db,
+                                "SELECT 1 FROM changes WHERE kind = 'blocked' AND id IN (SELECT "
+                                "max(id) FROM changes WHERE " ABOUT_RUNNING
+                                " GROUP BY probe, variant) LIMIT 1",
+                                "")) != 0;
 }
 
 GPtrArray *changes_like(Db *db, const Change *like) {
   return read_changes(
       db, query(db,
                 "SELECT " COLUMNS ", id FROM changes WHERE probe = ? AND variant = ? AND axis = ? "
-                "AND (gpu = '' OR ?4 = '' OR gpu = ?4) AND arch = ?5 ORDER BY id DESC",
+                "AND (gpu = '' OR ?4 = '' OR gpu = ?4) AND arch = ?5 AND NOT " ABOUT_RUNNING
+                " ORDER BY id DESC",
                 "ttttt", like->probe, like->variant, like->axis, like->gpu, like->arch));
 }
 

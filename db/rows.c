@@ -15,16 +15,14 @@ void rows_save(Db *db, Row *row, gint64 run) {
             row->link, row->path, row->source, row->toolkits, row->axes, row->has_symptom, run));
 }
 
-GPtrArray *rows_of_probe(Db *db, const char *probe) {
+#define ROW_COLUMNS                                                                                \
+  "id, variant, content, options, title, link, path, toolkits, axes, has_symptom, probe"
+
+static GPtrArray *read_rows(Db *db, Query *found) {
   GPtrArray *rows = LIST_OF(row_free);
-  Query *found = query(db,
-                       "SELECT id, variant, content, options, title, link, path, toolkits, axes, "
-                       "has_symptom FROM probe_rows WHERE probe = ? ORDER BY seen DESC, id",
-                       "t", probe);
   while (query_next(db, found)) {
     Row *row = g_new0(Row, 1);
     *row = (Row){.id = query_integer(found, 0),
-                 .probe = g_strdup(probe),
                  .variant = query_copy(found, 1),
                  .content = query_copy(found, 2),
                  .options = query_copy(found, 3),
@@ -33,16 +31,29 @@ GPtrArray *rows_of_probe(Db *db, const char *probe) {
                  .path = query_copy(found, 6),
                  .toolkits = query_copy(found, 7),
                  .axes = query_copy(found, 8),
-                 .has_symptom = query_integer(found, 9) != 0};
+                 .has_symptom = query_integer(found, 9) != 0,
+                 .probe = query_copy(found, 10)};
     g_ptr_array_add(rows, row);
   }
   return rows;
 }
 
+GPtrArray *rows_of_probe(Db *db, const char *probe) {
+  return read_rows(
+      db, query(db, "SELECT " ROW_COLUMNS " FROM probe_rows WHERE probe = ? ORDER BY seen DESC, id",
+                "t", probe));
+}
+
+Row *rows_load(Db *db, gint64 id) {
+  g_autoptr(GPtrArray) rows =
+      read_rows(db, query(db, "SELECT " ROW_COLUMNS " FROM probe_rows WHERE id = ?", "i", id));
+  return rows->len ? g_ptr_array_steal_index(rows, 0) : NULL;
+}
+
 GPtrArray *rows_paths(Db *db) {
   GPtrArray *paths = list_new();
-  Query *found =
-      query(db, "SELECT path, max(seen) FROM probe_rows GROUP BY probe ORDER BY probe", "");
+  Query *found = query(
+      db, "SELECT path FROM probe_rows GROUP BY probe, path ORDER BY probe, max(seen) DESC", "");
   while (query_next(db, found))
     list_add(paths, query_text(found, 0));
   return paths;

@@ -10,5 +10,8 @@ void rows_save(Db *db, Row *row, gint64 run);
 // Every stored Row of a probe, the most recently swept first.
 GPtrArray *rows_of_probe(Db *db, const char *probe);
 
-// The path at which each stored probe was last swept.
+// The row with this id, or NULL. The caller frees it.
+Row *rows_load(Db *db, gint64 id);
+
+// The paths at which probes were swept. Of several with one name, the latest comes first.
 GPtrArray *rows_paths(Db *db);

@@ -35,6 +35,12 @@ void run_note(Run *run, const char *list, const char *text) {
   json_object_set_new(run->summary, list, json_list(texts));
 }
 
+void run_give_up(Run *run, RunState state, const char *why) {
+  run->state = state;
+  run->ended = g_get_real_time();
+  run_note(run, "problems", why);
+}
+
 void runs_save(Db *db, const Run *run) {
   query_finish(db,
                query(db,

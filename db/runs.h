@@ -31,6 +31,9 @@ json_t *run_json(const Run *run);
 // Adds to one of the summary's lists, unless it has that text or is full.
 void run_note(Run *run, const char *list, const char *text);
 
+// Ends the run as failed or stalled.
+void run_give_up(Run *run, RunState state, const char *why);
+
 // Stores the run, or its new state.
 void runs_save(Db *db, const Run *run);
 

@@ -3,9 +3,11 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "db/query.h"
+#include "db/streaks.h"
 
-#define CELL_COLUMNS "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting"
-enum { COLUMN_SEEN = 8, COLUMN_WAITING, COLUMN_TALLY };
+#define CELL_COLUMNS                                                                               \
+  "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting, usual"
+enum { COLUMN_SEEN = 8, COLUMN_WAITING, COLUMN_USUAL, COLUMN_TALLY };
 
 void cells_save(Db *db, Cell *cell, gint64 run) {
   cell->id = query_finish(
@@ -15,6 +17,15 @@ void cells_save(Db *db, Cell *cell, gint64 run) {
                 "ON CONFLICT DO UPDATE SET seen = max(seen, excluded.seen) RETURNING id",
                 "ijjtttti", cell->row, cell->versions, cell->builds, cell->arch,
                 cell->host_compiler, cell->gpu, cell->inputs, run));
+}
+
+void cells_mark_usual(Db *db, const Cell *cell, gint64 run) {
+  query_finish(db, query(db, "UPDATE cells SET usual = ?1 WHERE id = ?2 AND usual < ?1", "ii", run,
+                         cell->id));
+}
+
+gboolean cells_is_usual(Db *db, const Cell *cell, gint64 run) {
+  return query_finish(db, query(db, "SELECT usual FROM cells WHERE id = ?", "i", cell->id)) >= run;
 }
 
 void cells_mark_waiting(Db *db, const Cell *cell, gint64 run) {
@@ -65,17 +76,20 @@ static gint64 said_before(Db *db, const Cell *cell, const Trial *trial) {
 
 gboolean trials_add(Db *db, const Cell *cell, const Trial *trial, gint64 run) {
   const gint64 same_as = said_before(db, cell, trial);
-  return query_finish(
-             db, query(db,
-                       "INSERT INTO trials (same_as, cell_id, uid, run, at, machine, outcome, "
-                       "stage, kind, symptom, alone, signature, reason, metrics, command, loaded, "
-                       "log) VALUES (nullif(?1, 0),?,?,?,?,?,?,?,?,?,?,?,?,?, iif(?1, '', ?), "
-                       "iif(?1, '', ?), iif(?1, '', ?)) ON CONFLICT DO NOTHING RETURNING id",
-                       "iitiittttbbttjtjt", same_as, cell->id, trial->uid, run, trial->at,
-                       trial->machine, outcome_names[trial->outcome], stage_names[trial->stage],
-                       kind_names[trial->kind], trial->symptom, trial->alone, trial->signature,
-                       trial->reason, trial->metrics, trial->command, trial->loaded, trial->log)) !=
-         0;
+  const gint64 id = query_finish(
+      db, query(db,
+                "INSERT INTO trials (same_as, cell_id, uid, run, at, machine, outcome, "
+                "stage, kind, symptom, alone, signature, reason, metrics, command, loaded, "
+                "log) VALUES (nullif(?1, 0),?,?,?,?,?,?,?,?,?,?,?,?,?, iif(?1, '', ?), "
+                "iif(?1, '', ?), iif(?1, '', ?)) ON CONFLICT DO NOTHING RETURNING id",
+                "iitiittttbbttjtjt", same_as, cell->id, trial->uid, run, trial->at, trial->machine,
+                outcome_names[trial->outcome], stage_names[trial->stage], kind_names[trial->kind],
+                trial->symptom, trial->alone, trial->signature, trial->reason, trial->metrics,
+                trial->command, trial->loaded, trial->log));
+  // A pack may bring trials that a retraction already covers.
+  if (id && query_finish(db, query(db, "SELECT 1 FROM standing_trials WHERE id = ?", "i", id)))
+    streaks_add(db, cell, trial, run, id);
+  return id != 0;
 }
 
 gint64 trials_count(Db *db, const Cell *cell) {
@@ -85,16 +99,54 @@ gint64 trials_count(Db *db, const Cell *cell) {
 }
 
 static void read_tally(Query *found, Record *record) {
-  const int first = COLUMN_TALLY;
-  record_add(record, &(Tally){.outcome = (Outcome)query_word(found, first, outcome_names),
-                              .stage = (Stage)query_word(found, first + 1, stage_names),
-                              .kind = (Kind)query_word(found, first + 2, kind_names),
-                              .symptom = query_integer(found, first + 3) != 0,
-                              .signature = (char *)query_text(found, first + 4),
-                              .reason = (char *)query_text(found, first + 5),
-                              .count = (int)query_integer(found, first + 6),
-                              .alone = (int)query_integer(found, first + 7),
-                              .run = query_integer(found, first + 8)});
+  const int at = COLUMN_TALLY;
+  Tally tally = {.outcome = (Outcome)query_word(found, at, outcome_names),
+                 .stage = (Stage)query_word(found, at + 1, stage_names),
+                 .kind = (Kind)query_word(found, at + 2, kind_names),
+                 .symptom = query_integer(found, at + 3) != 0,
+                 .signature = (char *)query_text(found, at + 4),
+                 .reason = (char *)query_text(found, at + 5),
+                 .count = (int)query_integer(found, at + 6),
+                 .alone = (int)query_integer(found, at + 7),
+                 .runs = (int)query_integer(found, at + 8),
+                 .in_last_run = (int)query_integer(found, at + 9),
+                 .printed = query_integer(found, at + 10) != 0,
+                 .first = {query_integer(found, at + 11), query_integer(found, at + 12)},
+                 .last = {query_integer(found, at + 13), query_integer(found, at + 14)}};
+  if (tally.kind == KIND_NO_GPU) {
+    tally.outcome = OUTCOME_WAITING;
+    tally.reason = NULL;
+  }
+  record_add(record, &tally);
+}
+
+// The compile that left a cell waiting is no trial, but it shows that the probe compiled in that
+// run.
+static void add_waiting(Record *record, gint64 run) {
+  const Moment when = {run, G_MAXINT64};
+  record_add(record, &(Tally){.outcome = OUTCOME_WAITING,
+                              .stage = STAGE_RUN,
+                              .count = 1,
+                              .runs = 1,
+                              .first = when,
+                              .last = when});
+}
+
+static gboolean has_several_drivers(const GPtrArray *records) {
+  FOR_EACH (Record, record, records)
+    if (strcmp(cell_version(record->cell, AXIS_DRIVER),
+               cell_version(((Record *)records->pdata[0])->cell, AXIS_DRIVER)) != 0)
+      return TRUE;
+  return FALSE;
+}
+
+static void read_machines(Db *db, Record *record) {
+  record->machines = json_object();
+  Query *found =
+      query(db, "SELECT machine, run FROM cell_machines WHERE cell_id = ?", "i", record->cell->id);
+  while (query_next(db, found))
+    json_object_set_new(record->machines, query_text(found, 0),
+                        json_integer(query_integer(found, 1)));
 }
 
 // A limit's failure gives its name as the first word of the reason.
@@ -102,7 +154,7 @@ static char *exceeded_limit(const GPtrArray *records) {
   const Tally *latest = NULL;
   FOR_EACH (Record, record, records)
     FOR_EACH (Tally, tally, record->tallies)
-      if (tally->kind == KIND_LIMIT && (!latest || tally->run > latest->run))
+      if (tally->kind == KIND_LIMIT && (!latest || tally_is_later(tally, latest)))
         latest = tally;
   return latest ? text_capture("^([a-z-]+) is ", latest->reason, 1) : NULL;
 }
@@ -125,23 +177,53 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
   Query *found =
       query(db,
             "SELECT " CELL_COLUMNS ", outcome, stage, kind, symptom, signature, reason, "
-            "count, alone, run FROM cells LEFT JOIN tallies ON cell_id = id "
+            "count, alone, runs, in_last_run, printed, first_run, first_at, last_run, last_at "
+            "FROM cells LEFT JOIN streaks ON cell_id = id "
             "WHERE row_id = ? ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
             "i", row);
   for (gboolean more = query_next(db, found); more;) {
     Record *record = record_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
     const gint64 waiting = query_integer(found, COLUMN_WAITING);
+    record->usual = query_integer(found, COLUMN_USUAL);
     for (; more && query_integer(found, 0) == record->cell->id; more = query_next(db, found))
       if (*query_text(found, COLUMN_TALLY))
         read_tally(found, record);
     if (waiting)
-      record_add(record, &(Tally){.outcome = OUTCOME_WAITING, .stage = STAGE_RUN, .run = waiting});
+      add_waiting(record, waiting);
     g_ptr_array_add(records, record);
   }
   g_autofree char *limit = exceeded_limit(records);
   for (guint i = 0; limit && i < records->len; i++)
     read_measures(db, records->pdata[i], limit);
+  if (has_several_drivers(records))
+    FOR_EACH (Record, record, records)
+      read_machines(db, record);
   return records;
+}
+
+static gboolean tried_together(gpointer db, gint64 cell, gint64 other, gint64 from, gint64 to) {
+  return query_finish(db, query(db,
+                                "SELECT 1 FROM standing_trials AS a JOIN standing_trials AS b "
+                                "ON b.cell_id = ?2 AND b.run = a.run "
+                                "WHERE a.cell_id = ?1 AND a.run BETWEEN ?3 AND ?4 LIMIT 1",
+                                "iiii", cell, other, from, to)) != 0;
+}
+
+#define PASSING_LOGS                                                                               \
+  "SELECT (SELECT log FROM trials WHERE id = ifnull(t.same_as, t.id)) FROM standing_trials AS t "  \
+  "WHERE cell_id = ? AND outcome = 'pass' ORDER BY "
+
+static void add_logs(gpointer db, gint64 cell, guint latest, gboolean first, GPtrArray *logs) {
+  Query *found = query(db, PASSING_LOGS "run DESC, at DESC LIMIT ?", "ii", cell, (gint64)latest);
+  while (query_next(db, found))
+    list_add(logs, query_text(found, 0));
+  found = first ? query(db, PASSING_LOGS "run, at LIMIT 1", "i", cell) : NULL;
+  while (query_next(db, found))
+    list_add(logs, query_text(found, 0));
+}
+
+TrialLookup trials_lookup(Db *db) {
+  return (TrialLookup){.tried_together = tried_together, .add_logs = add_logs, .data = db};
 }
 
 static gint64 count_standing(Db *db, const char *machine) {
@@ -157,6 +239,7 @@ static void count_again(Db *db, const char *machine) {
   query_finish(
       db, query(db, "INSERT INTO counting SELECT id FROM trials WHERE" ITS_CELLS " ORDER BY id",
                 "t", machine));
+  streaks_recount_machine(db, machine);
 }
 
 gint64 trials_retract(Db *db, const char *machine, gint64 since) {

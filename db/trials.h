@@ -6,6 +6,10 @@
 
 // Stores the cell if it is new, notes that sweep `run` saw it, and sets cell->id.
 void cells_save(Db *db, Cell *cell, gint64 run);
+// Notes that sweep `run` chose the cell's versions by itself, with no --at.
+void cells_mark_usual(Db *db, const Cell *cell, gint64 run);
+// Whether that was so in `run` or later.
+gboolean cells_is_usual(Db *db, const Cell *cell, gint64 run);
 void cells_mark_waiting(Db *db, const Cell *cell, gint64 run);
 Cell *cells_load(Db *db, gint64 id);
 
@@ -21,6 +25,9 @@ GPtrArray *trials_records(Db *db, gint64 row);
 // The same, for a reader of many rows. Their cells share each set of versions or builds, through
 // the object `pool`, and so must not be changed.
 GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool);
+
+// Answers a verdict's further questions from `db`.
+TrialLookup trials_lookup(Db *db);
 
 // Sets aside what a machine did from `since` until now. Gives how many trials that is.
 gint64 trials_retract(Db *db, const char *machine, gint64 since);

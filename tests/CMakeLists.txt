@@ -1,4 +1,4 @@
-foreach(name bisect schedule stopwatch verdict version)
+foreach(name bisect nights schedule stopwatch verdict version)
   add_executable(test-${name} unit/test_${name}.c)
   target_link_libraries(test-${name} core PkgConfig::LIBS)
 endforeach()

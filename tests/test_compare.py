@@ -21,7 +21,7 @@ def test_each_probe_lands_in_its_group(lab):
     assert (up["axis"], up["safe"], up["still_passes"]) == ("lib", False, 1)
     down = lab.json("compare", 3, 1, status=1)
     assert (down["breaks"][0]["probe"], down["fixes"][0]["probe"]) == ("mended", "breaks")
-    assert lab.json("compare", "v2", 3)["safe"] is True
+    assert lab.json("compare", "v2", 3, status=3)["safe"] is None  # two fail on both
     text = lab.run("compare", 1, 3, status=1).stdout
     assert "error: new" in text and text.endswith(up["summary"] + "\n")
 

@@ -86,10 +86,10 @@ def test_drifting_diagnostics_are_one_signature(lab):
     assert len(lab.verdict("s")["windows"][0]["signatures"]) == 1
 
 
-def test_a_failing_control_skips(lab):
-    lab.axis([1, 2, 3])
-    lab.script("test $V = 1", directives="# probe.control: test $CUBISECT_LIB_VERSION != 2")
-    assert lab.outcomes() == ["pass", "skip", "exit"]
+def test_a_failing_control_skips_unless_an_older_version_passes_it(lab):
+    lab.axis([1, 2, 3, 4])
+    lab.script("test $V = 2", directives="# probe.control: test $((CUBISECT_LIB_VERSION % 2)) = 0")
+    assert lab.outcomes() == ["skip", "pass", "missing", "exit"]
 
 
 def test_requirements_skip(lab):

@@ -2,6 +2,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "engine/board.h"
+#include "search/upgrade.h"
 #include "web/monitor.h"
 
 #include <microhttpd.h>
@@ -10,24 +11,33 @@
 enum { LETTER_WIDTH = 7, PADDING = 6, LONGEST_LABEL = 48 };
 
 // Worst first.
-typedef enum { LOOK_REGRESSED, LOOK_FAILING, LOOK_UNSURE, LOOK_PASSING, LOOKS } Look;
+typedef enum { LOOK_REGRESSED, LOOK_FAILING, LOOK_CHANGED, LOOK_UNSURE, LOOK_PASSING, LOOKS } Look;
 
 static const struct {
   const char *word, *colour;
 } looks[LOOKS] = {[LOOK_REGRESSED] = {"regressed", "#c62828"},
                   [LOOK_FAILING] = {"failing", "#b45309"},
+                  [LOOK_CHANGED] = {"changed", "#b45309"},
                   [LOOK_UNSURE] = {"inconclusive", "#6b7280"},
                   [LOOK_PASSING] = {"passing", "#2e7d32"}};
 
-// A verdict is good even when its newest version fails in a way that is not hunted.
+// A verdict is good even when its newest version was skipped, or fails in another way. Green needs
+// a pass from that version.
 static Look look_of(const Verdict *verdict) {
-  if (verdict->status == STATUS_REGRESSED || verdict->status == STATUS_INCONCLUSIVE)
-    return verdict->status == STATUS_REGRESSED ? LOOK_REGRESSED : LOOK_UNSURE;
-  gboolean passes = FALSE;
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (reading->standing <= STANDING_DIFFERENT)
-      passes = reading->standing == STANDING_GOOD;
-  return passes ? LOOK_PASSING : LOOK_FAILING;
+  if (verdict->status == STATUS_REGRESSED)
+    return LOOK_REGRESSED;
+  if (verdict->status == STATUS_INCONCLUSIVE)
+    return LOOK_UNSURE;
+  if (verdict->status == STATUS_BAD)
+    return LOOK_FAILING;
+  const Reading *newest = verdict->readings->pdata[verdict->readings->len - 1];
+  g_autofree char *reason = NULL;
+  const Outcome outcome = upgrade_outcome(verdict, newest->version, &reason);
+  if (outcome == OUTCOME_PASS)
+    return LOOK_PASSING;
+  if (outcome == OUTCOME_FAIL)
+    return LOOK_FAILING;
+  return newest->output_differs ? LOOK_CHANGED : LOOK_UNSURE;
 }
 
 static char *draw(const char *name, const char *message, const char *colour) {

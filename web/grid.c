@@ -6,15 +6,6 @@
 
 enum { ROOMY_COLUMNS = 30, MOST_REASON = 160 };
 
-// A point can have two cells, such as one that was compiled here and one that ran elsewhere.
-static gint64 shown_cell(const Entry *entry, const Point *point, const Reading *reading) {
-  if (point->cells->len > 1)
-    FOR_EACH (Record, record, entry->records)
-      if (g_ptr_array_find(record->tallies, reading->latest, NULL))
-        return record->cell->id;
-  return ((Cell *)point->cells->pdata[0])->id;
-}
-
 static gboolean in_window(const Verdict *verdict, const char *version) {
   const Order *order = verdict->series->order;
   FOR_EACH (Window, window, verdict->windows)
@@ -27,21 +18,20 @@ static gboolean in_window(const Verdict *verdict, const char *version) {
 
 json_t *grid_cells(const Entry *entry, const GPtrArray *versions) {
   const Verdict *verdict = entry->verdict;
-  g_autoptr(GHashTable) points = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH (Point, point, verdict->series->points)
-    g_hash_table_insert(points, (gpointer)point->version, point);
+  g_autoptr(GHashTable) readings = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (Reading, reading, verdict->readings)
+    g_hash_table_insert(readings, (gpointer)reading->version, reading);
   json_t *cells = json_array();
   FOR_EACH (char, version, versions) {
-    const Point *point = g_hash_table_lookup(points, version);
-    const Reading *reading = point ? verdict_reading(verdict, version) : NULL;
+    const Reading *reading = g_hash_table_lookup(readings, version);
     json_array_append_new(
-        cells, reading ? json_pack("{sI so ss sb sb so}", "id",
-                                   (json_int_t)shown_cell(entry, point, reading), "version",
-                                   json_text(version), "mark", matrix_mark(reading)->name,
-                                   "first_bad", matrix_is_first_bad(verdict, version), "in_window",
-                                   in_window(verdict, version), "reason",
-                                   json_text_or_null(reading->latest->reason))
-                       : json_null());
+        cells, reading
+                   ? json_pack("{sI so ss sb sb so}", "id", (json_int_t)reading->latest->cell,
+                               "version", json_text(version), "mark", matrix_mark(reading)->name,
+                               "first_bad", matrix_is_first_bad(verdict, version), "in_window",
+                               in_window(verdict, version), "reason",
+                               json_text_or_null(reading->latest->reason))
+                   : json_null());
   }
   return cells;
 }

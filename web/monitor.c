@@ -95,7 +95,8 @@ static void add_verdicts(GString *out, const GPtrArray *entries) {
       add_sample(out, "probe_status",
                  LABELS("probe", entry->probe, "variant", entry->variant, "axis", series->axis,
                         "gpu", json_get_text(series->held, "gpu"), "arch",
-                        json_get_text(series->held, "arch"), "status", status_names[status]),
+                        json_get_text(series->held, "arch"), "driver",
+                        json_get_text(series->held, AXIS_DRIVER), "status", status_names[status]),
                  entry->verdict->status == status);
   }
   add_family(out, "verdicts", "Verdicts, by status.");

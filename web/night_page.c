@@ -9,10 +9,11 @@ typedef struct {
   const char *events[2];
 } Group;
 
-enum { BROKE, FIXED, FLAKY, GROUPS };
+enum { BROKE, BLOCKED, FIXED, FLAKY, GROUPS };
 
 static const Group groups[GROUPS] = {
     [BROKE] = {"fail", "✗", "New failures", {"regression", "failing"}},
+    [BLOCKED] = {"error", "!", "No longer tested", {"blocked"}},
     [FIXED] = {"pass", "✓", "Fixed", {"fix", "passing"}},
     [FLAKY] = {"flaky", "±", "Newly flaky", {"flaky"}}};
 
@@ -37,8 +38,11 @@ void night_put_changes(Page *page, const json_t *object, const char *key, gboole
     put_probe_link(page, change);
     put(page, " ");
     put_status(page, json_get_text(change, "event"));
-    put(page, "<p>%s: %s <small>%s ", json_get_text(change, "list"),
-        json_get_text(change, "summary"), json_get_text(change, "held"));
+    put(page, "<p>");
+    if (*json_get_text(change, "withdraws"))
+      put(page, "%s was blamed wrongly. ", json_get_text(change, "withdraws"));
+    put(page, "%s: %s <small>%s ", json_get_text(change, "list"), json_get_text(change, "summary"),
+        json_get_text(change, "held"));
     if (dated)
       put_time(page, change, "at");
     put(page, "</small></p></li>");
@@ -81,6 +85,9 @@ static const char *headline(Page *page, const json_t *night, size_t broken, cons
     return "The last run was interrupted";
   if (json_says(night, "state", "failed") || json_says(night, "state", "stalled"))
     return page_keep(page, g_strconcat("The last run ", json_get_text(night, "state"), NULL));
+  g_autoptr(json_t) blocked = news_of(night, &groups[BLOCKED]);
+  if (json_get_length(blocked, "changes"))
+    return "Some probes can no longer be tested";
   *tone = "calm";
   if (!json_says(night, "state", "finished"))
     return json_is_null(run) ? "No nightly run yet" : "Nothing has broken so far";

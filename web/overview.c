@@ -13,8 +13,8 @@
 // With more than FEW_ROWS, those that always pass are left out unless they are asked for.
 enum { FEW_ROWS = 60, PAGE_ROWS = 100, MOST_COLUMNS = 64 };
 
-static const char *const statuses[] = {"attention", "regressed", "flaky", "bad", "inconclusive",
-                                       "fixed",     "good",      "all",   NULL};
+static const char *const statuses[] = {"attention",    "regressed", "flaky", "bad", "changed",
+                                       "inconclusive", "fixed",     "good",  "all", NULL};
 
 static gboolean always_passes(const Verdict *verdict) {
   FOR_EACH (Reading, reading, verdict->readings)

@@ -16,7 +16,7 @@ typedef struct {
 
 static json_t *first_bad_json(Visit *visit, GError **error) {
   g_autoptr(GPtrArray) entries =
-      visit_probe(visit, g_hash_table_lookup(visit->params, "axis"), error);
+      visit_probe_as(visit, g_hash_table_lookup(visit->params, "axis"), FALSE, error);
   return entries ? board_json(entries) : NULL;
 }
 
@@ -83,7 +83,7 @@ static Response summarise(Visit *visit, char *pick) {
     return pick ? monitor_badge(visit->entries, visit->problems, NULL)
                 : monitor_metrics(visit->site, visit->entries, visit->problems);
   visit->names = &pick;
-  g_autoptr(GPtrArray) entries = visit_probe(visit, NULL, &error);
+  g_autoptr(GPtrArray) entries = visit_probe_as(visit, NULL, TRUE, &error);
   visit->names = NULL;
   if (visit->malformed)
     return monitor_malformed_badge(pick);

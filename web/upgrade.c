@@ -36,7 +36,9 @@ static GPtrArray *entries_along(Visit *visit, const char *axis, GError **error) 
     return NULL;
   g_autoptr(GPtrArray) repeated = list_new();
   return !strcmp(axis, AXIS_DRIVER)
-             ? board_drivers(visit->db, visit->site->home, visit->site->probes_dir, repeated, error)
+             ? board_all(visit->db, visit->site->home,
+                         &(BoardQuery){.probes_dir = visit->site->probes_dir, .axis = AXIS_DRIVER},
+                         repeated, error)
              : g_ptr_array_ref(visit->entries);
 }
 

@@ -28,5 +28,9 @@ gboolean visit_board(Visit *visit, GError **error);
 // A parameter of the query, or "".
 const char *visit_param(const Visit *visit, const char *name);
 
-// The entries of the probe that the address names. `axis` may be NULL.
+// The entries of the probe that the address names, as it is written or else as it was last asked
+// about. `axis` may be NULL.
+GPtrArray *visit_probe_as(Visit *visit, const char *axis, gboolean as_written, GError **error);
+
+// Those as it is written, and then any others of the last question.
 GPtrArray *visit_probe(Visit *visit, const char *axis, GError **error);

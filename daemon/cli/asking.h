@@ -9,7 +9,8 @@ typedef struct {
   Trying trying;
   BisectOptions wanted;
   Bench *bench;
-  Corpus *corpus;
+  Probe *probe;
+  char *axis; // as typed, or that of the last question; or NULL
   Question *question;
   guint packed; // by the sweep that came first
 } Asking;

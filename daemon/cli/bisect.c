@@ -114,7 +114,8 @@ static int bisect_probe(const Cli *cli, Bench *bench, GError **error) {
   g_autoptr(GPtrArray) inquiries = LIST_OF(inquiry_free);
   g_autoptr(GPtrArray) findings = g_ptr_array_new();
   Inquiry all = {.findings = findings};
-  if (!corpus || !bisect_everywhere(bench, corpus->probes->pdata[0], inquiries, &all, error))
+  if (!corpus || !bisect_everywhere(bench, corpus->probes->pdata[0], inquiries, &all, error) ||
+      !trying_note_question(bench, corpus->probes, wanted.axis, error))
     return EXIT_ERROR;
   if (cli->json)
     print_json(corpus->probes->pdata[0], &all);

@@ -1,8 +1,10 @@
 #include "engine/compare.h"
 
 #include "base/list.h"
+#include "base/progress.h"
 #include "cli/cli.h"
 #include "cli/style.h"
+#include "probe/corpus.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,13 +20,13 @@ static void print_group(const json_t *items, Ink ink, const char *heading) {
     style_line(ink, "%s", heading);
   }
   for (size_t i = 0; i < json_array_size(items); i++) {
-    const json_t *item = json_array_get(items, i), *held = json_object_get(item, "held");
+    const json_t *item = json_array_get(items, i);
     const char *variant = json_get_text(item, "variant");
     const gboolean plain = !strcmp(variant, "default");
-    const char *target = json_get_text(held, *json_get_text(held, "gpu") ? "gpu" : "arch");
+    const char *conditions = json_get_text(item, "conditions");
     style_line(INK_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"), plain ? "" : ":",
-               plain ? "" : variant, json_get_text(item, "list"), *target ? ", " : "", target,
-               json_get_text(item, "reason"));
+               plain ? "" : variant, json_get_text(item, "list"), *conditions ? ", " : "",
+               conditions, json_get_text(item, "reason"));
   }
 }
 
@@ -54,9 +56,13 @@ static int run(Cli *cli, GError **error) {
   g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
   if (!db)
     return EXIT_ERROR;
-  g_autoptr(GPtrArray) entries = !g_strcmp0(axis, AXIS_DRIVER)
-                                     ? board_drivers(db, cli->home, cli->probes, problems, error)
-                                     : board_all(db, cli->home, cli->probes, problems, error);
+  const BoardQuery query = {.probes_dir = cli->probes,
+                            .axis = !g_strcmp0(axis, AXIS_DRIVER) ? AXIS_DRIVER : NULL,
+                            .only_directory = cli->probes_given != NULL};
+  g_autoptr(GPtrArray) entries = board_all(db, cli->home, &query, problems, error);
+  g_autoptr(GPtrArray) left_out = corpus_left_out(cli->probes);
+  FOR_EACH (char, message, left_out)
+    progress_say("%s", message);
   g_autoptr(json_t) comparison =
       entries ? compare_versions(cli->home, entries, axis, cli->args[0], cli->args[1], error)
               : NULL;

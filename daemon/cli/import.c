@@ -15,15 +15,11 @@ static void warn(const Import *import, const char *path) {
         path);
 }
 
-static gboolean print_stored(const Cli *cli, Db *db, GError **error) {
-  g_autoptr(GPtrArray) problems = list_new();
-  g_autoptr(GPtrArray) entries = board_all(db, cli->home, cli->probes, problems, error);
-  for (guint i = entries ? entries->len : 0; i-- > 0;)
-    if (!((Entry *)entries->pdata[i])->verdict->readings->len)
-      g_ptr_array_remove_index(entries, i);
-  if (entries)
-    print_matrix(entries);
-  return entries != NULL;
+// The verdicts of the rows that the results are of, along each axis that they differ on.
+static gboolean print_imported(const Cli *cli, Db *db, const GPtrArray *cells, GError **error) {
+  g_autoptr(GPtrArray) entries = board_of_cells(db, cli->home, cells);
+  print_matrix(entries);
+  return db_check(db, error);
 }
 
 static int run(Cli *cli, GError **error) {
@@ -31,20 +27,22 @@ static int run(Cli *cli, GError **error) {
       home_prepare(cli->home, error) ? db_open(cli->home->database, DB_WRITE, error) : NULL;
   if (!db)
     return EXIT_ERROR;
+  g_autoptr(GPtrArray) cells = LIST_OF(cell_free);
   Import total = {.finished = TRUE};
   for (char **path = cli->args; *path; path++) {
-    Import import = {0};
+    Import import = {.cells = cells};
     if (!carry_import(db, *path, &import, error))
       return EXIT_ERROR;
     warn(&import, *path);
-    total = (Import){total.added + import.added, total.repeated + import.repeated,
-                     total.unreadable + import.unreadable, total.finished && import.finished};
+    total =
+        (Import){total.added + import.added, total.repeated + import.repeated,
+                 total.unreadable + import.unreadable, total.finished && import.finished, cells};
   }
   if (cli->json)
     cli_print_json(json_pack("{si si si sb}", "added", (int)total.added, "already_stored",
                              (int)total.repeated, "damaged_lines", (int)total.unreadable,
                              "complete", total.finished));
-  else if (!total.added || print_stored(cli, db, error))
+  else if (!total.added || print_imported(cli, db, cells, error))
     style_line(INK_PLAIN, "Imported %u new trials; %u were already stored.", total.added,
                total.repeated);
   return EXIT_ANSWERED;

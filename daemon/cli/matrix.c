@@ -10,9 +10,9 @@
 enum { GUTTER = 1, MARK_WIDTH = 3, STATUS_WIDTH = 13 };
 
 static const Ink mark_inks[MARKS] = {
-    [MARK_PASS] = INK_GREEN,       [MARK_FAIL] = INK_RED, [MARK_FLAKY] = INK_YELLOW,
-    [MARK_DIFFERENT] = INK_YELLOW, [MARK_SKIP] = INK_DIM, [MARK_ERROR] = INK_YELLOW,
-    [MARK_WAITING] = INK_DIM};
+    [MARK_PASS] = INK_GREEN,       [MARK_FAIL] = INK_RED,      [MARK_FLAKY] = INK_YELLOW,
+    [MARK_DIFFERENT] = INK_YELLOW, [MARK_SKIP] = INK_DIM,      [MARK_ERROR] = INK_YELLOW,
+    [MARK_WAITING] = INK_DIM,      [MARK_CHANGED] = INK_YELLOW};
 
 typedef struct {
   guint label, column; // widths
@@ -21,11 +21,9 @@ typedef struct {
 } Layout;
 
 static Ink status_ink(Status status) {
-  static const Ink inks[] = {[STATUS_GOOD] = INK_GREEN,
-                             [STATUS_BAD] = INK_YELLOW,
-                             [STATUS_REGRESSED] = INK_RED,
-                             [STATUS_FIXED] = INK_CYAN,
-                             [STATUS_INCONCLUSIVE] = INK_DIM};
+  static const Ink inks[] = {
+      [STATUS_GOOD] = INK_GREEN, [STATUS_BAD] = INK_YELLOW,     [STATUS_REGRESSED] = INK_RED,
+      [STATUS_FIXED] = INK_CYAN, [STATUS_CHANGED] = INK_YELLOW, [STATUS_INCONCLUSIVE] = INK_DIM};
   return inks[status];
 }
 
@@ -109,6 +107,24 @@ static void print_legend(guint used) {
   fputs("\n\n", stdout);
 }
 
+// The error at the newest window's start, or what its output changed to. The verdict's own sentence
+// has the reasons for skips.
+static void print_cause(const Layout *layout, const Entry *entry) {
+  const Verdict *verdict = entry->verdict;
+  if (!verdict->windows->len)
+    return;
+  const int indent = (int)layout->label + STATUS_WIDTH;
+  const Window *window = verdict->windows->pdata[verdict->windows->len - 1];
+  const Reading *first = verdict_reading(verdict, window->oldest_bad);
+  if (first->failure)
+    style_line(INK_DIM, "%*s%s: %s", indent, "", first->version, first->failure->reason);
+  for (guint i = 0; first->output_diff && i < MIN(first->output_diff->len, 2); i++)
+    style_line(INK_DIM, "%*s%s", indent, "", (char *)first->output_diff->pdata[i]);
+  if (verdict->status == STATUS_BAD && !verdict->flaky && !verdict->outage)
+    style_line(INK_DIM, "%*sNo version passes, so first check the probe: cubisect show %s", indent,
+               "", entry->probe);
+}
+
 static void print_verdict(const Layout *layout, const Table *table, const Entry *entry) {
   const Verdict *verdict = entry->verdict;
   g_autofree char *label = matrix_label(entry);
@@ -120,12 +136,7 @@ static void print_verdict(const Layout *layout, const Table *table, const Entry 
   const gboolean on_toolkit = !strcmp(verdict->series->axis, AXIS_TOOLKIT);
   style_line(INK_DIM, "%s%s%s%s", on_toolkit ? "" : "  along ", on_toolkit ? "" : table->list,
              *conditions ? "  with " : "", conditions);
-  // With no evidence at all, why the cells were left out is the answer.
-  if (verdict->doubt == DOUBT_NO_EVIDENCE && verdict->readings->len) {
-    const Reading *newest = verdict->readings->pdata[verdict->readings->len - 1];
-    style_line(INK_DIM, "%*s%s: %s", (int)layout->label + STATUS_WIDTH, "", newest->version,
-               newest->latest->reason);
-  }
+  print_cause(layout, entry);
 }
 
 static gboolean only_waits(const Verdict *verdict) {

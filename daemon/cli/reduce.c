@@ -18,8 +18,9 @@ static const GOptionEntry options[] = {
 
 static int answer(const Cli *cli, GError **error) {
   Reduction reduction = {0};
-  const gboolean done = reduce_run(asking.bench, asking.question, &asking.trying.overrides, output,
-                                   seconds, &reduction, error);
+  g_autoptr(Overrides) overrides = overrides_read(asking.probe->options);
+  const gboolean done =
+      reduce_run(asking.bench, asking.question, overrides, output, seconds, &reduction, error);
   g_autofree char *path = reduction.path;
   if (done && cli->json)
     cli_print_json(json_pack("{so sb si si si}", "path", json_text(path), "finished",

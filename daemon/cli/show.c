@@ -83,10 +83,13 @@ static int run(Cli *cli, GError **error) {
   g_autoptr(GPtrArray) entries =
       db ? board_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
   g_autoptr(json_t) trials = cli->json ? json_array() : NULL;
+  const char *note = entries ? ((Entry *)entries->pdata[0])->note : NULL;
+  if (note && !cli->json)
+    style_line(INK_PLAIN, "%s", note);
   if (!entries || !show_entries(db, entries, cli->args[1] ? cli->args[1] : "all", trials, error))
     return EXIT_ERROR;
   if (cli->json)
-    cli_print_json(json_pack("{sO}", "trials", trials));
+    cli_print_json(json_pack("{sO so}", "trials", trials, "note", json_text(note)));
   return EXIT_ANSWERED;
 }
 

@@ -94,29 +94,37 @@ static void print_text(Bench *bench, const Sweep *sweep) {
   }
 }
 
+// A probe that was skipped everywhere has not been checked, nor has a corpus that only waits.
+static gboolean checked_everything(const Sweep *sweep, const Corpus *corpus) {
+  g_autoptr(GHashTable) reached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (task_outcome(task) != OUTCOME_SKIP)
+      g_hash_table_add(reached, g_strdup(task->row->probe));
+  const guint tested = count_outcome(sweep, OUTCOME_PASS) + count_outcome(sweep, OUTCOME_FAIL);
+  return g_hash_table_size(reached) == corpus->probes->len && (tested || sweep->packed);
+}
+
 static int status_of(const Sweep *sweep, const Corpus *corpus) {
   if (check && sweep->new_failures->len)
     return EXIT_NEW_FAILURE;
   const gboolean incomplete = corpus->problems->len || sweep->unreached->len ||
                               !sweep->plan->tasks->len ||
                               (check && count_outcome(sweep, OUTCOME_ERROR));
-  return incomplete ? EXIT_ERROR : EXIT_ANSWERED;
+  if (incomplete)
+    return EXIT_ERROR;
+  if (!check || checked_everything(sweep, corpus))
+    return EXIT_ANSWERED;
+  progress_say("cubisect: --check cannot tell, since some probes were tested on no version");
+  return EXIT_INCONCLUSIVE;
 }
 
 static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
-  g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &trying.overrides, error);
+  g_autoptr(Corpus) corpus = trying_load(cli, &trying, cli->args, error);
   if (!corpus)
     return EXIT_ERROR;
-  FOR_EACH (char, problem, corpus->problems)
-    progress_say("%s", problem);
-  if (!corpus->probes->len && !corpus->problems->len)
-    return error_set(error,
-                     "there are no probes in %s; name a file, add --probes DIR, or start one "
-                     "with `cubisect new NAME`",
-                     cli->probes);
   g_autoptr(Catalog) catalog = catalog_new(cli->home);
   g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &trying.sweep, error);
-  if (!sweep)
+  if (!sweep || !trying_note_question(bench, corpus->probes, NULL, error))
     return EXIT_ERROR;
   FOR_EACH (char, why, sweep->unreached)
     progress_say("cubisect: %s", why);

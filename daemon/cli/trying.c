@@ -1,8 +1,11 @@
 #include "cli/trying.h"
 
 #include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "cli/style.h"
+#include "db/questions.h"
 #include "execute/pack.h"
 
 static gboolean read_arch(Trying *trying, GError **error) {
@@ -20,6 +23,32 @@ Bench *trying_open(const Cli *cli, Trying *trying, GError **error) {
                          (!pack || pack_check_path(pack, error)) &&
                          (!trying->arch || read_arch(trying, error));
   return valid ? bench_open(cli->home, (guint)trying->jobs, pack || trying->here, error) : NULL;
+}
+
+Corpus *trying_load(const Cli *cli, const Trying *trying, char *const *picks, GError **error) {
+  g_autoptr(Corpus) corpus = corpus_load(cli->probes, picks, &trying->overrides, error);
+  if (!corpus)
+    return NULL;
+  FOR_EACH (char, problem, corpus->problems)
+    progress_say("%s", problem);
+  g_autoptr(GPtrArray) left_out = *picks ? list_new() : corpus_left_out(cli->probes);
+  FOR_EACH (char, message, left_out)
+    progress_say("%s", message);
+  if (corpus->probes->len || corpus->problems->len)
+    return g_steal_pointer(&corpus);
+  error_set(error,
+            "there are no probes in %s; name a file, add --probes DIR, or start one with "
+            "`cubisect new NAME`",
+            cli->probes);
+  return NULL;
+}
+
+gboolean trying_note_question(Bench *bench, const GPtrArray *probes, const char *axis,
+                              GError **error) {
+  db_begin(bench->db);
+  FOR_EACH (Probe, probe, probes)
+    questions_save(bench->db, probe->name, probe->path, probe->options, axis, bench->run);
+  return db_commit(bench->db, error);
 }
 
 void trying_print_pack(const Trying *trying, guint cells) {

@@ -101,11 +101,18 @@ static void commit(Round *round) {
   round->uncommitted = 0;
 }
 
-static void record(Round *round, Task *task, Cell *cell, const Trial *trial) {
+static void save_cell(Round *round, const Task *task, Cell *cell) {
   Bench *bench = round->bench;
   begin_writing(round);
   cell->row = task->row->id;
   cells_save(bench->db, cell, bench->run);
+  if (bench->usual)
+    cells_mark_usual(bench->db, cell, bench->run);
+}
+
+static void record(Round *round, Task *task, Cell *cell, const Trial *trial) {
+  Bench *bench = round->bench;
+  save_cell(round, task, cell);
   trials_add(bench->db, cell, trial, bench->run);
   if (!task->shown || outcome_outranks(trial->outcome, task->shown->outcome)) {
     g_autoptr(json_t) copy = trial_to_json(trial);
@@ -205,7 +212,8 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
     hold_versions(round->bench, task);
     if (task->excuse)
       set_aside(round, task, OUTCOME_SKIP, task->excuse);
-    if (task->excuse || !is_compiled(task) || (round->again && ready_to_run(task)))
+    if (task->excuse || !is_compiled(task) ||
+        (round->again && ready_to_run(task) && !task->waiting))
       continue;
     if (g_hash_table_contains(makers, task->builds)) {
       g_ptr_array_add(sharing, task);
@@ -227,6 +235,20 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
     share_build(task, g_hash_table_lookup(makers, task->builds));
 }
 
+// A compile that was repeated to confirm a boundary is stored, since no run will speak for it.
+static void leave_waiting(Round *round, Task *task) {
+  Bench *bench = round->bench;
+  task->waiting = TRUE;
+  save_cell(round, task, task->cell);
+  cells_mark_waiting(bench->db, task->cell, bench->run);
+  if (!task->built || !(round->again || task->afresh))
+    return;
+  g_autoptr(json_t) copy = trial_to_json(task->built->probe->trial);
+  g_autoptr(Trial) compile = trial_from_json(copy);
+  trial_skip_no_gpu(compile);
+  trials_add(bench->db, task->cell, compile, bench->run);
+}
+
 static void take_trial(size_t job, Trial *trial, gpointer data) {
   Round *round = data;
   if (!trial || round->uncommitted >= MOST_UNCOMMITTED)
@@ -234,6 +256,12 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
   if (!trial)
     return;
   Task *task = round->running->pdata[job];
+  if (trial->kind == KIND_NO_GPU) {
+    if (!task->waiting)
+      leave_waiting(round, task);
+    progress_step(task->label, 1);
+    return;
+  }
   if (!task->ran_in) {
     task->ran_in = cell_copy(task->cell);
     bench_stamp(round->bench, task, task->ran_in);
@@ -246,12 +274,11 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
   progress_step(task->label, 1);
 }
 
-static void leave_waiting(Round *round, Task *task) {
-  begin_writing(round);
-  task->waiting = TRUE;
-  task->cell->row = task->row->id;
-  cells_save(round->bench->db, task->cell, round->bench->run);
-  cells_mark_waiting(round->bench->db, task->cell, round->bench->run);
+// Only running a program shows whether it asks for the driver.
+static gboolean may_do_without_gpu(const Bench *bench, const Task *task) {
+  const Probe *probe = task->recipe.probe;
+  return !bench->packing && !task->waiting && !task->sanitizer && !task->set &&
+         probe->form == FORM_PROGRAM && !probe_declares_gpu(probe);
 }
 
 static void run_under(Round *round, const Install *set, const GPtrArray *tasks) {
@@ -264,7 +291,8 @@ static void run_under(Round *round, const Install *set, const GPtrArray *tasks) 
   FOR_EACH (Task, task, tasks) {
     if (task->set != set || !ready_to_run(task))
       continue;
-    if (no_gpu && task_needs_gpu(task)) {
+    const gboolean lacks_gpu = no_gpu && task_needs_gpu(task);
+    if (lacks_gpu && !may_do_without_gpu(bench, task)) {
       leave_waiting(round, task);
       continue;
     }
@@ -275,6 +303,8 @@ static void run_under(Round *round, const Install *set, const GPtrArray *tasks) 
       set_aside(round, task, OUTCOME_ERROR, error->message);
       continue;
     }
+    if (lacks_gpu)
+      json_object_update_new(job, json_pack("{sb sb}", "gpu", FALSE, "try_without_gpu", TRUE));
     json_array_append_new(jobs, job);
     g_ptr_array_add(round->running, task);
     total += trials;

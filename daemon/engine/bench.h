@@ -19,6 +19,7 @@ typedef struct {
   guint threads;
   guint trials;     // for each cell; 0 leaves it to the probes
   gboolean packing; // what needs a GPU is left waiting
+  gboolean usual;   // the cells are those of a sweep with no --at
   guint runs;       // trials of the run stage so far
   GMutex lock;      // guards the database while threads compile
 } Bench;

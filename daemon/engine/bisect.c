@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/progress.h"
 #include "build/cache.h"
+#include "catalog/axis.h"
 #include "catalog/footprint.h"
 #include "catalog/releases.h"
 #include "db/rows.h"
@@ -25,6 +26,7 @@ enum {
   PACK_KERNEL_TRIALS = 30,
   PACK_PROGRAM_TRIALS = 3,
   LONG_AXIS = 32,
+  PASSES_BEFORE_TELLING = 4,
   MOST_COMPARED = 5000, // commits, each with its parent
 };
 
@@ -33,12 +35,14 @@ typedef struct {
   const Variant *variant;
   Row *row;
   GPtrArray *attempted;   // versions that this command has tried
+  json_t *confirmations;  // version -> how often it has asked for a fresh process
   json_t *footprint;      // of its compiles on a git axis,
   const char *after, *by; // and the commits that it is compared over; or NULL
   Entry *entry;
   Advice *advice;
-  int found;  // trials that were there when this command began
-  char *said; // the last range that was printed
+  int found;            // trials that were there when this command began
+  gboolean said_passes; // it has told the user that a version keeps passing
+  char *said;           // the last range that was printed
 } Thread;
 
 typedef struct {
@@ -54,6 +58,7 @@ typedef struct {
 static void thread_free(Thread *thread) {
   row_free(thread->row);
   g_ptr_array_unref(thread->attempted);
+  json_decref(thread->confirmations);
   json_decref(thread->footprint);
   advice_free(thread->advice);
   entry_free(thread->entry);
@@ -107,9 +112,27 @@ static void read_verdict(const Bisector *bisector, const Plan *plan, Thread *thr
   range_keep_current(bisector->range, bisector->axis, records);
   g_autoptr(Cell) like = conditions_of(bisector, line_of(bisector, plan, thread), records);
   entry_free(thread->entry);
-  thread->entry = entry_new(thread->row, records,
+  thread->entry = entry_new(bisector->bench->db, thread->row, records,
                             series_under(records, bisector->axis, bisector->range->order, like),
                             bisector->range->bad);
+}
+
+static gboolean has_no_gpu(const Bisector *bisector, const Thread *thread) {
+  return probe_needs_gpu(bisector->probe, thread->variant) && !bisector->bench->packing &&
+         executor_machine(bisector->bench->executor)->state == GPU_ABSENT;
+}
+
+// Whether the want of a GPU has kept the search from any evidence.
+static gboolean lacks_gpu(const Bisector *bisector, const Thread *thread) {
+  g_autoptr(GPtrArray) tested = verdict_versions(thread->entry->verdict, STANDINGS_TESTED);
+  return has_no_gpu(bisector, thread) && !tested->len;
+}
+
+// Whether the failure that is sought is one to compile, so that nothing needs to run.
+static gboolean needs_no_run(const Bisector *bisector, const Thread *thread) {
+  const Verdict *verdict = thread->entry->verdict;
+  const Reading *bad = bisector->range->bad ? verdict_reading(verdict, bisector->range->bad) : NULL;
+  return bad && bad->failures && verdict->stage == STAGE_COMPILE;
 }
 
 // A version that gave no evidence gets one chance a command. A skip is not worth a fetch or a trip.
@@ -124,11 +147,16 @@ static Candidate candidate_of(const Bisector *bisector, const Thread *thread, co
   const double cost = runs ? (at_hand ? 10 : 100) : (at_hand ? 0.5 : 20);
   // The search takes a dear good bound on trust, which only a user's deserves.
   const gboolean must_try = bisector->options->line && !strcmp(version, bisector->range->good);
-  return (Candidate){version, must_try ? 0 : cost,
-                     list_has(thread->attempted, version) ||
-                         list_has(bisector->range->unavailable, version) ||
-                         (skipped && (!installed || bisector->bench->packing)),
-                     FALSE};
+  // What a version lacks may turn out to be its failure, once an older version has been tried.
+  const gboolean may_fail = skipped && reading->latest->kind == KIND_MISSING;
+  const gboolean not_worth_it = skipped && !may_fail && (!installed || bisector->bench->packing);
+  return (Candidate){.version = version,
+                     .entry_cost = must_try ? 0 : cost,
+                     .lost = list_has(thread->attempted, version) ||
+                             list_has(bisector->range->unavailable, version) || not_worth_it,
+                     .must_run =
+                         runs && !has_no_gpu(bisector, thread) && !needs_no_run(bisector, thread),
+                     .confirmations = (int)json_get_integer(thread->confirmations, version)};
 }
 
 // Commits are compared once the change is known to lie among few enough.
@@ -147,6 +175,23 @@ static void mark_idle(const Range *range, Thread *thread, Candidate *candidates)
       range_untouched(range, thread->footprint, thread->after, thread->by);
   for (guint i = 0; i < range->versions->len; i++)
     candidates[i].idle = g_hash_table_contains(untouched, candidates[i].version);
+}
+
+// A failure may be rare, so passing is tried for long; but more often the probe just does not show
+// it.
+static void tell_of_passes(const Bisector *bisector, Thread *thread) {
+  const Advice *advice = thread->advice;
+  const Reading *reading =
+      advice->awaited ? verdict_reading(thread->entry->verdict, advice->awaited) : NULL;
+  if (!reading || reading->passes < PASSES_BEFORE_TELLING || thread->said_passes)
+    return;
+  thread->said_passes = TRUE;
+  progress_say("%s: %s has passed %d times. Trying it up to %d times, in case the failure is rare.",
+               bisector->probe->name, reading->version, reading->passes, advice->patience);
+  progress_say(
+      "If it should fail every time, press Ctrl-C and see `cubisect show %s %s`: the probe "
+      "may need --flags, --args or --arch, or --symptom for a failure that it only prints.",
+      bisector->probe->name, reading->version);
 }
 
 static void advise(const Bisector *bisector, Thread *thread) {
@@ -183,6 +228,7 @@ static void advise(const Bisector *bisector, Thread *thread) {
   mark_idle(range, thread, candidates);
   advice_free(thread->advice);
   const Advice *advice = thread->advice = bisect_advise(&quest, thread->entry->verdict);
+  tell_of_passes(bisector, thread);
   g_autofree char *state =
       advice->between
           ? g_strdup_printf("%s:%s: after %s, by %s: %u between, about %.0f steps left",
@@ -202,16 +248,19 @@ static void choose_tasks(const Bisector *bisector, const Plan *plan, Thread *thr
   for (guint i = 0; i < thread->advice->steps->len; i++) {
     const Step *step = &g_array_index(thread->advice->steps, Step, i);
     const Reading *reading = verdict_reading(thread->entry->verdict, step->version);
-    const gboolean stops_early = reading && outcome_is_evidence(reading->latest->outcome) &&
-                                 reading->latest->stage == STAGE_COMPILE;
+    // A cached compile would be no new trial.
+    const gboolean compile_counts = reading && (reading->passes || reading->failures) &&
+                                    (reading->latest->stage == STAGE_COMPILE ||
+                                     (reading->latest->outcome == OUTCOME_WAITING && step->alone));
     list_add_once(thread->attempted, step->version);
+    json_count(thread->confirmations, step->version, step->alone);
     for (guint n = 0; line && n < line->tasks->len; n++) {
       Task *task = line->tasks->pdata[n];
       if (task->trials || strcmp(cell_version(task->asked, bisector->axis), step->version) != 0)
         continue;
       task->trials = (guint)step->trials;
       task->alone = step->alone;
-      task->afresh = stops_early;
+      task->afresh = compile_counts;
       task->compiles = task_runs(task) ? 1 : MIN(task->trials, bisector->bench->threads);
       g_ptr_array_add(tasks, task);
     }
@@ -229,6 +278,18 @@ static void note_footprint(const Bisector *bisector, const Plan *plan, const Thr
     const Install *commit = g_hash_table_lookup(task->installs, bisector->axis);
     footprint_add(thread->footprint, commit->prefix, files);
   }
+}
+
+static gboolean has_work_for_gpu(const Bisector *bisector, const Plan *plan) {
+  gboolean waits = FALSE, needs_runs = FALSE;
+  FOR_EACH (Task, task, plan->tasks)
+    waits |= task->waiting;
+  FOR_EACH (Thread, thread, bisector->threads) {
+    if (waits)
+      read_verdict(bisector, plan, thread);
+    needs_runs |= !needs_no_run(bisector, thread);
+  }
+  return waits && needs_runs;
 }
 
 static gboolean take_steps(Bisector *bisector, GError **error) {
@@ -250,11 +311,9 @@ static gboolean take_steps(Bisector *bisector, GError **error) {
     return FALSE;
   FOR_EACH (Thread, thread, bisector->threads)
     note_footprint(bisector, plan, thread);
-  gboolean waits = FALSE;
-  FOR_EACH (Task, task, plan->tasks)
-    waits |= task->waiting;
   const char *pack = bisector->options->sweep.pack;
-  return !waits || !pack || carry_pack(bisector->bench, plan, pack, &bisector->packed, error);
+  return !pack || !has_work_for_gpu(bisector, plan) ||
+         carry_pack(bisector->bench, plan, pack, &bisector->packed, error);
 }
 
 // Reads each verdict and its advice. Gives a number that grows whenever a round achieves anything.
@@ -276,9 +335,18 @@ static gboolean consult(Bisector *bisector, gint64 *achieved, GError **error) {
   return db_check(bisector->bench->db, error);
 }
 
-static gboolean lacks_gpu(const Bisector *bisector, const Thread *thread) {
-  return probe_needs_gpu(bisector->probe, thread->variant) && !bisector->bench->packing &&
-         executor_machine(bisector->bench->executor)->state == GPU_ABSENT;
+// Without a GPU a search can still find a failure to compile, and some programs need none. Until it
+// has seen either, it fetches only the version that is most likely to show a failure.
+static void limit_steps_without_gpu(const Bisector *bisector, const Thread *thread) {
+  const Range *range = bisector->range;
+  const char *likeliest =
+      range->bad ? range->bad : range->versions->pdata[range->versions->len - 1];
+  GArray *steps = thread->advice->steps;
+  for (guint i = steps->len; i-- > 0;) {
+    const char *version = g_array_index(steps, Step, i).version;
+    if (!range_is_installed(range, version) && strcmp(version, likeliest) != 0)
+      g_array_remove_index(steps, i);
+  }
 }
 
 static gboolean search(Bisector *bisector, GError **error) {
@@ -288,7 +356,7 @@ static gboolean search(Bisector *bisector, GError **error) {
     gboolean more = FALSE;
     FOR_EACH (Thread, thread, bisector->threads) {
       if (lacks_gpu(bisector, thread))
-        g_array_set_size(thread->advice->steps, 0);
+        limit_steps_without_gpu(bisector, thread);
       more |= thread->advice->steps->len > 0;
     }
     if (!more || achieved == before)
@@ -306,6 +374,9 @@ static char *why_unfinished(const Bisector *bisector, const Thread *thread, Doub
   const Reading *bad = verdict_reading(thread->entry->verdict, range->bad ? range->bad : "");
   const gboolean typed = !bisector->options->line;
   const char *as_good = typed ? "--good " : "", *as_bad = typed ? "--bad " : "";
+  *doubt = DOUBT_WAITING;
+  if (lacks_gpu(bisector, thread) && (!bad || bad->standing == STANDING_WAITING))
+    return NULL;
   *doubt = DOUBT_BOUNDS;
   if (advice->ending == ENDING_BAD_PASSES && bad)
     return g_strdup_printf("%s%s passed all its %d trials.", as_bad, range->bad, bad->passes);
@@ -343,27 +414,39 @@ static Bisection *conclude(const Bisector *bisector) {
   return bisection;
 }
 
+gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error) {
+  if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0 && !axis_is_derived(axis) &&
+      !list_has(config_axes(home->config), axis))
+    return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
+  if (list_has(probe->uses, axis))
+    return TRUE;
+  // A script that names no axis is given a toolkit if there is one, but must not wait for one.
+  g_autoptr(Catalog) catalog = probe->toolkit_assumed ? catalog_new(home) : NULL;
+  if (catalog && !catalog_installed(catalog, probe_toolkits(probe))->len)
+    g_ptr_array_set_size(probe->uses, 0);
+  list_add(probe->uses, axis);
+  return TRUE;
+}
+
 static gboolean choose_axis(Bisector *bisector, GError **error) {
   const Home *home = bisector->bench->home;
   const char *axis = bisector->axis =
       bisector->options->axis ? bisector->options->axis : bisector->probe->uses->pdata[0];
   if (!strcmp(axis, AXIS_DRIVER) && bisector->bench->packing)
     return driver_refuse_pack(error);
-  if (!bisector->options->line && strcmp(axis, AXIS_TOOLKIT) != 0 &&
-      strcmp(axis, AXIS_DRIVER) != 0 && !list_has(config_axes(home->config), axis))
-    return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
-  list_add_once(bisector->probe->uses, axis);
-  return TRUE;
+  return bisect_add_axis(home, bisector->probe, axis, error);
 }
 
 Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, GError **error) {
   bench->packing = options->sweep.pack != NULL;
+  bench->usual = FALSE;
   g_autoptr(GPtrArray) threads = LIST_OF(thread_free);
   FOR_EACH (Variant, variant, probe->variants) {
     Thread *thread = g_new0(Thread, 1);
     *thread = (Thread){.variant = variant,
                        .row = plan_row_of(probe, variant),
                        .attempted = list_new(),
+                       .confirmations = json_object(),
                        .footprint = json_object()};
     g_ptr_array_add(threads, thread);
   }

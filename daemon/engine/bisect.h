@@ -22,7 +22,10 @@ typedef struct {
   guint installs, packed;
 } Bisection;
 
-// Adds the axis to those that `probe` uses, if need be.
+// Adds `axis` to those that `probe` uses, if need be.
+gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error);
+
+// Does that for the axis of `options`, and searches it.
 Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, GError **error);
 void bisection_free(Bisection *bisection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)

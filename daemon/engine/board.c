@@ -5,13 +5,16 @@
 #include "base/list.h"
 
 #include "catalog/releases.h"
+#include "db/questions.h"
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/current.h"
 #include "engine/plan.h"
+#include "engine/record_filter.h"
 #include "engine/task.h"
 #include "model/version.h"
 #include "probe/corpus.h"
+#include "probe/scan.h"
 #include "search/wording.h"
 
 #include <string.h>
@@ -19,8 +22,8 @@
 void entry_free(Entry *entry) {
   if (!entry)
     return;
-  char *texts[] = {entry->probe, entry->variant, entry->title,  entry->link,
-                   entry->list,  entry->note,    entry->content};
+  char *texts[] = {entry->probe, entry->variant, entry->title,   entry->link,
+                   entry->list,  entry->note,    entry->content, entry->path};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   verdict_free(entry->verdict);
@@ -28,17 +31,20 @@ void entry_free(Entry *entry) {
   g_free(entry);
 }
 
-Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char *bad) {
+Entry *entry_new(Db *db, const Row *row, GPtrArray *records, Series *series, const char *bad) {
   const char *list = plan_list_of(series->axis, row->toolkits);
 
+  const TrialLookup lookup = trials_lookup(db);
   Entry *entry = g_new0(Entry, 1);
   *entry = (Entry){.probe = g_strdup(row->probe),
                    .variant = g_strdup(row->variant),
                    .title = g_strdup(row->title),
                    .link = g_strdup(row->link),
                    .content = g_strdup(row->content),
+                   .path = g_strdup(row->path),
+                   .row = row->id,
                    .list = g_strdup(list),
-                   .verdict = verdict_decide(series, row->has_symptom, bad),
+                   .verdict = verdict_decide(series, row->has_symptom, bad, &lookup),
                    .records = g_ptr_array_ref(records),
                    .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL};
   return entry;
@@ -81,26 +87,7 @@ Entry *board_entry(Db *db, Catalog *catalog, const Row *row, const char *axis, c
   g_autoptr(GPtrArray) records = trials_records(db, row->id);
   g_autoptr(Listing) listing = listing_new(catalog, plan_list_of(axis, row->toolkits));
   keep_listed(records, listing, axis);
-  return entry_new(row, records, series_under(records, axis, listing->order, like), NULL);
-}
-
-// Drops the records that --at rules out. What was only compiled holds under any driver.
-static gboolean keep_at(GPtrArray *records, const Row *row, char *const *at, GError **error) {
-  for (; at && *at; at++) {
-    g_autofree char *axis = NULL;
-    g_autofree char *typed = NULL;
-    if (!plan_split_at(*at, &axis, &typed, error))
-      return FALSE;
-    g_autofree char *clean = version_clean(typed);
-    const char *wanted = releases_compiler(plan_list_of(axis, row->toolkits), clean);
-    for (guint i = records->len; i-- > 0;) {
-      const char *version = cell_version(((Record *)records->pdata[i])->cell, axis);
-      if (!version_within(version, wanted) && strcmp(version, typed) != 0 &&
-          (*version || strcmp(axis, AXIS_DRIVER) != 0))
-        g_ptr_array_remove_index(records, i);
-    }
-  }
-  return TRUE;
+  return entry_new(db, row, records, series_under(records, axis, listing->order, like), NULL);
 }
 
 typedef struct {
@@ -140,85 +127,141 @@ static const Listing *listing_of(Reader *reader, const char *list) {
   return g_hash_table_lookup(reader->listings, list);
 }
 
-static gboolean add_row(Reader *reader, const Row *row, const char *note, GError **error) {
-  g_autoptr(GPtrArray) axes = list_split(row->axes, " ");
-  const char *asked = reader->query->axis;
-  if (asked && strcmp(asked, AXIS_DRIVER) != 0 && !list_has(axes, asked) &&
-      !list_has(config_axes(reader->home->config), asked)) {
-    reader->unknown = TRUE;
-    return error_set(error, "%s does not use an axis '%s'; it uses: %s", row->probe, asked,
-                     row->axes);
-  }
-  for (guint i = 0; i < (asked ? 1 : axes->len); i++) {
-    const char *axis = asked ? asked : axes->pdata[i];
-    // Each axis drops other records, which an earlier one's entries may still borrow.
-    g_autoptr(GPtrArray) records = trials_records_pooled(reader->db, row->id, reader->pool);
-    if (!keep_at(records, row, reader->query->at, error))
-      return FALSE;
-    const Listing *listing = listing_of(reader, plan_list_of(axis, row->toolkits));
-    keep_listed(records, listing, axis);
-    g_autoptr(GPtrArray) current = series_current(records, axis, listing->order);
-    g_autoptr(Cell) blank = cell_new(row->id);
-    if (!current->len)
-      g_ptr_array_add(current, series_under(records, axis, listing->order, blank));
-    while (current->len) {
-      Entry *entry = entry_new(row, records, g_ptr_array_steal_index(current, 0), NULL);
-      if (note)
-        trial_set_text(&entry->note, note);
-      g_ptr_array_add(reader->entries, entry);
-    }
+// One row to read.
+typedef struct {
+  const Row *row;
+  const GPtrArray *uses; // the axes that its probe names
+  const char *axis;      // the one to look along; NULL for each of those
+  const char *note;      // for its entries, or NULL
+} RowQuery;
+
+static gboolean add_axis(Reader *reader, const RowQuery *wanted, const char *axis, GError **error) {
+  const Row *row = wanted->row;
+  // Each axis drops other records, which an earlier one's entries may still borrow.
+  g_autoptr(GPtrArray) records = trials_records_pooled(reader->db, row->id, reader->pool);
+  if (!record_filter_at(records, reader->home, row->toolkits, reader->query->at, error))
+    return FALSE;
+  g_autoptr(GPtrArray) axes = list_copy(wanted->uses);
+  list_add(axes, axis);
+  record_filter_axes(records, axes, reader->query->at);
+  const Listing *listing = listing_of(reader, plan_list_of(axis, row->toolkits));
+  keep_listed(records, listing, axis);
+  g_autoptr(GPtrArray) current =
+      series_current(records, axis, listing->order, reader->query->as_written);
+  g_autoptr(Cell) blank = cell_new(row->id);
+  if (!current->len)
+    g_ptr_array_add(current, series_under(records, axis, listing->order, blank));
+  while (current->len) {
+    Entry *entry = entry_new(reader->db, row, records, g_ptr_array_steal_index(current, 0), NULL);
+    if (wanted->note)
+      trial_set_text(&entry->note, wanted->note);
+    g_ptr_array_add(reader->entries, entry);
   }
   return TRUE;
 }
 
-// The stored row of a variant as the probe's files stand now. Without options of its own, a probe
-// answers with those of its latest sweep.
-static const Row *current_row(const GPtrArray *stored, const Probe *probe, const Variant *variant,
-                              const char *content) {
+static gboolean is_axis(const Home *home, const GPtrArray *uses, const char *axis) {
+  return !strcmp(axis, AXIS_DRIVER) || !strcmp(axis, AXIS_TOOLKIT) || list_has(uses, axis) ||
+         list_has(config_axes(home->config), axis);
+}
+
+static gboolean add_row(Reader *reader, const RowQuery *wanted, GError **error) {
+  if (wanted->axis && !is_axis(reader->home, wanted->uses, wanted->axis)) {
+    g_autofree char *uses = list_join(wanted->uses, " ");
+    reader->unknown = TRUE;
+    return error_set(error, "%s does not use an axis '%s'; it uses: %s", wanted->row->probe,
+                     wanted->axis, uses);
+  }
+  if (wanted->axis)
+    return add_axis(reader, wanted, wanted->axis, error);
+  FOR_EACH (char, axis, wanted->uses)
+    if (!add_axis(reader, wanted, axis, error))
+      return FALSE;
+  return TRUE;
+}
+
+// The stored row of a variant as the probe is loaded, or NULL.
+static const Row *stored_row(const GPtrArray *stored, const Probe *probe, const Variant *variant) {
   FOR_EACH (Row, row, stored)
-    if (!strcmp(row->variant, variant->name) && !strcmp(row->content, content) &&
-        (!*probe->options || !strcmp(row->options, probe->options)))
+    if (!strcmp(row->variant, variant->name) && !strcmp(row->content, probe->content) &&
+        !strcmp(row->options, probe->options))
       return row;
   return NULL;
 }
 
-// --flags can name include directories, and so bring more files into the probe's content.
-static char *content_with(const Probe *probe, const Row *latest) {
-  g_auto(GStrv) words = NULL;
-  if (*probe->options || !latest || !g_shell_parse_argv(latest->options, NULL, &words, NULL) ||
-      strcmp(words[0], "--flags") != 0)
-    return g_strdup(probe->content);
-  g_autoptr(Probe) same = probe_load(probe->path, &(Overrides){.flags = words[1]}, NULL);
-  return g_strdup(same ? same->content : probe->content);
+static const char *why_untried(const GPtrArray *stored, const Probe *probe,
+                               const Variant *variant) {
+  const char *why = NULL;
+  FOR_EACH (Row, row, stored) {
+    if (strcmp(row->variant, variant->name) != 0)
+      continue;
+    if (!strcmp(row->options, probe->options))
+      return "Its files have changed since it was last swept.";
+    why = "It has only been swept with other options.";
+  }
+  return why;
 }
 
-static gboolean add_loaded(Reader *reader, const Probe *probe, GError **error) {
+// `note` says how the probe was asked about, or is NULL.
+static gboolean add_loaded(Reader *reader, const Probe *probe, const char *axis, const char *note,
+                           GError **error) {
   g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, probe->name);
-  g_autofree char *content = content_with(probe, stored->len ? stored->pdata[0] : NULL);
+  const guint first = reader->entries->len;
   FOR_EACH (Variant, variant, probe->variants) {
     if (reader->only_driven && !variant_meets_driver(probe, variant))
       continue;
-    const Row *row = current_row(stored, probe, variant, content);
-    Row *untried = row ? NULL : plan_row_of(probe, variant);
-    gboolean has_history = FALSE;
-    FOR_EACH (Row, old, stored)
-      has_history |= !row && !strcmp(old->variant, variant->name);
-    const gboolean added = add_row(
-        reader, row ? row : untried,
-        has_history ? "Its files or options have changed since it was last swept." : NULL, error);
-    row_free(untried);
-    if (!added)
+    const Row *row = stored_row(stored, probe, variant);
+    g_autoptr(Row) untried = row ? NULL : plan_row_of(probe, variant);
+    const char *why = row ? NULL : why_untried(stored, probe, variant);
+    g_autofree char *both = why && note ? g_strconcat(why, " ", note, NULL) : NULL;
+    RowQuery wanted = {row ? row : untried, probe->uses, axis, why ? why : note};
+    if (both)
+      wanted.note = both;
+    if (!add_row(reader, &wanted, error))
       return FALSE;
   }
+  for (guint i = first; i < reader->entries->len; i++)
+    trial_set_text(&((Entry *)reader->entries->pdata[i])->path, probe->path);
   return TRUE;
 }
 
+Probe *board_load_as_asked(Db *db, const Home *home, const char *path, const Overrides *overrides,
+                           char **axis, char **note, GError **error) {
+  g_autoptr(Probe) probe = probe_load(path, overrides, error);
+  if (!probe)
+    return NULL;
+  g_autoptr(LastQuestion) last = questions_last(db, probe->name, probe->path);
+  g_autoptr(GPtrArray) taken = list_new();
+  if (*last->options && !overrides_given(overrides)) {
+    // The probe may since have been edited into a form that does not take them.
+    Probe *as_asked = probe_load_with_options(path, last->options, NULL);
+    if (as_asked) {
+      probe_free(probe);
+      probe = as_asked;
+      list_add(taken, last->options);
+    }
+  }
+  if (*last->axis && !*axis && is_axis(home, probe->uses, last->axis)) {
+    *axis = g_strdup(last->axis);
+    list_addf(taken, "--axis %s", last->axis);
+  }
+  g_autofree char *words = list_join(taken, " ");
+  *note = taken->len ? g_strdup_printf("As last asked, with %s", words) : NULL;
+  return g_steal_pointer(&probe);
+}
+
 static gboolean add_path(Reader *reader, const char *path, const char *variant, GError **error) {
-  g_autoptr(Probe) probe = probe_load(path, &reader->query->overrides, error);
+  const BoardQuery *query = reader->query;
+  g_autofree char *axis = g_strdup(query->axis);
+  g_autofree char *note = NULL;
+  g_autoptr(Probe) probe = query->as_written
+                               ? probe_load(path, NULL, error)
+                               : board_load_as_asked(reader->db, reader->home, path,
+                                                     &query->overrides, &axis, &note, error);
   if (!probe)
     return FALSE;
   reader->unknown = variant && !corpus_pick_variant(probe, variant, error);
-  return !reader->unknown && add_loaded(reader, probe, error);
+  return !reader->unknown && add_loaded(reader, probe, axis, note, error);
 }
 
 // A probe that was swept by path, or has since been deleted, is known by what was stored.
@@ -227,16 +270,33 @@ static gboolean add_stored(Reader *reader, const char *name, const char *variant
   const Row *latest = stored->len ? stored->pdata[0] : NULL;
   if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
     return add_path(reader, latest->path, variant, error);
-  FOR_EACH (Row, row, stored)
+  FOR_EACH (Row, row, stored) {
+    g_autoptr(GPtrArray) uses = list_split(row->axes, " ");
+    const RowQuery wanted = {row, uses, reader->query->axis,
+                             "Its file is gone; this is from its last sweep."};
     if (latest && !strcmp(row->content, latest->content) &&
         !strcmp(row->options, latest->options) && (!variant || !strcmp(row->variant, variant)) &&
-        !add_row(reader, row, "Its file is gone; this is from its last sweep.", error))
+        !add_row(reader, &wanted, error))
       return FALSE;
+  }
   if (reader->entries->len || !db_check(reader->db, error))
     return reader->entries->len > 0;
   reader->unknown = TRUE;
   return latest ? error_set(error, "%s has no variant '%s'", name, variant)
                 : corpus_unknown(reader->query->probes_dir, name, error);
+}
+
+char *board_find(Db *db, const char *probes_dir, const char *pick, char **variant, GError **error) {
+  g_autofree char *name = NULL;
+  char *path = corpus_resolve(probes_dir, pick, FALSE, &name, variant);
+  if (path)
+    return path;
+  g_autoptr(GPtrArray) stored = rows_of_probe(db, name);
+  const Row *latest = stored->len ? stored->pdata[0] : NULL;
+  if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
+    return g_strdup(latest->path);
+  corpus_unknown(probes_dir, name, error);
+  return NULL;
 }
 
 GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const char *pick,
@@ -253,42 +313,73 @@ GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const 
   return read && db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
 }
 
-static GPtrArray *read_all(Db *db, const Home *home, const BoardQuery *query, GPtrArray *problems,
-                           GError **error) {
-  g_auto(Reader) reader = reader_of(db, home, query);
+GPtrArray *board_all(Db *db, const Home *home, const BoardQuery *query, GPtrArray *problems,
+                     GError **error) {
+  BoardQuery as_written = *query;
+  as_written.as_written = TRUE;
+  g_auto(Reader) reader = reader_of(db, home, &as_written);
   reader.only_driven = query->axis != NULL;
-  g_autoptr(GPtrArray) paths = corpus_paths(query->probes_dir);
-  g_autoptr(GPtrArray) stored = rows_paths(db);
-  list_extend(paths, stored);
-  g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  FOR_EACH (char, path, paths) {
-    char *name = g_file_test(path, G_FILE_TEST_EXISTS) ? probe_name_of(path) : NULL;
+  g_autoptr(Scan) scan = scan_probes(query->probes_dir, TRUE);
+  list_extend(problems, scan->problems);
+  g_autoptr(GPtrArray) stored = query->only_directory ? list_new() : rows_paths(db);
+  list_extend(scan->paths, stored);
+  g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  FOR_EACH (char, path, scan->paths) {
+    char *file = files_resolve(path);
+    g_autofree char *name = file && g_hash_table_add(files, file) ? probe_name_of(path) : NULL;
     g_autoptr(GError) problem = NULL;
-    if (name && g_hash_table_add(names, name) && !add_path(&reader, path, NULL, &problem))
+    if (name && !add_path(&reader, path, NULL, &problem))
       list_add(problems, problem->message);
   }
   return db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
 }
 
-GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
-                     GError **error) {
-  return read_all(db, home, &(BoardQuery){.probes_dir = probes_dir}, problems, error);
-}
-
-GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
-                         GError **error) {
-  return read_all(db, home, &(BoardQuery){.probes_dir = probes_dir, .axis = AXIS_DRIVER}, problems,
-                  error);
+GPtrArray *board_loaded(Db *db, const Home *home, const BoardQuery *query, const Probe *probe) {
+  g_auto(Reader) reader = reader_of(db, home, query);
+  add_loaded(&reader, probe, query->axis, NULL, NULL);
+  return g_ptr_array_ref(reader.entries);
 }
 
 GPtrArray *board_plain(Db *db, const Home *home, const BoardQuery *query, const Probe *probe) {
-  g_auto(Reader) reader = reader_of(db, home, query);
-  g_autoptr(GPtrArray) stored = rows_of_probe(db, probe->name);
-  FOR_EACH (Variant, variant, probe->variants)
-    FOR_EACH (Row, row, stored)
-      if (!strcmp(row->variant, variant->name) && !strcmp(row->content, probe->content) &&
-          !strcmp(row->options, probe->options))
-        add_row(&reader, row, NULL, NULL);
+  GPtrArray *entries = board_loaded(db, home, query, probe);
+  for (guint i = entries->len; i-- > 0;)
+    if (!((Entry *)entries->pdata[i])->verdict->readings->len)
+      g_ptr_array_remove_index(entries, i);
+  return entries;
+}
+
+// Adds the entry of `row` along `axis` under the conditions of `cell`, unless it is there already.
+static void add_like(Reader *reader, const Row *row, const char *axis, const Cell *cell) {
+  g_autoptr(Entry) entry = board_entry(reader->db, reader->catalog, row, axis, cell);
+  FOR_EACH (Entry, other, reader->entries)
+    if (!strcmp(other->probe, entry->probe) && !strcmp(other->variant, entry->variant) &&
+        !strcmp(other->list, entry->list) &&
+        json_equal(other->verdict->series->held, entry->verdict->series->held))
+      return;
+  const gboolean only_axis = json_object_size(cell->versions) <= 2; // the driver is the other
+  if (entry->verdict->readings->len > 1 || only_axis)
+    g_ptr_array_add(reader->entries, g_steal_pointer(&entry));
+}
+
+GPtrArray *board_of_cells(Db *db, const Home *home, const GPtrArray *cells) {
+  g_auto(Reader) reader = reader_of(db, home, &(BoardQuery){0});
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  FOR_EACH (Cell, cell, cells) {
+    const char *axis = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (cell->versions, axis, unused) {
+      g_autoptr(json_t) others = json_copy(cell->versions);
+      json_object_del(others, axis);
+      g_autofree char *held = json_line(others);
+      char *key =
+          g_strdup_printf("%" G_GINT64_FORMAT " %s %s %s", cell->row, cell->gpu, cell->arch, held);
+      const gboolean is_varied = strcmp(axis, AXIS_DRIVER) != 0 || !json_object_size(others);
+      g_autoptr(Row) row =
+          g_hash_table_add(seen, key) && is_varied ? rows_load(db, cell->row) : NULL;
+      if (row && !g_str_has_suffix(row->probe, ROW_EXPERIMENT))
+        add_like(&reader, row, axis, cell);
+    }
+  }
   return g_ptr_array_ref(reader.entries);
 }
 

@@ -8,7 +8,8 @@
 
 // One variant's verdict along one axis, under one set of conditions.
 typedef struct {
-  char *probe, *variant, *title, *link;
+  char *probe, *variant, *title, *link, *path;
+  gint64 row;    // its id; 0 if it was never stored
   char *content; // of the probe's files
   char *list;    // whose versions it runs along: "nvcc", "nvrtc" or the axis
   Verdict *verdict;
@@ -17,36 +18,52 @@ typedef struct {
 } Entry;
 
 // Takes `series`, which borrows from `records`. `bad` is as for verdict_decide().
-Entry *entry_new(const Row *row, GPtrArray *records, Series *series, const char *bad);
+Entry *entry_new(Db *db, const Row *row, GPtrArray *records, Series *series, const char *bad);
 void entry_free(Entry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 
 // The entry of a row under the conditions of `like`.
 Entry *board_entry(Db *db, Catalog *catalog, const Row *row, const char *axis, const Cell *like);
 
 typedef struct {
   const char *probes_dir;
-  const char *axis;    // NULL: the axes that the probe uses
-  char *const *at;     // AXIS=VERSION, NULL-terminated; or NULL
-  Overrides overrides; // with neither set, those of the latest sweep apply
-  gboolean names_only; // a pick is never taken for a path
+  const char *axis;        // NULL: the axes that the probe uses
+  char *const *at;         // AXIS=VERSION, NULL-terminated; or NULL
+  Overrides overrides;     // with none given, those of the last question apply
+  gboolean names_only;     // a pick is never taken for a path
+  gboolean as_written;     // the last question does not apply, nor what was only swept with --at
+  gboolean only_directory; // for board_all()
 } BoardQuery;
+
+// Loads a probe with `overrides`, or if none is given with those of the last question about it.
+// Sets `*axis`, if it is NULL, to that question's. `*note` says what was taken over, or is NULL.
+// The caller frees all three.
+Probe *board_load_as_asked(Db *db, const Home *home, const char *path, const Overrides *overrides,
+                           char **axis, char **note, GError **error);
+
+// The path of the probe picked as NAME[:VARIANT] or by path. A name may also be that of a probe
+// that was swept by its path. `*variant` gets the variant or NULL. The caller frees both.
+char *board_find(Db *db, const char *probes_dir, const char *pick, char **variant, GError **error);
 
 // The entries of one probe, picked as NAME[:VARIANT] or by path. There is at least one.
 // `*unknown` (if given) is set when the error is that there is no such probe, variant or axis.
 GPtrArray *board_probe(Db *db, const Home *home, const BoardQuery *query, const char *pick,
                        gboolean *unknown, GError **error);
 
-// The entries of every probe in the directory, and of those swept by a path that still exists.
-// Probes that cannot be loaded add a message to `problems`.
-GPtrArray *board_all(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
+// The entries of every probe in the directory, and of those swept by a path that still exists, all
+// as they are written. The query's axis is NULL or the driver, and then only the variants that a
+// driver can affect are given. Probes that cannot be loaded add a message to `problems`.
+GPtrArray *board_all(Db *db, const Home *home, const BoardQuery *query, GPtrArray *problems,
                      GError **error);
 
-// The same along the driver axis, for the variants that a driver can affect.
-GPtrArray *board_drivers(Db *db, const Home *home, const char *probes_dir, GPtrArray *problems,
-                         GError **error);
+// The entries of a probe as it is loaded, whatever was last asked of it.
+GPtrArray *board_loaded(Db *db, const Home *home, const BoardQuery *query, const Probe *probe);
 
-// The entries of a probe as it is loaded, whatever --flags or --symptom it was last swept with.
+// The same, without those that have no trials.
 GPtrArray *board_plain(Db *db, const Home *home, const BoardQuery *query, const Probe *probe);
+
+// The entries that these cells, which ran under a driver, are part of.
+GPtrArray *board_of_cells(Db *db, const Home *home, const GPtrArray *cells);
 
 gboolean board_is_conclusive(const GPtrArray *entries);
 

@@ -104,13 +104,19 @@ static void read_trial(Db *db, const json_t *line, const Origin *origin, Import 
     import->unreadable++;
     return;
   }
+  const gboolean usual = cells_is_usual(db, cell, origin->run);
   machine_stamp(origin->machine, cell);
   job_join_build(trial, build);
   cells_save(db, cell, origin->run);
-  if (trials_add(db, cell, trial, origin->run))
-    import->added++;
-  else
+  if (usual)
+    cells_mark_usual(db, cell, origin->run);
+  if (!trials_add(db, cell, trial, origin->run)) {
     import->repeated++;
+    return;
+  }
+  import->added++;
+  if (import->cells)
+    g_ptr_array_add(import->cells, g_steal_pointer(&cell));
 }
 
 static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GError **error) {

@@ -10,6 +10,7 @@ typedef struct {
   guint added, repeated; // trials that were new, and that were already stored
   guint unreadable;      // lines
   gboolean finished;     // the last run in the file reached its end
+  GPtrArray *cells;      // the caller's, or NULL: gets a copy of the cell of each new trial
 } Import;
 
 // Stores every whole trial of a results file, or on an error none. Importing again adds nothing.

@@ -121,11 +121,11 @@ static void add_entry(json_t *comparison, const Pair *pair, const Entry *entry) 
   g_autofree char *conditions = wording_held(entry->verdict);
   json_array_append_new(
       json_object_get(comparison, effect_members[effect]),
-      json_pack("{so so so so so so so so so}", "conditions", json_text_or_null(conditions),
-                "probe", json_text(entry->probe), "variant", json_text(entry->variant), "title",
-                json_text_or_null(entry->title), "list", json_text(entry->list), "held",
-                json_deep_copy(entry->verdict->series->held), "from", json_text(from), "to",
-                json_text(to), "reason", json_text(reason)));
+      json_pack("{so so so so so so so so so so}", "path", json_text(entry->path), "conditions",
+                json_text_or_null(conditions), "probe", json_text(entry->probe), "variant",
+                json_text(entry->variant), "title", json_text_or_null(entry->title), "list",
+                json_text(entry->list), "held", json_deep_copy(entry->verdict->series->held),
+                "from", json_text(from), "to", json_text(to), "reason", json_text(reason)));
 }
 
 static size_t count_of(const json_t *comparison, const char *member) {
@@ -148,17 +148,21 @@ static void conclude(json_t *comparison) {
       list_addf(counts, "%zu %s", parts[i].count,
                 parts[i].count == 1 ? parts[i].one : parts[i].several);
   const gboolean breaks = count_of(comparison, "breaks") > 0;
-  const gboolean unsure = count_of(comparison, "unknown") || count_of(comparison, "problems");
+  // A probe that fails on both versions would fail on the new one whatever else it broke.
+  const gboolean unsure = count_of(comparison, "unknown") || count_of(comparison, "problems") ||
+                          count_of(comparison, "still_fails");
+  const char *answer = "Safe, as far as these probes go";
+  json_t *safe = json_true();
+  if (breaks) {
+    answer = "Not safe";
+    safe = json_false();
+  } else if (unsure) {
+    answer = "Cannot tell";
+    safe = json_null();
+  }
   g_autofree char *joined = list_join(counts, ", ");
-  g_autofree char *summary = g_strdup_printf("%s: %s.",
-                                             breaks   ? "Not safe"
-                                             : unsure ? "Cannot tell"
-                                                      : "Safe, as far as these probes go",
-                                             joined);
-  json_object_set_new(comparison, "safe",
-                      breaks   ? json_false()
-                      : unsure ? json_null()
-                               : json_true());
+  g_autofree char *summary = g_strdup_printf("%s: %s.", answer, joined);
+  json_object_set_new(comparison, "safe", safe);
   json_object_set_new(comparison, "summary", json_text(summary));
 }
 

@@ -8,9 +8,9 @@
 //   {"axis", "breaks": [ITEM], "fixes": [ITEM], "still_fails": [ITEM], "unknown": [ITEM],
 //    "still_passes": COUNT, "safe": true, false or null, "summary": SENTENCE,
 //    "lists": [{"list", "from", "to"}], "problems": [MESSAGE]}
-// where an ITEM is {"probe", "variant", "title", "list", "held", "conditions", "from", "to",
-// "reason"}. nvcc and NVRTC have different versions, so each item says what the two words stood for
-// in its list.
+// where an ITEM is {"probe", "path", "variant", "title", "list", "held", "conditions", "from",
+// "to", "reason"}. nvcc and NVRTC have different versions, so each item says what the two words
+// stood for in its list.
 json_t *compare_versions(const Home *home, const GPtrArray *entries, const char *axis,
                          const char *from, const char *to, GError **error);
 

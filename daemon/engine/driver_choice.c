@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "model/version.h"
 
 #include <string.h>
@@ -27,8 +28,9 @@ static gboolean keep_typed(GPtrArray *choices, const Home *home, const char *own
   FOR_EACH (Install, set, choices)
     if (set || *own)
       list_add(versions, set ? set->version : own);
+  g_autofree char *numbers = text_replace(typed, SYSTEM_WORD, *own ? own : SYSTEM_WORD);
   g_autoptr(GPtrArray) wanted =
-      catalog_select(home, AXIS_DRIVER, versions, typed, "installed", error);
+      catalog_select(home, AXIS_DRIVER, versions, numbers, "installed", error);
   for (guint i = wanted ? choices->len : 0; i-- > 0;) {
     const Install *set = choices->pdata[i];
     if (!list_has(wanted, set ? set->version : own))

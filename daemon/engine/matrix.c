@@ -12,6 +12,7 @@ const Mark marks[MARKS] = {
     [MARK_FAIL] = {"fail", "✗", "X", "fail"},
     [MARK_FLAKY] = {"flaky", "±", "%", "fails at times"},
     [MARK_DIFFERENT] = {"different", "≠", "#", "fails in another way"},
+    [MARK_CHANGED] = {"changed", "Δ", "~", "passes, with other output"},
     [MARK_SKIP] = {"skip", "–", "-", "skipped"},
     [MARK_ERROR] = {"error", "!", "!", "error, not the version's fault"},
     [MARK_WAITING] = {"waiting", "…", "?", "waiting for a GPU"},
@@ -19,6 +20,8 @@ const Mark marks[MARKS] = {
 
 const Mark *matrix_mark(const Reading *reading) {
   const Outcome outcome = reading->latest->outcome;
+  if (outcome == OUTCOME_PASS && reading->output_differs)
+    return &marks[MARK_CHANGED];
   if (!outcome_is_evidence(outcome))
     return &marks[outcome == OUTCOME_SKIP    ? MARK_SKIP
                   : outcome == OUTCOME_ERROR ? MARK_ERROR

@@ -65,6 +65,19 @@ gboolean plan_split_at(const char *typed, char **axis, char **versions, GError *
   return TRUE;
 }
 
+GHashTable *plan_read_at(char *const *at, GError **error) {
+  g_autoptr(GHashTable) by_axis = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  for (; at && *at; at++) {
+    char *axis = NULL;
+    g_autofree char *versions = NULL;
+    if (!plan_split_at(*at, &axis, &versions, error))
+      return NULL;
+    const char *earlier = g_hash_table_lookup(by_axis, axis);
+    g_hash_table_replace(by_axis, axis, g_strjoin(",", versions, earlier, NULL));
+  }
+  return g_steal_pointer(&by_axis);
+}
+
 Row *plan_row_of(const Probe *probe, const Variant *variant) {
   Row *row = g_new0(Row, 1);
   *row = (Row){.probe = g_strdup(probe->name),
@@ -269,17 +282,17 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
   return planned;
 }
 
-static gboolean read_at(Planner *planner, const GPtrArray *probes, GError **error) {
-  for (char *const *typed = planner->options->at; typed && *typed; typed++) {
-    char *axis = NULL, *versions = NULL;
-    if (!plan_split_at(*typed, &axis, &versions, error))
-      return FALSE;
-    g_hash_table_replace(planner->at, axis, versions);
+static gboolean check_axes(const Planner *planner, const GPtrArray *probes, GError **error) {
+  GHashTableIter iterator;
+  gpointer axis = NULL, typed = NULL;
+  g_hash_table_iter_init(&iterator, planner->at);
+  while (g_hash_table_iter_next(&iterator, &axis, &typed)) {
     gboolean used = !probes->len || !strcmp(axis, AXIS_DRIVER);
     FOR_EACH (Probe, probe, probes)
       used |= list_has(probe->uses, axis);
     if (!used)
-      return error_set(error, "--at %s: none of these probes uses an axis '%s'", *typed, axis);
+      return error_set(error, "--at %s=%s: none of these probes uses an axis '%s'", (char *)axis,
+                       (char *)typed, (char *)axis);
   }
   return TRUE;
 }
@@ -312,12 +325,12 @@ Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machin
                  .tasks = LIST_OF(task_free),
                  .lines = LIST_OF(line_free),
                  .notes = list_new()};
-  g_autoptr(GHashTable) at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) at = plan_read_at(options->at, error);
   g_autoptr(GHashTable) missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   Planner planner = {plan, catalog, machine, options, at, missed, matched, NULL};
   g_autoptr(GPtrArray) drivers = planner.drivers =
-      read_at(&planner, probes, error) ? drivers_for(&planner, probes, error) : NULL;
+      at && check_axes(&planner, probes, error) ? drivers_for(&planner, probes, error) : NULL;
   gboolean planned = drivers != NULL;
   FOR_EACH (Probe, probe, probes)
     FOR_EACH (Variant, variant, probe->variants)

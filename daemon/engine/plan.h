@@ -37,5 +37,8 @@ Row *plan_row_of(const Probe *probe, const Variant *variant);
 // The list that an axis's versions come from, for a row whose toolkit list is `toolkits`.
 const char *plan_list_of(const char *axis, const char *toolkits);
 
+// Axis -> the versions that all of `at` give it, with commas between. The caller frees the table.
+GHashTable *plan_read_at(char *const *at, GError **error);
+
 // Splits AXIS=VERSIONS. The caller frees both.
 gboolean plan_split_at(const char *typed, char **axis, char **versions, GError **error);

@@ -8,11 +8,12 @@
 #include "db/trials.h"
 #include "engine/carry.h"
 #include "engine/sites.h"
+#include "search/readings.h"
 
 #include <string.h>
 
 // The verdict caps confirmations by cell. This ends a sweep whose confirmations keep erring.
-enum { MOST_ROUNDS = 12 };
+enum { MOST_ROUNDS = 32 };
 
 void sweep_free(Sweep *sweep) {
   if (!sweep)
@@ -44,9 +45,9 @@ static gboolean same_target(const Cell *cell, const Task *task) {
          (!*cell->gpu || !strcmp(cell->gpu, task->asked->gpu));
 }
 
-// Whether the version failed when last tried or, if it never was, its nearest tried neighbour did.
-static gboolean known_to_fail(const GPtrArray *records, const Order *known, const char *axis,
-                              const Task *task) {
+// What the version did when last tried or, if it never was, what its nearest tried neighbour did.
+static const Tally *last_known(const GPtrArray *records, const Order *known, const char *axis,
+                               const Task *task) {
   const char *version = cell_version(task->asked, axis);
   const Tally *nearest = NULL;
   const char *nearest_version = NULL;
@@ -58,7 +59,8 @@ static gboolean known_to_fail(const GPtrArray *records, const Order *known, cons
       continue;
     const Tally *latest = tallies_latest(record->tallies);
     const char *other = cell_version(record->cell, axis);
-    if (!latest || !outcome_is_evidence(latest->outcome) || !bears_on(record->cell, task, axis))
+    if (!latest || !(outcome_is_evidence(latest->outcome) || tally_may_be_failure(latest)) ||
+        !bears_on(record->cell, task, axis))
       continue;
     gboolean better = !nearest;
     if (nearest) {
@@ -66,7 +68,7 @@ static gboolean known_to_fail(const GPtrArray *records, const Order *known, cons
       const gboolean older = order_compare(known, other, version) <= 0;
       const gboolean was_older = order_compare(known, nearest_version, version) <= 0;
       const int order = order_compare(known, other, nearest_version);
-      better = !order               ? latest->run > nearest->run
+      better = !order               ? latest->last.run > nearest->last.run
                : older != was_older ? older
                                     : older == (order > 0);
     }
@@ -75,12 +77,11 @@ static gboolean known_to_fail(const GPtrArray *records, const Order *known, cons
       nearest_version = other;
     }
   }
-  return nearest && nearest->outcome == OUTCOME_FAIL;
+  return nearest;
 }
 
-// Stores the rows, and gives the tasks whose failure would be no news.
-static GHashTable *begin(Bench *bench, const Plan *plan) {
-  GHashTable *expected = g_hash_table_new(NULL, NULL);
+// Stores the rows, and notes which failures would be no news.
+static void begin(Bench *bench, const Plan *plan) {
   db_begin(bench->db);
   FOR_EACH (Row, row, plan->rows)
     rows_save(bench->db, row, bench->run);
@@ -89,11 +90,13 @@ static GHashTable *begin(Bench *bench, const Plan *plan) {
     g_autoptr(GPtrArray) records = trials_records(bench->db, line->row->id);
     g_autoptr(Order) known =
         catalog_known(bench->home, plan_list_of(line->axis, line->row->toolkits));
-    FOR_EACH (Task, task, line->tasks)
-      if (known_to_fail(records, known, line->axis, task))
-        g_hash_table_add(expected, task);
+    FOR_EACH (Task, task, line->tasks) {
+      const Tally *last = last_known(records, known, line->axis, task);
+      task->failed_before |= last && last->outcome == OUTCOME_FAIL;
+      if (last && tally_may_be_failure(last))
+        trial_set_text(&task->signature_before, last->signature);
+    }
   }
-  return expected;
 }
 
 // The line's verdict under this sweep's conditions.
@@ -149,6 +152,29 @@ static GPtrArray *choose_due(Bench *bench, const Sweep *sweep, const SweepOption
   return due;
 }
 
+// What a version lacks, or words of failure that it prints, are a failure only beside other
+// versions.
+static void show_as_judged(Task *task, const Reading *reading) {
+  Trial *trial = task->shown;
+  if (!trial || !reading || trial->outcome == OUTCOME_FAIL || task->waiting)
+    return;
+  const Tally *latest = reading->latest;
+  if (latest->outcome != OUTCOME_FAIL || !*trial->signature ||
+      strcmp(latest->signature, trial->signature) != 0)
+    return;
+  trial->outcome = OUTCOME_FAIL;
+  trial->kind = latest->kind;
+  trial_set_text(&trial->reason, latest->reason);
+  task->failed_before |= !g_strcmp0(task->signature_before, trial->signature);
+}
+
+// A cell that waits for a GPU can still confirm that it compiles.
+static gboolean can_add_to(const Task *task, const Verdict *verdict) {
+  const Outcome outcome = task_outcome(task);
+  return outcome_is_evidence(outcome) ||
+         (outcome == OUTCOME_WAITING && verdict->stage == STAGE_COMPILE);
+}
+
 // Reads the verdicts that `changed` (NULL: all) may have altered. Gives the tasks that they want
 // tried again.
 static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
@@ -168,12 +194,13 @@ static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
     g_ptr_array_insert(sweep->entries, (gint)i, entry);
     const char *newest =
         options->confirm_newest && !changed ? verdict_unconfirmed_newest(entry->verdict) : NULL;
-    FOR_EACH (Task, task, line->tasks)
-      if (outcome_is_evidence(task_outcome(task)) &&
-          (list_has(entry->verdict->wanted, version_on(line, task)) ||
-           !g_strcmp0(newest, version_on(line, task))) &&
-          g_hash_table_add(listed, task))
+    FOR_EACH (Task, task, line->tasks) {
+      const char *version = version_on(line, task);
+      show_as_judged(task, verdict_reading(entry->verdict, version));
+      if ((list_has(entry->verdict->wanted, version) || !g_strcmp0(newest, version)) &&
+          can_add_to(task, entry->verdict) && g_hash_table_add(listed, task))
         g_ptr_array_add(wanted, task);
+    }
   }
   return wanted;
 }
@@ -197,7 +224,7 @@ static double seconds_since(gint64 start) {
 
 static gboolean carry_out(Bench *bench, Sweep *sweep, const SweepOptions *options, gint64 start,
                           GError **error) {
-  g_autoptr(GHashTable) expected = begin(bench, sweep->plan);
+  begin(bench, sweep->plan);
   g_autoptr(GPtrArray) due = choose_due(bench, sweep, options);
   if (!db_check(bench->db, error) || !bench_try(bench, due, FALSE, error))
     return FALSE;
@@ -206,8 +233,7 @@ static gboolean carry_out(Bench *bench, Sweep *sweep, const SweepOptions *option
     return FALSE;
   sweep->confirm_seconds = seconds_since(start) - sweep->run_seconds;
   FOR_EACH (Task, task, sweep->plan->tasks)
-    if (task->shown && task->shown->outcome == OUTCOME_FAIL &&
-        !g_hash_table_contains(expected, task))
+    if (task->shown && task->shown->outcome == OUTCOME_FAIL && !task->failed_before)
       g_ptr_array_add(sweep->new_failures, task);
   return !options->pack || carry_pack(bench, sweep->plan, options->pack, &sweep->packed, error);
 }
@@ -270,6 +296,7 @@ Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
   gint64 start = g_get_monotonic_time();
   bench->trials = options->trials;
   bench->packing = options->pack != NULL;
+  bench->usual = !options->plan.at || !*options->plan.at;
   // Looking at the toolkits overlaps with the driver's start.
   FOR_EACH (Probe, probe, probes)
     if (list_has(probe->uses, AXIS_TOOLKIT))

@@ -10,6 +10,7 @@ void task_free(Task *task) {
   cell_free(task->ran_in);
   g_free(task->label);
   g_free(task->excuse);
+  g_free(task->signature_before);
   g_ptr_array_unref(task->builds);
   trial_free(task->shown);
   g_free(task);
@@ -42,15 +43,16 @@ const Cell *task_cell(const Task *task) {
 }
 
 void task_check_versions(const Task *task, Trial *trial) {
+  const gboolean may_count = outcome_is_evidence(trial->outcome) || trial->kind == KIND_MISSING;
   g_autoptr(GList) installs = g_hash_table_get_values(task->installs);
-  for (const GList *each = installs; each && outcome_is_evidence(trial->outcome);
-       each = each->next) {
+  for (const GList *each = installs; each && may_count; each = each->next) {
     const Install *install = each->data;
-    if (install_unchanged(install, trial->outcome == OUTCOME_FAIL))
+    if (install_unchanged(install, trial->outcome != OUTCOME_PASS))
       continue;
     trial_set_aside(trial, OUTCOME_ERROR, "%s was removed or replaced during the run",
                     install->prefix);
     g_autofree char *uid = g_uuid_string_random(); // the same compile may count another time
     trial_set_text(&trial->uid, uid);
+    return;
   }
 }

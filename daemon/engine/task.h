@@ -28,6 +28,9 @@ typedef struct {
   gboolean waiting;  // it is built, and no GPU is here to run it
   gboolean left_out; // it is not due in this sweep,
   Outcome stored;    // and this is how it last came out
+
+  gboolean failed_before; // so that its failure is no news
+  char *signature_before; // of an earlier skip or pass that may count as a failure; or NULL
 } Task;
 
 void task_free(Task *task);

@@ -22,6 +22,7 @@ typedef struct {
 } Row;
 
 void row_free(Row *row);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Row, row_free)
 
 // Text members are never NULL; "" means none.
 typedef struct {

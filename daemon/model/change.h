@@ -9,6 +9,9 @@ typedef enum {
   CHANGE_FAILING,    // on every version
   CHANGE_FIX,
   CHANGE_FLAKY, // too unevenly for a verdict
+  // The last two say whether the nightly run can test a probe at all.
+  CHANGE_RUNS,
+  CHANGE_BLOCKED,
 } ChangeKind;
 
 typedef enum {
@@ -22,12 +25,13 @@ extern const char *const change_kind_names[], *const weight_names[];
 // Text members are never NULL; "" means none.
 typedef struct {
   gint64 id, run, at;
-  char *probe, *variant, *axis, *list, *gpu, *arch;
+  char *probe, *variant, *axis, *list, *gpu, *arch, *driver;
   char *content; // of the probe's files
   ChangeKind kind;
   char *after, *by; // the edge, if it is between versions
   char *summary;    // the verdict in a sentence
   char *held;       // its conditions in words
+  char *withdraws;  // the version that an earlier alert blamed wrongly
   Weight weight;
 } Change;
 

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "model/cuda_errors.h"
+#include "model/output.h"
 
 #include <string.h>
 
@@ -53,7 +54,11 @@ void trial_set_text(char **member, const char *text) {
 
 void trial_set_log(Trial *trial, const char *output) {
   g_autofree char *log = text_abridge(output, LONGEST_LOG);
-  trial_set_text(&trial->log, log);
+  const gboolean is_compared = trial->outcome == OUTCOME_PASS && trial->stage == STAGE_RUN;
+  g_autofree char *digest =
+      is_compared && strlen(output) > LONGEST_LOG ? output_digest_line(output) : NULL;
+  g_autofree char *whole = digest ? g_strconcat(log, "\n", digest, "\n", NULL) : NULL;
+  trial_set_text(&trial->log, whole ? whole : log);
 }
 
 static void conclude(Trial *trial, Outcome outcome, Kind kind, const char *reason) {
@@ -125,6 +130,13 @@ void trial_note_suspect_lines(Trial *trial, const GPtrArray *lines) {
   list_sort(signatures, strcmp);
   g_autofree char *joined = list_join(signatures, "\n");
   trial_set_text(&trial->signature, joined);
+  g_autofree char *first = text_printable(lines->pdata[0]);
+  trial_set_text(&trial->reason, first);
+}
+
+char *trial_describe_suspect_line(const char *reason, const char *line) {
+  g_autofree char *first = normalise(reason);
+  return g_strconcat("it exits 0, but prints: ", !strcmp(first, line) ? reason : line, NULL);
 }
 
 void trial_fail(Trial *trial, Kind kind, const char *reason) {

@@ -65,6 +65,9 @@ void trial_skip_no_gpu(Trial *trial);
 // signature, one to a line. The verdict counts it as a failure if another version never prints
 // them.
 void trial_note_suspect_lines(Trial *trial, const GPtrArray *lines);
+// The reason to show for such a failure. `reason` is the trial's, which is its first suspect line,
+// and `line` is the one of its signature that counts. The caller frees the text.
+char *trial_describe_suspect_line(const char *reason, const char *line);
 // Makes the trial a failure, and derives its signature from `reason`.
 void trial_fail(Trial *trial, Kind kind, const char *reason);
 

@@ -86,16 +86,20 @@ gboolean corpus_unknown(const char *dir, const char *name, GError **error) {
                    dir);
 }
 
-gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error) {
+gboolean corpus_has_variant(const Probe *probe, const char *name, GError **error) {
   g_autoptr(GPtrArray) names = list_new();
   FOR_EACH (Variant, variant, probe->variants)
     list_add(names, variant->name);
-  if (!list_has(names, name)) {
-    g_autofree char *all = list_join(names, ", ");
-    return error_set(error, "%s has no variant '%s'; it has %s", probe->name, name, all);
-  }
-  for (guint i = names->len; i-- > 0;)
-    if (strcmp(names->pdata[i], name) != 0)
+  g_autofree char *all = list_join(names, ", ");
+  return list_has(names, name) ||
+         error_set(error, "%s has no variant '%s'; it has %s", probe->name, name, all);
+}
+
+gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error) {
+  if (!corpus_has_variant(probe, name, error))
+    return FALSE;
+  for (guint i = probe->variants->len; i-- > 0;)
+    if (strcmp(((Variant *)probe->variants->pdata[i])->name, name) != 0)
       g_ptr_array_remove_index(probe->variants, i);
   return TRUE;
 }

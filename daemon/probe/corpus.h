@@ -34,5 +34,8 @@ char *corpus_resolve(const char *dir, const char *pick, gboolean names_only, cha
 // Sets the error for a name that is no probe, with the nearest that is.
 gboolean corpus_unknown(const char *dir, const char *name, GError **error);
 
+// If it has none called `name`, the error lists those that it has.
+gboolean corpus_has_variant(const Probe *probe, const char *name, GError **error);
+
 // Drops every variant but the one called `name`.
 gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error);

@@ -321,25 +321,39 @@ Probe *probe_load(const char *path, const Overrides *overrides, GError **error) 
   return source_gather(probe, error) ? g_steal_pointer(&probe) : NULL;
 }
 
-Probe *probe_load_with_options(const char *path, const char *options, GError **error) {
+Overrides *overrides_read(const char *options) {
   g_auto(GStrv) words = NULL;
-  if (*options && !g_shell_parse_argv(options, NULL, &words, error))
-    return NULL;
-  Overrides overrides = {0};
-  g_autoptr(GPtrArray) env = g_ptr_array_new();
+  g_shell_parse_argv(options, NULL, &words, NULL); // no options give no words
+  Overrides *overrides = g_new0(Overrides, 1);
+  GPtrArray *env = g_ptr_array_new();
   for (char **word = words; word && word[0] && word[1]; word += 2) {
     if (!strcmp(word[0], "--flags"))
-      overrides.flags = word[1];
+      overrides->flags = g_strdup(word[1]);
     else if (!strcmp(word[0], "--symptom"))
-      overrides.symptom = word[1];
+      overrides->symptom = g_strdup(word[1]);
     else if (!strcmp(word[0], "--args"))
-      overrides.args = word[1];
+      overrides->args = g_strdup(word[1]);
     else if (!strcmp(word[0], "--env"))
-      g_ptr_array_add(env, word[1]);
+      g_ptr_array_add(env, g_strdup(word[1]));
   }
   g_ptr_array_add(env, NULL);
-  overrides.env = (char **)env->pdata;
-  return probe_load(path, &overrides, error);
+  overrides->env = (char **)g_ptr_array_free(env, FALSE);
+  return overrides;
+}
+
+void overrides_free(Overrides *overrides) {
+  if (!overrides)
+    return;
+  g_free((char *)overrides->flags);
+  g_free((char *)overrides->symptom);
+  g_free((char *)overrides->args);
+  g_strfreev(overrides->env);
+  g_free(overrides);
+}
+
+Probe *probe_load_with_options(const char *path, const char *options, GError **error) {
+  g_autoptr(Overrides) overrides = overrides_read(options);
+  return probe_load(path, overrides, error);
 }
 
 gboolean probe_runs(const Probe *probe, const Variant *variant) {
@@ -351,15 +365,18 @@ gboolean probe_runs(const Probe *probe, const Variant *variant) {
          (probe->form == FORM_KERNEL && flags_have(variant->flags, "-cubin --cubin"));
 }
 
+gboolean probe_declares_gpu(const Probe *probe) {
+  gboolean declares = probe->requires_gpu || list_has(probe->uses, AXIS_DRIVER);
+  FOR_EACH (Requirement, requirement, probe->requirements)
+    declares |= !strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER);
+  return declares;
+}
+
 gboolean probe_needs_gpu(const Probe *probe, const Variant *variant) {
   if (!probe_runs(probe, variant))
     return FALSE;
-  if (probe->form == FORM_SCRIPT || (probe->form == FORM_PROGRAM && probe->host_only)) {
-    gboolean needs = probe->requires_gpu || list_has(probe->uses, AXIS_DRIVER);
-    FOR_EACH (Requirement, requirement, probe->requirements)
-      needs |= !strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER);
-    return needs;
-  }
+  if (probe->form == FORM_SCRIPT || (probe->form == FORM_PROGRAM && probe->host_only))
+    return probe_declares_gpu(probe);
   return TRUE;
 }
 

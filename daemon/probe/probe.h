@@ -78,6 +78,11 @@ typedef struct {
   char **env;       // NAME=value, NULL-terminated
 } Overrides;
 
+// The overrides that a probe's `options` stand for.
+Overrides *overrides_read(const char *options);
+void overrides_free(Overrides *overrides);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overrides, overrides_free)
+
 // Whether any override is set. `overrides` may be NULL.
 gboolean overrides_given(const Overrides *overrides);
 
@@ -99,6 +104,9 @@ gboolean probe_is_host_source(const char *name);
 // Whether a variant is run after it is compiled, and whether that takes a GPU.
 gboolean probe_runs(const Probe *probe, const Variant *variant);
 gboolean probe_needs_gpu(const Probe *probe, const Variant *variant);
+
+// Whether its directives ask for a GPU or a driver.
+gboolean probe_declares_gpu(const Probe *probe);
 
 // Whose versions its toolkit axis has: "nvrtc" or "nvcc".
 const char *probe_toolkits(const Probe *probe);

@@ -71,22 +71,50 @@ static int patience(const Search *search) {
   return search->quest->runs ? RUN_PATIENCE : COMPILE_PATIENCE;
 }
 
+static void await(Search *search, const Place *place) {
+  search->advice->awaited = place->candidate->version;
+  search->advice->patience = patience(search);
+}
+
+static gboolean has_printed(const Reading *reading) {
+  FOR_EACH (Tally, tally, reading->passing)
+    if (tally->printed && tally->stage == STAGE_RUN)
+      return TRUE;
+  return FALSE;
+}
+
+// What the bad bound lacks is a failure only if an older version has it.
+static gboolean try_older_than_bad(Search *search, const Place *good) {
+  const Reading *bad = verdict_reading(search->verdict, search->quest->bad);
+  if (!bad || bad->latest->kind != KIND_MISSING || !search->length ||
+      strcmp(search->quest->candidates[0].version, bad->version) == 0)
+    return FALSE;
+  const Place *older = good ? good : &search->places[search->length - 1];
+  return !tried(older) && take(search, older, 1);
+}
+
 // The bad bound says which failure is hunted, and how often it shows. The good one is tried only if
 // that is cheap, or the search comes to it: a boundary is true whatever lies beyond it.
 static gboolean check_bounds(Search *search) {
   const Place *bad = place_of(search, search->quest->bad),
               *good = place_of(search, search->quest->good);
   if (search->quest->bad && !bad)
-    return end_with(search, ENDING_BAD_UNTESTABLE);
+    return try_older_than_bad(search, good) || end_with(search, ENDING_BAD_UNTESTABLE);
   if (bad && !bad->count.failures && bad->count.passes >= patience(search))
     return end_with(search, ENDING_BAD_PASSES);
   if (good && good->count.failures > 1 && good->reading->standing == STANDING_BAD &&
       search->verdict->confidence >= VERDICT_SURE)
     return end_with(search, ENDING_GOOD_FAILS);
-  if (bad && !bad->count.failures)
+  const gboolean bad_passes = bad && bad->count.passes && !bad->count.failures;
+  if (bad && !bad->count.failures) {
     take(search, bad, MIN(MAX(bad->count.passes / 2, 1), patience(search) - bad->count.passes));
-  if (good && (tried(good) ? good->count.failures == 1 && !good->count.passes
-                           : good->candidate->entry_cost <= CHEAP_ENTRY))
+    await(search, bad);
+  }
+  // When the bad bound passes, its output may still differ from the good one's.
+  if (good && !tried(good) &&
+      (good->candidate->entry_cost <= CHEAP_ENTRY || (bad_passes && has_printed(bad->reading))))
+    take(search, good, 1);
+  if (good && good->count.failures == 1 && !good->count.passes)
     take(search, good, 1);
   // The bounds do not get a round to themselves when it is dear, or leaves cores with nothing to
   // do.
@@ -206,9 +234,14 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
         take(search, &places[i], 1);
   }
   const guint taken = search->advice->steps->len - before;
-  if (taken && found.certainty >= PLACED && has_room(search, 1))
+  const gboolean last_round = taken && taken + 1 == found.high - found.low;
+  if (last_round && search->quest->least_trials > 1) {
+    // A boundary's sides must be tried in one run, and another pack would be another trip.
+    take(search, &places[found.low], 1);
+    take(search, &places[found.high], 1);
+  } else if (taken && found.certainty >= PLACED && has_room(search, 1))
     confirm_ahead(search, before, &places[found.likeliest - 1], &places[found.likeliest]);
-  else if (taken && taken + 1 == found.high - found.low && has_room(search, taken + 2))
+  else if (last_round && has_room(search, taken + 2))
     confirm_ahead(search, before, &places[found.low], &places[found.high]);
   if (taken) {
     search->advice->after = places[found.low].candidate->version;
@@ -255,14 +288,27 @@ static gboolean narrow_all(Search *search) {
   return has_steps(search);
 }
 
-static gboolean confirm(Search *search) {
-  FOR_EACH (char, version, search->verdict->unconfirmed) {
+static gboolean take_alone(Search *search, const GPtrArray *versions) {
+  FOR_EACH (char, version, versions) {
     const Place *place = place_of(search, version);
-    if (place && place->reading &&
-        place->reading->passes_alone + place->reading->failures_alone < MOST_LONE_TRIALS)
+    if (place && place->reading && place->candidate->confirmations < MOST_LONE_TRIALS)
       g_array_append_vals(search->advice->steps, &(Step){place->candidate->version, 1, TRUE}, 1);
   }
   return has_steps(search);
+}
+
+static gboolean confirm(Search *search) { return take_alone(search, search->verdict->unconfirmed); }
+
+// A version that has just changed, or output that may only vary, would send the narrowing to the
+// wrong place.
+static gboolean settle_states(Search *search) {
+  const Verdict *verdict = search->verdict;
+  gboolean changed = FALSE;
+  FOR_EACH (Reading, reading, verdict->readings)
+    changed |= reading->wants_trials;
+  if (search->quest->least_trials == 1 && changed)
+    take_alone(search, verdict->wanted);
+  return has_steps(search) || (verdict->output_differs && confirm(search));
 }
 
 // With no bound to vouch for a failure, the newest version gets the trials that a rare one needs.
@@ -270,8 +316,10 @@ static gboolean await_failure(Search *search) {
   const Place *newest = search->length ? &search->places[search->length - 1] : NULL;
   if (!newest || search->verdict->windows->len || !search->quest->runs)
     return FALSE;
-  return tried(newest) < patience(search) &&
-         take(search, newest, MIN(tried(newest), patience(search) - tried(newest)));
+  if (tried(newest) >= patience(search))
+    return FALSE;
+  await(search, newest);
+  return take(search, newest, MIN(tried(newest), patience(search) - tried(newest)));
 }
 
 // Fills in the places, and gives the trials that they have had.
@@ -283,10 +331,12 @@ static int read_places(Search *search) {
   for (guint i = 0; i < search->quest->length; i++) {
     const Candidate *candidate = &search->quest->candidates[i];
     const Reading *reading = g_hash_table_lookup(readings, candidate->version);
-    const gboolean tested = reading && (STANDINGS_TESTED & STANDING_BIT(reading->standing));
+    gboolean tested = reading && (STANDINGS_TESTED & STANDING_BIT(reading->standing));
+    if (tested && candidate->must_run && !candidate->lost)
+      tested = reading->has_run || reading->failures;
     if (!tested && (candidate->lost || (reading && reading->standing == STANDING_DIFFERENT)))
       continue;
-    const Count count = tested ? (Count){reading->passes, reading->failures} : (Count){0, 0};
+    const Count count = tested ? reading_count(reading) : (Count){0, 0};
     search->places[search->length++] = (Place){candidate, tested ? reading : NULL, count};
     spent += count.passes + count.failures;
   }
@@ -299,7 +349,8 @@ Advice *bisect_advise(const Quest *quest, const Verdict *verdict) {
   Search search = {.quest = quest, .verdict = verdict, .stage = verdict->stage, .advice = advice};
   search.places = g_new0(Place, quest->length + 1);
   const int spent = read_places(&search);
-  if (!(check_bounds(&search) || (!is_bounded(&search) && survey(&search)) || narrow_all(&search) ||
+  if (!(settle_states(&search) || check_bounds(&search) ||
+        (!is_bounded(&search) && survey(&search)) || narrow_all(&search) ||
         await_failure(&search) || make_sure(&search) || confirm(&search)))
     advice->ending = ENDING_ANSWERED;
   if (advice->steps->len && spent >= quest->budget) {

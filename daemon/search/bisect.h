@@ -8,6 +8,8 @@ typedef struct {
   double entry_cost; // of its first trial, counted in trials
   gboolean lost;     // it could not be installed
   gboolean idle; // it changes nothing that the probe is known to read; this only guides the search
+  gboolean must_run; // it can be run, so to have compiled is not enough
+  int confirmations; // how often this search has asked for it in a fresh process
 } Candidate;
 
 typedef struct {
@@ -42,6 +44,8 @@ typedef struct {
   GArray *steps;
   const char *after, *by; // the range that is being narrowed, or NULL
   guint between;          // candidates inside it
+  const char *awaited;    // a version that is tried again and again in case it fails, or NULL
+  int patience;           // the passes after which that is given up
 } Advice;
 
 // `verdict` covers the candidates' range, and no more. The advice borrows from both arguments.

@@ -7,6 +7,9 @@
 // Sets the kind and the edge of `change`. FALSE when the verdict says nothing either way.
 gboolean news_classify(Change *change, const Verdict *verdict);
 
-// Sets the weight of `change`, and makes it a fix if it ends a failure. `history` is newest first.
-// FALSE when nothing has changed.
-gboolean news_weigh(Change *change, const GPtrArray *history, const Order *order);
+// Sets the weight of `change`, makes it a fix if it ends a failure, and notes what it withdraws.
+// `history` is newest first. FALSE when there is nothing to store.
+gboolean news_weigh(Change *change, const Verdict *verdict, const GPtrArray *history);
+
+// Whether two changes are of one kind, and may be at the same version. `a` may be NULL.
+gboolean news_same_edge(const Change *a, const Change *b, const Order *order);

@@ -4,6 +4,16 @@
 
 #include <string.h>
 
+int moment_compare(Moment a, Moment b) {
+  if (a.run != b.run)
+    return a.run < b.run ? -1 : 1;
+  return (a.at > b.at) - (a.at < b.at);
+}
+
+gboolean tally_is_later(const Tally *a, const Tally *b) {
+  return moment_compare(a->last, b->last) > 0;
+}
+
 static void tally_free(Tally *tally) {
   g_free(tally->signature);
   g_free(tally->reason);
@@ -19,15 +29,23 @@ Record *record_new(Cell *cell, gint64 seen) {
 void record_free(Record *record) {
   cell_free(record->cell);
   g_free(record->limit);
+  json_decref(record->machines);
   g_ptr_array_unref(record->tallies);
   g_free(record);
 }
 
 void record_add(Record *record, const Tally *tally) {
   Tally *copy = g_memdup2(tally, sizeof *tally);
+  copy->cell = record->cell->id;
   copy->signature = g_strdup(tally->signature ? tally->signature : "");
   copy->reason = g_strdup(tally->reason ? tally->reason : "");
   g_ptr_array_add(record->tallies, copy);
+}
+
+static gboolean stands_before(const Tally *tally, const Tally *other) {
+  if (tally->last.run == other->last.run && tally->outcome != other->outcome)
+    return outcome_outranks(tally->outcome, other->outcome);
+  return tally_is_later(tally, other);
 }
 
 const Tally *tallies_latest(const GPtrArray *tallies) {
@@ -38,8 +56,7 @@ const Tally *tallies_latest(const GPtrArray *tallies) {
   FOR_EACH (Tally, tally, tallies) {
     if (has_run && tally->outcome == OUTCOME_WAITING)
       continue;
-    if (!latest || tally->run > latest->run ||
-        (tally->run == latest->run && outcome_outranks(tally->outcome, latest->outcome)))
+    if (!latest || stands_before(tally, latest))
       latest = tally;
   }
   return latest;

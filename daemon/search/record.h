@@ -5,23 +5,49 @@
 #include "model/trial.h"
 #include "search/spread.h"
 
-// Trials of one cell that came out alike. OUTCOME_WAITING marks a cell that waits for a GPU.
+// When a trial was made. Runs come in order even when the clock steps, so they are compared first.
 typedef struct {
+  gint64 run; // when its sweep began
+  gint64 at;
+} Moment;
+
+int moment_compare(Moment a, Moment b);
+
+// Consecutive trials of one cell that came out alike. OUTCOME_WAITING stands for compiles that
+// passed and were left waiting for a GPU.
+typedef struct {
+  gint64 cell; // its id
   Outcome outcome;
   Stage stage;
   Kind kind;
   gboolean symptom;
   char *signature, *reason;
   int count, alone; // how many, and how many of those had a fresh process
-  gint64 run;       // when the latest sweep that saw one began
+  Moment first, last;
+  int runs;         // how many runs they came in,
+  int in_last_run;  // and how many came in the last of those
+  gboolean printed; // whether any has a log
 } Tally;
+
+gboolean tally_is_later(const Tally *a, const Tally *b);
+
+// What a verdict may need to ask about single trials. Most verdicts ask nothing.
+typedef struct {
+  // Whether two cells both have a trial in one of the runs from `from` to `to`.
+  gboolean (*tried_together)(gpointer data, gint64 cell, gint64 other, gint64 from, gint64 to);
+  // Adds the logs of a cell's `latest` passes, newest first, and with `first` that of its first.
+  void (*add_logs)(gpointer data, gint64 cell, guint latest, gboolean first, GPtrArray *logs);
+  gpointer data;
+} TrialLookup;
 
 typedef struct {
   Cell *cell;
-  gint64 seen; // when the latest sweep that asked for the cell began
+  gint64 seen;  // when the latest sweep that asked for the cell began
+  gint64 usual; // the same, among sweeps with no --at
   GPtrArray *tallies;
-  char *limit;     // the limit that the row's trials last exceeded, or NULL
-  Spread measured; // this cell's values for it
+  json_t *machines; // name -> the last run in which it ran the cell; NULL if the row has one driver
+  char *limit;      // the limit that the row's trials last exceeded, or NULL
+  Spread measured;  // this cell's values for it
 } Record;
 
 // Takes `cell`.

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { DRIVER_IN_USE_DAYS = 30 };
+
 static void point_free(Point *point) {
   g_ptr_array_unref(point->cells);
   g_ptr_array_unref(point->tallies);
@@ -163,6 +165,7 @@ Series *series_under(const GPtrArray *records, const char *axis, Order *order, c
 // A record, with the text that breaks a tie in recency.
 typedef struct {
   Record *record;
+  gint64 usual; // 0 unless sweeps with no --at come first
   char *versions;
 } Ranking;
 
@@ -173,16 +176,20 @@ static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
   const Record *x = first->record, *y = second->record;
   if (is_aside(x->cell, axis) != is_aside(y->cell, axis))
     return is_aside(x->cell, axis) - is_aside(y->cell, axis);
+  if (first->usual != second->usual)
+    return first->usual < second->usual ? 1 : -1;
   if (x->seen != y->seen)
     return x->seen < y->seen ? 1 : -1;
   const int order = version_compare(second->versions, first->versions);
   return order ? order : strcmp(x->cell->gpu, y->cell->gpu);
 }
 
-static void sort_by_recency(GPtrArray *records, const char *axis) {
+static void sort_by_recency(GPtrArray *records, const char *axis, gboolean usual_first) {
   g_autoptr(GArray) rankings = g_array_sized_new(FALSE, FALSE, sizeof(Ranking), records->len);
   FOR_EACH (Record, record, records)
-    g_array_append_vals(rankings, &(Ranking){record, json_line(record->cell->versions)}, 1);
+    g_array_append_vals(
+        rankings,
+        &(Ranking){record, usual_first ? record->usual : 0, json_line(record->cell->versions)}, 1);
   g_array_sort_with_data(rankings, by_recency, (gpointer)axis);
   for (guint i = 0; i < records->len; i++) {
     const Ranking *ranking = &g_array_index(rankings, Ranking, i);
@@ -216,27 +223,100 @@ static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, co
   return first;
 }
 
-GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order) {
+static gboolean same_driver(const Cell *a, const Cell *b) {
+  return !strcmp(a->gpu, b->gpu) &&
+         !strcmp(cell_version(a, AXIS_DRIVER), cell_version(b, AXIS_DRIVER));
+}
+
+// Whether `machine` has run the row since `run` under another driver of the same GPU model. What
+// ran without a GPU is overtaken by any driver.
+static gboolean has_moved_on(const GPtrArray *records, const Cell *old, const char *machine,
+                             gint64 run) {
+  FOR_EACH (Record, record, records) {
+    const Cell *cell = record->cell;
+    if (!same_driver(cell, old) && !machine_used_set(cell) &&
+        (!*old->gpu || !strcmp(cell->gpu, old->gpu)) &&
+        json_get_integer(record->machines, machine) > run)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+// A driver is in use while it is the last that some machine ran the row under. A machine that has
+// been silent for a month, while others were not, is taken to be gone.
+static gboolean is_in_use(const GPtrArray *records, const Cell *like) {
+  gint64 newest = 0;
+  FOR_EACH (Record, record, records)
+    newest = MAX(newest, record->seen);
+  FOR_EACH (Record, record, records) {
+    const char *machine = NULL;
+    json_t *run = NULL;
+    json_object_foreach (same_driver(record->cell, like) ? record->machines : NULL, machine, run) {
+      if (newest - json_integer_value(run) < DRIVER_IN_USE_DAYS * G_TIME_SPAN_DAY &&
+          !has_moved_on(records, like, machine, json_integer_value(run)))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+static gboolean has_same_target(const GPtrArray *cells, const Cell *cell) {
+  FOR_EACH (Cell, other, cells)
+    if (same_target(other, cell))
+      return TRUE;
+  return FALSE;
+}
+
+// For each GPU model, target and driver, its first cell among `ranked`.
+static GPtrArray *first_of_each_driver(const GPtrArray *ranked, const char *axis) {
+  GPtrArray *firsts = g_ptr_array_new();
+  const gboolean along_driver = !strcmp(axis, AXIS_DRIVER);
+  FOR_EACH (Record, record, ranked) {
+    gboolean known = FALSE;
+    FOR_EACH (Cell, first, firsts)
+      known |= same_target(first, record->cell) &&
+               (along_driver || is_aside(record->cell, axis) || same_driver(first, record->cell));
+    if (!known)
+      g_ptr_array_add(firsts, record->cell);
+  }
+  return firsts;
+}
+
+// The drivers that are in use; and for a GPU model and target that has none, its latest.
+static GPtrArray *current_conditions(const GPtrArray *records, const GPtrArray *ranked,
+                                     const char *axis, gboolean any_gpu) {
+  g_autoptr(GPtrArray) firsts = first_of_each_driver(ranked, axis);
+  g_autoptr(GPtrArray) in_use = g_ptr_array_new();
+  FOR_EACH (Cell, cell, firsts)
+    if (firsts->len > 1 && is_in_use(records, cell))
+      g_ptr_array_add(in_use, cell);
+  GPtrArray *current = g_ptr_array_new();
+  FOR_EACH (Cell, cell, firsts) {
+    const gboolean is_the_only_choice = (*cell->gpu || !any_gpu) &&
+                                        !has_same_target(in_use, cell) &&
+                                        !has_same_target(current, cell);
+    if (is_the_only_choice || g_ptr_array_find(in_use, cell, NULL))
+      g_ptr_array_add(current, cell);
+  }
+  return current;
+}
+
+GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order,
+                          gboolean usual_first) {
   gboolean any_gpu = FALSE;
   FOR_EACH (Record, record, records)
     any_gpu |= lies_on(record, axis) && *record->cell->gpu;
-  // Once a row has run on a GPU, its cells without one only serve those series.
+
+  // Once a row has run on a GPU, the cells that were only compiled serve those series.
   g_autoptr(GPtrArray) ranked = g_ptr_array_new();
   FOR_EACH (Record, record, records)
-    if (lies_on(record, axis) && (*record->cell->gpu || !any_gpu))
+    if (lies_on(record, axis) && (!any_gpu || !never_ran(record)))
       g_ptr_array_add(ranked, record);
-  sort_by_recency(ranked, axis);
+  sort_by_recency(ranked, axis, usual_first);
 
   GPtrArray *all = LIST_OF(series_free);
-  g_autoptr(GPtrArray) targets = g_ptr_array_new();
-  FOR_EACH (Record, record, ranked) {
-    gboolean known = FALSE;
-    FOR_EACH (Cell, target, targets)
-      known |= same_target(target, record->cell);
-    if (known)
-      continue;
-    g_ptr_array_add(targets, record->cell);
-    g_ptr_array_add(all, best_series(records, ranked, axis, order, record->cell));
-  }
+  g_autoptr(GPtrArray) conditions = current_conditions(records, ranked, axis, any_gpu);
+  FOR_EACH (Cell, like, conditions)
+    g_ptr_array_add(all, best_series(records, ranked, axis, order, like));
   return all;
 }

@@ -22,8 +22,10 @@ typedef struct {
 // The series under the conditions of `like`. It borrows from `records`.
 Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like);
 
-// The series that stand today: the latest for each GPU model and architecture, newest first.
-GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order);
+// The series that stand today, newest first: the latest for each GPU model, target and driver in
+// use. With `usual_first`, one that a sweep chose by itself comes before one chosen with --at.
+GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order,
+                          gboolean usual_first);
 
 void series_free(Series *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)

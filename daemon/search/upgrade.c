@@ -12,14 +12,6 @@ static const Point *point_at(const GPtrArray *points, const char *version) {
   return NULL;
 }
 
-// A reading counts only the hunted failures.
-static gboolean ever_failed(const Point *point) {
-  FOR_EACH (Tally, tally, point->tallies)
-    if (tally->outcome == OUTCOME_FAIL)
-      return TRUE;
-  return FALSE;
-}
-
 // Why a version can be said neither to pass nor to fail; or NULL.
 static char *doubt_about(const Verdict *verdict, const char *version) {
   const Reading *reading = verdict_reading(verdict, version);
@@ -35,9 +27,10 @@ static char *doubt_about(const Verdict *verdict, const char *version) {
     return g_strdup_printf("%s %s: %s", version,
                            latest->outcome == OUTCOME_SKIP ? "was skipped" : "could not be tried",
                            latest->reason);
-  if (reading->passes && ever_failed(point_at(verdict->series->points, version)))
+  if (reading->passes && (reading->failures || reading->other_failures))
     return g_strdup_printf("%s fails at times", version);
-  const gboolean overruled = (reading->passes > 0) != (reading->standing == STANDING_GOOD);
+  const gboolean overruled =
+      !verdict->output_differs && (reading->passes > 0) != (reading->standing == STANDING_GOOD);
   if (overruled || (reading->passes && verdict->flaky && verdict->doubt != DOUBT_NONE))
     return g_strdup_printf("the probe is flaky, and %s has too few trials", version);
   return NULL;
@@ -56,9 +49,32 @@ static char *doubt_between(const Verdict *verdict, const Reading *passing, const
   return NULL;
 }
 
+static char *describe_output(const Verdict *verdict, const char *version) {
+  return g_strdup_printf("%s passes, but %s something else; see `cubisect first-bad`", version,
+                         verdict->status == STATUS_CHANGED ? "prints" : "may print");
+}
+
+Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reason) {
+  const Reading *reading = verdict_reading(verdict, version);
+  if (reading && reading->latest->outcome == OUTCOME_FAIL) {
+    *reason = g_strdup(reading->latest->reason);
+    return OUTCOME_FAIL;
+  }
+  *reason = doubt_about(verdict, version);
+  if (!*reason && reading && reading->output_differs)
+    *reason = describe_output(verdict, version);
+  return *reason ? OUTCOME_WAITING : OUTCOME_PASS;
+}
+
+// No GPU is needed to see that what compiled no longer does.
+static gboolean stops_compiling(const Reading *before, const Reading *after) {
+  return before && after && before->latest->outcome == OUTCOME_WAITING && before->passes &&
+         !before->failures && !after->passes && after->failures;
+}
+
 Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, char **reason) {
   const Reading *before = verdict_reading(verdict, from), *after = verdict_reading(verdict, to);
-  g_autofree char *doubt = doubt_about(verdict, from);
+  g_autofree char *doubt = stops_compiling(before, after) ? NULL : doubt_about(verdict, from);
   g_autofree char *new_doubt = doubt_about(verdict, to);
   if (new_doubt) {
     *reason = doubt && strcmp(from, to) != 0 ? g_strconcat(new_doubt, "; ", doubt, NULL)
@@ -70,6 +86,10 @@ Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, 
     return EFFECT_UNKNOWN;
   }
   *reason = NULL;
+  if (before->passes && after->passes && before->output_group != after->output_group) {
+    *reason = describe_output(verdict, to);
+    return EFFECT_UNKNOWN;
+  }
   if (before->passes && after->passes)
     return EFFECT_STILL_PASSES;
   const Reading *failing = after->passes ? before : after;
@@ -78,5 +98,7 @@ Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, 
   if (*reason)
     return EFFECT_UNKNOWN;
   *reason = g_strdup(failing->latest->reason);
-  return before->passes ? EFFECT_BREAKS : after->passes ? EFFECT_FIXES : EFFECT_STILL_FAILS;
+  if (before->passes)
+    return EFFECT_BREAKS;
+  return after->passes ? EFFECT_FIXES : EFFECT_STILL_FAILS;
 }

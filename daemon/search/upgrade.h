@@ -11,5 +11,9 @@ typedef enum {
   EFFECT_STILL_PASSES,
 } Effect;
 
+// Whether a version passes or fails, in any way; OUTCOME_WAITING if that cannot be told. Unless it
+// passes, `*reason` is the caller's to free.
+Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reason);
+
 // Any failure counts, hunted or not. `*reason` is the caller's to free.
 Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, char **reason);

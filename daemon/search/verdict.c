@@ -1,96 +1,68 @@
 #include "search/verdict.h"
 
 #include "base/list.h"
+#include "search/background.h"
+#include "search/confirmation.h"
 #include "search/odds.h"
+#include "search/output_change.h"
+#include "search/readings.h"
 
 #include <string.h>
 
 #define SURE_ENOUGH 0.95 // needed when every version always came out the same
-enum { MOST_CONFIRMATIONS = 8 };
 
-const char *const status_names[] = {"good", "bad", "regressed", "fixed", "inconclusive", NULL};
-const char *const doubt_names[] = {
-    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed", "flaky", "noise",
-    "order", "bounds",      "budget",  "stalled",           NULL};
+const char *const status_names[] = {"good",    "bad",          "regressed", "fixed",
+                                    "changed", "inconclusive", NULL};
+const char *const doubt_names[] = {"",
+                                   "no-evidence",
+                                   "waiting",
+                                   "unlike-conditions",
+                                   "unconfirmed",
+                                   "flaky",
+                                   "noise",
+                                   "order",
+                                   "errors",
+                                   "bounds",
+                                   "budget",
+                                   "stalled",
+                                   NULL};
 const char *const standing_names[] = {"good",    "bad", "failed-differently", "skipped", "error",
                                       "waiting", NULL};
 
-// The failure that is hunted: the symptom, or else any at this stage.
-typedef struct {
-  gboolean by_symptom;
-  Stage stage;
-} Hunt;
-
-static gboolean hunted(const Hunt *hunt, const Tally *tally) {
-  return tally->outcome == OUTCOME_FAIL &&
-         (hunt->by_symptom ? tally->symptom : tally->stage == hunt->stage);
+Count reading_count(const Reading *reading) {
+  if (reading->output_differs)
+    return (Count){0, reading->passes};
+  return (Count){reading->passes, reading->failures};
 }
 
-// The stage is the one at which `bad`, or else the newest failing version, last failed.
-static Hunt hunt_of(const Series *series, gboolean has_symptom, const char *bad) {
-  Hunt hunt = {.by_symptom = has_symptom, .stage = STAGE_COMPILE};
-  const Tally *newest = NULL;
-  FOR_EACH (Point, point, series->points) {
-    const Tally *last = NULL;
-    FOR_EACH (Tally, tally, point->tallies) {
-      hunt.stage = MAX(hunt.stage, tally->stage);
-      if (tally->outcome == OUTCOME_FAIL && (tally->symptom || !has_symptom) &&
-          (!last || tally->run > last->run ||
-           (tally->run == last->run && tally->stage > last->stage)))
-        last = tally;
-    }
-    newest = last ? last : newest;
-    if (last && !g_strcmp0(point->version, bad))
-      break;
-  }
-  if (newest)
-    hunt.stage = newest->stage;
-  return hunt;
+static gboolean any(const Verdict *verdict, guint standings) {
+  FOR_EACH (Reading, reading, verdict->readings)
+    if (standings & STANDING_BIT(reading->standing))
+      return TRUE;
+  return FALSE;
 }
 
-static Reading *read_point(const Point *point, const Hunt *hunt) {
-  static const Standing by_outcome[] = {[OUTCOME_WAITING] = STANDING_WAITING,
-                                        [OUTCOME_PASS] = STANDING_GOOD,
-                                        [OUTCOME_FAIL] = STANDING_DIFFERENT,
-                                        [OUTCOME_SKIP] = STANDING_SKIPPED,
-                                        [OUTCOME_ERROR] = STANDING_ERROR};
-  Reading *reading = g_new0(Reading, 1);
-  *reading = (Reading){.version = point->version,
-                       .latest = tallies_latest(point->tallies),
-                       .limit = point->limit,
-                       .measured = point->measured};
-  FOR_EACH (Tally, tally, point->tallies) {
-    if (tally->outcome == OUTCOME_PASS) {
-      reading->passes += tally->count;
-      reading->passes_alone += tally->alone;
-    } else if (hunted(hunt, tally)) {
-      reading->failures += tally->count;
-      reading->failures_alone += tally->alone;
-      if (!reading->failure || tally->run > reading->failure->run)
-        reading->failure = tally;
-    }
-  }
-  reading->standing = reading->failures ? STANDING_BAD
-                      : reading->passes ? STANDING_GOOD
-                                        : by_outcome[reading->latest->outcome];
-  return reading;
+static gboolean has_sure_boundary(const Verdict *verdict) {
+  return verdict->confidence >= VERDICT_SURE && any(verdict, STANDING_BIT(STANDING_GOOD)) &&
+         any(verdict, STANDING_BIT(STANDING_BAD));
 }
 
 // Where no version both passed and failed, the outcomes are taken as they are and only weighed.
-static void weigh(Verdict *verdict, const GPtrArray *tested, Stage stage) {
+static void weigh(Verdict *verdict, const GPtrArray *tested) {
   g_autofree Count *counts = g_new0(Count, tested->len);
   g_autofree gboolean *bad = g_new0(gboolean, tested->len);
   for (guint i = 0; i < tested->len; i++) {
-    const Reading *reading = tested->pdata[i];
-    counts[i] = (Count){reading->passes, reading->failures};
-    bad[i] = reading->failures > 0;
-    verdict->flaky |= reading->passes && reading->failures;
+    counts[i] = reading_count(tested->pdata[i]);
+    bad[i] = counts[i].failures > 0;
+    verdict->flaky |= counts[i].passes && counts[i].failures;
   }
   if (verdict->flaky)
-    odds_best(counts, tested->len, stage, bad);
-  verdict->confidence = odds_of(counts, tested->len, stage, bad);
+    odds_best(counts, tested->len, verdict->stage, bad);
+  verdict->confidence = odds_of(counts, tested->len, verdict->stage, bad);
   for (guint i = 0; i < tested->len; i++)
     ((Reading *)tested->pdata[i])->standing = bad[i] ? STANDING_BAD : STANDING_GOOD;
+  if (verdict->flaky && !has_sure_boundary(verdict))
+    background_separate(verdict, tested);
 }
 
 static void window_free(Window *window) {
@@ -165,49 +137,6 @@ static void find_windows(Verdict *verdict, const GPtrArray *tested) {
   }
 }
 
-static gboolean confirmed(const Reading *reading) {
-  const int alone =
-      reading->standing == STANDING_BAD ? reading->failures_alone : reading->passes_alone;
-  return alone > 0 && reading->passes + reading->failures > 1;
-}
-
-// Whether two neighbours are on either side of a limit with values that only noise may set apart.
-static gboolean within_noise(const Reading *a, const Reading *b) {
-  const Reading *bad = a->standing == STANDING_BAD ? a : b, *good = bad == a ? b : a;
-  return a->standing != b->standing && bad->failure && bad->failure->kind == KIND_LIMIT &&
-         bad->measured.count && good->measured.count &&
-         !spread_above(&bad->measured, &good->measured);
-}
-
-static gboolean is_noisy(const GPtrArray *tested, guint i) {
-  return (i && within_noise(at(tested, i - 1), at(tested, i))) ||
-         (i + 1 < tested->len && within_noise(at(tested, i), at(tested, i + 1)));
-}
-
-// Notes which sides of boundaries want another trial, and says whether all are confirmed.
-static gboolean check_boundaries(Verdict *verdict, const GPtrArray *tested) {
-
-  for (guint i = 0; i < tested->len; i++) {
-    const Reading *reading = at(tested, i);
-    const gboolean on_edge =
-        (i && at(tested, i - 1)->standing != reading->standing) ||
-        (i + 1 < tested->len && at(tested, i + 1)->standing != reading->standing);
-    if (!on_edge)
-      continue;
-    const gboolean settled =
-        confirmed(reading) && (!is_noisy(tested, i) || reading->measured.count >= SPREAD_ENOUGH);
-    if (!settled)
-      list_add(verdict->unconfirmed, reading->version);
-    // While a failure has been steady, only more of it can show that it is not chance.
-    const gboolean unsure =
-        verdict->confidence < VERDICT_SURE && (verdict->flaky || reading->failures);
-    if ((!settled || unsure) &&
-        reading->passes_alone + reading->failures_alone < MOST_CONFIRMATIONS)
-      list_add(verdict->wanted, reading->version);
-  }
-  return !verdict->unconfirmed->len;
-}
-
 // A version whose outcome under other conditions contradicts "never fails" or "never passes".
 static const char *contradicted_elsewhere(const Verdict *verdict, gboolean has_symptom) {
   FOR_EACH (Point, point, verdict->series->elsewhere) {
@@ -220,32 +149,38 @@ static const char *contradicted_elsewhere(const Verdict *verdict, gboolean has_s
   return NULL;
 }
 
-static gboolean any(const Verdict *verdict, guint standings) {
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (standings & STANDING_BIT(reading->standing))
-      return TRUE;
+// Nobody knows whose doing an error is, so it must not leave an older pass as the last word.
+static gboolean errs_after_last_pass(const Verdict *verdict) {
+  gboolean errs = FALSE;
+  for (guint i = verdict->readings->len; i-- > 0;) {
+    const Reading *reading = verdict->readings->pdata[i];
+    if (STANDINGS_TESTED & STANDING_BIT(reading->standing))
+      return errs && reading->standing == STANDING_GOOD;
+    errs |= reading->standing == STANDING_ERROR;
+  }
   return FALSE;
 }
 
 static Doubt doubt_of(Verdict *verdict, const GPtrArray *tested, gboolean has_symptom) {
   const gboolean has_good = any(verdict, STANDING_BIT(STANDING_GOOD));
   const gboolean has_bad = verdict->windows->len > 0;
-  const gboolean all_confirmed = check_boundaries(verdict, tested);
+  const gboolean all_confirmed = !verdict->unconfirmed->len;
   if (!has_good && any(verdict, STANDING_BIT(STANDING_WAITING)))
     return DOUBT_WAITING;
   if (!tested->len)
     return DOUBT_NO_EVIDENCE;
   if (has_good && has_bad && verdict->series->order->is_guessed)
     return DOUBT_ORDER;
-  for (guint i = 0; i < tested->len && all_confirmed; i++)
-    if (is_noisy(tested, i))
-      return DOUBT_NOISE;
+  if (errs_after_last_pass(verdict))
+    return DOUBT_ERRORS;
+  if (all_confirmed && confirmation_within_noise(tested))
+    return DOUBT_NOISE;
   if (verdict->flaky && (verdict->confidence < VERDICT_SURE || !has_bad))
     return DOUBT_FLAKY;
+  if (!all_confirmed)
+    return DOUBT_UNCONFIRMED;
   if (has_good && has_bad)
-    return !all_confirmed                      ? DOUBT_UNCONFIRMED
-           : verdict->confidence < SURE_ENOUGH ? DOUBT_FLAKY
-                                               : DOUBT_NONE;
+    return verdict->confidence < SURE_ENOUGH ? DOUBT_FLAKY : DOUBT_NONE;
   verdict->unlike = contradicted_elsewhere(verdict, has_symptom);
   return verdict->unlike ? DOUBT_UNLIKE : DOUBT_NONE;
 }
@@ -255,30 +190,37 @@ static Status status_of(const Verdict *verdict) {
     return STATUS_INCONCLUSIVE;
   if (!verdict->windows->len)
     return STATUS_GOOD;
+  if (verdict->output_differs)
+    return STATUS_CHANGED;
   if (((Window *)verdict->windows->pdata[verdict->windows->len - 1])->fixed_in)
     return STATUS_FIXED;
   return any(verdict, STANDING_BIT(STANDING_GOOD)) ? STATUS_REGRESSED : STATUS_BAD;
 }
 
-Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad) {
+Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
+                        const TrialLookup *lookup) {
   Verdict *verdict = g_new0(Verdict, 1);
   *verdict = (Verdict){.series = series,
-                       .readings = LIST_OF(g_free),
+                       .texts = list_new(),
+                       .readings = LIST_OF(reading_free),
                        .windows = LIST_OF(window_free),
                        .wanted = list_new(),
                        .unconfirmed = list_new()};
-  const Hunt hunt = hunt_of(series, has_symptom, bad);
-  verdict->stage = hunt.stage;
+  readings_count(verdict, has_symptom, bad);
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
-  FOR_EACH (Point, point, series->points) {
-    Reading *reading = read_point(point, &hunt);
-    g_ptr_array_add(verdict->readings, reading);
+  gboolean any_failure = FALSE;
+  FOR_EACH (Reading, reading, verdict->readings) {
+    any_failure |= reading->failures > 0;
     if (reading->passes || reading->failures)
       g_ptr_array_add(tested, reading);
   }
+  // A symptom says what the failure is, so then other output does not matter.
+  if (!any_failure && !has_symptom)
+    output_change_find(verdict, tested, bad, lookup);
   if (tested->len)
-    weigh(verdict, tested, hunt.stage);
+    weigh(verdict, tested);
   find_windows(verdict, tested);
+  confirmation_check(verdict, tested, lookup);
   verdict->doubt = doubt_of(verdict, tested, has_symptom);
   verdict->status = status_of(verdict);
   return verdict;
@@ -289,6 +231,7 @@ void verdict_free(Verdict *verdict) {
     return;
   series_free(verdict->series);
   g_ptr_array_unref(verdict->readings);
+  g_ptr_array_unref(verdict->texts);
   g_ptr_array_unref(verdict->windows);
   g_ptr_array_unref(verdict->wanted);
   g_ptr_array_unref(verdict->unconfirmed);
@@ -307,7 +250,7 @@ const char *verdict_unconfirmed_newest(const Verdict *verdict) {
   const Reading *newest = NULL;
   FOR_EACH (Reading, reading, verdict->readings)
     newest = STANDINGS_TESTED & STANDING_BIT(reading->standing) ? reading : newest;
-  return newest && !confirmed(newest) ? newest->version : NULL;
+  return newest && !confirmation_is_repeated(newest) ? newest->version : NULL;
 }
 
 const Reading *verdict_reading(const Verdict *verdict, const char *version) {

@@ -1,6 +1,7 @@
 // What a series of trials says. Always derived, never stored.
 #pragma once
 
+#include "search/odds.h"
 #include "search/series.h"
 
 typedef enum {
@@ -8,6 +9,7 @@ typedef enum {
   STATUS_BAD,
   STATUS_REGRESSED,
   STATUS_FIXED,
+  STATUS_CHANGED, // every version passes, but they print different things
   STATUS_INCONCLUSIVE
 } Status;
 
@@ -20,10 +22,11 @@ typedef enum {
   DOUBT_NO_EVIDENCE, // nothing passed, and nothing failed in the way that is hunted
   DOUBT_WAITING,     // the versions that might pass have not been run
   DOUBT_UNLIKE,      // the other side of a boundary was only seen under other conditions
-  DOUBT_UNCONFIRMED, // a boundary was seen only once, or never in a fresh process
+  DOUBT_UNCONFIRMED, // a boundary is not yet confirmed; see confirmation.c
   DOUBT_FLAKY,       // too few trials for so uneven a failure
   DOUBT_NOISE,       // a limit is crossed, but by no more than the values vary
   DOUBT_ORDER,       // some versions pass and some fail, and their names do not tell their order
+  DOUBT_ERRORS,      // the versions after the last pass give nothing but errors
   DOUBT_BOUNDS,      // the rest end a bisection: a bound is not as it was said to be
   DOUBT_BUDGET,
   DOUBT_STALLED, // trials keep giving no evidence
@@ -46,9 +49,19 @@ typedef struct {
   Standing standing;
   int passes, failures; // failures of the hunted kind
   int passes_alone, failures_alone;
-  const Tally *latest;  // for display
-  const Tally *failure; // the latest hunted one, or NULL
-  const char *limit;    // as in a Record
+  int other_failures;
+  int in_latest_run;            // its trials in the series' latest run
+  gboolean has_run;             // one of its passes is more than a compile
+  gboolean wants_trials;        // as in a Timeline
+  gint64 passed_until;          // likewise
+  guint output_group;           // equal for versions that print the same
+  gboolean output_differs;      // from the good side's
+  GPtrArray *output_diff;       // where its output differs from the previous version's; or NULL
+  GArray *tallies;              // those that count, oldest first
+  GPtrArray *passing, *failing; // those behind `passes` and `failures`
+  const Tally *latest;          // for display
+  const Tally *failure;         // the latest hunted one, or NULL
+  const char *limit;            // as in a Record
   Spread measured;
 } Reading;
 
@@ -68,16 +81,22 @@ typedef struct {
   Status status;
   Doubt doubt;
   double confidence;
-  gboolean flaky;         // some version both passed and failed
-  GPtrArray *readings;    // by version
-  GPtrArray *windows;     // oldest first
-  GPtrArray *wanted;      // versions where another trial, in a fresh process, would settle it
-  GPtrArray *unconfirmed; // those of its boundaries' sides that still need such a trial
-  const char *unlike;     // for DOUBT_UNLIKE, a version that was tried under other conditions
+  gint64 latest_run;       // of its trials
+  gboolean flaky;          // some version both passed and failed
+  gboolean outage;         // it used to pass, and now fails on every version
+  gboolean output_differs; // its bad versions pass, and only print something else
+  GPtrArray *texts;        // what its readings' tallies do not borrow from the records
+  GPtrArray *readings;     // by version
+  GPtrArray *windows;      // oldest first
+  GPtrArray *wanted;       // versions where another trial, in a fresh process, would settle it
+  GPtrArray *unconfirmed;  // those of its boundaries' sides that still need such a trial
+  const char *unlike;      // for DOUBT_UNLIKE, a version that was tried under other conditions
 } Verdict;
 
-// Takes `series`. `bad` is a version whose failure is the one to hunt, or NULL.
-Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad);
+// Takes `series`. `bad` is a version whose failure is the target, or NULL. Without a `lookup`,
+// output is not compared.
+Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
+                        const TrialLookup *lookup);
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
@@ -88,6 +107,9 @@ GPtrArray *verdict_versions(const Verdict *verdict, guint standings);
 
 // The newest version tested, unless it has come out the same way in a fresh process too; or NULL.
 const char *verdict_unconfirmed_newest(const Verdict *verdict);
+
+// A version's passes and failures, as the search weighs them.
+Count reading_count(const Reading *reading);
 
 // The reading of one version, or NULL.
 const Reading *verdict_reading(const Verdict *verdict, const char *version);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_NAMED = 12 };
+enum { MOST_NAMED = 12, MOST_IN_SUMMARY = 3 };
 
 // Rounded down, and never certain.
 static double stated_confidence(const Verdict *verdict) {
@@ -30,60 +30,112 @@ static void add_edge(GPtrArray *parts, const char *what, const char *before, con
 
 static char *describe_windows(const Verdict *verdict) {
   g_autoptr(GPtrArray) parts = list_new();
+  const gboolean output = verdict->output_differs;
   FOR_EACH (Window, window, verdict->windows) {
     if (window->first_bad)
-      add_edge(parts, "bad", window->last_good, window->first_bad, window->exact_before);
+      add_edge(parts, output ? "output changed" : "bad", window->last_good, window->first_bad,
+               window->exact_before);
     else
-      list_addf(parts, "bad already on %s", window->oldest_bad);
+      list_addf(parts, "%s already on %s", output ? "output differs" : "bad", window->oldest_bad);
     if (window->fixed_in)
-      add_edge(parts, "fixed", window->last_bad, window->fixed_in, window->exact_after);
+      add_edge(parts, output ? "changed back" : "fixed", window->last_bad, window->fixed_in,
+               window->exact_after);
   }
   return list_join(parts, "; ");
 }
 
 static char *describe_uniform(const Verdict *verdict) {
   g_autoptr(GPtrArray) tested = verdict_versions(verdict, STANDINGS_TESTED);
-  g_autoptr(GPtrArray) others = verdict_versions(verdict, STANDING_BIT(STANDING_DIFFERENT));
-  const char *verb = verdict->status == STATUS_GOOD ? "passes"
-                     : verdict->flaky               ? "fails at times"
-                                                    : "fails";
+  const char *verb = verdict->flaky ? "fails at times" : "fails";
+  if (verdict->status == STATUS_GOOD) {
+    verb = "compiles";
+    FOR_EACH (Reading, reading, verdict->readings)
+      if (reading->has_run)
+        verb = "passes";
+  }
   const char *first = tested->pdata[0], *last = tested->pdata[tested->len - 1];
-  g_autofree char *rest =
-      others->len ? g_strdup_printf("; %u more fail in another way", others->len) : g_strdup("");
   if (tested->len == 1)
-    return g_strdup_printf("%s on %s, the only version tested%s", verb, first, rest);
-  return g_strdup_printf("%s on all %u tested, %s to %s%s", verb, tested->len, first, last, rest);
+    return g_strdup_printf("%s on %s, the only version tested", verb, first);
+  return g_strdup_printf("%s on all %u tested, %s to %s", verb, tested->len, first, last);
 }
 
 static const char *const doubt_words[][2] = {
-    [DOUBT_NO_EVIDENCE] = {"no version passed or failed as hunted",
+    [DOUBT_NO_EVIDENCE] = {"no version could be tested",
                            "`cubisect sweep` tries every installed version."},
     [DOUBT_WAITING] = {"waiting for a GPU",
                        "Run it on a machine with a GPU, or carry the work to one with --pack."},
     [DOUBT_UNLIKE] = {"versions differ only under unlike conditions",
                       "Sweep both sides with one driver, GPU, architecture and host compiler."},
     [DOUBT_UNCONFIRMED] = {"a boundary is not confirmed",
-                           "Sweep again, with the versions on both sides installed."},
+                           "Sweep again, so that the versions on both sides are tried in one run."},
     [DOUBT_FLAKY] = {"flaky, with too few trials to tell",
                      "`cubisect bisect` spends trials where they settle it."},
     [DOUBT_NOISE] = {"the values differ by no more than their noise",
                      "Set the limit clear of the good values, or use a quieter machine."},
     [DOUBT_ORDER] = {"the names of the builds do not tell their order",
                      "Rename them, or set `order` in the axis's section of cubisect.ini."},
+    [DOUBT_ERRORS] = {"the versions after the last pass give only errors",
+                      "`cubisect show` gives their logs."},
     [DOUBT_BOUNDS] = {"the trials contradict a bound", "Correct the bound, or leave it out."},
     [DOUBT_BUDGET] = {"the budget of trials is spent", "Run it again with a larger --budget."},
     [DOUBT_STALLED] = {"the trials that are needed keep erring",
                        "`cubisect show` gives their logs."},
 };
 
+static const char *mend_for(Outcome outcome) {
+  return outcome == OUTCOME_WAITING ? "it needs a GPU; run it on one, or use --pack" : "";
+}
+
+// Names the versions whose latest trial came out as `outcome` and told nothing, and the newest
+// reason.
+static void add_untested(GString *sentence, const Verdict *verdict, Outcome outcome,
+                         const char *label) {
+  g_autoptr(GPtrArray) versions = list_new();
+  const char *reason = "";
+  gboolean older_tested = FALSE;
+  FOR_EACH (Reading, reading, verdict->readings) {
+    const Tally *latest = reading->latest;
+    // It is no gap in the answer that an old version lacks what came later.
+    const gboolean too_old = latest->kind == KIND_MISSING && !older_tested &&
+                             verdict->doubt != DOUBT_NO_EVIDENCE && !reading->passes;
+    const gboolean counts = outcome == OUTCOME_FAIL && reading->standing != STANDING_DIFFERENT;
+    older_tested |= reading->passes || reading->failures;
+    if (latest->outcome != outcome || too_old || counts)
+      continue;
+    list_add(versions, reading->version);
+    reason = *latest->reason ? latest->reason : mend_for(outcome);
+  }
+  g_autofree char *names = versions->len <= MOST_IN_SUMMARY
+                               ? list_join(versions, ", ")
+                               : g_strdup_printf("%u versions", versions->len);
+  if (versions->len)
+    g_string_append_printf(sentence, "; %s %s: %s", label, names, reason);
+}
+
+static char *describe_answer(const Verdict *verdict) {
+  if (verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD)
+    return describe_uniform(verdict);
+  if (verdict->status != STATUS_INCONCLUSIVE)
+    return describe_windows(verdict);
+  return g_strdup(verdict->readings->len || verdict->doubt != DOUBT_NO_EVIDENCE
+                      ? doubt_words[verdict->doubt][0]
+                      : "not tried yet");
+}
+
 char *wording_summary(const Verdict *verdict) {
-  if (verdict->status == STATUS_INCONCLUSIVE)
-    return g_strdup(verdict->readings->len || verdict->doubt != DOUBT_NO_EVIDENCE
-                        ? doubt_words[verdict->doubt][0]
-                        : "not tried yet");
-  return verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD
-             ? describe_uniform(verdict)
-             : describe_windows(verdict);
+  g_autofree char *answer = describe_answer(verdict);
+  GString *sentence = g_string_new(answer);
+  if (verdict->outage)
+    g_string_append(sentence, "; it used to pass on the same versions, so check the machine");
+  if (verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD ||
+      verdict->doubt == DOUBT_NO_EVIDENCE)
+    add_untested(sentence, verdict, OUTCOME_FAIL, "fails in another way on");
+  add_untested(sentence, verdict, OUTCOME_SKIP, "skipped on");
+  add_untested(sentence, verdict, OUTCOME_ERROR, "could not be tried on");
+  // A regression stands without a GPU, but "good" and "fixed" say less than they seem to.
+  if (verdict->status == STATUS_GOOD || verdict->status == STATUS_FIXED)
+    add_untested(sentence, verdict, OUTCOME_WAITING, "compiled but not run on");
+  return g_string_free(sentence, FALSE);
 }
 
 static void add_gap(GPtrArray *lines, const char *low, const char *high, const GPtrArray *gap) {
@@ -101,6 +153,37 @@ static void add_window(GPtrArray *lines, const Window *window) {
               stage_names[reading->failure->stage], reading->failure->reason);
   }
   add_gap(lines, window->last_bad, window->fixed_in, window->untested_after);
+}
+
+static void add_output_changes(GPtrArray *lines, const Verdict *verdict) {
+  FOR_EACH (Reading, reading, verdict->readings) {
+    if (!reading->output_diff)
+      continue;
+    list_addf(lines, "The output changes on %s:", reading->version);
+    FOR_EACH (char, line, reading->output_diff)
+      list_addf(lines, "  %s", line);
+  }
+  if (verdict->status == STATUS_CHANGED)
+    list_add(lines, "Every version exits 0. If one output is wrong, match it with --symptom.");
+}
+
+static void add_warnings(GPtrArray *lines, const Verdict *verdict) {
+  gboolean used_to_pass = FALSE;
+  FOR_EACH (Reading, reading, verdict->readings) {
+    g_autoptr(GDateTime) time =
+        reading->passed_until && !used_to_pass
+            ? g_date_time_new_from_unix_local(reading->passed_until / G_USEC_PER_SEC)
+            : NULL;
+    g_autofree char *day = time ? g_date_time_format(time, "%F %R") : NULL;
+    if (day)
+      list_addf(lines, "%s passed until %s, and is unchanged since; the machine may have changed.",
+                reading->version, day);
+    used_to_pass |= day != NULL;
+  }
+  const Window *only = verdict->status == STATUS_BAD ? verdict->windows->pdata[0] : NULL;
+  if (only && only->signatures->len == 1 && !verdict->flaky && !used_to_pass)
+    list_add(lines,
+             "No version passes, so this shows no bug in any. First check the probe itself.");
 }
 
 // One line for each run of versions that were left out for one reason.
@@ -123,7 +206,7 @@ static void add_left_out(GPtrArray *lines, const Verdict *verdict, Standing stan
 static double failure_rate(const Verdict *verdict) {
   double failures = 0, trials = 0;
   FOR_EACH (Reading, reading, verdict->readings) {
-    if (reading->standing == STANDING_BAD) {
+    if (reading->standing == STANDING_BAD && !verdict->output_differs) {
       failures += reading->failures;
       trials += reading->failures + reading->passes;
     }
@@ -181,6 +264,8 @@ GPtrArray *wording_details(const Verdict *verdict) {
     list_addf(lines, "So far, and not to be relied on: %s", seen);
   FOR_EACH (Window, window, verdict->windows)
     add_window(lines, window);
+  add_output_changes(lines, verdict);
+  add_warnings(lines, verdict);
   add_values(lines, verdict);
   add_flakiness(lines, verdict);
   add_left_out(lines, verdict, STANDING_DIFFERENT, "Fails in another way on");
@@ -234,12 +319,25 @@ static json_t *measured_json(const Reading *reading) {
              : json_null();
 }
 
+static const char *counts_as(const Reading *reading) {
+  return reading->output_differs ? status_names[STATUS_CHANGED] : standing_names[reading->standing];
+}
+
+static json_t *output_changes_json(const Verdict *verdict) {
+  json_t *changes = json_array();
+  FOR_EACH (Reading, reading, verdict->readings)
+    if (reading->output_diff)
+      json_array_append_new(changes, json_pack("{ss so}", "version", reading->version, "lines",
+                                               json_list(reading->output_diff)));
+  return changes;
+}
+
 static json_t *readings_json(const Verdict *verdict) {
   json_t *array = json_array();
   FOR_EACH (Reading, reading, verdict->readings)
     json_array_append_new(
         array, json_pack("{ss ss si si so ss}", "version", reading->version, "counts_as",
-                         standing_names[reading->standing], "passes", reading->passes, "failures",
+                         counts_as(reading), "passes", reading->passes, "failures",
                          reading->failures, "measured", measured_json(reading), "reason",
                          (reading->failure ? reading->failure : reading->latest)->reason));
   return array;
@@ -277,6 +375,7 @@ json_t *wording_json(const Verdict *verdict, const char *variant) {
   }
   const double rate = failure_rate(verdict);
   json_object_set_new(json, "failure_rate", rate < 0 ? json_null() : json_real(rate));
+  json_object_set_new(json, "output_changes", output_changes_json(verdict));
   json_object_set_new(json, "versions", readings_json(verdict));
   return json;
 }

@@ -58,21 +58,31 @@ static void queue(Db *db, const Config *config, json_t *alert, const char *text,
   json_decref(alert);
 }
 
+// The caller frees it.
+static char *heading_of(const Change *change) {
+  if (*change->withdraws)
+    return g_strdup_printf("Withdrawn (%s was blamed wrongly)", change->withdraws);
+  if (change->kind == CHANGE_BLOCKED)
+    return g_strdup("Cannot be tested");
+  if (change->kind == CHANGE_FAILING)
+    return g_strdup("Failing");
+  return g_strdup(change->kind == CHANGE_FIX ? "Fixed" : "Regression");
+}
+
 void alerts_queue_change(Db *db, const Config *config, const Change *change) {
   const gboolean plain = !strcmp(change->variant, "default");
-  g_autofree char *text = g_strdup_printf(
-      "%s: %s%s%s, %s: %s%s%s%s", change->kind == CHANGE_FIX ? "Fixed" : "Regression",
-      change->probe, plain ? "" : ":", plain ? "" : change->variant, change->list, change->summary,
-      *change->held ? " (" : "", change->held, *change->held ? ")" : "");
+  g_autofree char *heading = heading_of(change);
+  g_autofree char *text =
+      g_strdup_printf("%s: %s%s%s, %s: %s%s%s%s", heading, change->probe, plain ? "" : ":",
+                      plain ? "" : change->variant, change->list, change->summary,
+                      *change->held ? " (" : "", change->held, *change->held ? ")" : "");
   g_autofree char *name = g_uri_escape_string(change->probe, NULL, FALSE);
   g_autofree char *page = g_strconcat("probes/", name, NULL);
   queue(db, config, change_json(change), text, page);
 }
 
 void alerts_give_up(Db *db, const Config *config, Run *run, RunState state, const char *why) {
-  run->state = state;
-  run->ended = g_get_real_time();
-  run_note(run, "problems", why);
+  run_give_up(run, state, why);
   runs_save(db, run);
   g_autofree char *text = g_strconcat("A cubisect run did not finish: ", why, NULL);
   queue(db, config,

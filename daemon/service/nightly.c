@@ -8,12 +8,14 @@
 #include "base/stop.h"
 #include "base/wait.h"
 #include "catalog/checkout.h"
+#include "db/changes.h"
 #include "engine/sites.h"
 #include "engine/sweep.h"
 #include "explain/explain.h"
 #include "probe/corpus.h"
 #include "service/alerts.h"
 #include "service/arrivals.h"
+#include "service/blocked.h"
 #include "service/review.h"
 
 enum { MOST_ERRORS = 10 };
@@ -62,9 +64,13 @@ static gboolean take_turn(const Settings *settings, Bench *bench, Run *run, cons
       .plan.recent = settings->recent, .resume = run->id, .only_untried = only_untried};
   g_autoptr(Catalog) catalog = catalog_new(settings->home);
   g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &options, error);
-  if (sweep)
-    note_sweep(run, sweep);
-  return sweep && review_probes(bench, run, corpus->probes, &options.plan, error);
+  if (!sweep)
+    return FALSE;
+  note_sweep(run, sweep);
+  // Only a sweep of every cell shows what can be tested tonight.
+  if (!only_untried)
+    blocked_review(bench, run, corpus->probes, sweep);
+  return review_probes(bench, run, corpus->probes, &options.plan, error);
 }
 
 // A run that could try nothing must not pass for a quiet night.
@@ -81,7 +87,8 @@ static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError
 
 // Each edge is explained once.
 static void explain_regressions(Bench *bench, Run *run, const Probe *probe) {
-  g_autoptr(GPtrArray) entries = board_plain(bench->db, bench->home, &(BoardQuery){0}, probe);
+  g_autoptr(GPtrArray) entries =
+      board_plain(bench->db, bench->home, &(BoardQuery){.as_written = TRUE}, probe);
   FOR_EACH (Entry, entry, entries) {
     const json_t *held = entry->verdict->series->held;
     if (entry->verdict->status != STATUS_REGRESSED || !sites_visit_like(bench, held))
@@ -120,6 +127,8 @@ static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GErr
   if (!corpus)
     return FALSE;
   note_all(run, corpus->problems);
+  g_autoptr(GPtrArray) left_out = corpus_left_out(settings->probes);
+  note_all(run, left_out);
   if (run->whole)
     arrivals_fetch(bench->db, settings, corpus->probes, run);
   if (!take_turn(settings, bench, run, corpus, TRUE, error) ||
@@ -133,13 +142,22 @@ static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GErr
   return TRUE;
 }
 
+// A run in which every cell errs needs no alert of its own, if a probe's already stands.
+static gboolean is_told(Db *db, const Run *run) {
+  const json_t *cells = json_object_get(run->summary, "cells");
+  return json_object_get(cells, "error") && !json_object_get(cells, "pass") &&
+         !json_object_get(cells, "fail") && changes_any_blocked(db);
+}
+
 static gboolean end(const Home *home, Db *db, Run *run, const GError *failure, GError **error) {
   if (stop_requested())
     return error_set(error, "stopped; the next run goes on from here");
   db_begin(db);
   run->state = RUN_FINISHED;
   run->ended = g_get_real_time();
-  if (failure)
+  if (failure && is_told(db, run))
+    run_give_up(run, RUN_FAILED, failure->message);
+  else if (failure)
     alerts_give_up(db, home->config, run, RUN_FAILED, failure->message);
   runs_save(db, run);
   return db_commit(db, error);

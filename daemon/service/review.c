@@ -33,6 +33,37 @@ static gboolean is_echo(const Change *change, const Entry *entry, const GPtrArra
   return FALSE;
 }
 
+static const char *held_on(const Entry *entry, const char *condition) {
+  return json_get_text(entry->verdict->series->held, condition);
+}
+
+// Whether `change` is of another driver that is still in use beside the entry's.
+static gboolean is_of_sibling(const Change *change, const Entry *entry, const GPtrArray *entries) {
+  FOR_EACH (Entry, other, entries)
+    if (other != entry && !strcmp(other->variant, entry->variant) &&
+        !strcmp(other->list, entry->list) && !strcmp(held_on(other, "arch"), change->arch) &&
+        !strcmp(held_on(other, "gpu"), change->gpu) &&
+        !strcmp(held_on(other, AXIS_DRIVER), change->driver))
+      return TRUE;
+  return FALSE;
+}
+
+// Takes out of `history` the changes of other drivers that are in use, which have histories of
+// their own. Says whether the latest of those has told of the same edge as `change`.
+static gboolean remove_siblings(GPtrArray *history, const Change *change, const Entry *entry,
+                                const GPtrArray *entries) {
+  gboolean told = FALSE;
+  for (guint i = history->len; i-- > 0;) {
+    const Change *old = history->pdata[i];
+    if (!is_of_sibling(old, entry, entries))
+      continue;
+    if (old->weight == WEIGHT_ALERT)
+      told = news_same_edge(old, change, entry->verdict->series->order);
+    g_ptr_array_remove_index(history, i);
+  }
+  return told;
+}
+
 // What `entry`, one of a probe's `entries`, has to add to its history; or NULL.
 static Change *change_in(const Review *review, const Entry *entry, const GPtrArray *entries) {
   const Series *series = entry->verdict->series;
@@ -45,13 +76,17 @@ static Change *change_in(const Review *review, const Entry *entry, const GPtrArr
                      .list = g_strdup(entry->list),
                      .gpu = g_strdup(json_get_text(series->held, "gpu")),
                      .arch = g_strdup(json_get_text(series->held, "arch")),
+                     .driver = g_strdup(held_on(entry, AXIS_DRIVER)),
                      .content = g_strdup(entry->content),
                      .summary = wording_summary(entry->verdict),
                      .held = wording_held(entry->verdict)};
-  g_autoptr(GPtrArray) history = changes_like(review->bench->db, change);
-  if (!news_classify(change, entry->verdict) || !news_weigh(change, history, series->order))
+  if (!news_classify(change, entry->verdict))
     return NULL;
-  if (is_echo(change, entry, entries))
+  g_autoptr(GPtrArray) history = changes_like(review->bench->db, change);
+  const gboolean told = remove_siblings(history, change, entry, entries);
+  if (!news_weigh(change, entry->verdict, history))
+    return NULL;
+  if ((told || is_echo(change, entry, entries)) && !*change->withdraws)
     change->weight = WEIGHT_SILENT;
   return g_steal_pointer(&change);
 }
@@ -157,11 +192,11 @@ static gboolean settle_edges(Review *review, const Entry *entry) {
 static gboolean look_into(Review *review, const Entry *entry, const GPtrArray *entries) {
   g_autoptr(Change) change = change_in(review, entry, entries);
   if (!change || change->weight == WEIGHT_SILENT || stop_requested())
-    return change || settle_edges(review, entry);
+    return settle_edges(review, entry) || change;
   const gboolean fix = change->kind == CHANGE_FIX;
   if (*change->by)
     bisect(review, entry, fix ? change->by : change->after, fix ? change->after : change->by);
-  else if (!fix && can_bisect(review->bench->home, entry))
+  else if (!fix && !entry->verdict->outage && can_bisect(review->bench->home, entry))
     bisect(review, entry, NULL, NULL);
   if (!*change->by && change->weight == WEIGHT_ALERT)
     confirm(review, entry);
@@ -173,7 +208,8 @@ static void note(const Review *review, const Entry *entry, Change *change) {
   g_autofree char *summary =
       g_strconcat(change->summary, g_hash_table_lookup(review->commits, key), NULL);
   trial_set_text(&change->summary, summary);
-  if (!*change->by && change->weight == WEIGHT_ALERT && verdict_unconfirmed_newest(entry->verdict))
+  if (!*change->by && !*change->withdraws && change->weight == WEIGHT_ALERT &&
+      verdict_unconfirmed_newest(entry->verdict))
     change->weight = WEIGHT_NEWS;
   changes_add(review->bench->db, change);
   if (change->weight == WEIGHT_ALERT)
@@ -186,7 +222,7 @@ static void note(const Review *review, const Entry *entry, Change *change) {
 static gboolean review_probe(Review *review, GError **error) {
   Db *db = review->bench->db;
   g_autoptr(GPtrArray) before =
-      board_plain(db, review->bench->home, &(BoardQuery){0}, review->probe);
+      board_plain(db, review->bench->home, &(BoardQuery){.as_written = TRUE}, review->probe);
   gboolean changed = FALSE;
   FOR_EACH (Entry, entry, before)
     changed |= look_into(review, entry, before);
@@ -195,7 +231,7 @@ static gboolean review_probe(Review *review, GError **error) {
   if (!changed || !probe_unchanged(review->probe))
     return db_check(db, error);
   g_autoptr(GPtrArray) after =
-      board_plain(db, review->bench->home, &(BoardQuery){0}, review->probe);
+      board_plain(db, review->bench->home, &(BoardQuery){.as_written = TRUE}, review->probe);
   db_begin(db);
   FOR_EACH (Entry, entry, after) {
     g_autoptr(Change) change = change_in(review, entry, after);

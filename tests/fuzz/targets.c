@@ -97,11 +97,13 @@ static void results(Input input) {
   g_assert_true(imported == !error && db_check(db, NULL));
   g_assert_true(carry_import(db, path, &second, NULL) == imported && (!imported || !second.added));
   g_autoptr(GPtrArray) records = trials_records(db, row);
+  const TrialLookup lookup = trials_lookup(db);
   g_autoptr(Order) order = order_new(list_new());
-  g_autoptr(GPtrArray) all = series_current(records, AXIS_TOOLKIT, order);
+  g_autoptr(GPtrArray) all = series_current(records, AXIS_TOOLKIT, order, FALSE);
   g_assert_true(imported || !all->len);
   while (all->len) {
-    g_autoptr(Verdict) verdict = verdict_decide(g_ptr_array_steal_index(all, 0), FALSE, NULL);
+    g_autoptr(Verdict) verdict =
+        verdict_decide(g_ptr_array_steal_index(all, 0), FALSE, NULL, &lookup);
     g_autoptr(json_t) json = wording_json(verdict, "default");
     g_assert_nonnull(json);
   }

@@ -1,6 +1,7 @@
 // The search itself, driven over seeded simulated histories. An argument sets the runs a case.
 #include "base/list.h"
 #include "search/bisect.h"
+#include "tests/unit/simulated_trials.h"
 
 #include <stdio.h>
 
@@ -19,20 +20,14 @@ static int runs = 25;
 static int index_of(const char *version) { return (int)g_ascii_strtoll(version, NULL, 10); }
 
 static void count_trial(Record *record, Outcome outcome, gboolean alone) {
-  FOR_EACH (Tally, tally, record->tallies) {
-    if (tally->outcome == outcome) {
-      tally->count++;
-      tally->alone += alone;
-      return;
-    }
-  }
-  record_add(record, &(Tally){.outcome = outcome, .stage = STAGE_RUN, .count = 1, .alone = alone});
+  add_trial(record, (Tally){.outcome = outcome, .stage = STAGE_RUN, .alone = alone}, 1);
 }
 
 static void take_step(World *world, const Step *step, Record *record, Candidate *candidate) {
   const int index = index_of(step->version);
   world->versions += !record->tallies->len;
   candidate->lost = world->skips[index];
+  candidate->confirmations += step->alone;
   for (int n = world->skips[index] ? 1 : step->trials; n > 0; n--, world->trials++) {
     const gboolean fails =
         g_rand_double(world->random) < (world->bad[index] ? world->rate : world->stray);
@@ -65,7 +60,7 @@ static Result bisect(World *world, Quest quest) {
   g_autoptr(GPtrArray) records = LIST_OF(record_free);
   for (int i = 0; i < world->length; i++) {
     list_addf(known, "%d", i);
-    candidates[i] = (Candidate){known->pdata[i], VERSION_COST, FALSE, FALSE};
+    candidates[i] = (Candidate){.version = known->pdata[i], .entry_cost = VERSION_COST};
     Cell *cell = cell_new(1);
     cell_pin(cell, AXIS_TOOLKIT, known->pdata[i], "");
     g_ptr_array_add(records, record_new(cell, 1));
@@ -78,7 +73,7 @@ static Result bisect(World *world, Quest quest) {
   g_autoptr(Order) order = order_new(g_ptr_array_ref(known));
   for (;;) {
     g_autoptr(Verdict) verdict =
-        verdict_decide(series_under(records, AXIS_TOOLKIT, order, like), FALSE, quest.bad);
+        verdict_decide(series_under(records, AXIS_TOOLKIT, order, like), FALSE, quest.bad, NULL);
     g_autoptr(Advice) advice = bisect_advise(&quest, verdict);
     if (advice->ending != ENDING_NONE)
       return advice->ending != ENDING_ANSWERED || verdict->status == STATUS_INCONCLUSIVE ? UNDECIDED

@@ -1,6 +1,7 @@
 // Properties of verdicts over seeded random histories, swept as the engine sweeps them.
 #include "base/list.h"
 #include "search/wording.h"
+#include "tests/unit/simulated_trials.h"
 
 #include <string.h>
 
@@ -21,20 +22,19 @@ static void try_version(History *history, int index, gboolean alone) {
                                      OUTCOME_FAIL};
   const Truth truth = history->truth[index];
   const gboolean lucky = truth == BAD && g_rand_double(history->random) >= history->rate;
-  record_add(history->records->pdata[index],
-             &(Tally){.outcome = lucky ? OUTCOME_PASS : outcomes[truth],
-                      .stage = STAGE_RUN,
-                      .symptom = truth == BAD && !lucky,
-                      .count = 1,
-                      .alone = alone,
-                      .run = 1});
+  add_trial(history->records->pdata[index],
+            (Tally){.outcome = lucky ? OUTCOME_PASS : outcomes[truth],
+                    .stage = STAGE_RUN,
+                    .symptom = truth == BAD && !lucky,
+                    .alone = alone},
+            1);
 }
 
 static Verdict *decide(const History *history) {
   g_autoptr(Order) order = order_new(list_new());
-  g_autoptr(GPtrArray) current = series_current(history->records, AXIS_TOOLKIT, order);
+  g_autoptr(GPtrArray) current = series_current(history->records, AXIS_TOOLKIT, order, FALSE);
   g_assert_cmpuint(current->len, ==, 1);
-  return verdict_decide(g_ptr_array_steal_index(current, 0), TRUE, NULL);
+  return verdict_decide(g_ptr_array_steal_index(current, 0), TRUE, NULL, NULL);
 }
 
 static int index_of(const char *version) { return (int)g_ascii_strtoll(version, NULL, 10); }
@@ -96,7 +96,8 @@ static void steady_failures_are_always_found(void) {
     History history = random_history(random, 1, 0.25);
     g_autoptr(Verdict) verdict = sweep(&history);
     g_assert_true(is_right(&history, verdict));
-    g_assert_true(verdict->doubt == DOUBT_NONE || verdict->doubt == DOUBT_NO_EVIDENCE);
+    g_assert_true(verdict->doubt == DOUBT_NONE || verdict->doubt == DOUBT_NO_EVIDENCE ||
+                  verdict->doubt == DOUBT_ERRORS);
     FOR_EACH (Window, window, verdict->windows) {
       check_edge(&history, window->last_good, GOOD);
       check_edge(&history, window->first_bad, BAD);

@@ -1,0 +1,145 @@
+#include "engine/gate.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "search/upgrade.h"
+#include "search/wording.h"
+
+#include <string.h>
+
+static const char *choose_axis(const GPtrArray *probes, GError **error) {
+  const char *only = NULL;
+  gboolean several = FALSE;
+  FOR_EACH (Probe, probe, probes) {
+    FOR_EACH (char, axis, probe->uses) {
+      if (!strcmp(axis, AXIS_TOOLKIT))
+        return AXIS_TOOLKIT;
+      several |= only && strcmp(only, axis) != 0;
+      only = axis;
+    }
+  }
+  if (several)
+    error_set(error, "the probes use several axes; name the version's with --axis");
+  return several ? NULL : only;
+}
+
+// Any probe that runs on a GPU depends on the driver, without saying so.
+static gboolean is_concerned(const Probe *probe, const Variant *variant, const char *axis) {
+  return !strcmp(axis, AXIS_DRIVER) ? variant_meets_driver(probe, variant)
+                                    : list_has(probe->uses, axis);
+}
+
+static void add_item(json_t *gate, const char *member, const Entry *entry, const char *version,
+                     const char *reason) {
+  g_autofree char *conditions = wording_held(entry->verdict);
+  json_array_append_new(json_object_get(gate, member),
+                        json_pack("{so so so so so so}", "probe", json_text(entry->probe),
+                                  "variant", json_text(entry->variant), "list",
+                                  json_text(entry->list), "version", json_text(version),
+                                  "conditions", json_text_or_null(conditions), "reason",
+                                  json_text(reason)));
+}
+
+// The versions that the sweep took `typed` to mean for one variant.
+static GPtrArray *versions_tried(const Sweep *sweep, const Entry *entry, const char *axis) {
+  GPtrArray *versions = list_new();
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (!strcmp(task->row->probe, entry->probe) && !strcmp(task->row->variant, entry->variant) &&
+        *cell_version(task->asked, axis))
+      list_add_once(versions, cell_version(task->asked, axis));
+  return versions;
+}
+
+static void judge_entry(json_t *gate, const Sweep *sweep, const Entry *entry, const char *typed) {
+  g_autoptr(GPtrArray) versions = versions_tried(sweep, entry, json_get_text(gate, "axis"));
+  if (!versions->len) {
+    g_autofree char *reason = g_strdup_printf(
+        "%s %s, or another version that it needs, is not installed", entry->list, typed);
+    add_item(gate, "unknown", entry, NULL, reason);
+  }
+  FOR_EACH (char, version, versions) {
+    g_autofree char *reason = NULL;
+    const Outcome outcome = upgrade_outcome(entry->verdict, version, &reason);
+    if (outcome == OUTCOME_PASS)
+      json_count(gate, "passes", 1);
+    else
+      add_item(gate, outcome == OUTCOME_FAIL ? "fails" : "unknown", entry, version, reason);
+  }
+}
+
+static gboolean same_machine(const Entry *a, const Entry *b) {
+  const json_t *held = a->verdict->series->held, *other = b->verdict->series->held;
+  return !strcmp(a->variant, b->variant) && json_says(held, "gpu", json_get_text(other, "gpu")) &&
+         json_says(held, AXIS_DRIVER, json_get_text(other, AXIS_DRIVER));
+}
+
+static gboolean waits(const Line *line) {
+  FOR_EACH (Task, task, line->tasks)
+    if (task->waiting)
+      return TRUE;
+  return FALSE;
+}
+
+// What was tried just now speaks for this machine, and stored trials for the others.
+static void judge_probe(json_t *gate, const Bench *bench, const Sweep *sweep, const Probe *probe,
+                        const char *typed) {
+  const char *axis = json_get_text(gate, "axis");
+  g_autoptr(GPtrArray) judged = g_ptr_array_new();
+  for (guint i = 0; i < sweep->plan->lines->len; i++) {
+    const Line *line = sweep->plan->lines->pdata[i];
+    if (!strcmp(line->row->probe, probe->name) && !strcmp(line->axis, axis) && !waits(line))
+      g_ptr_array_add(judged, sweep->entries->pdata[i]);
+  }
+  g_autoptr(GPtrArray) stored =
+      board_loaded(bench->db, bench->home, &(BoardQuery){.axis = axis}, probe);
+  const guint fresh = judged->len;
+  FOR_EACH (Entry, entry, stored) {
+    gboolean covered = FALSE;
+    for (guint i = 0; i < fresh; i++)
+      covered |= same_machine(entry, judged->pdata[i]);
+    if (!covered)
+      g_ptr_array_add(judged, entry);
+  }
+  FOR_EACH (Entry, entry, judged)
+    judge_entry(gate, sweep, entry, typed);
+}
+
+static GPtrArray *concerned_among(const GPtrArray *probes, const char *axis) {
+  GPtrArray *concerned = g_ptr_array_new();
+  FOR_EACH (Probe, probe, probes) {
+    for (guint i = probe->variants->len; i-- > 0;)
+      if (!is_concerned(probe, probe->variants->pdata[i], axis))
+        g_ptr_array_remove_index(probe->variants, i);
+    if (probe->variants->len)
+      g_ptr_array_add(concerned, probe);
+  }
+  return concerned;
+}
+
+json_t *gate_run(Bench *bench, const GPtrArray *probes, const char *axis, const char *typed,
+                 const SweepOptions *options, GError **error) {
+  axis = axis ? axis : choose_axis(probes, error);
+  if (!axis)
+    return NULL;
+  g_autoptr(GPtrArray) concerned = concerned_among(probes, axis);
+  if (!concerned->len) {
+    error_set(error, "no probe uses an axis '%s'; `cubisect list probes` shows the probes", axis);
+    return NULL;
+  }
+  g_autofree char *at = g_strconcat(axis, "=", typed, NULL);
+  SweepOptions narrowed = *options;
+  narrowed.plan.at = (char *[]){at, NULL};
+  g_autoptr(Catalog) catalog = catalog_new(bench->home);
+  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, concerned, &narrowed, error);
+  if (!sweep)
+    return NULL;
+  if (sweep->unreached->len) {
+    error_set(error, "%s", (char *)sweep->unreached->pdata[0]);
+    return NULL;
+  }
+  g_autoptr(json_t) gate = json_pack("{ss si s[] s[] si}", "axis", axis, "passes", 0, "fails",
+                                     "unknown", "packed", (int)sweep->packed);
+  FOR_EACH (Probe, probe, concerned)
+    judge_probe(gate, bench, sweep, probe, typed);
+  return db_check(bench->db, error) ? g_steal_pointer(&gate) : NULL;
+}

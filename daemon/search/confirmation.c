@@ -1,0 +1,117 @@
+// A boundary is confirmed when each side has come out that way twice, once in a fresh process, and
+// the two sides were tried in one run. For a failure at run time they must also have taken turns:
+// a machine that breaks between two trials would otherwise look just like a boundary.
+#include "search/confirmation.h"
+
+#include "base/list.h"
+
+enum { MOST_CONFIRMATIONS = 8 }; // fresh processes for a side
+
+// The trials that put a version on its side.
+static const GPtrArray *support_of(const Reading *reading) {
+  return reading->standing == STANDING_BAD && reading->failures ? reading->failing
+                                                                : reading->passing;
+}
+
+gboolean confirmation_is_repeated(const Reading *reading) {
+  const int alone =
+      support_of(reading) == reading->failing ? reading->failures_alone : reading->passes_alone;
+  return alone > 0 && reading->passes + reading->failures > 1;
+}
+
+static gboolean share_a_run(const Tally *a, const Tally *b, const TrialLookup *lookup) {
+  const gint64 from = MAX(a->first.run, b->first.run), to = MIN(a->last.run, b->last.run);
+  if (from > to)
+    return FALSE;
+  const gboolean ends_meet = a->first.run == b->first.run || a->last.run == b->last.run ||
+                             a->first.run == b->last.run || a->last.run == b->first.run;
+  return ends_meet || (lookup && lookup->tried_together(lookup->data, a->cell, b->cell, from, to));
+}
+
+// Whether one of `tallies` came after the first of `others`.
+static gboolean follows(const GPtrArray *tallies, const GPtrArray *others) {
+  FOR_EACH (Tally, tally, tallies)
+    if (moment_compare(tally->last, ((Tally *)others->pdata[0])->first) > 0)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean tried_together(const Verdict *verdict, const Reading *a, const Reading *b,
+                               const TrialLookup *lookup) {
+  const GPtrArray *ours = support_of(a), *theirs = support_of(b);
+  if (!ours->len || !theirs->len)
+    return FALSE;
+  if (verdict->stage == STAGE_RUN && !(follows(ours, theirs) && follows(theirs, ours)))
+    return FALSE;
+  for (guint i = ours->len; i-- > 0;)
+    FOR_EACH (Tally, tally, theirs)
+      if (share_a_run(ours->pdata[i], tally, lookup))
+        return TRUE;
+  return FALSE;
+}
+
+static gboolean within_noise(const Reading *a, const Reading *b) {
+  const Reading *bad = a->standing == STANDING_BAD ? a : b, *good = bad == a ? b : a;
+  return a->standing != b->standing && bad->failure && bad->failure->kind == KIND_LIMIT &&
+         bad->measured.count && good->measured.count &&
+         !spread_above(&bad->measured, &good->measured);
+}
+
+gboolean confirmation_within_noise(const GPtrArray *tested) {
+  for (guint i = 1; i < tested->len; i++)
+    if (within_noise(tested->pdata[i - 1], tested->pdata[i]))
+      return TRUE;
+  return FALSE;
+}
+
+// Whether another trial of `side` would bring the two nearer to having been tried together.
+static gboolean has_to_take_turn(const Verdict *verdict, const Reading *side,
+                                 const Reading *other) {
+  const GPtrArray *ours = support_of(side), *theirs = support_of(other);
+  if (!ours->len || !theirs->len)
+    return !ours->len;
+  const Tally *last = ours->pdata[ours->len - 1];
+  return last->last.run < verdict->latest_run || !follows(ours, theirs);
+}
+
+static void check_side(Verdict *verdict, const Reading *side, const Reading *other,
+                       gboolean together) {
+  const gboolean noisy = within_noise(side, other);
+  const gboolean repeated =
+      confirmation_is_repeated(side) && (!noisy || side->measured.count >= SPREAD_ENOUGH);
+  if (!repeated || !together)
+    list_add_once(verdict->unconfirmed, side->version);
+  // While a failure has been steady, only more of it can show that it is not chance.
+  const gboolean unsure = verdict->confidence < VERDICT_SURE && (verdict->flaky || side->failures);
+  const gboolean may_repeat = side->passes_alone + side->failures_alone < MOST_CONFIRMATIONS;
+  if (((!repeated || unsure) && may_repeat) ||
+      (!together && has_to_take_turn(verdict, side, other)))
+    list_add_once(verdict->wanted, side->version);
+}
+
+// The neighbours of a version that has just changed show whether the machine has changed instead.
+static void check_changed(Verdict *verdict, const GPtrArray *tested) {
+  for (guint i = 0; i < tested->len; i++) {
+    const Reading *reading = tested->pdata[i];
+    if (!reading->wants_trials)
+      continue;
+    list_add_once(verdict->wanted, reading->version);
+    for (guint n = i ? i - 1 : 1; n <= i + 1 && n < tested->len; n += 2) {
+      const Reading *neighbour = tested->pdata[n];
+      if (neighbour->in_latest_run < 2)
+        list_add_once(verdict->wanted, neighbour->version);
+    }
+  }
+}
+
+void confirmation_check(Verdict *verdict, const GPtrArray *tested, const TrialLookup *lookup) {
+  for (guint i = 1; i < tested->len; i++) {
+    const Reading *before = tested->pdata[i - 1], *after = tested->pdata[i];
+    if (before->standing == after->standing)
+      continue;
+    const gboolean together = tried_together(verdict, before, after, lookup);
+    check_side(verdict, before, after, together);
+    check_side(verdict, after, before, together);
+  }
+  check_changed(verdict, tested);
+}

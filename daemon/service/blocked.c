@@ -1,0 +1,124 @@
+#include "service/blocked.h"
+
+#include "base/list.h"
+#include "base/progress.h"
+#include "db/changes.h"
+#include "service/alerts.h"
+
+#include <string.h>
+
+// Why one line's newest version was not tested, or NULL if it was. A skip of that version alone is
+// expected, as when a probe requires an older one.
+static char *obstacle_on(const Bench *bench, const Line *line, const Entry *entry) {
+  const Task *newest = line->tasks->pdata[line->tasks->len - 1];
+  const char *version = cell_version(newest->asked, line->axis);
+  const Reading *reading = verdict_reading(entry->verdict, version);
+  const Outcome outcome = task_outcome(newest);
+  const char *reason = reading ? reading->latest->reason : "";
+  if (newest->shown)
+    reason = newest->shown->reason;
+  gboolean any_tested = FALSE;
+  FOR_EACH (Task, task, line->tasks)
+    any_tested |= outcome_is_evidence(task_outcome(task));
+
+  if (outcome == OUTCOME_WAITING && !(reading && reading->passes && !reading->has_run))
+    return g_strdup_printf("it needs a GPU, and %s", executor_machine(bench->executor)->problem);
+  if (outcome == OUTCOME_ERROR)
+    return g_strdup_printf("%s could not be tried: %s", version, reason);
+  if (outcome == OUTCOME_SKIP && !any_tested)
+    return g_strdup_printf("every version was skipped: %s", reason);
+  if (outcome == OUTCOME_FAIL && reading && reading->standing == STANDING_DIFFERENT)
+    return g_strdup_printf("%s fails in another way: %s", version, reason);
+  return NULL;
+}
+
+// An axis is blocked when it is at every site. `lines` has the variant's places in the plan.
+static char *obstacle_along(const Bench *bench, const Sweep *sweep, const GArray *lines,
+                            const char *axis) {
+  g_autofree char *obstacle = NULL;
+  for (guint i = 0; i < lines->len; i++) {
+    const guint index = g_array_index(lines, guint, i);
+    const Line *line = sweep->plan->lines->pdata[index];
+    if (strcmp(line->axis, axis) != 0)
+      continue;
+    g_free(obstacle);
+    obstacle = obstacle_on(bench, line, sweep->entries->pdata[index]);
+    if (!obstacle)
+      break;
+  }
+  return g_steal_pointer(&obstacle);
+}
+
+// `*axis` gets the one that is blocked.
+static char *obstacle_of(const Bench *bench, const Sweep *sweep, const Probe *probe,
+                         const GArray *lines, const char **axis) {
+  *axis = probe->uses->pdata[0];
+  if (!lines)
+    return g_strdup("no version is installed to try it on; see `cubisect list`");
+  FOR_EACH (char, used, probe->uses) {
+    char *obstacle = obstacle_along(bench, sweep, lines, used);
+    if (obstacle) {
+      *axis = used;
+      return obstacle;
+    }
+  }
+  return NULL;
+}
+
+static void review_variant(Bench *bench, const Run *run, const Sweep *sweep, const Probe *probe,
+                           const Variant *variant, const GArray *lines) {
+  const char *axis = NULL;
+  g_autofree char *obstacle = obstacle_of(bench, sweep, probe, lines, &axis);
+  g_autoptr(Change) last = changes_last_about_running(bench->db, probe->name, variant->name);
+  const gboolean used_to_run = last && last->kind == CHANGE_RUNS;
+  if (used_to_run == !obstacle)
+    return;
+  Change change = {.run = run->id,
+                   .at = g_get_real_time(),
+                   .probe = probe->name,
+                   .variant = variant->name,
+                   .axis = (char *)axis,
+                   .list = (char *)plan_list_of(axis, probe_toolkits(probe)),
+                   .gpu = "",
+                   .arch = "",
+                   .driver = "",
+                   .content = probe->content,
+                   .kind = obstacle ? CHANGE_BLOCKED : CHANGE_RUNS,
+                   .after = "",
+                   .by = "",
+                   .summary = obstacle ? obstacle : "",
+                   .held = "",
+                   .withdraws = "",
+                   .weight = obstacle ? WEIGHT_ALERT : WEIGHT_SILENT};
+  changes_add(bench->db, &change);
+  if (obstacle) {
+    alerts_queue_change(bench->db, bench->home->config, &change);
+    progress_say("blocked: %s:%s, %s: %s", probe->name, variant->name, change.list, obstacle);
+  }
+}
+
+// "PROBE:VARIANT" -> the places of its lines in the plan.
+static GHashTable *lines_by_variant(const Plan *plan) {
+  GHashTable *places =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+  for (guint i = 0; i < plan->lines->len; i++) {
+    const Row *row = ((Line *)plan->lines->pdata[i])->row;
+    g_autofree char *key = g_strconcat(row->probe, ":", row->variant, NULL);
+    if (!g_hash_table_contains(places, key))
+      g_hash_table_insert(places, g_strdup(key), g_array_new(FALSE, FALSE, sizeof(guint)));
+    g_array_append_val(g_hash_table_lookup(places, key), i);
+  }
+  return places;
+}
+
+void blocked_review(Bench *bench, const Run *run, const GPtrArray *probes, const Sweep *sweep) {
+  g_autoptr(GHashTable) places = lines_by_variant(sweep->plan);
+  db_begin(bench->db);
+  FOR_EACH (Probe, probe, probes) {
+    FOR_EACH (Variant, variant, probe->variants) {
+      g_autofree char *key = g_strconcat(probe->name, ":", variant->name, NULL);
+      review_variant(bench, run, sweep, probe, variant, g_hash_table_lookup(places, key));
+    }
+  }
+  db_commit(bench->db, NULL); // a failure sticks, and ends the run
+}
