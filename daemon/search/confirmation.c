@@ -28,25 +28,22 @@ static gboolean share_a_run(const Tally *a, const Tally *b, const TrialLookup *l
   return ends_meet || (lookup && lookup->tried_together(lookup->data, a->cell, b->cell, from, to));
 }
 
-// Whether one of `tallies` came after the first of `others`.
-static gboolean follows(const GPtrArray *tallies, const GPtrArray *others) {
-  FOR_EACH (Tally, tally, tallies)
-    if (moment_compare(tally->last, ((Tally *)others->pdata[0])->first) > 0)
-      return TRUE;
-  return FALSE;
+// Whether `tally` went on after `other` began.
+static gboolean follows(const Tally *tally, const Tally *other) {
+  return moment_compare(tally->last, other->first) > 0;
 }
 
 static gboolean tried_together(const Verdict *verdict, const Reading *a, const Reading *b,
                                const TrialLookup *lookup) {
   const GPtrArray *ours = support_of(a), *theirs = support_of(b);
-  if (!ours->len || !theirs->len)
-    return FALSE;
-  if (verdict->stage == STAGE_RUN && !(follows(ours, theirs) && follows(theirs, ours)))
-    return FALSE;
-  for (guint i = ours->len; i-- > 0;)
-    FOR_EACH (Tally, tally, theirs)
-      if (share_a_run(ours->pdata[i], tally, lookup))
+  for (guint i = ours->len; i-- > 0;) {
+    const Tally *our = ours->pdata[i];
+    FOR_EACH (Tally, their, theirs) {
+      const gboolean took_turns = follows(our, their) && follows(their, our);
+      if ((took_turns || verdict->stage == STAGE_COMPILE) && share_a_run(our, their, lookup))
         return TRUE;
+    }
+  }
   return FALSE;
 }
 
@@ -71,7 +68,7 @@ static gboolean has_to_take_turn(const Verdict *verdict, const Reading *side,
   if (!ours->len || !theirs->len)
     return !ours->len;
   const Tally *last = ours->pdata[ours->len - 1];
-  return last->last.run < verdict->latest_run || !follows(ours, theirs);
+  return last->last.run < verdict->latest_run || !follows(last, theirs->pdata[theirs->len - 1]);
 }
 
 static void check_side(Verdict *verdict, const Reading *side, const Reading *other,

@@ -19,6 +19,7 @@
 #include <math.h>
 
 #define UNLIKELY 0.01 // that chance gives any of a series' periods
+#define UNUSUAL 0.05  // for one version, so that its passes are not removed on the others' account
 enum {
   RECOVERY_PASSES = 8, // before a period counts as over
   MOST_RETRIES = 8,    // of a version that has just changed
@@ -251,7 +252,8 @@ static gboolean remove_if_over(const History *history, const GPtrArray *period) 
 static gboolean remove_if_lasting(const History *history, const GPtrArray *period) {
   g_autoptr(GPtrArray) lasting = g_ptr_array_new();
   FOR_EACH (Stretch, stretch, period)
-    if (!stretch->passes_after && !stretch->at_start)
+    if (!stretch->passes_after && !stretch->at_start &&
+        log_chance_of_failing(stretch->version, stretch->count) < log(UNUSUAL))
       g_ptr_array_add(lasting, stretch);
   if (!is_beyond_chance(history, lasting))
     return FALSE;

@@ -12,7 +12,7 @@
 enum { NIGHTS = 100, MOST_VERSIONS = 110, RECENT = 10, MOST_ROUNDS = 32, REVIEW_BUDGET = 500 };
 
 typedef struct {
-  GRand *random;
+  GRand *random, *luck;       // for what happens, and for how each trial comes out
   double background;          // the rate at which any version fails
   double rate[MOST_VERSIONS]; // the rate at which each fails besides
   int count;                  // versions so far
@@ -33,8 +33,8 @@ static int index_of(const char *version) { return (int)g_ascii_strtoll(version, 
 static void try_version(World *world, int index) {
   const int number = world->trials_tonight++;
   const gboolean fails = (number >= world->broken_from && number < world->broken_until) ||
-                         g_rand_double(world->random) < world->background ||
-                         g_rand_double(world->random) < world->rate[index];
+                         g_rand_double(world->luck) < world->background ||
+                         g_rand_double(world->luck) < world->rate[index];
   world->tried[index][world->night] = TRUE;
   add_trial(world->records->pdata[index],
             (Tally){.outcome = fails ? OUTCOME_FAIL : OUTCOME_PASS, .stage = STAGE_RUN, .alone = 1},
@@ -242,6 +242,7 @@ static gboolean ends_wrongly(World *world) {
 static void simulate(guint32 seed, Score *score) {
   g_autofree World *world = g_new0(World, 1);
   world->random = g_rand_new_with_seed(seed);
+  world->luck = g_rand_new_with_seed(~seed);
   world->records = LIST_OF(record_free);
   world->changes = LIST_OF(change_free);
   world->names = list_new();
@@ -263,6 +264,7 @@ static void simulate(guint32 seed, Score *score) {
   g_ptr_array_unref(world->changes);
   order_unref(world->order);
   g_rand_free(world->random);
+  g_rand_free(world->luck);
 }
 
 static guint32 first_seed;
