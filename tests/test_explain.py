@@ -111,6 +111,58 @@ def test_code_that_must_not_compile(nvrtc):
     assert "Wanted: it gets the intended error" in nvrtc.run("report", "a").stdout
 
 
+@needs_conda
+def test_a_header_that_was_removed(across_13):
+    across_13.write("a.cu", "// probe.flags: -E\n#include <cuda_texture_types.h>\n")
+    explanation = explain(across_13, "a")
+    assert (explanation["component"], explanation["failure"]["kind"]) == ("headers", "missing")
+    assert results(explanation)["bad-headers"] == "fails"
+    assert "No such file" in across_13.run("report", "a").stdout
+
+
+def test_a_target_that_was_dropped(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    lab.write("a.cu", "// probe.compiler: nvrtc\n// probe.flags: -arch=sm_61\n")
+    explanation = explain(lab, "a")
+    assert (explanation["component"], explanation["stage"]) == ("flags", "options")
+
+
+def test_a_link_error_needs_no_gpu_and_is_not_the_front_end(lab, toolkits):
+    lab.use(*toolkits.get("nvcc", "13.0.88", "13.1.115"))
+    lab.write("a/probe.cu", "// probe.flags: f.c\n" 'extern "C" int f();\nint main() { return f() + cudaFree(0); }\n')
+    lab.write("a/f.c", "#if __CUDACC_VER_MINOR__ == 0\nint f(void) { return 0; }\n#endif\n")
+    explanation = explain(lab, "a")
+    assert (explanation["component"], explanation["stage"]) == ("unknown", "linker")
+    assert explanation["suspects"] == ["front-end", "linker"]
+
+
+def test_a_failure_that_is_only_printed(lab):
+    lab.axis([1, 2])
+    lab.script('[ $V = 2 ] && [ "$1" = -fast ] && echo "3 mismatches"; exit 0', directives="# probe.flags: -fast")
+    explanation = explain(lab, "s")
+    assert (explanation["failure"]["kind"], explanation["flags"]) == ("wrong-result", ["-fast"])
+    assert "```text\n3 mismatches" in lab.run("report", "s").stdout
+
+
+def test_output_that_only_changed_needs_a_symptom(lab):
+    lab.axis([1, 2])
+    lab.script('[ $V = 1 ] && echo "sum is 40" || echo "sum is 57"')
+    for command in ("explain", "report", "reduce"):
+        assert "give --symptom" in lab.run(command, "s", status=2).stderr
+    assert "give --symptom" in lab.run("explain", "s", "--good=1", "--bad=2", status=2).stderr
+    assert explain(lab, "s", "--symptom", "is 57")["bad"]["version"] == "2"
+
+
+def test_ranges_and_repeated_versions_change_no_other_answer(nvrtc):
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n" + REJECTED)
+    assert explain(nvrtc, "a", "--at", "toolkit=12.2..12.4")["bad"]["version"] == "12.4.127"
+    nvrtc.run("sweep")
+    before = nvrtc.verdict("a"), nvrtc.json("compare", "12.4", "12.6", status=None)
+    wider = explain(nvrtc, "a", "--at", "toolkit=12.2", "--at", "toolkit=12.6")
+    assert wider["bad"]["version"] == "12.6.85"
+    assert (nvrtc.verdict("a"), nvrtc.json("compare", "12.4", "12.6", status=None)) == before
+
+
 def with_broken_tool(lab, toolkit, tool):
     """A copy of `toolkit`, in links, whose `tool` fails on code that names `doomed`."""
     copy = lab.root / "broken"

@@ -68,3 +68,15 @@ def test_what_cannot_be_reduced(nvrtc):
 def test_a_time_limit(buried):
     done = buried.json("reduce", "big", "--seconds", 1, "--output", "less.cu")
     assert not done["finished"] and "~Shape" in (buried.root / "less.cu").read_text()
+
+
+def test_a_header_that_was_removed(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    include = "#include <cuda_surface_types.h>\n"
+    lab.write("a.cu", "// probe.compiler: nvrtc\n" + include + FILLER.format(1))
+    result = lab.probes / "a-reduced.cu"
+    with lab.start("reduce", "a") as process:
+        wait_until(lambda: result.exists() and "struct" not in result.read_text(), 120)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert "cuda_surface_types.h" in result.read_text()

@@ -209,7 +209,7 @@ static Tally as_in_a_verdict(const Question *question, const Tally *stored) {
   Tally tally = *stored;
   g_autofree char *line = tally.outcome == OUTCOME_PASS ? new_suspect_line(question, stored) : NULL;
   tally.reason =
-      line ? g_strconcat("it exits 0, but prints: ", line, NULL) : g_strdup(tally.reason);
+      line ? trial_describe_suspect_line(tally.reason, line) : g_strdup(tally.reason);
   if (line)
     tally.kind = KIND_WRONG_RESULT;
   if (line || (tally.kind == KIND_MISSING && is_stored_failure(question->entry->verdict, stored)))

@@ -62,7 +62,8 @@ static const Entry *passing_twin(const GPtrArray *entries, const Entry *entry,
 // Says whether the entry has a question of this kind, and if so makes it the one.
 static gboolean pose(Question *question, const Entry *entry, QuestionKind kind) {
   const GPtrArray *windows = entry->verdict->windows;
-  if (entry->verdict->status == STATUS_INCONCLUSIVE || !windows->len)
+  const Status status = entry->verdict->status;
+  if (status == STATUS_INCONCLUSIVE || status == STATUS_CHANGED || !windows->len)
     return FALSE;
   const Window *window = windows->pdata[windows->len - 1];
   const Entry *twin = passing_twin(question->entries, entry, window->last_bad);
@@ -132,6 +133,14 @@ static gboolean read_bound(const Home *home, const Entry *entry, const char *typ
   return *version || (matching && error_set(error, "a side is one version, not '%s'", typed));
 }
 
+static gboolean refuse_changed_output(const Question *question, const Entry *entry, GError **error) {
+  g_autofree char *summary = wording_summary(entry->verdict);
+  return error_set(error,
+                   "no version of %s fails: %s. If one output is wrong, give --symptom with the "
+                   "line that differs, which `cubisect first-bad %s` shows",
+                   question->probe->name, summary, question->probe->name);
+}
+
 static gboolean pose_bounds(Question *question, const Home *home, const char *variant,
                             const BisectOptions *options, GError **error) {
   const Entry *chosen = NULL;
@@ -139,6 +148,8 @@ static gboolean pose_bounds(Question *question, const Home *home, const char *va
     if (is_picked(entry, variant) &&
         (!chosen || (!chosen->verdict->windows->len && entry->verdict->windows->len)))
       chosen = entry;
+  if (chosen && chosen->verdict->status == STATUS_CHANGED)
+    return refuse_changed_output(question, chosen, error);
   g_autofree char *good = NULL;
   g_autofree char *bad = NULL;
   if (!chosen || !read_bound(home, chosen, options->good, &good, error) ||
@@ -159,8 +170,11 @@ static gboolean leave_open(Question *question, const char *variant, GError **err
       set_sides(question, QUESTION_OPEN, NULL, NULL, entry, NULL);
       return TRUE;
     }
-    passing = entry;
+    if (!passing || passing->verdict->status != STATUS_CHANGED)
+      passing = entry;
   }
+  if (passing && passing->verdict->status == STATUS_CHANGED)
+    return refuse_changed_output(question, passing, error);
   g_autofree char *summary =
       passing ? wording_summary(passing->verdict) : g_strdup("was not tried");
   return error_set(error, "there is no failure to look into: %s %s", question->probe->name,
