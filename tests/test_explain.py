@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import HAS_CONDA
-from harness import KERNEL, ROOT, marked
+from harness import KERNEL, ROOT, answer, marked
 from service import Daemon
 from test_corpus import CORPUS, use_real_gpu
 from test_driver_axis import NEW, SYSTEM, add_set
@@ -22,13 +22,6 @@ BY_HEADERS = "#include <cub/version.cuh>\n#if CUB_VERSION >= 200300\n#error too 
 def two(lab, toolkits):
     """A lab with nvcc on both sides of 12.3."""
     lab.use(*toolkits.get("nvcc", "12.2.140", "12.4.131"))
-    return lab
-
-
-@pytest.fixture
-def across_13(lab, toolkits):
-    """A lab with the last nvcc 12 and the first nvcc 13."""
-    lab.use(*toolkits.get("nvcc", "12.9.86", "13.0.88"))
     return lab
 
 
@@ -112,12 +105,13 @@ def test_code_that_must_not_compile(nvrtc):
 
 
 @needs_conda
-def test_a_header_that_was_removed(across_13):
-    across_13.write("a.cu", "// probe.flags: -E\n#include <cuda_texture_types.h>\n")
-    explanation = explain(across_13, "a")
+def test_a_header_that_was_removed(lab, toolkits):
+    lab.use(*toolkits.get("nvcc", "12.9.86", "13.0.88"))
+    lab.write("a.cu", "// probe.flags: -E\n#include <cuda_texture_types.h>\n")
+    explanation = explain(lab, "a")
     assert (explanation["component"], explanation["failure"]["kind"]) == ("headers", "missing")
     assert results(explanation)["bad-headers"] == "fails"
-    assert "No such file" in across_13.run("report", "a").stdout
+    assert "No such file" in lab.run("report", "a").stdout
 
 
 def test_a_target_that_was_dropped(lab, toolkits):
@@ -127,9 +121,16 @@ def test_a_target_that_was_dropped(lab, toolkits):
     assert (explanation["component"], explanation["stage"]) == ("flags", "options")
 
 
-def test_a_link_error_needs_no_gpu_and_is_not_the_front_end(lab, toolkits):
+def test_a_kernel_that_does_not_compile_needs_no_gpu(nvrtc):
+    nvrtc.write("a.cu", f"{REJECTED}{KERNEL} {{}}")
+    explanation = explain(nvrtc, "a")
+    assert (explanation["component"], explanation["good"]["version"]) == ("front-end", "12.2.140")
+    assert "Wanted: it compiles, as it does with" in nvrtc.run("report", "a").stdout
+
+
+def test_a_link_error_is_not_the_front_end(lab, toolkits):
     lab.use(*toolkits.get("nvcc", "13.0.88", "13.1.115"))
-    lab.write("a/probe.cu", "// probe.flags: f.c\n" 'extern "C" int f();\nint main() { return f() + cudaFree(0); }\n')
+    lab.write("a/probe.c", "// probe.flags: f.c\nint f(void);\nint main() { return f(); }\n")
     lab.write("a/f.c", "#if __CUDACC_VER_MINOR__ == 0\nint f(void) { return 0; }\n#endif\n")
     explanation = explain(lab, "a")
     assert (explanation["component"], explanation["stage"]) == ("unknown", "linker")
@@ -138,7 +139,10 @@ def test_a_link_error_needs_no_gpu_and_is_not_the_front_end(lab, toolkits):
 
 def test_a_failure_that_is_only_printed(lab):
     lab.axis([1, 2])
-    lab.script('[ $V = 2 ] && [ "$1" = -fast ] && echo "3 mismatches"; exit 0', directives="# probe.flags: -fast")
+    lab.script(
+        '[ $V = 2 ] && [ "$1" = -fast ] && echo "3 mismatches"; exit 0',
+        directives="# probe.flags: -fast",
+    )
     explanation = explain(lab, "s")
     assert (explanation["failure"]["kind"], explanation["flags"]) == ("wrong-result", ["-fast"])
     assert "```text\n3 mismatches" in lab.run("report", "s").stdout
@@ -157,10 +161,11 @@ def test_ranges_and_repeated_versions_change_no_other_answer(nvrtc):
     nvrtc.write("a.cu", "// probe.compiler: nvrtc\n" + REJECTED)
     assert explain(nvrtc, "a", "--at", "toolkit=12.2..12.4")["bad"]["version"] == "12.4.127"
     nvrtc.run("sweep")
-    before = nvrtc.verdict("a"), nvrtc.json("compare", "12.4", "12.6", status=None)
+    before = answer(nvrtc.verdict("a")), nvrtc.json("compare", "12.4", "12.6", status=None)
     wider = explain(nvrtc, "a", "--at", "toolkit=12.2", "--at", "toolkit=12.6")
     assert wider["bad"]["version"] == "12.6.85"
-    assert (nvrtc.verdict("a"), nvrtc.json("compare", "12.4", "12.6", status=None)) == before
+    assert answer(nvrtc.verdict("a")) == before[0]
+    assert nvrtc.json("compare", "12.4", "12.6", status=None) == before[1]
 
 
 def with_broken_tool(lab, toolkit, tool):

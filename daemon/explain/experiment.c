@@ -208,8 +208,7 @@ static char *new_suspect_line(const Question *question, const Tally *pass) {
 static Tally as_in_a_verdict(const Question *question, const Tally *stored) {
   Tally tally = *stored;
   g_autofree char *line = tally.outcome == OUTCOME_PASS ? new_suspect_line(question, stored) : NULL;
-  tally.reason =
-      line ? trial_describe_suspect_line(tally.reason, line) : g_strdup(tally.reason);
+  tally.reason = line ? trial_describe_suspect_line(tally.reason, line) : g_strdup(tally.reason);
   if (line)
     tally.kind = KIND_WRONG_RESULT;
   if (line || (tally.kind == KIND_MISSING && is_stored_failure(question->entry->verdict, stored)))

@@ -105,6 +105,25 @@ static void read_entries(Question *question, Bench *bench, const BisectOptions *
   }
 }
 
+// A sweep confirms the boundaries among all stored versions. Those that --at leaves may have
+// others.
+static GPtrArray *unconfirmed_tasks(const Question *question, const Plan *plan) {
+  GPtrArray *tasks = g_ptr_array_new();
+  FOR_EACH (Entry, entry, question->entries) {
+    const Verdict *verdict = entry->verdict;
+    FOR_EACH (Line, line, plan->lines) {
+      if (verdict->doubt != DOUBT_UNCONFIRMED || line->row->id != entry->row ||
+          strcmp(line->axis, verdict->series->axis) != 0)
+        continue;
+      FOR_EACH (Task, task, line->tasks)
+        if (list_has(verdict->wanted, cell_version(task->asked, line->axis)) &&
+            !g_ptr_array_find(tasks, task, NULL))
+          g_ptr_array_add(tasks, task);
+    }
+  }
+  return tasks;
+}
+
 static gboolean sweep_first(Question *question, Bench *bench, const BisectOptions *options,
                             guint *packed, GError **error) {
   g_autoptr(Catalog) catalog = catalog_new(bench->home);
@@ -121,6 +140,12 @@ static gboolean sweep_first(Question *question, Bench *bench, const BisectOption
     return FALSE;
   *packed = sweep->packed;
   read_entries(question, bench, options);
+  g_autoptr(GPtrArray) unconfirmed = unconfirmed_tasks(question, sweep->plan);
+  if (*packed || !unconfirmed->len)
+    return TRUE;
+  if (!bench_try(bench, unconfirmed, TRUE, error))
+    return FALSE;
+  read_entries(question, bench, options);
   return TRUE;
 }
 
@@ -133,7 +158,8 @@ static gboolean read_bound(const Home *home, const Entry *entry, const char *typ
   return *version || (matching && error_set(error, "a side is one version, not '%s'", typed));
 }
 
-static gboolean refuse_changed_output(const Question *question, const Entry *entry, GError **error) {
+static gboolean refuse_changed_output(const Question *question, const Entry *entry,
+                                      GError **error) {
   g_autofree char *summary = wording_summary(entry->verdict);
   return error_set(error,
                    "no version of %s fails: %s. If one output is wrong, give --symptom with the "
