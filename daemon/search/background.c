@@ -6,7 +6,7 @@
 #include "base/list.h"
 
 #define UNLIKELY 0.001
-enum { MOST_TRIALS = 24 }; // for a version in one run
+enum { MOST_TRIALS = 30 }; // for a version in one run
 
 // The chance of `count` failures in a row, after the trials that were `seen`.
 static double chance_of_failing(Count seen, int count) {
@@ -16,13 +16,20 @@ static double chance_of_failing(Count seen, int count) {
   return chance;
 }
 
+// How often a pass was followed by a failure. By chance that is the failure rate, and what is left
+// of an outage adds only one to it.
+static Count count_of(const Reading *reading) {
+  const int streaks = (int)reading->failing->len;
+  return (Count){MAX(reading->passes - streaks, 0), streaks};
+}
+
 // Over the versions that both pass and fail. Steadily good ones would make the rate look too low.
 static Count background_of(const GPtrArray *tested) {
   Count all = {0, 0};
   FOR_EACH (Reading, reading, tested) {
     if (reading->passes && reading->failures) {
-      all.passes += reading->passes;
-      all.failures += reading->failures;
+      all.passes += count_of(reading).passes;
+      all.failures += count_of(reading).failures;
     }
   }
   return all;
@@ -43,8 +50,7 @@ gboolean background_separate(Verdict *verdict, const GPtrArray *tested) {
       continue;
     const Reading *steady = before->passes ? after : before;
     const Reading *other = before->passes ? before : after;
-    const double by_neighbour =
-        chance_of_failing((Count){other->passes, other->failures}, steady->failures);
+    const double by_neighbour = chance_of_failing(count_of(other), steady->failures);
     const double chance = MAX(by_neighbour, chance_of_failing(background, steady->failures));
     any = TRUE;
     doubt += chance;

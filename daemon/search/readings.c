@@ -193,9 +193,7 @@ static void add_placeholder(Timeline *timeline, const Point *point) {
   tally.outcome = OUTCOME_SKIP;
   tally.kind = KIND_NONE;
   tally.signature = "";
-  tally.reason = timeline->is_stale
-                     ? "it has not been tried since the probe began to fail on every version"
-                     : "it was only tried while the probe failed on every version; sweep again";
+  tally.reason = "it has not been tried since a time when the probe failed on every version";
   g_array_append_val(timeline->tallies, tally);
 }
 

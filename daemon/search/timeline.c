@@ -52,6 +52,7 @@ typedef struct {
   guint count;
   GArray *stretches;
   gboolean compiling_passes; // every failure is a compile's, so a cell that waits has passed
+  gint64 latest_run;
   guint periods;
 } History;
 
@@ -129,6 +130,7 @@ static gboolean read_history(History *history, Timeline *timelines) {
   gboolean mixed = FALSE;
   for (guint i = 0; i < history->count; i++) {
     read_version(history, &history->versions[i], &timelines[i]);
+    history->latest_run = MAX(history->latest_run, history->versions[i].last_trial.run);
     mixed |= history->versions[i].passes && history->versions[i].failures;
   }
   g_array_sort(history->stretches, by_end);
@@ -271,13 +273,43 @@ static gboolean remove_if_lasting(const History *history, const GPtrArray *perio
   for (const Version *each = history->versions; each < end; each++)
     if (each->passes && moment_compare(each->last_pass, all_failing) > 0)
       return FALSE;
+  // In the run in which it began, a version that has passed can still be tried again.
+  if (history->latest_run > all_failing.run)
+    began = all_failing.run + 1;
   gboolean passed_in_that_run = FALSE;
   for (const Version *each = history->versions; each < end; each++) {
-    each->timeline->is_stale |= each->passes && each->last_trial.run < began;
+    each->timeline->is_stale |=
+        each->passes && each->last_trial.run < began && !each->timeline->passed_until;
     passed_in_that_run |=
         each->passes && !each->timeline->is_stale && !each->timeline->passed_until;
   }
   return !passed_in_that_run;
+}
+
+// Whether any version from `oldest` on may have passed in a run from `from` to `to`.
+static gboolean any_pass(const History *history, const Version *oldest, gint64 from, gint64 to) {
+  for (const Version *each = oldest; each < history->versions + history->count; each++) {
+    for (guint i = 0; each->passes && i < each->timeline->tallies->len; i++) {
+      const Tally *tally = tally_at(each->timeline, i);
+      if (is_pass(history, tally) && tally->first.run <= to && tally->last.run >= from)
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+// A version that used to pass, and last failed in a run in which nothing passed, says nothing once
+// newer versions pass again. Only trying it would tell whether it has recovered too.
+static void mark_abandoned(const History *history) {
+  for (guint i = 0; i < history->stretches->len; i++) {
+    const Stretch *stretch = &g_array_index(history->stretches, Stretch, i);
+    Timeline *timeline = stretch->version->timeline;
+    const gint64 run = stretch->last.run;
+    if (!stretch->passes_after && !stretch->at_start && tally_at(timeline, stretch->from)->count &&
+        !any_pass(history, history->versions, run, run) &&
+        any_pass(history, stretch->version + 1, run, G_MAXINT64))
+      timeline->is_stale = TRUE;
+  }
 }
 
 static gboolean remove_periods(History *history) {
@@ -311,14 +343,12 @@ static gboolean remove_strays(const History *history) {
 
 // A version whose outcome has just changed is tried again until that is seen to last, or not to.
 static void ask_for_trials(const History *history) {
-  gint64 latest_run = 0;
-  for (guint i = 0; i < history->count; i++)
-    latest_run = MAX(latest_run, history->versions[i].last_trial.run);
+  const gint64 latest_run = history->latest_run;
   for (guint i = 0; i < history->stretches->len; i++) {
     const Stretch *stretch = &g_array_index(history->stretches, Stretch, i);
     gboolean changed = FALSE;
     if (stretch->passes_after)
-      changed = stretch->recovery.run == latest_run && stretch->last.run < latest_run &&
+      changed = stretch->recovery.run == latest_run && stretch->first.run < latest_run &&
                 stretch->passes_after < MOST_RETRIES;
     else
       changed = !stretch->at_start && stretch->first.run == latest_run &&
@@ -342,10 +372,11 @@ static gboolean only_compiles_fail(const Timeline *timelines, guint count) {
 gboolean timelines_filter(Timeline *timelines, guint count) {
   g_autofree Version *versions = g_new0(Version, count + 1);
   g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
-  History history = {versions, count, stretches, only_compiles_fail(timelines, count), 0};
+  History history = {versions, count, stretches, only_compiles_fail(timelines, count), 0, 0};
   if (!read_history(&history, timelines))
     return FALSE;
   const gboolean outage = remove_periods(&history);
+  mark_abandoned(&history);
   for (guint i = 0; i < count; i++) {
     if (timelines[i].is_stale)
       mark_removed(&history, &timelines[i], 0, timelines[i].tallies->len);

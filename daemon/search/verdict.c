@@ -26,8 +26,8 @@ const char *const doubt_names[] = {"",
                                    "budget",
                                    "stalled",
                                    NULL};
-const char *const standing_names[] = {"good",    "bad", "failed-differently", "skipped", "error",
-                                      "waiting", NULL};
+const char *const standing_names[] = {"good",  "bad",     "failed-differently", "skipped",
+                                      "error", "waiting", "unsettled",          NULL};
 
 Count reading_count(const Reading *reading) {
   if (reading->output_differs)
@@ -197,6 +197,57 @@ static Status status_of(const Verdict *verdict) {
   return any(verdict, STANDING_BIT(STANDING_GOOD)) ? STATUS_REGRESSED : STATUS_BAD;
 }
 
+static void judge(Verdict *verdict, const GPtrArray *tested, gboolean has_symptom,
+                  const TrialLookup *lookup) {
+  verdict->flaky = FALSE;
+  g_ptr_array_set_size(verdict->windows, 0);
+  if (tested->len)
+    weigh(verdict, tested);
+  find_windows(verdict, tested);
+  confirmation_check(verdict, tested, lookup);
+  verdict->doubt = doubt_of(verdict, tested, has_symptom);
+  verdict->status = status_of(verdict);
+}
+
+// Where the last versions that pass begin, if the newest ones never pass and were tried in the
+// latest run; else 0. Some versions before the boundary are kept, to show how flaky the probe is.
+static guint start_of_recent(const Verdict *verdict, const GPtrArray *tested) {
+  guint start = tested->len;
+  while (start && !at(tested, start - 1)->passes)
+    start--;
+  if (!start || start == tested->len || !at(tested, start)->in_latest_run)
+    return 0;
+  while (start && at(tested, start - 1)->passes && at(tested, start - 1)->in_latest_run)
+    start--;
+  return verdict->output_differs ? 0 : start;
+}
+
+// Nightly runs move on from old versions, and a doubt about those must not hide a new regression.
+static void judge_recent(Verdict *verdict, const GPtrArray *tested, gboolean has_symptom,
+                         const TrialLookup *lookup) {
+  const gboolean in_doubt = verdict->doubt == DOUBT_FLAKY || verdict->doubt == DOUBT_UNCONFIRMED ||
+                            (verdict->status == STATUS_BAD && verdict->flaky);
+  const guint start = in_doubt ? start_of_recent(verdict, tested) : 0;
+  if (!start)
+    return;
+  g_autoptr(GPtrArray) recent = g_ptr_array_new();
+  for (guint i = 0; i < tested->len; i++) {
+    Reading *reading = tested->pdata[i];
+    reading->standing = STANDING_UNSETTLED;
+    if (i >= start)
+      g_ptr_array_add(recent, reading);
+  }
+  g_ptr_array_set_size(verdict->unconfirmed, 0);
+  judge(verdict, recent, has_symptom, lookup);
+  const Window *window = verdict->windows->len == 1 ? verdict->windows->pdata[0] : NULL;
+  if (verdict->status == STATUS_REGRESSED && window &&
+      !verdict_reading(verdict, window->first_bad)->passes)
+    return;
+  // The trials that either view wants stay wanted.
+  g_ptr_array_set_size(verdict->unconfirmed, 0);
+  judge(verdict, tested, has_symptom, lookup);
+}
+
 Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
                         const TrialLookup *lookup) {
   Verdict *verdict = g_new0(Verdict, 1);
@@ -217,12 +268,9 @@ Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
   // A symptom says what the failure is, so then other output does not matter.
   if (!any_failure && !has_symptom)
     output_change_find(verdict, tested, bad, lookup);
-  if (tested->len)
-    weigh(verdict, tested);
-  find_windows(verdict, tested);
-  confirmation_check(verdict, tested, lookup);
-  verdict->doubt = doubt_of(verdict, tested, has_symptom);
-  verdict->status = status_of(verdict);
+  judge(verdict, tested, has_symptom, lookup);
+  if (!bad)
+    judge_recent(verdict, tested, has_symptom, lookup);
   return verdict;
 }
 

@@ -40,6 +40,7 @@ typedef enum {
   STANDING_SKIPPED,
   STANDING_ERROR,
   STANDING_WAITING,
+  STANDING_UNSETTLED, // an old version with trials that leave it in doubt
 } Standing;
 
 extern const char *const status_names[], *const doubt_names[], *const standing_names[];

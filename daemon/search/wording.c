@@ -130,6 +130,10 @@ char *wording_summary(const Verdict *verdict) {
   if (verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD ||
       verdict->doubt == DOUBT_NO_EVIDENCE)
     add_untested(sentence, verdict, OUTCOME_FAIL, "fails in another way on");
+  g_autoptr(GPtrArray) unsettled = verdict_versions(verdict, STANDING_BIT(STANDING_UNSETTLED));
+  if (unsettled->len)
+    g_string_append_printf(sentence, "; unsettled up to %s, which `cubisect bisect` can mend",
+                           (char *)unsettled->pdata[unsettled->len - 1]);
   add_untested(sentence, verdict, OUTCOME_SKIP, "skipped on");
   add_untested(sentence, verdict, OUTCOME_ERROR, "could not be tried on");
   // A regression stands without a GPU, but "good" and "fixed" say less than they seem to.

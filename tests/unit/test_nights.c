@@ -193,7 +193,7 @@ static void plan_machine(World *world, int *nights_left) {
 }
 
 typedef struct {
-  int wrong_ends, regressions, late, false_alerts, withdrawals, trials;
+  int wrong_ends, regressions, late, late_if_flaky, false_alerts, withdrawals, trials;
 } Score;
 
 // The first version of the steady regression that the newest version is in, or -1.
@@ -223,6 +223,7 @@ static void run_nights(World *world, double failing_rate, Score *score, guint32 
     told = open;
     score->regressions++;
     score->late += world->alerted != open;
+    score->late_if_flaky += world->alerted != open && world->background > 0;
     if (world->alerted != open)
       g_test_message("seed %u: no alert for %d on night %d", seed, open, (int)world->night);
   }
@@ -279,7 +280,9 @@ static void histories_end_rightly(void) {
                  score.withdrawals, (double)score.trials / histories / NIGHTS);
   g_assert_cmpint(score.regressions, >, 0);
   g_assert_cmpint(score.wrong_ends, <=, histories / 100);
-  g_assert_cmpint(score.late, ==, 0);
+  // When the good side fails by chance on that very night, nothing shows that a boundary is there.
+  g_assert_cmpint(score.late, ==, score.late_if_flaky);
+  g_assert_cmpint(score.late, <=, score.regressions / 500);
 }
 
 int main(int argc, char **argv) {
