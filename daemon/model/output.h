@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+// The trials that a version needs before its output counts as steady.
+enum { OUTPUT_STEADY_TRIALS = 4 };
+
 typedef struct Output Output;
 
 // `version` is the one that printed `log`, or NULL if that is not known.

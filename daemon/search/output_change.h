@@ -3,9 +3,6 @@
 
 #include "search/verdict.h"
 
-// The trials that a version needs before its output counts as steady.
-enum { OUTPUT_STEADY_TRIALS = 4 };
-
 // Sets each passing reading's `output_group`. If the groups differ, sets the verdict's
 // `output_differs`, and that of the readings that differ from the first; or from the last, if
 // `bad` is the first. Adds to `wanted` and `unconfirmed` where more trials are needed.

@@ -2,10 +2,12 @@
 
 #include "base/stop.h"
 #include "model/job.h"
+#include "model/output.h"
 #include "worker/batch.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 // No second round follows a pack, so its failing side is tried often enough to rule out chance.
@@ -14,6 +16,10 @@ enum { FAILING_CONFIRMATIONS = 3 };
 typedef struct {
   Outcome outcome;
   gboolean symptom;
+  gboolean missing; // the version lacks something
+  int passes;
+  char *log;           // of its last pass, or NULL
+  char *suspect_lines; // that a pass printed, or NULL
 } Seen;
 
 typedef struct {
@@ -30,6 +36,11 @@ static void write_line(PackRun *run, json_t *line) {
   json_decref(line);
 }
 
+static void seen_clear(Seen *seen) {
+  g_free(seen->suspect_lines);
+  g_free(seen->log);
+}
+
 static void keep_trial(size_t job, Trial *trial, gpointer data) {
   PackRun *run = data;
   write_line(run, batch_line(job, trial));
@@ -37,32 +48,72 @@ static void keep_trial(size_t job, Trial *trial, gpointer data) {
   if (outcome_outranks(trial->outcome, seen->outcome))
     seen->outcome = trial->outcome;
   seen->symptom |= trial->symptom;
+  seen->missing |= trial->kind == KIND_MISSING;
+  if (trial->outcome == OUTCOME_PASS) {
+    seen->passes++;
+    trial_set_text(&seen->log, trial->log);
+    if (*trial->signature)
+      trial_set_text(&seen->suspect_lines, trial->signature);
+  }
   run->trials++;
   if (isatty(STDERR_FILENO))
     fprintf(stderr, "\r%zu trials", run->trials);
 }
 
-// Whether the nearest job of the same line with evidence, going by `step`, came out differently.
-static gboolean differs_from_neighbour(const PackRun *run, size_t job, size_t step) {
+static gboolean can_form_boundary(const Seen *seen) {
+  return outcome_is_evidence(seen->outcome) || seen->missing;
+}
+
+// The nearest job of the same line that can form a boundary, going by `step`; or NULL.
+static const Seen *neighbour_of(const PackRun *run, size_t job, size_t step) {
   const gint64 line = json_get_integer(json_array_get(run->jobs, job), "line");
-  const Seen *own = &run->seen[job];
   for (size_t i = job + step; i < json_array_size(run->jobs); i += step) {
     if (json_get_integer(json_array_get(run->jobs, i), "line") != line)
       break;
-    if (outcome_is_evidence(run->seen[i].outcome))
-      return run->seen[i].outcome != own->outcome || run->seen[i].symptom != own->symptom;
+    if (can_form_boundary(&run->seen[i]))
+      return &run->seen[i];
   }
-  return FALSE;
+  return NULL;
+}
+
+static gboolean results_differ(const Seen *own, const Seen *other) {
+  return other && (own->outcome != other->outcome || own->symptom != other->symptom ||
+                   g_strcmp0(own->suspect_lines, other->suspect_lines) != 0);
+}
+
+// The versions are not known here. One that is printed may pass for a difference, which only costs
+// trials.
+static gboolean outputs_differ(const Seen *own, const Seen *other) {
+  if (!other || !own->log || !other->log || !strcmp(own->log, other->log))
+    return FALSE;
+  g_autoptr(Output) ours = output_read(own->log, NULL);
+  g_autoptr(Output) theirs = output_read(other->log, NULL);
+  g_autoptr(GPtrArray) differences = output_differences(ours, theirs);
+  return differences->len > 0;
+}
+
+// How many more trials the verdict will want of a job.
+static int confirmations_for(const PackRun *run, size_t job) {
+  const Seen *own = &run->seen[job];
+  if (!can_form_boundary(own))
+    return 0;
+  const Seen *older = neighbour_of(run, job, (size_t)-1), *newer = neighbour_of(run, job, 1);
+  int wanted = 0;
+  if (json_get_flag(json_array_get(run->jobs, job), "edge") || results_differ(own, older) ||
+      results_differ(own, newer)) {
+    const gboolean may_be_failure = own->outcome != OUTCOME_PASS || own->suspect_lines;
+    wanted = may_be_failure ? FAILING_CONFIRMATIONS : 1;
+  }
+  if (outputs_differ(own, older) || outputs_differ(own, newer))
+    wanted = MAX(wanted, MAX(1, OUTPUT_STEADY_TRIALS - own->passes));
+  return wanted;
 }
 
 static void confirm_boundaries(Runner *runner, PackRun *run) {
   const size_t count = json_array_size(run->jobs);
   g_autofree int *wanted = g_new0(int, count + 1);
   for (size_t i = 0; i < count; i++)
-    if (outcome_is_evidence(run->seen[i].outcome) &&
-        (json_get_flag(json_array_get(run->jobs, i), "edge") || differs_from_neighbour(run, i, 1) ||
-         differs_from_neighbour(run, i, (size_t)-1)))
-      wanted[i] = run->seen[i].outcome == OUTCOME_FAIL ? FAILING_CONFIRMATIONS : 1;
+    wanted[i] = confirmations_for(run, i);
   for (size_t i = 0; i < count; i++) {
     for (; wanted[i] && !stop_requested(); wanted[i]--) {
       g_autoptr(Trial) trial = batch_try(runner, json_array_get(run->jobs, i), TRUE);
@@ -95,6 +146,8 @@ static int run_manifest(Runner *runner, const json_t *manifest, const char *path
   const gint64 swept = g_get_monotonic_time();
   const size_t first_trials = run.trials;
   confirm_boundaries(runner, &run);
+  for (size_t i = 0; i < count; i++)
+    seen_clear(&run.seen[i]);
   g_free(run.seen);
   if (!stop_requested())
     write_line(&run, json_pack("{sb}", "end", TRUE));
