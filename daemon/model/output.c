@@ -22,10 +22,16 @@ enum { END_LINES = 40, MOST_DIGESTED = 4 << 20 };
   "\\w+/s(?:ec)?|[kmgt]?flops)\\b"
 #define VERSION_TIME_OR_ADDRESS                                                                    \
   "(?i)\\d\\.\\d+\\.\\d|^v\\d|\\d:\\d\\d|^\\d{4}-\\d\\d-\\d\\d|^0x7[0-9a-f]{11}$|^[\\d.]+" UNIT "$"
+// A label speaks of the next value only: in "timing done: sum = 7" the value is a sum.
 #define LABEL_OF_VERSION_OR_TIME                                                                   \
-  "(?i)(?:(?:version|release|\\b(?:build|major|minor|patch|cuda|cudart|nvcc|nvrtc|ptxas|driver|"   \
-  "toolkit|cub|thrust|cccl))\\W{0,4}|"                                                             \
-  "(?:time|elapsed|\\btook|duration|latency|throughput|bandwidth|speedup)[^#,;]*)$"
+  "(?i)(?:(?:version|release|\\b(?:build|major|minor|patch))\\W{0,4}|"                             \
+  "time(?:stamp)?(?:[ _(\\[]*[nuµm]?s)?\\W{0,5}|"                                                 \
+  "(?:(?<![a-z])(?<!compile.)(?<!run.)tim(?:er?|ings?)(?![a-z])|elapsed|\\btook|duration|latency|" \
+  "throughput|bandwidth|speedup)[^#,;:=]*[:=]?\\W*)$"
+// A product's name labels its results too, as in "thrust: 4950", so the value must suit a version.
+#define LABEL_OF_PRODUCT                                                                           \
+  "(?i)\\b(?:cuda|cudart|nvcc|nvrtc|ptxas|driver|toolkit|cub|thrust|cccl)\\W{0,4}$"
+#define LIKE_A_VERSION "^(?:[1-9]\\d{0,2}\\.\\d{1,2}|1\\d{3}0|[1-9]0\\d{4,5})$"
 
 typedef struct {
   char *text;
@@ -73,6 +79,11 @@ static gboolean is_ignored(const char *value, const char *before, const char *af
   const char *version = spellings->len ? spellings->pdata[0] : "";
   const gboolean holds_version =
       strlen(version) > 2 && strstr(value, version) && text_matches("^[A-Za-z]", value);
+  const gboolean starts_version =
+      g_str_has_prefix(version, value) && !g_ascii_isdigit(version[strlen(value)]);
+  if ((starts_version || text_matches(LIKE_A_VERSION, value)) &&
+      text_matches(LABEL_OF_PRODUCT, before))
+    return TRUE;
   return holds_version || list_has(spellings, value) ||
          text_matches(VERSION_TIME_OR_ADDRESS, value) || text_matches("(?i)\\A ?" UNIT, after) ||
          text_matches(LABEL_OF_VERSION_OR_TIME, before);
