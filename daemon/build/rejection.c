@@ -10,7 +10,7 @@
 static void pass(Trial *trial) {
   trial->outcome = OUTCOME_PASS;
   trial->kind = KIND_NONE;
-  trial_set_text(&trial->reason, "");
+  trial_set_text(&trial->reason, REJECTED_AS_WANTED);
   trial_set_text(&trial->signature, "");
 }
 

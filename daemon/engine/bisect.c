@@ -131,7 +131,12 @@ static gboolean lacks_gpu(const Bisector *bisector, const Thread *thread) {
 // Whether the failure that is sought is one to compile, so that nothing needs to run.
 static gboolean needs_no_run(const Bisector *bisector, const Thread *thread) {
   const Verdict *verdict = thread->entry->verdict;
-  const Reading *bad = bisector->range->bad ? verdict_reading(verdict, bisector->range->bad) : NULL;
+  // With no --bad, the newest version that has been tried stands in for it.
+  const Reading *bad = NULL;
+  if (bisector->range->bad)
+    bad = verdict_reading(verdict, bisector->range->bad);
+  else if (verdict->readings->len)
+    bad = verdict->readings->pdata[verdict->readings->len - 1];
   return bad && bad->failures && verdict->stage == STAGE_COMPILE;
 }
 

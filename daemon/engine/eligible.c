@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "catalog/releases.h"
+#include "model/trial.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ char *eligible_machine(const Recipe *recipe, const Machine *machine, gboolean pa
   const Probe *probe = recipe->probe;
   const gboolean needs_gpu = probe_needs_gpu(probe, recipe->variant);
   if (probe->requires_gpu && machine->state == GPU_ABSENT && !(packing && needs_gpu))
-    return g_strdup("requires gpu");
+    return g_strdup(SKIPPED_WITHOUT_GPU);
   if (needs_gpu && (recipe_fixes_arch(recipe->variant) || probe->form == FORM_SCRIPT))
     return NULL;
   g_autofree char *sm = text_capture("\\d+", recipe->arch, 0);

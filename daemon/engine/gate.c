@@ -75,7 +75,7 @@ static gboolean same_machine(const Entry *a, const Entry *b) {
 
 static gboolean waits(const Line *line) {
   FOR_EACH (Task, task, line->tasks)
-    if (task->waiting)
+    if (task->waiting || !g_strcmp0(task->excuse, SKIPPED_WITHOUT_GPU))
       return TRUE;
   return FALSE;
 }
@@ -91,7 +91,7 @@ static void judge_probe(json_t *gate, const Bench *bench, const Sweep *sweep, co
       g_ptr_array_add(judged, sweep->entries->pdata[i]);
   }
   g_autoptr(GPtrArray) stored =
-      board_loaded(bench->db, bench->home, &(BoardQuery){.axis = axis}, probe);
+      board_loaded(bench->db, bench->home, &(BoardQuery){.axis = axis, .as_written = TRUE}, probe);
   const guint fresh = judged->len;
   FOR_EACH (Entry, entry, stored) {
     gboolean covered = FALSE;

@@ -47,6 +47,11 @@ typedef struct {
   json_t *loaded;  // paths of the compiler and driver files that ran
 } Trial;
 
+// Two reasons that are stored, and that a verdict knows: of a skip for `probe.requires: gpu`, and
+// of a pass by a probe that must not compile.
+#define SKIPPED_WITHOUT_GPU "requires gpu"
+#define REJECTED_AS_WANTED "the compiler rejects it, as it must"
+
 // A pass, made here and now, for the caller to amend. No text member is ever NULL.
 Trial *trial_new(Stage stage);
 void trial_free(Trial *trial);

@@ -52,19 +52,26 @@ static GArray *copy_in_order(const Point *point) {
   return tallies;
 }
 
-// Only what a version has lacked since it last got further counts.
+// Only what a version has lacked since it last got further counts. A cell that waits for a GPU has
+// compiled, which says nothing of what it would lack at run time.
 static void fail_what_is_missing(Timeline *timelines, guint count) {
-  gboolean older_has_it = FALSE;
+  gboolean older_has_it[STAGE_RUN + 1] = {FALSE};
   for (guint i = 0; i < count; i++) {
     GArray *tallies = timelines[i].tallies;
-    gboolean lacks_it = FALSE;
+    gboolean lacks_it = FALSE, has_compiled_since = FALSE;
     for (guint n = tallies->len; n-- > 0;) {
       Tally *tally = &g_array_index(tallies, Tally, n);
-      if (tally->kind == KIND_MISSING) {
+      if (has_compiled_since && tally->stage == STAGE_COMPILE)
+        continue;
+      if (tally->outcome == OUTCOME_WAITING) {
+        has_compiled_since = TRUE;
+        older_has_it[STAGE_COMPILE] |= !lacks_it;
+      } else if (tally->kind == KIND_MISSING) {
         lacks_it = TRUE;
-        tally->outcome = older_has_it ? OUTCOME_FAIL : OUTCOME_SKIP;
-      } else if (outcome_is_evidence(tally->outcome) || tally->outcome == OUTCOME_WAITING) {
-        older_has_it |= !lacks_it;
+        tally->outcome = older_has_it[tally->stage] ? OUTCOME_FAIL : OUTCOME_SKIP;
+      } else if (outcome_is_evidence(tally->outcome)) {
+        older_has_it[STAGE_COMPILE] |= !lacks_it;
+        older_has_it[STAGE_RUN] |= !lacks_it;
         break;
       }
     }

@@ -89,6 +89,18 @@ static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
   return (x->seen < y->seen) - (x->seen > y->seen);
 }
 
+// That a machine without a GPU skipped a version takes nothing from what a GPU has shown.
+static void drop_skips_for_gpu(Point *point) {
+  gboolean has_run = FALSE;
+  FOR_EACH (Tally, tally, point->tallies)
+    has_run |= tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING;
+  for (guint i = has_run ? point->tallies->len : 0; i-- > 0;) {
+    const Tally *tally = point->tallies->pdata[i];
+    if (tally->stage == STAGE_COMPILE && !strcmp(tally->reason, SKIPPED_WITHOUT_GPU))
+      g_ptr_array_remove_index(point->tallies, i);
+  }
+}
+
 // A point a version. Records of another build of that version, or with other inputs, are history.
 static GPtrArray *points_of(GPtrArray *records, Series *series) {
   const char *axis = series->axis;
@@ -114,6 +126,8 @@ static GPtrArray *points_of(GPtrArray *records, Series *series) {
       g_ptr_array_extend(point->tallies, record->tallies, NULL, NULL);
     }
   }
+  FOR_EACH (Point, each, points)
+    drop_skips_for_gpu(each);
   return points;
 }
 
@@ -166,6 +180,7 @@ Series *series_under(const GPtrArray *records, const char *axis, Order *order, c
 typedef struct {
   Record *record;
   gint64 usual; // 0 unless sweeps with no --at come first
+  guint along;  // how many records that sweep made along the axis, with the others held alike
   char *versions;
 } Ranking;
 
@@ -178,10 +193,41 @@ static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
     return is_aside(x->cell, axis) - is_aside(y->cell, axis);
   if (first->usual != second->usual)
     return first->usual < second->usual ? 1 : -1;
+  if (first->along != second->along)
+    return first->along < second->along ? 1 : -1;
   if (x->seen != y->seen)
     return x->seen < y->seen ? 1 : -1;
   const int order = version_compare(second->versions, first->versions);
   return order ? order : strcmp(x->cell->gpu, y->cell->gpu);
+}
+
+// Names a record's last sweep with no --at, and its versions on the other axes. NULL if it has no
+// such sweep or axis. The caller frees it.
+static char *usual_line_of(const Record *record, const char *axis) {
+  const json_t *versions = record->cell->versions;
+  if (!record->usual || json_object_size(versions) < 2)
+    return NULL;
+  g_autoptr(json_t) others = json_copy(record->cell->versions);
+  json_object_del(others, axis);
+  json_object_del(others, AXIS_DRIVER);
+  g_autofree char *held = json_object_size(others) ? json_line(others) : NULL;
+  return held ? g_strdup_printf("%" G_GINT64_FORMAT " %s", record->usual, held) : NULL;
+}
+
+// A sweep of two axes also leaves single points on each. Sweeping one of those again with --at must
+// not put it before the line that the sweep chose.
+static void count_along(GArray *rankings, const char *axis) {
+  g_autoptr(json_t) counts = json_object();
+  g_autoptr(GPtrArray) lines = list_new();
+  for (guint i = 0; i < rankings->len; i++) {
+    char *line = usual_line_of(g_array_index(rankings, Ranking, i).record, axis);
+    g_ptr_array_add(lines, line);
+    if (line)
+      json_count(counts, line, 1);
+  }
+  for (guint i = 0; i < rankings->len; i++)
+    if (lines->pdata[i])
+      g_array_index(rankings, Ranking, i).along = (guint)json_get_integer(counts, lines->pdata[i]);
 }
 
 static void sort_by_recency(GPtrArray *records, const char *axis, gboolean usual_first) {
@@ -189,7 +235,10 @@ static void sort_by_recency(GPtrArray *records, const char *axis, gboolean usual
   FOR_EACH (Record, record, records)
     g_array_append_vals(
         rankings,
-        &(Ranking){record, usual_first ? record->usual : 0, json_line(record->cell->versions)}, 1);
+        &(Ranking){record, usual_first ? record->usual : 0, 0, json_line(record->cell->versions)},
+        1);
+  if (usual_first)
+    count_along(rankings, axis);
   g_array_sort_with_data(rankings, by_recency, (gpointer)axis);
   for (guint i = 0; i < records->len; i++) {
     const Ranking *ranking = &g_array_index(rankings, Ranking, i);

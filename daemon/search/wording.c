@@ -44,15 +44,22 @@ static char *describe_windows(const Verdict *verdict) {
   return list_join(parts, "; ");
 }
 
+static const char *verb_for_passing(const Verdict *verdict) {
+  FOR_EACH (Reading, reading, verdict->readings) {
+    if (reading->has_run)
+      return "passes";
+    FOR_EACH (Tally, tally, reading->passing)
+      if (!strcmp(tally->reason, REJECTED_AS_WANTED))
+        return "is rejected";
+  }
+  return "compiles";
+}
+
 static char *describe_uniform(const Verdict *verdict) {
   g_autoptr(GPtrArray) tested = verdict_versions(verdict, STANDINGS_TESTED);
   const char *verb = verdict->flaky ? "fails at times" : "fails";
-  if (verdict->status == STATUS_GOOD) {
-    verb = "compiles";
-    FOR_EACH (Reading, reading, verdict->readings)
-      if (reading->has_run)
-        verb = "passes";
-  }
+  if (verdict->status == STATUS_GOOD)
+    verb = verb_for_passing(verdict);
   const char *first = tested->pdata[0], *last = tested->pdata[tested->len - 1];
   if (tested->len == 1)
     return g_strdup_printf("%s on %s, the only version tested", verb, first);
