@@ -54,6 +54,19 @@ static char *describe_output(const Verdict *verdict, const char *version) {
                          verdict->status == STATUS_CHANGED ? "prints" : "may print");
 }
 
+// Words of failure are harmless only if other versions print them too.
+static char *doubt_about_words(const Verdict *verdict, const Reading *reading) {
+  if (!*reading->latest->signature)
+    return NULL;
+  FOR_EACH (Reading, other, verdict->readings)
+    if (other != reading && other->passes)
+      return NULL;
+  return g_strdup_printf(
+      "%s exits 0, but prints '%s'; sweep a version that is known to be good, to "
+      "see whether it prints that too",
+      reading->version, reading->latest->reason);
+}
+
 Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reason) {
   const Reading *reading = verdict_reading(verdict, version);
   if (reading && reading->latest->outcome == OUTCOME_FAIL) {
@@ -63,6 +76,8 @@ Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reas
   *reason = doubt_about(verdict, version);
   if (!*reason && reading && reading->output_differs)
     *reason = describe_output(verdict, version);
+  if (!*reason && reading)
+    *reason = doubt_about_words(verdict, reading);
   return *reason ? OUTCOME_WAITING : OUTCOME_PASS;
 }
 
