@@ -7,12 +7,23 @@
 
 #include <string.h>
 
+// Whether a version that has passed was skipped, or erred, when it was last tried.
+static gboolean has_stopped_running(const Reading *reading) {
+  return reading && reading->passes &&
+         (reading->latest->outcome == OUTCOME_SKIP || reading->latest->outcome == OUTCOME_ERROR);
+}
+
+static const Reading *newest_reading(const Line *line, const Entry *entry) {
+  const Task *newest = line->tasks->pdata[line->tasks->len - 1];
+  return verdict_reading(entry->verdict, cell_version(newest->asked, line->axis));
+}
+
 // Why one line's newest version was not tested, or NULL if it was. A skip of that version alone is
-// expected, as when a probe requires an older one.
+// expected, as when a probe requires an older one, unless it used to pass.
 static char *obstacle_on(const Bench *bench, const Line *line, const Entry *entry) {
   const Task *newest = line->tasks->pdata[line->tasks->len - 1];
   const char *version = cell_version(newest->asked, line->axis);
-  const Reading *reading = verdict_reading(entry->verdict, version);
+  const Reading *reading = newest_reading(line, entry);
   const Outcome outcome = task_outcome(newest);
   const char *reason = reading ? reading->latest->reason : "";
   if (newest->shown)
@@ -27,6 +38,8 @@ static char *obstacle_on(const Bench *bench, const Line *line, const Entry *entr
     return g_strdup_printf("%s could not be tried: %s", version, reason);
   if (outcome == OUTCOME_SKIP && !any_tested)
     return g_strdup_printf("every version was skipped: %s", reason);
+  if (outcome == OUTCOME_SKIP && has_stopped_running(reading))
+    return g_strdup_printf("%s used to pass, and is skipped: %s", version, reason);
   if (outcome == OUTCOME_FAIL && reading && reading->standing == STANDING_DIFFERENT)
     return g_strdup_printf("%s fails in another way: %s", version, reason);
   return NULL;
@@ -65,12 +78,24 @@ static char *obstacle_of(const Bench *bench, const Sweep *sweep, const Probe *pr
   return NULL;
 }
 
+// Before a variant's first nightly run, only its trials can tell that it used to run.
+static gboolean ran_before(const Sweep *sweep, const GArray *lines) {
+  for (guint i = 0; lines && i < lines->len; i++) {
+    const guint index = g_array_index(lines, guint, i);
+    if (has_stopped_running(
+            newest_reading(sweep->plan->lines->pdata[index], sweep->entries->pdata[index])))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static void review_variant(Bench *bench, const Run *run, const Sweep *sweep, const Probe *probe,
                            const Variant *variant, const GArray *lines) {
   const char *axis = NULL;
   g_autofree char *obstacle = obstacle_of(bench, sweep, probe, lines, &axis);
   g_autoptr(Change) last = changes_last_about_running(bench->db, probe->name, variant->name);
-  const gboolean used_to_run = last && last->kind == CHANGE_RUNS;
+  const gboolean used_to_run =
+      last ? last->kind == CHANGE_RUNS : obstacle && ran_before(sweep, lines);
   if (used_to_run == !obstacle)
     return;
   Change change = {.run = run->id,

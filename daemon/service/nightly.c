@@ -142,10 +142,12 @@ static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GErr
   return TRUE;
 }
 
-// A run in which every cell errs needs no alert of its own, if a probe's already stands.
+// A run that has no cells, or whose cells all err, needs no alert of its own if a probe's already
+// stands.
 static gboolean is_told(Db *db, const Run *run) {
   const json_t *cells = json_object_get(run->summary, "cells");
-  return json_object_get(cells, "error") && !json_object_get(cells, "pass") &&
+  const gboolean has_no_cells = cells && !json_object_size(cells);
+  return (has_no_cells || json_object_get(cells, "error")) && !json_object_get(cells, "pass") &&
          !json_object_get(cells, "fail") && changes_any_blocked(db);
 }
 

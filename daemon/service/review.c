@@ -6,9 +6,11 @@
 #include "base/stop.h"
 #include "catalog/fetch.h"
 #include "db/changes.h"
+#include "db/trials.h"
 #include "engine/follow.h"
 #include "engine/sites.h"
 #include "search/news.h"
+#include "search/readings.h"
 #include "search/wording.h"
 #include "service/alerts.h"
 
@@ -64,6 +66,27 @@ static gboolean remove_siblings(GPtrArray *history, const Change *change, const 
   return told;
 }
 
+// Whether `version` failed in another build, or with other inputs, than the entry has it in.
+static gboolean failed_as_other_build(Db *db, const Entry *entry, const char *version) {
+  const char *axis = entry->verdict->series->axis;
+  const Cell *now = NULL;
+  FOR_EACH (Point, point, entry->verdict->series->points)
+    if (!strcmp(point->version, version))
+      now = point->cells->pdata[0];
+  g_autoptr(GPtrArray) records = trials_records(db, entry->row);
+  FOR_EACH (Record, record, records) {
+    const Cell *cell = record->cell;
+    const Tally *latest = tallies_latest(record->tallies);
+    if (!now || !latest || strcmp(cell_version(cell, axis), version) != 0 ||
+        (latest->outcome != OUTCOME_FAIL && !tally_may_be_failure(latest)))
+      continue;
+    if (!json_says(cell->builds, axis, json_get_text(now->builds, axis)) ||
+        strcmp(cell->inputs, now->inputs) != 0)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 // What `entry`, one of a probe's `entries`, has to add to its history; or NULL.
 static Change *change_in(const Review *review, const Entry *entry, const GPtrArray *entries) {
   const Series *series = entry->verdict->series;
@@ -88,6 +111,10 @@ static Change *change_in(const Review *review, const Entry *entry, const GPtrArr
     return NULL;
   if ((told || is_echo(change, entry, entries)) && !*change->withdraws)
     change->weight = WEIGHT_SILENT;
+  // A version that passes since it was built anew has been fixed, and was blamed rightly.
+  if (*change->withdraws && change->kind != CHANGE_FLAKY &&
+      failed_as_other_build(review->bench->db, entry, change->withdraws))
+    trial_set_text(&change->withdraws, "");
   return g_steal_pointer(&change);
 }
 
