@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cubisect VERSION 0.2.0 LANGUAGES C)
+project(cubisect VERSION 0.3.0 LANGUAGES C)
 
 option(CUBISECT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CUBISECT_WERROR "Treat compiler warnings as errors" OFF)

@@ -5,6 +5,10 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+    inputs:
+      version:
+        description: A CUDA version to upgrade to, such as 13.0. Every probe must pass on it.
+        required: false
 
 permissions:
   contents: read
@@ -39,8 +43,17 @@ jobs:
           cubisect fetch nvrtc 12.8.. --from pip
           cubisect fetch nvcc 13.0.. --from pip
 
+      # Fails once for each new failure, so that a known one does not hide the next.
       - name: Sweep
+        if: ${{ !inputs.version }}
         run: cubisect sweep --check --junit cubisect.xml
+
+      # Fails every time, until each probe passes on that version.
+      - name: Gate
+        if: ${{ inputs.version }}
+        env:
+          VERSION: ${{ inputs.version }}
+        run: cubisect gate "$VERSION"
 
       - uses: actions/cache/save@v4
         if: ${{ !cancelled() }}

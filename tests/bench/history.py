@@ -72,7 +72,7 @@ def copy_rows(db, lab, probes):
         ).lastrowid
         db.execute(
             "INSERT INTO cells SELECT NULL, ?, versions, builds, arch, host_compiler, gpu, inputs, "
-            "seen, waiting FROM cells WHERE row_id = ?",
+            "seen, waiting, usual FROM cells WHERE row_id = ?",
             [new, old],
         )
         db.execute(
@@ -83,6 +83,7 @@ def copy_rows(db, lab, probes):
             "WHERE old.row_id = ? AND same_as IS NULL",
             [new, old],
         )
+    db.execute("INSERT INTO recounting SELECT id, 0, 0, 0 FROM cells")
 
 
 def add_nights(lab, nights):
@@ -114,9 +115,11 @@ def add_nights(lab, nights):
         )
         db.execute(
             "INSERT INTO changes SELECT NULL, night, night, probe, variant, axis, list, gpu, arch, "
-            "content, kind, after, upto, summary, held, 'news' FROM nights JOIN changes "
+            "content, kind, after, upto, summary, held, 'news', '', '' "
+            "FROM nights JOIN changes "
             f"ON changes.id = 1 + night / {DAY} % (SELECT count(*) FROM probe_rows)"
         )
+        db.execute("INSERT INTO recounting SELECT id, 0, 0, 0 FROM cells")
 
 
 def add_first_run(db, versions):
@@ -135,7 +138,7 @@ def add_first_run(db, versions):
         after, upto = (f"1.{edge - 1}", f"1.{edge}") if edge else ("", "")
         db.execute(
             "INSERT INTO changes VALUES (NULL, ?1, ?1, ?2, 'default', 'lib', 'lib', '', '', "
-            "?3, ?4, ?5, ?6, ?7, '', ?8)",
+            "?3, ?4, ?5, ?6, ?7, '', ?8, '', '')",
             [
                 run,
                 probe,
