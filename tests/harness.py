@@ -130,7 +130,7 @@ class Lab:
 
 def outcome(cell):
     """A cell's outcome, or for a failure its kind."""
-    return cell["kind"] if cell["outcome"] == "fail" else cell["outcome"]
+    return cell["kind"] or cell["outcome"]
 
 
 def answer(verdict):

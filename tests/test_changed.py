@@ -103,3 +103,13 @@ def test_one_trip_of_a_pack_settles_output(lab, command, body, status):
     lab.run(command, "s", "--pack", "work.pack", status=None)
     lab.run("import", run_pack(lab, "node"))
     assert answer(lab.verdict("s")) == (status, "2", "3", None)
+
+
+def test_a_later_failure_does_not_make_changed_output_safe(lab):
+    lab.axis([1, 2, 3, 4])
+    lab.script(SUM + "; [ $V -lt 4 ]")
+    lab.run("sweep")
+    assert answer(lab.verdict("s")) == ("regressed", "3", "4", None)
+    assert lab.json("compare", 1, 2)["safe"] is True
+    assert lab.json("compare", 2, 3, status=3)["safe"] is None
+    lab.run("gate", 3, status=3)

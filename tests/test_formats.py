@@ -45,6 +45,17 @@ def test_it_opens_whole(lab, number):
     assert lab.json("retract", "faulty", "--undo")["restored"] == 2
 
 
+@pytest.mark.parametrize("number", FORMATS[1:])
+def test_a_known_failure_does_not_alert_again(lab, toolkits, hook, number):
+    shutil.copy(DATA / f"{number}.db", lab.home / "cubisect.db")
+    ((source,),) = lab.sql("SELECT source FROM probe_rows WHERE probe = 'dtor'")
+    lab.write("dtor.cu", source)
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48", "13.0.88"))
+    lab.sql("UPDATE alerts SET delivered = 1")
+    assert lab.json("nightly")["changes"] == [] == hook.taken
+    assert answer(lab.verdict("dtor")) == ("regressed", "12.9.86", "13.0.48", None)
+
+
 def test_a_newer_one_is_refused_untouched_and_can_be_backed_up(lab):
     database = shutil.copy(DATA / "1.db", lab.home / "cubisect.db")
     lab.sql(f"PRAGMA user_version = {FORMATS[-1] + 1}")

@@ -3,12 +3,14 @@
 import shlex
 
 import pytest
+from harness import outcome
 
 RTC = "// probe.compiler: nvrtc\n"
 
 
 def kinds(lab, *args):
-    return {cell["probe"]: cell["kind"] or cell["outcome"] for cell in lab.cells(*args)}
+    cells = lab.cells(*args)
+    return {cell["probe"]: "missing" if cell["missing"] else outcome(cell) for cell in cells}
 
 
 @pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])

@@ -139,3 +139,16 @@ def test_a_version_that_used_to_pass_and_is_skipped_alerts_once(lab, hook, first
     expired.touch()
     nights(lab, 2)
     assert [event for event, *_ in hook.events()] == ["blocked"]
+
+
+def test_errors_after_the_last_pass_are_inconclusive(lab):
+    lab.axis([1, 2, 3])
+    lab.script("[ $V != 2 ] || exit 127")
+    lab.run("sweep")
+    assert lab.verdict("s")["status"] == "good"
+    lab.axis([4])
+    lab.script("[ $V != 4 ] || exit 127")
+    lab.run("sweep")
+    verdict = lab.verdict("s")
+    assert (verdict["status"], verdict["doubt"]) == ("inconclusive", "errors")
+    assert "could not be tried on 4" in verdict["summary"]

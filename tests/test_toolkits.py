@@ -111,7 +111,7 @@ def test_fetching_from_pip(lab):
     lab.run("fetch", "nvcc", "v13.0.88", "--from", "pip")
     includes = "#include <cuda_fp16.h>\n#include <cuda/std/limits>\n"
     lab.write("a.cu", "// probe.compiler: nvrtc\n" + includes)
-    lab.write("b.cu", includes + "int main() {}")
+    lab.write("b.cu", includes + "int main() { return cudaFree(0); }")
     assert lab.outcomes() == ["pass", "pass", "waiting"]
     lab.configure("[axis toolkit]\nsource = pip")
     assert lab.json("fetch", "nvrtc", "12.4.99")["nvrtc"][0]["state"] == "present"

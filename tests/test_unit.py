@@ -23,7 +23,9 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["bisect", "nights", "schedule", "stopwatch", "verdict", "version"])
+@pytest.mark.parametrize(
+    "name", ["bisect", "nights", "schedule", "stopwatch", "verdict", "version"]
+)
 def test_properties(name):
     done = subprocess.run([BUILD / f"tests/test-{name}"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

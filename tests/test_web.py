@@ -163,6 +163,8 @@ def test_filters(site, query, probes):
 
 def test_the_version_page_agrees_with_compare(site):
     assert api(site, "versions/lib/3?from=1")["comparison"] == site.json("compare", 1, 3, status=1)
+    assert api(site, "versions/lib/3")["comparison"] == site.json("compare", 2, 3, status=3)
+    (site.probes / "a <b>.sh").unlink()
     assert api(site, "versions/lib/3")["comparison"]["safe"] is True
     site.write("broken.sh", "# probe.nonsense: 1")
     assert api(site, "versions/lib/3")["comparison"]["safe"] is None

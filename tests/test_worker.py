@@ -21,10 +21,10 @@ def test_without_a_gpu_cells_wait_and_have_no_trial(nvrtc):
     assert nvrtc.verdict("k")["doubt"] == "waiting"
 
 
-def test_compile_failures_beside_waiting_cells_are_not_called_bad(nvrtc):
+def test_compile_failures_beside_waiting_cells_need_no_gpu(nvrtc):
     nvrtc.write("k.cu", f"#if {NEWER}\n#error\n#endif\n{KERNEL} {{}}")
     assert nvrtc.outcomes() == ["waiting", "compile-error", "compile-error"]
-    assert nvrtc.verdict("k")["status"] == "inconclusive"
+    assert answer(nvrtc.verdict("k")) == ("regressed", "12.2.140", "12.4.127", None)
     nvrtc.fake_gpu()
     nvrtc.run("sweep")
     assert answer(nvrtc.verdict("k")) == ("regressed", "12.2.140", "12.4.127", None)

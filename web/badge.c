@@ -37,7 +37,7 @@ static Look look_of(const Verdict *verdict) {
     return LOOK_PASSING;
   if (outcome == OUTCOME_FAIL)
     return LOOK_FAILING;
-  return newest->output_differs ? LOOK_CHANGED : LOOK_UNSURE;
+  return newest->output_group ? LOOK_CHANGED : LOOK_UNSURE;
 }
 
 static char *draw(const char *name, const char *message, const char *colour) {

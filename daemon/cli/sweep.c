@@ -25,16 +25,18 @@ static const GOptionEntry options[] = {
 static json_t *cell_json(const Task *task, gboolean is_new) {
   const Cell *cell = task_cell(task);
   const Trial *trial = task->waiting ? NULL : task->shown;
-  return json_pack("{ss ss sO so so so ss so so so so so sb}", "probe", task->row->probe, "variant",
-                   task->row->variant, "versions", cell->versions, "gpu",
+  const Trial *failure = trial && trial->outcome == OUTCOME_FAIL ? trial : NULL;
+  return json_pack("{ss ss sO so so so ss so so so so so sb sb}", "probe", task->row->probe,
+                   "variant", task->row->variant, "versions", cell->versions, "gpu",
                    json_text_or_null(cell->gpu), "arch", json_text_or_null(cell->arch),
                    "host_compiler", json_text_or_null(cell->host_compiler), "outcome",
                    outcome_names[task_outcome(task)], "kind",
-                   json_text_or_null(trial ? kind_names[trial->kind] : NULL), "stage",
+                   json_text_or_null(failure ? kind_names[failure->kind] : NULL), "stage",
                    json_text_or_null(trial ? stage_names[trial->stage] : NULL), "reason",
                    json_text_or_null(trial ? trial->reason : NULL), "signature",
-                   json_text_or_null(trial ? trial->signature : NULL), "metrics",
-                   trial ? json_deep_copy(trial->metrics) : json_object(), "new_failure", is_new);
+                   json_text_or_null(failure ? failure->signature : NULL), "metrics",
+                   trial ? json_deep_copy(trial->metrics) : json_object(), "new_failure", is_new,
+                   "missing", trial && trial->kind == KIND_MISSING);
 }
 
 static void print_json(const Bench *bench, const Sweep *sweep, const Corpus *corpus) {

@@ -4,6 +4,8 @@
 #include "search/confirmation.h"
 
 #include "base/list.h"
+#include "model/machine.h"
+#include <string.h>
 
 enum { MOST_CONFIRMATIONS = 8 }; // fresh processes for a side
 
@@ -33,8 +35,20 @@ static gboolean follows(const Tally *tally, const Tally *other) {
   return moment_compare(tally->last, other->first) > 0;
 }
 
+static gboolean is_system_driver(const Series *series, const Reading *reading) {
+  if (strcmp(series->axis, AXIS_DRIVER) != 0)
+    return FALSE;
+  FOR_EACH (Point, point, series->points)
+    if (!strcmp(point->version, reading->version))
+      return !machine_used_set(point->cells->pdata[0]);
+  return FALSE;
+}
+
 static gboolean tried_together(const Verdict *verdict, const Reading *a, const Reading *b,
                                const TrialLookup *lookup) {
+  // A machine's own driver is gone once it is upgraded, so two of those can never share a run.
+  if (is_system_driver(verdict->series, a) && is_system_driver(verdict->series, b))
+    return TRUE;
   const GPtrArray *ours = support_of(a), *theirs = support_of(b);
   for (guint i = ours->len; i-- > 0;) {
     const Tally *our = ours->pdata[i];

@@ -132,33 +132,42 @@ static gboolean sort_into_groups(const GPtrArray *samples, GHashTable *unsteady)
 }
 
 // One change is checked at a time, since what turns out to be unsteady there settles the others.
-static void ask_for_trials(Verdict *verdict, const GPtrArray *tested) {
-  for (guint i = 1; i < tested->len && !verdict->unconfirmed->len; i++) {
-    if (!((Reading *)tested->pdata[i])->output_diff)
+static void ask_for_trials(Verdict *verdict, const GPtrArray *passing) {
+  gboolean asked = FALSE;
+  for (guint i = 1; i < passing->len && !asked; i++) {
+    if (!((Reading *)passing->pdata[i])->output_diff)
       continue;
     for (guint side = i - 1; side <= i; side++) {
-      const Reading *reading = tested->pdata[side];
-      if (reading->passes < OUTPUT_STEADY_TRIALS) {
+      const Reading *reading = passing->pdata[side];
+      if (reading->passes >= OUTPUT_STEADY_TRIALS)
+        continue;
+      asked = TRUE;
+      list_add(verdict->wanted, reading->version);
+      if (verdict->output_differs)
         list_add(verdict->unconfirmed, reading->version);
-        list_add(verdict->wanted, reading->version);
-      }
     }
   }
 }
 
 void output_change_find(Verdict *verdict, const GPtrArray *tested, const char *bad,
                         const TrialLookup *lookup) {
-  if (tested->len < 2 || !lookup || !any_printed(tested))
+  g_autoptr(GPtrArray) passing = g_ptr_array_new();
+  FOR_EACH (Reading, reading, tested)
+    if (!reading->failures && reading->has_run)
+      g_ptr_array_add(passing, reading);
+  if (passing->len < 2 || !lookup || !any_printed(passing))
     return;
-  g_autoptr(GPtrArray) samples = take_samples(tested, lookup);
+  g_autoptr(GPtrArray) samples = take_samples(passing, lookup);
   if (!samples)
     return;
   g_autoptr(GHashTable) unsteady = find_unsteady(samples, lookup);
-  verdict->output_differs = sort_into_groups(samples, unsteady);
-  const Reading *first = tested->pdata[0], *last = tested->pdata[tested->len - 1];
+  // Where some version fails, that is the verdict. The groups still keep `compare` from saying
+  // Safe.
+  verdict->output_differs = sort_into_groups(samples, unsteady) && passing->len == tested->len;
+  const Reading *first = passing->pdata[0], *last = passing->pdata[passing->len - 1];
   const guint good_group =
       g_strcmp0(first->version, bad) ? first->output_group : last->output_group;
-  FOR_EACH (Reading, reading, tested)
-    reading->output_differs = reading->output_group != good_group;
-  ask_for_trials(verdict, tested);
+  FOR_EACH (Reading, reading, passing)
+    reading->output_differs = verdict->output_differs && reading->output_group != good_group;
+  ask_for_trials(verdict, passing);
 }

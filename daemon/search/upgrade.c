@@ -74,7 +74,7 @@ Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reas
     return OUTCOME_FAIL;
   }
   *reason = doubt_about(verdict, version);
-  if (!*reason && reading && reading->output_differs)
+  if (!*reason && reading && reading->output_group)
     *reason = describe_output(verdict, version);
   if (!*reason && reading)
     *reason = doubt_about_words(verdict, reading);

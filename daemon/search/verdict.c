@@ -259,14 +259,12 @@ Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
                        .unconfirmed = list_new()};
   readings_count(verdict, has_symptom, bad);
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
-  gboolean any_failure = FALSE;
   FOR_EACH (Reading, reading, verdict->readings) {
-    any_failure |= reading->failures > 0;
     if (reading->passes || reading->failures)
       g_ptr_array_add(tested, reading);
   }
   // A symptom says what the failure is, so then other output does not matter.
-  if (!any_failure && !has_symptom)
+  if (!has_symptom)
     output_change_find(verdict, tested, bad, lookup);
   judge(verdict, tested, has_symptom, lookup);
   if (!bad)
