@@ -61,7 +61,8 @@ target_link_libraries(cubisect-worker
 target_link_options(cubisect-worker PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 
 file(GLOB sources CONFIGURE_DEPENDS daemon/cli/*.c daemon/service/*.c web/*.c
-  daemon/explain/*.c daemon/engine/*.c daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c
+  daemon/explain/*.c daemon/engine/*.c daemon/results/*.c
+  daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c
   daemon/probe/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracer\\.c$")
 add_library(product STATIC ${sources})

@@ -9,11 +9,12 @@
 
 void changes_add(Db *db, const Change *change) {
   query_finish(
-      db, query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                "iittttttttttttttt", change->run, change->at, change->probe, change->variant,
-                change->axis, change->list, change->gpu, change->arch, change->content,
-                change_kind_names[change->kind], change->after, change->by, change->summary,
-                change->held, weight_names[change->weight], change->driver, change->withdraws));
+      db,
+      query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            "iittttttttttttttt", change->run, change->at, change->probe, change->variant,
+            change->axis, change->list, change->gpu, change->arch, change->content,
+            change_kind_names[change->kind], change->after, change->by, change->summary,
+            change->conditions, weight_names[change->weight], change->driver, change->withdraws));
 }
 
 static GPtrArray *read_changes(Db *db, Query *found) {
@@ -33,7 +34,7 @@ static GPtrArray *read_changes(Db *db, Query *found) {
                        .after = query_copy(found, 10),
                        .by = query_copy(found, 11),
                        .summary = query_copy(found, 12),
-                       .held = query_copy(found, 13),
+                       .conditions = query_copy(found, 13),
                        .weight = (Weight)query_word(found, 14, weight_names),
                        .driver = query_copy(found, 15),
                        .withdraws = query_copy(found, 16),

@@ -98,7 +98,7 @@ gint64 trials_count(Db *db, const Cell *cell) {
                 cell->id));
 }
 
-static void read_tally(Query *found, Record *record) {
+static void read_tally(Query *found, CellCounts *record) {
   const int at = COLUMN_TALLY;
   Tally tally = {.outcome = (Outcome)query_word(found, at, outcome_names),
                  .stage = (Stage)query_word(found, at + 1, stage_names),
@@ -117,30 +117,30 @@ static void read_tally(Query *found, Record *record) {
     tally.outcome = OUTCOME_WAITING;
     tally.reason = NULL;
   }
-  record_add(record, &tally);
+  cell_counts_add(record, &tally);
 }
 
 // The compile that left a cell waiting is no trial, but it shows that the probe compiled in that
 // run.
-static void add_waiting(Record *record, gint64 run) {
+static void add_waiting(CellCounts *record, gint64 run) {
   const Moment when = {run, G_MAXINT64};
-  record_add(record, &(Tally){.outcome = OUTCOME_WAITING,
-                              .stage = STAGE_RUN,
-                              .count = 1,
-                              .runs = 1,
-                              .first = when,
-                              .last = when});
+  cell_counts_add(record, &(Tally){.outcome = OUTCOME_WAITING,
+                                   .stage = STAGE_RUN,
+                                   .count = 1,
+                                   .runs = 1,
+                                   .first = when,
+                                   .last = when});
 }
 
 static gboolean has_several_drivers(const GPtrArray *records) {
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     if (strcmp(cell_version(record->cell, AXIS_DRIVER),
-               cell_version(((Record *)records->pdata[0])->cell, AXIS_DRIVER)) != 0)
+               cell_version(((CellCounts *)records->pdata[0])->cell, AXIS_DRIVER)) != 0)
       return TRUE;
   return FALSE;
 }
 
-static void read_machines(Db *db, Record *record) {
+static void read_machines(Db *db, CellCounts *record) {
   record->machines = json_object();
   Query *found =
       query(db, "SELECT machine, run FROM cell_machines WHERE cell_id = ?", "i", record->cell->id);
@@ -152,27 +152,27 @@ static void read_machines(Db *db, Record *record) {
 // A limit's failure gives its name as the first word of the reason.
 static char *exceeded_limit(const GPtrArray *records) {
   const Tally *latest = NULL;
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     FOR_EACH (Tally, tally, record->tallies)
       if (tally->kind == KIND_LIMIT && (!latest || tally_is_later(tally, latest)))
         latest = tally;
   return latest ? text_capture("^([a-z-]+) is ", latest->reason, 1) : NULL;
 }
 
-static void read_measures(Db *db, Record *record, const char *limit) {
+static void read_measures(Db *db, CellCounts *record, const char *limit) {
   Query *found =
       query(db, "SELECT count, sum, squares FROM measures WHERE cell_id = ? AND name = ?", "it",
             record->cell->id, limit);
   record->limit = g_strdup(limit);
   while (query_next(db, found))
     record->measured =
-        (Spread){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
+        (Stats){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
 }
 
 GPtrArray *trials_records(Db *db, gint64 row) { return trials_records_pooled(db, row, NULL); }
 
 GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
-  GPtrArray *records = LIST_OF(record_free);
+  GPtrArray *records = LIST_OF(cell_counts_free);
   // The order is that of an index, and keeps each cell's tallies together.
   Query *found =
       query(db,
@@ -182,7 +182,7 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
             "WHERE row_id = ? ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
             "i", row);
   for (gboolean more = query_next(db, found); more;) {
-    Record *record = record_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
+    CellCounts *record = cell_counts_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
     const gint64 waiting = query_integer(found, COLUMN_WAITING);
     record->usual = query_integer(found, COLUMN_USUAL);
     for (; more && query_integer(found, 0) == record->cell->id; more = query_next(db, found))
@@ -196,7 +196,7 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
   for (guint i = 0; limit && i < records->len; i++)
     read_measures(db, records->pdata[i], limit);
   if (has_several_drivers(records))
-    FOR_EACH (Record, record, records)
+    FOR_EACH (CellCounts, record, records)
       read_machines(db, record);
   return records;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/db.h"
-#include "search/record.h"
+#include "search/cell_counts.h"
 
 // Stores the cell if it is new, notes that sweep `run` saw it, and sets cell->id.
 void cells_save(Db *db, Cell *cell, gint64 run);
@@ -19,7 +19,7 @@ gboolean trials_add(Db *db, const Cell *cell, const Trial *trial, gint64 run);
 // How many of a cell's trials count, leaving out errors.
 gint64 trials_count(Db *db, const Cell *cell);
 
-// A Record for each of a row's cells. Retracted trials are left out.
+// A CellCounts for each of a row's cells. Retracted trials are left out.
 GPtrArray *trials_records(Db *db, gint64 row);
 
 // The same, for a reader of many rows. Their cells share each set of versions or builds, through

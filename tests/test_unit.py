@@ -12,6 +12,7 @@ LAYERS = [
     "web",
     "explain",
     "engine",
+    "results",
     "build",
     "execute",
     "catalog",

@@ -1,7 +1,7 @@
 // The SVG badge. Its words say all that its colour does.
 #include "base/list.h"
 #include "base/text.h"
-#include "engine/board.h"
+#include "results/verdict_query.h"
 #include "search/upgrade.h"
 #include "web/monitor.h"
 
@@ -11,33 +11,40 @@
 enum { LETTER_WIDTH = 7, PADDING = 6, LONGEST_LABEL = 48 };
 
 // Worst first.
-typedef enum { LOOK_REGRESSED, LOOK_FAILING, LOOK_CHANGED, LOOK_UNSURE, LOOK_PASSING, LOOKS } Look;
+typedef enum {
+  BADGE_REGRESSED,
+  BADGE_FAILING,
+  BADGE_CHANGED,
+  BADGE_UNSURE,
+  BADGE_PASSING,
+  BADGE_STATES
+} BadgeState;
 
 static const struct {
   const char *word, *colour;
-} looks[LOOKS] = {[LOOK_REGRESSED] = {"regressed", "#c62828"},
-                  [LOOK_FAILING] = {"failing", "#b45309"},
-                  [LOOK_CHANGED] = {"changed", "#b45309"},
-                  [LOOK_UNSURE] = {"inconclusive", "#6b7280"},
-                  [LOOK_PASSING] = {"passing", "#2e7d32"}};
+} looks[BADGE_STATES] = {[BADGE_REGRESSED] = {"regressed", "#c62828"},
+                         [BADGE_FAILING] = {"failing", "#b45309"},
+                         [BADGE_CHANGED] = {"changed", "#b45309"},
+                         [BADGE_UNSURE] = {"inconclusive", "#6b7280"},
+                         [BADGE_PASSING] = {"passing", "#2e7d32"}};
 
 // A verdict is good even when its newest version was skipped, or fails in another way. Green needs
 // a pass from that version.
-static Look look_of(const Verdict *verdict) {
+static BadgeState look_of(const Verdict *verdict) {
   if (verdict->status == STATUS_REGRESSED)
-    return LOOK_REGRESSED;
+    return BADGE_REGRESSED;
   if (verdict->status == STATUS_INCONCLUSIVE)
-    return LOOK_UNSURE;
+    return BADGE_UNSURE;
   if (verdict->status == STATUS_BAD)
-    return LOOK_FAILING;
-  const Reading *newest = verdict->readings->pdata[verdict->readings->len - 1];
+    return BADGE_FAILING;
+  const VersionResult *newest = verdict->results->pdata[verdict->results->len - 1];
   g_autofree char *reason = NULL;
   const Outcome outcome = upgrade_outcome(verdict, newest->version, &reason);
   if (outcome == OUTCOME_PASS)
-    return LOOK_PASSING;
+    return BADGE_PASSING;
   if (outcome == OUTCOME_FAIL)
-    return LOOK_FAILING;
-  return newest->output_group ? LOOK_CHANGED : LOOK_UNSURE;
+    return BADGE_FAILING;
+  return newest->output_group ? BADGE_CHANGED : BADGE_UNSURE;
 }
 
 static char *draw(const char *name, const char *message, const char *colour) {
@@ -58,23 +65,23 @@ static char *draw(const char *name, const char *message, const char *colour) {
 }
 
 Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick) {
-  guint counts[LOOKS] = {[LOOK_UNSURE] = pick ? 0 : problems->len};
-  FOR_EACH (Entry, entry, entries)
+  guint counts[BADGE_STATES] = {[BADGE_UNSURE] = pick ? 0 : problems->len};
+  FOR_EACH (ProbeVerdict, entry, entries)
     counts[look_of(entry->verdict)]++;
-  Look worst = 0;
-  while (worst < LOOKS && !counts[worst])
+  BadgeState worst = 0;
+  while (worst < BADGE_STATES && !counts[worst])
     worst++;
-  g_autofree char *message = worst == LOOKS ? g_strdup("no probes")
-                             : pick         ? g_strdup(looks[worst].word)
+  g_autofree char *message = worst == BADGE_STATES ? g_strdup("no probes")
+                             : pick                ? g_strdup(looks[worst].word)
                                     : g_strdup_printf("%u %s", counts[worst], looks[worst].word);
   return (Response){.status = MHD_HTTP_OK,
                     .type = "image/svg+xml",
                     .body = draw(pick ? pick : "cubisect", message,
-                                 looks[worst == LOOKS ? LOOK_UNSURE : worst].colour)};
+                                 looks[worst == BADGE_STATES ? BADGE_UNSURE : worst].colour)};
 }
 
 Response monitor_malformed_badge(const char *pick) {
   return (Response){.status = MHD_HTTP_OK,
                     .type = "image/svg+xml",
-                    .body = draw(pick, looks[LOOK_UNSURE].word, looks[LOOK_UNSURE].colour)};
+                    .body = draw(pick, looks[BADGE_UNSURE].word, looks[BADGE_UNSURE].colour)};
 }

@@ -1,9 +1,9 @@
 #include "base/list.h"
-#include "search/telling.h"
+#include "search/explanation_text.h"
 #include "web/views.h"
 
 static void put_diff(Page *page, const json_t *diff) {
-  put(page, "<h3>%s</h3>", page_keep(page, telling_diff(diff)));
+  put(page, "<h3>%s</h3>", page_keep(page, explanation_text_diff(diff)));
   g_autoptr(GPtrArray) lines = json_get_list(diff, "lines");
   if (lines->len)
     put(page, "<pre tabindex=\"0\">%s</pre>", page_keep(page, list_join(lines, "\n")));
@@ -18,7 +18,7 @@ static void put_experiment(Page *page, const json_t *experiment) {
         json_get_text(experiment, "description"));
   else
     put(page, "<li>%s", json_get_text(experiment, "description"));
-  put(page, ": %s</li>", page_keep(page, telling_outcome(experiment)));
+  put(page, ": %s</li>", page_keep(page, explanation_text_outcome(experiment)));
 }
 
 void explanation_draw(Page *page, const json_t *explanation) {
@@ -26,10 +26,10 @@ void explanation_draw(Page *page, const json_t *explanation) {
   put_status(page, json_get_text(explanation, "component"));
   put(page, " %s</h2><p class=\"quiet\">", json_get_text(explanation, "summary"));
   put(page, "%s: %s. Explained ", page_label(page, explanation),
-      page_keep(page, telling_question(explanation)));
+      page_keep(page, explanation_text_question(explanation)));
   put_time(page, explanation, "at");
   put(page, ".</p><ul class=\"details\">");
-  g_autoptr(GPtrArray) claims = telling_claims(explanation);
+  g_autoptr(GPtrArray) claims = explanation_text_claims(explanation);
   FOR_EACH (char, claim, claims)
     put(page, "<li>%s</li>", claim);
   put(page, "</ul>");

@@ -16,22 +16,21 @@ static gboolean in_window(const Verdict *verdict, const char *version) {
   return FALSE;
 }
 
-json_t *grid_cells(const Entry *entry, const GPtrArray *versions) {
+json_t *grid_cells(const ProbeVerdict *entry, const GPtrArray *versions) {
   const Verdict *verdict = entry->verdict;
-  g_autoptr(GHashTable) readings = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH (Reading, reading, verdict->readings)
-    g_hash_table_insert(readings, (gpointer)reading->version, reading);
+  g_autoptr(GHashTable) results = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (VersionResult, result, verdict->results)
+    g_hash_table_insert(results, (gpointer)result->version, result);
   json_t *cells = json_array();
   FOR_EACH (char, version, versions) {
-    const Reading *reading = g_hash_table_lookup(readings, version);
+    const VersionResult *result = g_hash_table_lookup(results, version);
     json_array_append_new(
-        cells, reading
-                   ? json_pack("{sI so ss sb sb so}", "id", (json_int_t)reading->latest->cell,
-                               "version", json_text(version), "mark", matrix_mark(reading)->name,
-                               "first_bad", matrix_is_first_bad(verdict, version), "in_window",
-                               in_window(verdict, version), "reason",
-                               json_text_or_null(reading->latest->reason))
-                   : json_null());
+        cells, result ? json_pack("{sI so ss sb sb so}", "id", (json_int_t)result->latest->cell,
+                                  "version", json_text(version), "mark", matrix_mark(result)->name,
+                                  "first_bad", matrix_is_first_bad(verdict, version), "in_window",
+                                  in_window(verdict, version), "reason",
+                                  json_text_or_null(result->latest->reason))
+                      : json_null());
   }
   return cells;
 }

@@ -1,12 +1,12 @@
 // A verdict's cells across versions: the part that the front page and a probe's page share.
 #pragma once
 
-#include "engine/matrix.h"
+#include "results/matrix.h"
 #include "web/html.h"
 
 // A cell for each of `versions`, or null where the entry has none:
 // {"id", "version", "mark", "first_bad", "in_window", "reason"}.
-json_t *grid_cells(const Entry *entry, const GPtrArray *versions);
+json_t *grid_cells(const ProbeVerdict *entry, const GPtrArray *versions);
 
 // Opens a table and writes its header, up to the last of the member `versions` of `table`. With an
 // `axis`, they link to their pages.

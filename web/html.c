@@ -4,16 +4,16 @@
 
 #include <string.h>
 
-Page *page_new(Visit *visit) {
+Page *page_new(Request *request) {
   GString *root = g_string_new("");
-  g_autofree char *address = g_uri_escape_string(visit->path + 1, "/", FALSE);
-  g_autofree char *place = visit->links ? address_file(address) : g_strdup(address);
+  g_autofree char *address = g_uri_escape_string(request->path + 1, "/", FALSE);
+  g_autofree char *place = request->links ? address_file(address) : g_strdup(address);
   for (const char *at = place; (at = strchr(at, '/')); at++)
     g_string_append(root, "../");
   Page *page = g_new0(Page, 1);
   *page = (Page){.html = g_string_new(""),
-                 .visit = visit,
-                 .exported = visit->links != NULL,
+                 .request = request,
+                 .exported = request->links != NULL,
                  .root = g_string_free(root, FALSE),
                  .texts = g_string_chunk_new(4096)};
   return page;
@@ -37,7 +37,7 @@ const char *page_href(Page *page, const char *address) {
     return *page->root || (*address && *address != '?')
                ? page_keep(page, g_strconcat(page->root, address, NULL))
                : page_keep(page, g_strconcat("./", address, NULL));
-  list_add(page->visit->links, address);
+  list_add(page->request->links, address);
   g_autofree char *file = address_file(address);
   g_autofree char *encoded = g_uri_escape_string(file, "/", FALSE);
   return page_keep(page, g_strconcat(page->root, encoded, NULL));
@@ -68,7 +68,7 @@ char *page_finish(Page *page, const char *api) {
   g_autoptr(GString) body = page->html;
   page->html = g_string_sized_new(body->len + 2048);
   // A reload would throw away what is being typed into a filter.
-  put_head(page, page->refresh && !page->exported && !g_hash_table_size(page->visit->params));
+  put_head(page, page->refresh && !page->exported && !g_hash_table_size(page->request->params));
   g_string_append(page->html, body->str);
   put(page, "</main>\n<footer>cubisect %s", CUBISECT_VERSION);
   if (api)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "web/address.h"
-#include "web/visit.h"
+#include "web/request.h"
 
 typedef struct {
   GString *html;
-  Visit *visit;
+  Request *request;
   gboolean exported;
   char *root;          // the way from this page to the site's top
   GStringChunk *texts; // what the functions below give; it lasts as long as the page
@@ -14,7 +14,7 @@ typedef struct {
   unsigned refresh;    // seconds; only while something runs
 } Page;
 
-Page *page_new(Visit *visit);
+Page *page_new(Request *request);
 
 // Frees the page, and gives it as a whole document. `api` is the address of its JSON, or NULL.
 char *page_finish(Page *page, const char *api);

@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "db/alerts.h"
 #include "db/runs.h"
-#include "engine/board.h"
+#include "results/verdict_query.h"
 
 #include <microhttpd.h>
 
@@ -13,44 +13,44 @@ typedef struct {
   Run *last, *finished; // nightly runs: the newest, and the newest that got to its end; or NULL
   gint64 undelivered;
   gboolean running;
-} Vitals;
+} ServiceHealth;
 
-static void vitals_clear(Vitals *vitals) {
-  run_free(vitals->last);
-  run_free(vitals->finished);
+static void vitals_clear(ServiceHealth *health_state) {
+  run_free(health_state->last);
+  run_free(health_state->finished);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Vitals, vitals_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServiceHealth, vitals_clear)
 
 enum { RUNS_LOOKED_AT = 100 };
 
-static gboolean read_vitals(Vitals *vitals, const Home *home, GError **error) {
+static gboolean read_vitals(ServiceHealth *health_state, const Home *home, GError **error) {
   g_autoptr(Db) db = db_open(home->database, DB_READ, error);
   if (!db)
     return FALSE;
-  vitals->last = runs_latest(db, TRUE);
+  health_state->last = runs_latest(db, TRUE);
   g_autoptr(GPtrArray) runs = runs_recent(db, TRUE, RUNS_LOOKED_AT);
-  for (guint i = 0; i < runs->len && !vitals->finished; i++)
+  for (guint i = 0; i < runs->len && !health_state->finished; i++)
     if (((Run *)runs->pdata[i])->state == RUN_FINISHED)
-      vitals->finished = g_ptr_array_steal_index(runs, i);
-  vitals->undelivered = alerts_undelivered(db);
+      health_state->finished = g_ptr_array_steal_index(runs, i);
+  health_state->undelivered = alerts_undelivered(db);
   g_autoptr(json_t) reports = activity_read(home->temp);
   for (size_t i = 0; i < json_array_size(reports); i++)
-    vitals->running |= json_get_integer(json_array_get(reports, i), "run") != 0;
+    health_state->running |= json_get_integer(json_array_get(reports, i), "run") != 0;
   return db_check(db, error);
 }
 
 // A bad night is no reason for a supervisor to restart the server, so it shows only in the body.
 Response monitor_health(const Website *site) {
-  g_auto(Vitals) vitals = {0};
+  g_auto(ServiceHealth) health_state = {0};
   g_autoptr(GError) error = NULL;
-  if (!read_vitals(&vitals, site->home, &error))
+  if (!read_vitals(&health_state, site->home, &error))
     return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
-  const Run *last = vitals.last;
+  const Run *last = health_state.last;
   const gboolean degraded = last && (last->state == RUN_FAILED || last->state == RUN_STALLED);
   g_autoptr(json_t) health = json_pack("{ss ss sb so sI}", "status", degraded ? "degraded" : "ok",
-                                       "version", CUBISECT_VERSION, "running", vitals.running,
+                                       "version", CUBISECT_VERSION, "running", health_state.running,
                                        "last_run", last ? run_json(last) : json_null(),
-                                       "undelivered_alerts", (json_int_t)vitals.undelivered);
+                                       "undelivered_alerts", (json_int_t)health_state.undelivered);
   g_autofree char *line = json_line(health);
   return (Response){
       .status = MHD_HTTP_OK, .type = "application/json", .body = g_strconcat(line, "\n", NULL)};
@@ -87,16 +87,17 @@ static void add_gauge(GString *out, const char *name, const char *help, gint64 v
 static void add_verdicts(GString *out, const GPtrArray *entries) {
   gint64 counts[STATUS_INCONCLUSIVE + 1] = {0}, flaky = 0;
   add_family(out, "probe_status", "1 for the status that a verdict has, and 0 for the others.");
-  FOR_EACH (Entry, entry, entries) {
+  FOR_EACH (ProbeVerdict, entry, entries) {
     const Series *series = entry->verdict->series;
     counts[entry->verdict->status]++;
     flaky += entry->verdict->flaky;
     for (Status status = 0; status_names[status]; status++)
       add_sample(out, "probe_status",
                  LABELS("probe", entry->probe, "variant", entry->variant, "axis", series->axis,
-                        "gpu", json_get_text(series->held, "gpu"), "arch",
-                        json_get_text(series->held, "arch"), "driver",
-                        json_get_text(series->held, AXIS_DRIVER), "status", status_names[status]),
+                        "gpu", json_get_text(series->conditions, "gpu"), "arch",
+                        json_get_text(series->conditions, "arch"), "driver",
+                        json_get_text(series->conditions, AXIS_DRIVER), "status",
+                        status_names[status]),
                  entry->verdict->status == status);
   }
   add_family(out, "verdicts", "Verdicts, by status.");
@@ -105,15 +106,15 @@ static void add_verdicts(GString *out, const GPtrArray *entries) {
   add_gauge(out, "flaky_verdicts", "Verdicts with a version that both passed and failed.", flaky);
 }
 
-static void add_runs(GString *out, const Vitals *vitals) {
-  const Run *last = vitals->last;
-  add_gauge(out, "running", "1 while a run is going on.", vitals->running);
+static void add_runs(GString *out, const ServiceHealth *health_state) {
+  const Run *last = health_state->last;
+  add_gauge(out, "running", "1 while a run is going on.", health_state->running);
   add_gauge(out, "last_run_start_timestamp_seconds", "When the last nightly run began, or 0.",
             last ? last->began / G_USEC_PER_SEC : 0);
   add_gauge(out, "last_run_end_timestamp_seconds", "When it ended, or 0.",
             last ? last->ended / G_USEC_PER_SEC : 0);
   add_gauge(out, "last_success_timestamp_seconds", "When a nightly run last finished, or 0.",
-            vitals->finished ? vitals->finished->ended / G_USEC_PER_SEC : 0);
+            health_state->finished ? health_state->finished->ended / G_USEC_PER_SEC : 0);
   add_family(out, "last_run_state",
              "1 for the state of the last nightly run, and 0 for the others.");
   for (RunState state = 0; run_state_names[state]; state++)
@@ -122,15 +123,16 @@ static void add_runs(GString *out, const Vitals *vitals) {
 }
 
 Response monitor_metrics(const Website *site, const GPtrArray *entries, const GPtrArray *problems) {
-  g_auto(Vitals) vitals = {0};
+  g_auto(ServiceHealth) health_state = {0};
   g_autoptr(GError) error = NULL;
-  if (!read_vitals(&vitals, site->home, &error))
+  if (!read_vitals(&health_state, site->home, &error))
     return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
   GString *out = g_string_new(NULL);
   add_family(out, "build_info", "The release of cubisect.");
   add_sample(out, "build_info", LABELS("version", CUBISECT_VERSION), 1);
-  add_runs(out, &vitals);
-  add_gauge(out, "undelivered_alerts", "Webhook calls that are still due.", vitals.undelivered);
+  add_runs(out, &health_state);
+  add_gauge(out, "undelivered_alerts", "Webhook calls that are still due.",
+            health_state.undelivered);
   add_gauge(out, "malformed_probes", "Probes that cannot be loaded.", problems->len);
   add_verdicts(out, entries);
   return (Response){.status = MHD_HTTP_OK,

@@ -1,4 +1,4 @@
-// What monitors read. `entries` and `problems` are board_all()'s.
+// What monitors read. `entries` and `problems` are verdict_query_all()'s.
 #pragma once
 
 #include "web/routes.h"

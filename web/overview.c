@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "search/wording.h"
+#include "search/verdict_text.h"
 #include "web/grid.h"
-#include "web/night.h"
+#include "web/last_run.h"
 #include "web/views.h"
 
 #include <microhttpd.h>
@@ -17,8 +17,8 @@ static const char *const statuses[] = {"attention",    "regressed", "flaky", "ba
                                        "inconclusive", "fixed",     "good",  "all", NULL};
 
 static gboolean always_passes(const Verdict *verdict) {
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (reading->standing == STANDING_DIFFERENT || reading->standing == STANDING_ERROR)
+  FOR_EACH (VersionResult, result, verdict->results)
+    if (result->standing == COUNTS_AS_DIFFERENT || result->standing == COUNTS_AS_ERROR)
       return FALSE;
   return verdict->status == STATUS_GOOD && !verdict->flaky;
 }
@@ -31,22 +31,22 @@ static gboolean has_status(const Verdict *verdict, const char *status) {
   return !strcmp(status, "all") || !strcmp(status, status_names[verdict->status]);
 }
 
-static const char *gpu_of(const Entry *entry) {
-  return json_get_text(entry->verdict->series->held, "gpu");
+static const char *gpu_of(const ProbeVerdict *entry) {
+  return json_get_text(entry->verdict->series->conditions, "gpu");
 }
 
-static gboolean is_wanted(const Visit *visit, const Entry *entry) {
-  const char *axis = visit_param(visit, "axis"), *gpu = visit_param(visit, "gpu");
+static gboolean is_wanted(const Request *request, const ProbeVerdict *entry) {
+  const char *axis = request_param(request, "axis"), *gpu = request_param(request, "gpu");
   if ((*axis && strcmp(axis, entry->verdict->series->axis) != 0 &&
        strcmp(axis, entry->list) != 0) ||
       (*gpu && strcmp(gpu, gpu_of(entry)) != 0))
     return FALSE;
-  if (!*visit_param(visit, "name"))
+  if (!*request_param(request, "name"))
     return TRUE;
   g_autofree char *words = g_strjoin(":", entry->probe, entry->variant, entry->title, NULL);
   g_autofree char *valid = g_utf8_make_valid(words, -1);
   g_autofree char *folded = g_utf8_casefold(valid, -1);
-  g_autofree char *part = g_utf8_casefold(visit_param(visit, "name"), -1);
+  g_autofree char *part = g_utf8_casefold(request_param(request, "name"), -1);
   return strstr(folded, g_strstrip(part)) != NULL;
 }
 
@@ -62,7 +62,7 @@ static json_t *news_by_probe(const json_t *night) {
   return news;
 }
 
-static gboolean is_news(const json_t *news, const Entry *entry) {
+static gboolean is_news(const json_t *news, const ProbeVerdict *entry) {
   FOR_JSON(change, news, entry->probe)
   if (json_says(change, "variant", entry->variant) && json_says(change, "list", entry->list) &&
       (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(entry))))
@@ -74,7 +74,7 @@ static gboolean is_news(const json_t *news, const Entry *entry) {
 static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *news) {
   g_autofree guint *ranks = g_new0(guint, entries->len);
   for (guint i = 0; i < entries->len; i++) {
-    const Entry *entry = entries->pdata[i];
+    const ProbeVerdict *entry = entries->pdata[i];
     for (ranks[i] = 1; !has_status(entry->verdict, statuses[ranks[i]]);)
       ranks[i]++;
     ranks[i] += is_news(news, entry) ? 0 : (guint)G_N_ELEMENTS(statuses);
@@ -87,8 +87,8 @@ static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *news) {
   return sorted;
 }
 
-static json_t *row_json(const Table *table, const Entry *entry, const json_t *news) {
-  g_autofree char *summary = wording_summary(entry->verdict);
+static json_t *row_json(const Table *table, const ProbeVerdict *entry, const json_t *news) {
+  g_autofree char *summary = verdict_text_summary(entry->verdict);
   g_autofree char *conditions = matrix_own_conditions(table, entry);
   return json_pack("{so so so ss sb sb so so so so}", "probe", json_text(entry->probe), "variant",
                    json_text(entry->variant), "title", json_text_or_null(entry->title), "status",
@@ -105,13 +105,13 @@ static json_t *tables_json(const GPtrArray *entries, const json_t *news) {
     const guint older = MAX(table->versions->len, MOST_COLUMNS) - MOST_COLUMNS;
     g_ptr_array_remove_range(table->versions, 0, older);
     json_t *rows = json_array();
-    FOR_EACH (Entry, entry, table->entries)
+    FOR_EACH (ProbeVerdict, entry, table->entries)
       json_array_append_new(rows, row_json(table, entry, news));
-    json_array_append_new(all, json_pack("{ss ss so so si so}", "list", table->list, "axis",
-                                         ((Entry *)table->entries->pdata[0])->verdict->series->axis,
-                                         "conditions", json_text_or_null(table->held), "versions",
-                                         json_list(table->versions), "older_versions", (int)older,
-                                         "rows", rows));
+    json_array_append_new(
+        all, json_pack("{ss ss so so si so}", "list", table->list, "axis",
+                       ((ProbeVerdict *)table->entries->pdata[0])->verdict->series->axis,
+                       "conditions", json_text_or_null(table->conditions), "versions",
+                       json_list(table->versions), "older_versions", (int)older, "rows", rows));
   }
   return all;
 }
@@ -119,7 +119,7 @@ static json_t *tables_json(const GPtrArray *entries, const json_t *news) {
 static json_t *choices_json(const GPtrArray *entries) {
   g_autoptr(GPtrArray) axes = list_new();
   g_autoptr(GPtrArray) gpus = list_new();
-  FOR_EACH (Entry, entry, entries) {
+  FOR_EACH (ProbeVerdict, entry, entries) {
     list_add_once(axes, entry->verdict->series->axis);
     list_add_once(axes, entry->list);
     if (*gpu_of(entry))
@@ -129,12 +129,12 @@ static json_t *choices_json(const GPtrArray *entries) {
 }
 
 // The entries that pass every filter. `counts` gets how many each status would give.
-static GPtrArray *filtered(const Visit *visit, const char *status, json_t *counts) {
+static GPtrArray *filtered(const Request *request, const char *status, json_t *counts) {
   GPtrArray *entries = g_ptr_array_new();
   for (const char *const *each = statuses; *each; each++)
     json_count(counts, *each, 0);
-  FOR_EACH (Entry, entry, visit->entries) {
-    if (!is_wanted(visit, entry))
+  FOR_EACH (ProbeVerdict, entry, request->entries) {
+    if (!is_wanted(request, entry))
       continue;
     for (const char *const *each = statuses; *each; each++)
       json_count(counts, *each, has_status(entry->verdict, *each));
@@ -144,8 +144,8 @@ static GPtrArray *filtered(const Visit *visit, const char *status, json_t *count
   return entries;
 }
 
-static gboolean check_query(Visit *visit, guint64 *page, GError **error) {
-  const char *status = visit_param(visit, "status"), *typed = visit_param(visit, "page");
+static gboolean check_query(Request *request, guint64 *page, GError **error) {
+  const char *status = request_param(request, "status"), *typed = request_param(request, "page");
   g_autofree char *mend = text_suggest(status, statuses);
   if (*status && !g_strv_contains(statuses, status))
     error_set(error, "there is no status '%s'; %s", status, mend);
@@ -153,19 +153,19 @@ static gboolean check_query(Visit *visit, guint64 *page, GError **error) {
     error_set(error, "page takes a whole number above 0, not '%s'", typed);
   else
     return TRUE;
-  visit->refusal = MHD_HTTP_BAD_REQUEST;
+  request->refusal = MHD_HTTP_BAD_REQUEST;
   return FALSE;
 }
 
-json_t *overview_json(Visit *visit, GError **error) {
+json_t *overview_json(Request *request, GError **error) {
   guint64 page = 1;
-  if (!check_query(visit, &page, error) || !visit_board(visit, error))
+  if (!check_query(request, &page, error) || !request_verdicts(request, error))
     return NULL;
-  const char *status = visit_param(visit, "status"), *name = visit_param(visit, "name");
+  const char *status = request_param(request, "status"), *name = request_param(request, "name");
   if (!*status)
-    status = visit->entries->len > FEW_ROWS && !*name ? "attention" : "all";
-  json_t *night = night_json(visit), *counts = json_object();
-  g_autoptr(GPtrArray) wanted = filtered(visit, status, counts);
+    status = request->entries->len > FEW_ROWS && !*name ? "attention" : "all";
+  json_t *night = last_run_json(request), *counts = json_object();
+  g_autoptr(GPtrArray) wanted = filtered(request, status, counts);
   g_autoptr(json_t) news = news_by_probe(night);
   g_autoptr(GPtrArray) rows = by_urgency(wanted, news);
   const guint pages = MAX(1, (rows->len + PAGE_ROWS - 1) / PAGE_ROWS);
@@ -173,8 +173,9 @@ json_t *overview_json(Visit *visit, GError **error) {
   g_ptr_array_remove_range(rows, 0, (guint)(page - 1) * PAGE_ROWS);
   g_ptr_array_set_size(rows, (int)MIN(rows->len, PAGE_ROWS));
   return json_pack("{so so si so so s{ss ss ss ss} si si so}", "night", night, "problems",
-                   json_list(visit->problems), "total", (int)visit->entries->len, "counts", counts,
-                   "choices", choices_json(visit->entries), "filter", "status", status, "axis",
-                   visit_param(visit, "axis"), "gpu", visit_param(visit, "gpu"), "name", name,
-                   "page", (int)page, "pages", (int)pages, "tables", tables_json(rows, news));
+                   json_list(request->problems), "total", (int)request->entries->len, "counts",
+                   counts, "choices", choices_json(request->entries), "filter", "status", status,
+                   "axis", request_param(request, "axis"), "gpu", request_param(request, "gpu"),
+                   "name", name, "page", (int)page, "pages", (int)pages, "tables",
+                   tables_json(rows, news));
 }

@@ -1,5 +1,5 @@
 #include "web/grid.h"
-#include "web/night.h"
+#include "web/last_run.h"
 #include "web/views.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ static const char *varied(Page *page, const char *name, const char *value) {
     if (!strcmp(names[i], name))
       address_add(address, name, value);
     else if (kept)
-      address_add(address, names[i], visit_param(page->visit, names[i]));
+      address_add(address, names[i], request_param(page->request, names[i]));
   }
   return page_href(page, address->str);
 }
@@ -72,7 +72,7 @@ static void put_filters(Page *page, const json_t *overview) {
     put(page,
         "<form action=\"./#matrix\" role=\"search\"><input type=\"hidden\" name=\"status\" "
         "value=\"%s\"><label>Name <input type=\"search\" name=\"name\" value=\"%s\"></label>",
-        visit_param(page->visit, "status"), visit_param(page->visit, "name"));
+        request_param(page->request, "status"), request_param(page->request, "name"));
   put_select(page, overview, "axis", "Axis");
   put_select(page, overview, "gpu", "GPU");
   put(page, page->exported ? "</div>\n" : "<button>Filter</button></form></div>\n");
@@ -121,7 +121,7 @@ static void put_pages(Page *page, const json_t *overview) {
 }
 
 void overview_draw(Page *page, const json_t *overview) {
-  night_draw(page, json_object_get(overview, "night"));
+  last_run_draw(page, json_object_get(overview, "night"));
   FOR_JSON(problem, overview, "problems")
   put(page, "<p class=\"problem\"><strong>Malformed probe.</strong> %s</p>\n",
       json_string_value(problem));

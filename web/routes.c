@@ -10,24 +10,24 @@
 
 typedef struct {
   const char *pattern; // of the path; its groups are the visit's names
-  json_t *(*read)(Visit *visit, GError **error);
+  json_t *(*read)(Request *request, GError **error);
   void (*draw)(Page *page, const json_t *json); // NULL: it is only in the API
 } Route;
 
-static json_t *first_bad_json(Visit *visit, GError **error) {
+static json_t *first_bad_json(Request *request, GError **error) {
   g_autoptr(GPtrArray) entries =
-      visit_probe_as(visit, g_hash_table_lookup(visit->params, "axis"), FALSE, error);
-  return entries ? board_json(entries) : NULL;
+      request_probe_as(request, g_hash_table_lookup(request->params, "axis"), FALSE, error);
+  return entries ? verdict_query_json(entries) : NULL;
 }
 
 // A page's JSON is at the same path below /api.
 static const Route routes[] = {
     {"\\A/(?:overview)?\\z", overview_json, overview_draw},
-    {"\\A/probes/([^/]+)\\z", dossier_json, dossier_draw},
+    {"\\A/probes/([^/]+)\\z", probe_view_json, probe_view_draw},
     {"\\A/probes/([^/]+)/first-bad\\z", first_bad_json, NULL},
-    {"\\A/cells/([^/]+)\\z", attempts_json, attempts_draw},
+    {"\\A/cells/([^/]+)\\z", cell_view_json, cell_view_draw},
     {"\\A/versions\\z", versions_json, versions_draw},
-    {"\\A/versions/([^/]+)/([^/]+)\\z", upgrade_json, upgrade_draw},
+    {"\\A/versions/([^/]+)/([^/]+)\\z", version_view_json, version_view_draw},
 };
 
 static Response json_response(unsigned status, const json_t *json) {
@@ -41,32 +41,32 @@ Response routes_refuse(unsigned status, const char *message) {
 }
 
 // An export has the JSON of the pages that are few.
-static char *api_address(const Visit *visit, const Route *route) {
+static char *api_address(const Request *request, const Route *route) {
   static const char *const names[] = {"name", "axis", "gpu", "status", "page", "from"};
-  if (visit->links && (route->read == attempts_json || g_hash_table_size(visit->params)))
+  if (request->links && (route->read == cell_view_json || g_hash_table_size(request->params)))
     return NULL;
   GString *address = g_string_new("api");
-  g_string_append_uri_escaped(address, visit->path[1] ? visit->path : "/overview", "/", FALSE);
+  g_string_append_uri_escaped(address, request->path[1] ? request->path : "/overview", "/", FALSE);
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-    address_add(address, names[i], visit_param(visit, names[i]));
+    address_add(address, names[i], request_param(request, names[i]));
   return g_string_free(address, FALSE);
 }
 
-static Response answer(Visit *visit, const Route *route, gboolean as_json) {
+static Response answer(Request *request, const Route *route, gboolean as_json) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(json_t) json = visit_open(visit, &error) ? route->read(visit, &error) : NULL;
-  const gboolean read = !error && db_check(visit->db, &error) && json;
-  const unsigned status = read ? MHD_HTTP_OK : visit->refusal;
+  g_autoptr(json_t) json = request_open(request, &error) ? route->read(request, &error) : NULL;
+  const gboolean read = !error && db_check(request->db, &error) && json;
+  const unsigned status = read ? MHD_HTTP_OK : request->refusal;
   g_autofree char *message =
       text_printable(error ? error->message : "its stored text is not valid UTF-8");
   if (as_json)
     return read ? json_response(status, json) : routes_refuse(status, message);
-  Page *page = page_new(visit);
-  g_autofree char *api = read ? api_address(visit, route) : NULL;
+  Page *page = page_new(request);
+  g_autofree char *api = read ? api_address(request, route) : NULL;
   if (read) {
     route->draw(page, json);
   } else {
-    const gboolean absent = status == MHD_HTTP_NOT_FOUND && !visit->malformed;
+    const gboolean absent = status == MHD_HTTP_NOT_FOUND && !request->malformed;
     page->title = absent ? "Not found" : "This page cannot be shown";
     put(page, "<h1>%s</h1><p class=\"problem\">%s</p>", page->title, message);
   }
@@ -74,18 +74,18 @@ static Response answer(Visit *visit, const Route *route, gboolean as_json) {
 }
 
 // /metrics, or a badge: of the probe that is picked, or for "" of them all.
-static Response summarise(Visit *visit, char *pick) {
+static Response summarise(Request *request, char *pick) {
   g_autoptr(GError) error = NULL;
   const gboolean one = pick && *pick;
-  if (!visit_open(visit, &error) || (!one && !visit_board(visit, &error)))
+  if (!request_open(request, &error) || (!one && !request_verdicts(request, &error)))
     return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
   if (!one)
-    return pick ? monitor_badge(visit->entries, visit->problems, NULL)
-                : monitor_metrics(visit->site, visit->entries, visit->problems);
-  visit->names = &pick;
-  g_autoptr(GPtrArray) entries = visit_probe_as(visit, NULL, TRUE, &error);
-  visit->names = NULL;
-  if (visit->malformed)
+    return pick ? monitor_badge(request->entries, request->problems, NULL)
+                : monitor_metrics(request->site, request->entries, request->problems);
+  request->names = &pick;
+  g_autoptr(GPtrArray) entries = request_probe_as(request, NULL, TRUE, &error);
+  request->names = NULL;
+  if (request->malformed)
     return monitor_malformed_badge(pick);
   return entries ? monitor_badge(entries, NULL, pick)
                  : routes_refuse(MHD_HTTP_NOT_FOUND, error->message);
@@ -99,17 +99,17 @@ static gboolean is_utf8(const char *path, GHashTable *params) {
   return g_utf8_validate(path, -1, NULL);
 }
 
-Response routes_answer(Visit *visit, const char *path, GHashTable *params) {
+Response routes_answer(Request *request, const char *path, GHashTable *params) {
   if (!is_utf8(path, params))
     return routes_refuse(MHD_HTTP_BAD_REQUEST, "the address is not UTF-8");
   if (!strcmp(path, "/style.css"))
     return (Response){MHD_HTTP_OK, "text/css; charset=utf-8",
                       g_strdup(asset_text("web/assets/style.css"))};
   if (!strcmp(path, "/healthz"))
-    return monitor_health(visit->site);
+    return monitor_health(request->site);
   g_autofree char *badge = text_capture("\\A/(?:probes/([^/]+)/)?badge\\.svg\\z", path, 1);
   if (badge || !strcmp(path, "/metrics"))
-    return summarise(visit, badge);
+    return summarise(request, badge);
   const gboolean as_json = g_str_has_prefix(path, "/api/");
   for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
     g_autoptr(GMatchInfo) match = NULL;
@@ -118,12 +118,12 @@ Response routes_answer(Visit *visit, const char *path, GHashTable *params) {
         !(as_json || route->draw))
       continue;
     g_auto(GStrv) groups = g_match_info_fetch_all(match);
-    visit->path = path;
-    visit->malformed = FALSE;
-    visit->params = params;
-    visit->names = groups + 1;
-    visit->refusal = MHD_HTTP_INTERNAL_SERVER_ERROR;
-    return answer(visit, route, as_json);
+    request->path = path;
+    request->malformed = FALSE;
+    request->params = params;
+    request->names = groups + 1;
+    request->refusal = MHD_HTTP_INTERNAL_SERVER_ERROR;
+    return answer(request, route, as_json);
   }
   return routes_refuse(MHD_HTTP_NOT_FOUND, "there is nothing at this address");
 }

@@ -14,7 +14,7 @@ typedef struct {
   char *body; // the caller frees it
 } Response;
 
-typedef struct Visit Visit;
+typedef struct Request Request;
 
 // Pages load only their own style sheet and badges, and run no script.
 #define ROUTES_POLICY                                                                              \
@@ -22,7 +22,7 @@ typedef struct Visit Visit;
   "'none'"
 
 // `path` is decoded, and so is `params`, the query's names and values.
-Response routes_answer(Visit *visit, const char *path, GHashTable *params);
+Response routes_answer(Request *request, const char *path, GHashTable *params);
 
 // An error as JSON.
 Response routes_refuse(unsigned status, const char *message);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "web/visit.h"
+#include "web/request.h"
 
 #include <gio/gio.h>
 #include <malloc.h>
@@ -42,8 +42,8 @@ static Response respond(const Server *server, struct MHD_Connection *connection,
     return routes_refuse(MHD_HTTP_FORBIDDEN, "this server answers only to localhost");
   g_autoptr(GHashTable) params = g_hash_table_new(g_str_hash, g_str_equal);
   MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_param, params);
-  g_auto(Visit) visit = {.site = server->site};
-  return routes_answer(&visit, path, params);
+  g_auto(Request) request = {.site = server->site};
+  return routes_answer(&request, path, params);
 }
 
 // A large page is made of many small pieces, whose memory malloc would keep for the next one.

@@ -3,19 +3,19 @@
 
 #include "web/html.h"
 
-json_t *overview_json(Visit *visit, GError **error);
+json_t *overview_json(Request *request, GError **error);
 void overview_draw(Page *page, const json_t *overview);
 
-json_t *dossier_json(Visit *visit, GError **error); // one probe
-void dossier_draw(Page *page, const json_t *dossier);
+json_t *probe_view_json(Request *request, GError **error); // one probe
+void probe_view_draw(Page *page, const json_t *view);
 
 void explanation_draw(Page *page, const json_t *explanation); // a part of that page
 
-json_t *attempts_json(Visit *visit, GError **error); // one cell
-void attempts_draw(Page *page, const json_t *cell);
+json_t *cell_view_json(Request *request, GError **error); // one cell
+void cell_view_draw(Page *page, const json_t *cell);
 
-json_t *versions_json(Visit *visit, GError **error);
+json_t *versions_json(Request *request, GError **error);
 void versions_draw(Page *page, const json_t *versions);
 
-json_t *upgrade_json(Visit *visit, GError **error); // one version, against another
-void upgrade_draw(Page *page, const json_t *upgrade);
+json_t *version_view_json(Request *request, GError **error); // one version, against another
+void version_view_draw(Page *page, const json_t *upgrade);

@@ -1,9 +1,9 @@
 #include "base/child.h"
 
-#include "base/keeper.h"
 #include "base/list.h"
 #include "base/processes.h"
 #include "base/stop.h"
+#include "base/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 enum { OUTPUT_CAP_MIB = 64, BLOCK = 1 << 16, FIRST_FREE_FD = 10 };
 
 struct Child {
-  pid_t keeper;
+  pid_t supervisor;
   int control, output_fd, channel;
   GString *output, *heard;
   gsize scanned; // bytes of `heard` known to hold no newline
@@ -78,7 +78,7 @@ static void close_fd(int *fd) {
 static int spawn_keeper(const ChildSpec *spec, const int fds[4], pid_t *pid) {
   g_autoptr(GPtrArray) argv = list_new();
   g_autoptr(GPtrArray) env = list_new();
-  keeper_command(spec, worker_path, argv, env);
+  supervisor_command(spec, worker_path, argv, env);
   g_ptr_array_add(argv, NULL);
   g_ptr_array_add(env, NULL);
 
@@ -109,16 +109,16 @@ static Child *start(const ChildSpec *spec, gboolean talks) {
                          fcntl(output[0], F_SETFL, O_NONBLOCK) == 0 &&
                          (talks ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0
                                 : (channel[1] = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0);
-  pid_t keeper = 0;
+  pid_t supervisor = 0;
   const int failure =
-      ready ? spawn_keeper(spec, (int[]){channel[1], output[1], output[1], control[1]}, &keeper)
+      ready ? spawn_keeper(spec, (int[]){channel[1], output[1], output[1], control[1]}, &supervisor)
             : errno;
   close_fd(&control[1]);
   close_fd(&output[1]);
   close_fd(&channel[1]);
 
   Child *child = g_new0(Child, 1);
-  *child = (Child){.keeper = failure ? 0 : keeper,
+  *child = (Child){.supervisor = failure ? 0 : supervisor,
                    .control = control[0],
                    .output_fd = output[0],
                    .channel = channel[0],
@@ -232,14 +232,14 @@ char *child_take_output(Child *child) {
 void child_dismiss(Child *child) { shutdown(child->control, SHUT_WR); }
 
 ChildResult *child_finish(Child *child) {
-  KeeperReport report = {.end = CHILD_LOST};
-  if (child->keeper) {
+  SupervisorReport report = {.end = CHILD_LOST};
+  if (child->supervisor) {
     child_dismiss(child);
     if (recv(child->control, &report, sizeof report, MSG_WAITALL) != sizeof report) {
-      report = (KeeperReport){.end = CHILD_LOST};
-      processes_kill_session(child->keeper);
+      report = (SupervisorReport){.end = CHILD_LOST};
+      processes_kill_session(child->supervisor);
     }
-    waitpid(child->keeper, NULL, 0);
+    waitpid(child->supervisor, NULL, 0);
   }
   ChildResult *result = g_new0(ChildResult, 1);
   *result = (ChildResult){.end = report.end == CHILD_LOST || flooded(child) ? child->cut_short

@@ -1,5 +1,5 @@
-// Supervised child processes. Each runs under a keeper (see keeper.h), so that it stays within its
-// caps and none of its descendants outlives it, or us.
+// Supervised child processes. Each runs under a keeper (see supervisor.h), so that it stays within
+// its caps and none of its descendants outlives it, or us.
 #pragma once
 
 #include "base/json.h"

@@ -1,9 +1,9 @@
 #include "base/digest.h"
 
+#include "base/checksummed_file.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
-#include "base/sealed.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -91,12 +91,12 @@ char *digest_file(const char *path) {
     return known;
   g_autofree char *note =
       memo_dir && info.st_size >= LARGE ? g_build_filename(memo_dir, stamp, NULL) : NULL;
-  g_autofree char *noted = note ? sealed_read(note, stamp) : NULL;
+  g_autofree char *noted = note ? checksummed_file_read(note, stamp) : NULL;
   if (noted)
     return memo_use(stamp, noted);
   g_autofree char *digest = read_digest(path);
   if (digest && note)
-    sealed_write(note, stamp, digest, NULL);
+    checksummed_file_write(note, stamp, digest, NULL);
   return memo_use(stamp, digest);
 }
 

@@ -21,14 +21,14 @@ Home *home_open(GError **error) {
   home->cache = place(g_get_user_cache_dir(), "cache");
   home->temp = g_build_filename(home->cache, "tmp", NULL);
   home->checkout = g_build_filename(home->data, "probes-checkout", NULL);
-  home->is_errand = g_getenv(HOME_CONFIG_ON_INPUT) != NULL;
-  if (home->is_errand)
+  home->is_subcommand = g_getenv(HOME_CONFIG_ON_INPUT) != NULL;
+  if (home->is_subcommand)
     g_unsetenv(HOME_CONFIG_ON_INPUT);
   g_autofree char *config_dir = place(g_get_user_config_dir(), ".");
   g_autofree char *config_file = g_build_filename(config_dir, "cubisect.ini", NULL);
   if (g_utf8_validate(home->data, -1, NULL) && g_utf8_validate(home->cache, -1, NULL))
     home->config =
-        config_load(config_file, home->is_errand ? "/proc/self/fd/0" : config_file, error);
+        config_load(config_file, home->is_subcommand ? "/proc/self/fd/0" : config_file, error);
   else
     error_set(error, "the home's path is not UTF-8; set CUBISECT_HOME to one that is");
   if (!home->config) {

@@ -11,7 +11,7 @@ typedef struct {
   char *temp;     // the parent of scratch directories
   char *checkout; // the copy of probes-repository
   Config *config;
-  gboolean is_errand; // the daemon started this process, and gave it its configuration
+  gboolean is_subcommand; // the daemon started this process, and gave it its configuration
 } Home;
 
 // Set by the daemon: the configuration is on standard input, whatever the file has become.

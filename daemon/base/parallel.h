@@ -4,7 +4,7 @@
 #include <glib.h>
 
 // Holds a GMutex until the end of the block.
-#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
 
 // The cores this process may use.
 guint parallel_cores(void);

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 typedef struct archive Reader;
-typedef struct archive_entry Entry;
+typedef struct archive_entry ArchiveEntry;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, archive_read_free)
 
 typedef struct {
@@ -29,7 +29,7 @@ static gboolean reader_failed(Reader *reader, GError **error) {
   return error_set(error, "%s", why ? why : "it is damaged");
 }
 
-static gboolean refuse(Entry *entry, const char *why, GError **error) {
+static gboolean refuse(ArchiveEntry *entry, const char *why, GError **error) {
   const char *name = archive_entry_pathname(entry);
   g_autofree char *shown = text_printable(name ? name : "");
   return error_set(error, "its entry '%s' %s; do not trust where it came from", shown, why);
@@ -48,7 +48,7 @@ static char *inner_path(const char *name, gboolean strip) {
 }
 
 // A zip's entry can hold far more than its header says, and only that was counted.
-static gboolean copy_data(Reader *reader, Entry *entry, int fd, GError **error) {
+static gboolean copy_data(Reader *reader, ArchiveEntry *entry, int fd, GError **error) {
   char block[1 << 16];
   gint64 room = archive_entry_size(entry);
   for (la_ssize_t count; (count = archive_read_data(reader, block, sizeof block));) {
@@ -63,7 +63,7 @@ static gboolean copy_data(Reader *reader, Entry *entry, int fd, GError **error) 
   return TRUE;
 }
 
-static gboolean write_file(Reader *reader, Entry *entry, const char *path, GError **error) {
+static gboolean write_file(Reader *reader, ArchiveEntry *entry, const char *path, GError **error) {
   const int mode = archive_entry_perm(entry) & S_IXUSR ? FILES_EXECUTABLE : FILES_PLAIN;
   const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (fd < 0)
@@ -72,7 +72,7 @@ static gboolean write_file(Reader *reader, Entry *entry, const char *path, GErro
   return g_close(fd, written ? error : NULL) && written;
 }
 
-static gboolean write_hard_link(Entry *entry, const Target *into, const char *path,
+static gboolean write_hard_link(ArchiveEntry *entry, const Target *into, const char *path,
                                 GError **error) {
   g_autofree char *name = inner_path(archive_entry_hardlink(entry), into->strip);
   g_autofree char *named = name ? g_build_filename(into->root, name, NULL) : NULL;
@@ -85,7 +85,8 @@ static gboolean write_hard_link(Entry *entry, const Target *into, const char *pa
 
 // A link may climb only at its start: after a name, which may be a link too, ".." can lead
 // anywhere.
-static gboolean write_symlink(Entry *entry, const char *root, const char *path, GError **error) {
+static gboolean write_symlink(ArchiveEntry *entry, const char *root, const char *path,
+                              GError **error) {
   const char *target = archive_entry_symlink(entry);
   g_autofree char *parent = g_path_get_dirname(path);
   g_autofree char *start = files_resolve(parent);
@@ -96,7 +97,8 @@ static gboolean write_symlink(Entry *entry, const char *root, const char *path, 
   return symlink(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
 }
 
-static gboolean unpack_entry(Reader *reader, Entry *entry, const Target *into, GError **error) {
+static gboolean unpack_entry(Reader *reader, ArchiveEntry *entry, const Target *into,
+                             GError **error) {
   g_autofree char *name = inner_path(archive_entry_pathname(entry), into->strip);
   if (!name)
     return refuse(entry, "leads outside the archive", error);
@@ -118,7 +120,7 @@ static gboolean unpack_entry(Reader *reader, Entry *entry, const Target *into, G
 static gboolean unpack_entries(Reader *reader, const Target *into, GError **error) {
   gint64 room = (gint64)UNPACK_MOST_GIB << 30;
   for (int count = 0; !stop_requested(); count++) {
-    Entry *entry = NULL;
+    ArchiveEntry *entry = NULL;
     const int status = archive_read_next_header(reader, &entry);
     if (status == ARCHIVE_EOF)
       return TRUE;
@@ -168,7 +170,7 @@ gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GErro
 static gboolean has_one_top(GBytes *archive) {
   g_autoptr(Reader) reader = reader_open(archive, NULL);
   g_autofree char *top = NULL;
-  Entry *entry = NULL;
+  ArchiveEntry *entry = NULL;
   for (int count = 0; reader && count < UNPACK_MOST_ENTRIES && !stop_requested(); count++) {
     const int status = archive_read_next_header(reader, &entry);
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "build/diagnose.h"
-#include "build/rejection.h"
+#include "build/must_not_compile.h"
 #include "model/quotes.h"
 
 #include <string.h>
@@ -56,55 +56,55 @@ static void check_symbols(Trial *trial, const char *log) {
 
 // Where the target was our choice, neither its absence nor an instruction that it lacks is the
 // version's doing.
-static gboolean check_default_target(Trial *trial, const Recipe *recipe, const char *log) {
-  if (recipe_fixes_arch(recipe->variant))
+static gboolean check_default_target(Trial *trial, const BuildSpec *spec, const char *log) {
+  if (build_spec_fixes_arch(spec->variant))
     return FALSE;
   g_autofree char *newer_target = text_capture("requires \\.target (sm_\\w+)", log, 1);
   const gboolean refused = text_matches(
       "Unsupported gpu architecture|invalid value for --gpu-architecture|option 'gpu-name'", log);
-  if (refused && !recipe->arch_asked)
+  if (refused && !spec->arch_asked)
     trial_set_aside(trial, OUTCOME_SKIP,
                     "this version cannot compile for %s, the default target here; choose another "
                     "with --arch",
-                    recipe->arch);
+                    spec->arch);
   else if (newer_target && !trial->symptom)
     trial_set_aside(trial, OUTCOME_SKIP,
                     "the code needs %s, not %s; add --arch, or 'probe.requires'", newer_target,
-                    recipe->arch);
+                    spec->arch);
   else if (text_matches(OF_ANOTHER_ARCHITECTURE, log) && !trial->symptom)
     trial_set_aside(trial, OUTCOME_SKIP,
                     "the code has instructions that %s lacks; add --arch, or 'probe.requires'",
-                    recipe->arch);
+                    spec->arch);
   else
     return FALSE;
   return TRUE;
 }
 
 // Sets a failure aside if it only shows that something is not there.
-static void check_absence(Trial *trial, const Recipe *recipe, const char *log) {
+static void check_absence(Trial *trial, const BuildSpec *spec, const char *log) {
   if (trial->kind != KIND_COMPILE_ERROR && trial->kind != KIND_MISSING)
     return;
-  const Installed installed = diagnose_installed(recipe);
-  if (!check_default_target(trial, recipe, log) && !absence_check_machine(trial, log) &&
-      !absence_check_build(trial, log, &installed))
+  const Installed installed = diagnose_installed(spec);
+  if (!check_default_target(trial, spec, log) && !missing_file_check_machine(trial, log) &&
+      !missing_file_check_build(trial, log, &installed))
     check_symbols(trial, log);
 }
 
-static void judge(Compiled *compiled, const Recipe *recipe) {
+static void judge(Compiled *compiled, const BuildSpec *spec) {
   Trial *trial = compiled->trial;
-  g_autoptr(GRegex) symptom = symptom_compile(recipe->probe->symptom, NULL);
+  g_autoptr(GRegex) symptom = symptom_compile(spec->probe->symptom, NULL);
   g_autofree char *log = quotes_remove(compiled->output, FALSE);
   // A warning can be the symptom, unless the probe is to be run.
   g_autofree char *warning =
-      symptom && trial->outcome == OUTCOME_PASS && !probe_runs(recipe->probe, recipe->variant)
+      symptom && trial->outcome == OUTCOME_PASS && !probe_runs(spec->probe, spec->variant)
           ? text_matching_line(symptom, log)
           : NULL;
   if (warning)
     trial_fail(trial, KIND_COMPILE_ERROR, warning);
-  check_limits(trial, recipe->probe);
+  check_limits(trial, spec->probe);
   trial_match_symptom(trial, symptom, log);
   if (!warning)
-    check_absence(trial, recipe, log);
+    check_absence(trial, spec, log);
 }
 
 // An empty source has nothing to go wrong in the system's headers or the host compiler, unless
@@ -120,11 +120,11 @@ static gboolean host_is_unsuitable(const char *log) {
 
 // Unless the control compiled, sets the probe's trial aside. `rejected` says that it failed too.
 static void apply_control(Trial *trial, gboolean rejected, Compiled *control,
-                          const Recipe *recipe) {
+                          const BuildSpec *spec) {
   Trial *empty = control->trial;
   if (empty->outcome == OUTCOME_PASS)
     return;
-  check_absence(empty, recipe, control->output);
+  check_absence(empty, spec, control->output);
   g_autofree char *reason = g_strconcat("even an empty source fails: ", empty->reason, NULL);
   const gboolean refused = empty->kind == KIND_COMPILE_ERROR || empty->kind == KIND_CRASH;
   if (empty->outcome == OUTCOME_ERROR)
@@ -138,22 +138,21 @@ static void apply_control(Trial *trial, gboolean rejected, Compiled *control,
     trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
 }
 
-Built *build_probe(Builder *builder, const Recipe *recipe, Reuse reuse, gboolean retry) {
+Built *build_probe(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolean retry) {
   Built *built = g_new0(Built, 1);
-  Compiled *compiled = built->probe = compile(builder, recipe, FALSE, reuse, retry);
+  Compiled *compiled = built->probe = compile(builder, spec, FALSE, reuse, retry);
   Trial *trial = compiled->trial;
   const gboolean rejected = trial->outcome == OUTCOME_FAIL;
-  judge(compiled, recipe);
-  const gboolean to_run =
-      trial->outcome == OUTCOME_PASS && probe_runs(recipe->probe, recipe->variant);
+  judge(compiled, spec);
+  const gboolean to_run = trial->outcome == OUTCOME_PASS && probe_runs(spec->probe, spec->variant);
   if (to_run || rejected) {
     // A failure seen just now needs a control that was compiled just now.
     g_autoptr(Compiled) control = compile(
-        builder, recipe, TRUE, rejected && !compiled->cached ? REUSE_RECENT : REUSE_ANY, retry);
-    apply_control(trial, rejected, control, recipe);
+        builder, spec, TRUE, rejected && !compiled->cached ? REUSE_RECENT : REUSE_ANY, retry);
+    apply_control(trial, rejected, control, spec);
     built->control = g_steal_pointer(&control->artifact);
   }
-  rejection_judge(compiled, recipe->probe);
+  must_not_compile_judge(compiled, spec->probe);
   // The same compile may be set aside today and count tomorrow, when its control works.
   if (!outcome_is_evidence(trial->outcome)) {
     g_autofree char *uid =

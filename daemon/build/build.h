@@ -9,5 +9,5 @@ typedef struct {
 } Built;
 
 // `reuse` is for the probe's own compile. Safe on several threads.
-Built *build_probe(Builder *builder, const Recipe *recipe, Reuse reuse, gboolean retry);
+Built *build_probe(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolean retry);
 void built_free(Built *built);

@@ -1,9 +1,9 @@
 #include "build/cache.h"
 
+#include "base/checksummed_file.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/list.h"
-#include "base/sealed.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -52,7 +52,7 @@ static char *state_of(const GPtrArray *files, const char *dir, char *(*describe)
 
 static json_t *read_entry(const char *cache, const char *key) {
   g_autofree char *path = path_of(cache, "entries", key);
-  g_autofree char *text = sealed_read(path, key);
+  g_autofree char *text = checksummed_file_read(path, key);
   return text ? json_loads(text, 0, NULL) : NULL;
 }
 
@@ -81,7 +81,7 @@ void cache_store(const char *cache, const char *key, json_t *entry, const char *
   g_autofree char *body = json_line(entry);
   g_autofree char *path = path_of(cache, "entries", key);
   growth += (gint64)strlen(body) + DISK_BLOCK;
-  sealed_write(path, key, body, NULL); // failing costs only a later compile
+  checksummed_file_write(path, key, body, NULL); // failing costs only a later compile
 }
 
 GPtrArray *cache_files(const char *cache, const char *key) {

@@ -103,18 +103,18 @@ static void release(Builder *builder, const char *key, gboolean made) {
   g_cond_broadcast(&builder->released);
 }
 
-static gboolean keeps_artifact(const Recipe *recipe) {
-  return recipe->keep || probe_runs(recipe->probe, recipe->variant);
+static gboolean keeps_artifact(const BuildSpec *spec) {
+  return spec->keep || probe_runs(spec->probe, spec->variant);
 }
 
-static char *key_of(const Builder *builder, const Recipe *recipe, const Command *command,
+static char *key_of(const Builder *builder, const BuildSpec *spec, const Command *command,
                     gboolean control) {
   g_autoptr(GPtrArray) parts = list_new();
   list_addf(parts, CACHE_FORMAT " %" G_GUINT64_FORMAT "%s", builder->memory,
-            keeps_artifact(recipe) ? " kept" : "");
-  list_add(parts, recipe->toolkit->build);
-  list_add(parts, recipe->host ? recipe->host->name : "");
-  list_add(parts, control ? "" : recipe->probe->content);
+            keeps_artifact(spec) ? " kept" : "");
+  list_add(parts, spec->toolkit->build);
+  list_add(parts, spec->host ? spec->host->name : "");
+  list_add(parts, control ? "" : spec->probe->content);
   list_add(parts, command->staged_text ? command->staged_text : "");
   FOR_EACH (char, word, command->argv)
     list_add(parts, !strcmp(word, child_worker()) ? "" : word);
@@ -135,20 +135,20 @@ static Compiled *from_cache(const Builder *builder, const char *key, const char 
              : NULL;
 }
 
-static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const Command *command,
+static ChildResult *run_compiler(Builder *builder, const BuildSpec *spec, const Command *command,
                                  double seconds, const char *work, Trial *trial, GError **error) {
   g_autoptr(GPtrArray) argv = list_new();
   FOR_EACH (char, word, command->argv)
-    g_ptr_array_add(argv, text_replace(word, RECIPE_WORK, work));
+    g_ptr_array_add(argv, text_replace(word, BUILD_WORK, work));
   g_autofree char *quoted = list_quote(argv);
-  g_autofree char *dir = g_shell_quote(recipe->probe->dir);
+  g_autofree char *dir = g_shell_quote(spec->probe->dir);
   g_autofree char *typed = g_strdup_printf("cd %s && %s", dir, quoted);
   trial_set_text(&trial->command, typed);
 
   g_autoptr(GPtrArray) env = child_clean_env(work);
-  g_autofree char *tools = g_path_get_dirname(recipe->host ? recipe->host->path : "/usr/bin/g++");
+  g_autofree char *tools = g_path_get_dirname(spec->host ? spec->host->path : "/usr/bin/g++");
   list_addf(env, "PATH=%s:/usr/bin:/bin", tools);
-  if (recipe_uses_nvrtc(recipe->probe)) // page faults are a fifth of a small compile
+  if (build_spec_uses_nvrtc(spec->probe)) // page faults are a fifth of a small compile
     list_add(env, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608:glibc.malloc."
                   "mmap_threshold=33554432");
   g_autofree char *staged = g_build_filename(work, command->staged_name, NULL);
@@ -156,25 +156,25 @@ static ChildResult *run_compiler(Builder *builder, const Recipe *recipe, const C
       (command->staged_name && !files_write(staged, command->staged_text,
                                             strlen(command->staged_text), FILES_PLAIN, error)))
     return NULL;
-  if (recipe->host)
-    child_append_path(env, "LD_LIBRARY_PATH", recipe->host->libraries);
+  if (spec->host)
+    child_append_path(env, "LD_LIBRARY_PATH", spec->host->libraries);
   builder->compiles++;
   return child_run(&(ChildSpec){.argv = argv,
                                 .env = env,
-                                .dir = recipe->probe->dir,
+                                .dir = spec->probe->dir,
                                 .work = work,
                                 .seconds = seconds,
                                 .memory = builder->memory});
 }
 
 // Gives the artifact's digest. Some flags ask for a check and no output, which only a run minds.
-static char *keep_artifact(const Builder *builder, const Recipe *recipe, const char *work,
+static char *keep_artifact(const Builder *builder, const BuildSpec *spec, const char *work,
                            Compiled *compiled) {
-  g_autofree char *path = g_build_filename(work, RECIPE_OUTPUT, NULL);
+  g_autofree char *path = g_build_filename(work, BUILD_OUTPUT, NULL);
   char *data = NULL;
   gsize length = 0;
   g_autoptr(GError) error = NULL;
-  const gboolean needed = keeps_artifact(recipe);
+  const gboolean needed = keeps_artifact(spec);
   if (needed)
     g_file_get_contents(path, &data, &length, NULL);
   g_autoptr(GBytes) bytes = g_bytes_new_take(data, length);
@@ -189,29 +189,29 @@ static char *keep_artifact(const Builder *builder, const Recipe *recipe, const c
 }
 
 // The places whose content the cell already names, by its row or its versions.
-static GPtrArray *accounted_for(const Builder *builder, const Recipe *recipe) {
+static GPtrArray *accounted_for(const Builder *builder, const BuildSpec *spec) {
   GPtrArray *places = list_new();
   list_add(places, builder->cache);
-  if (!text_matches("^/usr(/local)?$", recipe->toolkit->prefix))
-    list_add(places, recipe->toolkit->prefix);
-  list_add(places, recipe->toolkit->compiler);
-  list_extend(places, recipe->toolkit->includes);
-  FOR_EACH (Install, other, recipe->others)
+  if (!text_matches("^/usr(/local)?$", spec->toolkit->prefix))
+    list_add(places, spec->toolkit->prefix);
+  list_add(places, spec->toolkit->compiler);
+  list_extend(places, spec->toolkit->includes);
+  FOR_EACH (Install, other, spec->others)
     list_add(places, other->prefix);
-  if (recipe->host && !g_str_has_prefix(recipe->host->path, "/usr/bin/"))
-    g_ptr_array_add(places, g_canonicalize_filename("../..", recipe->host->path));
-  FOR_EACH (char, file, recipe->probe->files)
-    g_ptr_array_add(places, g_canonicalize_filename(file, recipe->probe->dir));
+  if (spec->host && !g_str_has_prefix(spec->host->path, "/usr/bin/"))
+    g_ptr_array_add(places, g_canonicalize_filename("../..", spec->host->path));
+  FOR_EACH (char, file, spec->probe->files)
+    g_ptr_array_add(places, g_canonicalize_filename(file, spec->probe->dir));
   return places;
 }
 
 // A statically linked host compiler leaves no trace, and then nothing is known of what it read.
-static gboolean saw_everything(const Recipe *recipe, const Trace *trace, const char *output) {
-  if (!trace->complete || !recipe->host || g_str_has_prefix(output, "nvcc fatal"))
+static gboolean saw_everything(const BuildSpec *spec, const Trace *trace, const char *output) {
+  if (!trace->complete || !spec->host || g_str_has_prefix(output, "nvcc fatal"))
     return trace->complete;
   FOR_EACH (char, file, trace->files)
     if (g_str_has_suffix(file, "cuda_runtime.h") ||
-        (recipe->probe->host_language && g_str_has_suffix(file, "/stdc-predef.h")))
+        (spec->probe->host_language && g_str_has_suffix(file, "/stdc-predef.h")))
       return TRUE;
   return FALSE;
 }
@@ -221,26 +221,26 @@ static gboolean repeatable(const Trial *trial) {
          trial->kind != KIND_OUT_OF_MEMORY;
 }
 
-static void conclude(const Builder *builder, const Recipe *recipe, const char *key,
+static void conclude(const Builder *builder, const BuildSpec *spec, const char *key,
                      const char *work, Compiled *compiled) {
   Trial *trial = compiled->trial;
-  const char *dir = recipe->probe->dir;
+  const char *dir = spec->probe->dir;
   g_autoptr(Trace) trace = trace_read(work, dir);
-  g_autoptr(GPtrArray) accounted = accounted_for(builder, recipe);
+  g_autoptr(GPtrArray) accounted = accounted_for(builder, spec);
   g_autofree char *inputs = trace_other_inputs(trace, dir, accounted);
   trial_set_text(&compiled->inputs, inputs);
   json_decref(trial->loaded);
   trial->loaded = json_list(trace->loaded);
-  const char *foreign = trace_foreign_header(trace, recipe->toolkit->includes);
+  const char *foreign = trace_foreign_header(trace, spec->toolkit->includes);
   if (foreign && outcome_is_evidence(trial->outcome))
-    diagnose_foreign_header(trial, recipe, foreign);
+    diagnose_foreign_header(trial, spec, foreign);
   const char *changed = trace_changed_file(trace, dir, trial->at);
-  if (changed || !probe_unchanged(recipe->probe))
+  if (changed || !probe_unchanged(spec->probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s was changed during the sweep; sweep again",
-                    changed ? changed : recipe->probe->name);
+                    changed ? changed : spec->probe->name);
   g_autofree char *artifact =
-      trial->outcome == OUTCOME_PASS ? keep_artifact(builder, recipe, work, compiled) : NULL;
-  if (!repeatable(trial) || !saw_everything(recipe, trace, compiled->output))
+      trial->outcome == OUTCOME_PASS ? keep_artifact(builder, spec, work, compiled) : NULL;
+  if (!repeatable(trial) || !saw_everything(spec, trace, compiled->output))
     return;
   g_autoptr(json_t) entry = json_pack("{so ss ss ss?}", "trial", trial_to_json(trial), "output",
                                       compiled->output, "inputs", inputs, "artifact", artifact);
@@ -249,26 +249,26 @@ static void conclude(const Builder *builder, const Recipe *recipe, const char *k
 
 // Where ptxas has said it, its word stands.
 static void count_registers(Trial *trial, const char *work) {
-  g_autofree char *path = g_build_filename(work, RECIPE_OUTPUT, NULL);
+  g_autofree char *path = g_build_filename(work, BUILD_OUTPUT, NULL);
   const guint registers = trial->outcome == OUTCOME_PASS ? cubin_registers(path) : 0;
   if (registers && !json_object_get(trial->metrics, "registers"))
     json_object_set_new(trial->metrics, "registers", json_integer(registers));
 }
 
 // A main that only the preprocessor can see makes a program of what looked like a file to compile.
-static void check_for_main(Trial *trial, const Recipe *recipe, const char *work) {
-  const Probe *probe = recipe->probe;
+static void check_for_main(Trial *trial, const BuildSpec *spec, const char *work) {
+  const Probe *probe = spec->probe;
   if (trial->outcome != OUTCOME_PASS || probe->form != FORM_UNIT || probe->compile_only ||
-      flags_stop_early(recipe->variant->flags))
+      flags_stop_early(spec->variant->flags))
     return;
-  g_autofree char *path = g_build_filename(work, RECIPE_OUTPUT, NULL);
+  g_autofree char *path = g_build_filename(work, BUILD_OUTPUT, NULL);
   if (libraries_defines(path, "main"))
     trial_set_aside(trial, OUTCOME_SKIP,
                     "a header or a macro gives it a main, which was not run; add 'probe.stage: "
                     "run', or 'probe.stage: compile'");
 }
 
-static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Command *command,
+static Compiled *compile_afresh(Builder *builder, const BuildSpec *spec, const Command *command,
                                 const char *key, double seconds, gboolean retry) {
   Compiled *compiled = g_new0(Compiled, 1);
   *compiled =
@@ -276,19 +276,19 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
   g_autoptr(GError) error = NULL;
   g_autofree char *work = scratch_subdir(builder->scratch, &error);
   g_autoptr(ChildResult) result =
-      work ? run_compiler(builder, recipe, command, seconds, work, compiled->trial, &error) : NULL;
+      work ? run_compiler(builder, spec, command, seconds, work, compiled->trial, &error) : NULL;
   if (result) {
     g_autofree char *work_prefix = g_strconcat(work, "/", NULL);
     g_autofree char *log = text_replace(result->output, work_prefix, "");
     trial_set_text(&result->output, log);
     trial_set_text(&compiled->output, log); // whole: the symptom may be anywhere in it
-    diagnose_compile(compiled->trial, result, recipe_uses_nvrtc(recipe->probe), retry);
+    diagnose_compile(compiled->trial, result, build_spec_uses_nvrtc(spec->probe), retry);
     json_object_set_new(compiled->trial->metrics, "compile-seconds",
                         json_real(result->cpu_seconds));
     diagnose_resources(compiled->trial->metrics, log);
     count_registers(compiled->trial, work);
-    check_for_main(compiled->trial, recipe, work);
-    conclude(builder, recipe, key, work, compiled);
+    check_for_main(compiled->trial, spec, work);
+    conclude(builder, spec, key, work, compiled);
   } else {
     trial_set_aside(compiled->trial, OUTCOME_ERROR, "%s", error->message);
   }
@@ -297,18 +297,18 @@ static Compiled *compile_afresh(Builder *builder, const Recipe *recipe, const Co
   return compiled;
 }
 
-static Compiled *compile_command(Builder *builder, const Recipe *recipe, const Command *command,
+static Compiled *compile_command(Builder *builder, const BuildSpec *spec, const Command *command,
                                  gboolean control, Reuse reuse, gboolean retry) {
-  g_autofree char *key = key_of(builder, recipe, command, control);
+  g_autofree char *key = key_of(builder, spec, command, control);
   const gboolean recent = reuse != REUSE_NONE && claim(builder, key);
   Compiled *compiled = reuse == REUSE_ANY || (reuse == REUSE_RECENT && recent)
-                           ? from_cache(builder, key, recipe->probe->dir)
+                           ? from_cache(builder, key, spec->probe->dir)
                            : NULL;
   if (compiled && !control)
     builder->hits++;
   if (!compiled) {
-    const double seconds = recipe->probe->timeout > 0 ? recipe->probe->timeout : DEFAULT_SECONDS;
-    compiled = compile_afresh(builder, recipe, command, key, seconds, retry);
+    const double seconds = spec->probe->timeout > 0 ? spec->probe->timeout : DEFAULT_SECONDS;
+    compiled = compile_afresh(builder, spec, command, key, seconds, retry);
   }
   if (reuse != REUSE_NONE)
     release(builder, key, !compiled->cached);
@@ -318,8 +318,8 @@ static Compiled *compile_command(Builder *builder, const Recipe *recipe, const C
 }
 
 // The newest PTX version that this ptxas knows, if the source declares a newer one; else NULL.
-static char *lower_ptx_version(const Recipe *recipe, const Compiled *compiled) {
-  if (recipe->probe->language != LANGUAGE_PTX || compiled->trial->outcome != OUTCOME_FAIL)
+static char *lower_ptx_version(const BuildSpec *spec, const Compiled *compiled) {
+  if (spec->probe->language != LANGUAGE_PTX || compiled->trial->outcome != OUTCOME_FAIL)
     return NULL;
   return text_capture("Unsupported \\.version .*current version is '([\\d.]+)'", compiled->output,
                       1);
@@ -339,15 +339,15 @@ static void note_lower_ptx_version(Compiled *compiled, const char *version) {
                        complaint);
 }
 
-Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reuse reuse,
+Compiled *compile(Builder *builder, const BuildSpec *spec, gboolean control, Reuse reuse,
                   gboolean retry) {
-  g_autoptr(Command) command = recipe_command(recipe, control, builder->header_dir);
-  g_autoptr(Compiled) as_written = compile_command(builder, recipe, command, control, reuse, retry);
-  g_autofree char *version = lower_ptx_version(recipe, as_written);
+  g_autoptr(Command) command = build_spec_command(spec, control, builder->header_dir);
+  g_autoptr(Compiled) as_written = compile_command(builder, spec, command, control, reuse, retry);
+  g_autofree char *version = lower_ptx_version(spec, as_written);
   if (!version)
     return g_steal_pointer(&as_written);
   command_set_ptx_version(command, version);
-  Compiled *lowered = compile_command(builder, recipe, command, control, reuse, retry);
+  Compiled *lowered = compile_command(builder, spec, command, control, reuse, retry);
   note_lower_ptx_version(lowered, version);
   return lowered;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/home.h"
-#include "build/recipe.h"
+#include "build/build_spec.h"
 #include "model/trial.h"
 
 typedef struct Builder Builder;
@@ -32,7 +32,7 @@ typedef struct {
 } Compiled;
 
 // `retry` says that an attempt just erred, and that nothing else is running.
-Compiled *compile(Builder *builder, const Recipe *recipe, gboolean control, Reuse reuse,
+Compiled *compile(Builder *builder, const BuildSpec *spec, gboolean control, Reuse reuse,
                   gboolean retry);
 void compiled_free(Compiled *compiled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)

@@ -2,8 +2,8 @@
 #include "build/diagnose.h"
 
 #include "base/text.h"
+#include "model/child_outcome.h"
 #include "model/components.h"
-#include "model/ending.h"
 #include "model/nvrtc_status.h"
 #include "model/quotes.h"
 
@@ -25,7 +25,7 @@ static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrt
       AT_MARGIN
       "(died due to signal|died with status|segmentation fault|internal (compiler )?error)",
       log);
-  g_autofree char *diagnostic = *log ? ending_diagnostic(log) : child_describe(result);
+  g_autofree char *diagnostic = *log ? child_outcome_diagnostic(log) : child_describe(result);
   if (killed || (starved && !retry))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", killed ? killed : starved);
   else if (starved)
@@ -41,25 +41,25 @@ static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrt
 }
 
 void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
-  if (!ending_judge(trial, result, retry, FALSE) && result->code)
+  if (!child_outcome_judge(trial, result, retry, FALSE) && result->code)
     diagnose_exit(trial, result, nvrtc, retry);
 }
 
-Installed diagnose_installed(const Recipe *recipe) {
-  return (Installed){.includes = recipe->toolkit->includes,
-                     .libraries = recipe->toolkit->libraries,
-                     .other_axes = recipe->others->len > 0};
+Installed diagnose_installed(const BuildSpec *spec) {
+  return (Installed){.includes = spec->toolkit->includes,
+                     .libraries = spec->toolkit->libraries,
+                     .other_axes = spec->others->len > 0};
 }
 
-void diagnose_foreign_header(Trial *trial, const Recipe *recipe, const char *path) {
+void diagnose_foreign_header(Trial *trial, const BuildSpec *spec, const char *path) {
   g_autofree char *header = text_capture("/include/(.+)", path, 1);
   const Component *component = header ? component_of_header(header) : NULL;
   g_autofree char *reason =
       g_strdup_printf("this toolkit lacks a header, and %s is another toolkit's", path);
-  if (component && component_is_installed(component, recipe->toolkit->includes))
+  if (component && component_is_installed(component, spec->toolkit->includes))
     trial_skip_missing(trial, "%s", reason);
   else
-    trial_set_aside(trial, OUTCOME_SKIP, "%s; " ABSENCE_INSTALL_MEND, reason);
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; " MISSING_FILE_INSTALL_MEND, reason);
 }
 
 static double number_at(const GPtrArray *numbers, guint index) {

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/child.h"
-#include "build/recipe.h"
-#include "model/absence.h"
+#include "build/build_spec.h"
+#include "model/missing_file.h"
 
 // Concludes a compile's trial. `retry` says that an attempt just erred, and nothing else is
 // running.
 void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry);
 
 // What the recipe's versions provide. It borrows from them.
-Installed diagnose_installed(const Recipe *recipe);
+Installed diagnose_installed(const BuildSpec *spec);
 
 // Sets the trial aside because it read `path`, a header of another toolkit, for want of its own.
-void diagnose_foreign_header(Trial *trial, const Recipe *recipe, const char *path);
+void diagnose_foreign_header(Trial *trial, const BuildSpec *spec, const char *path);
 
 // Adds "registers" (the most of any kernel) and "spills" (bytes stored and loaded) to `metrics`.
 void diagnose_resources(json_t *metrics, const char *log);

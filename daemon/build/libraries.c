@@ -68,19 +68,19 @@ static gboolean add_from(GPtrArray *paths, const GPtrArray *dirs, const char *na
   return FALSE;
 }
 
-GPtrArray *libraries_needed(const char *program, const Recipe *recipe) {
+GPtrArray *libraries_needed(const char *program, const BuildSpec *spec) {
   GPtrArray *paths = list_new();
   for (guint i = 0; i <= paths->len; i++) {
     g_autoptr(GPtrArray) names = needed_names(i ? paths->pdata[i - 1] : program);
     FOR_EACH (char, name, names) {
       gboolean found = FALSE;
-      FOR_EACH (Install, other, recipe->others)
+      FOR_EACH (Install, other, spec->others)
         found = found || add_from(paths, other->libraries, name);
       // A distribution's toolkit shares a directory with libc and the driver, which stay behind.
       if (!found && text_matches("^lib(cu(?!da\\.|rl|ps|rses)|nv(?!idia)|npp|nccl)", name))
-        add_from(paths, recipe->toolkit->libraries, name);
-      if (!found && recipe->host && text_matches("^lib(stdc\\+\\+|gcc_s|gomp|atomic)\\.", name))
-        add_from(paths, recipe->host->runtime, name);
+        add_from(paths, spec->toolkit->libraries, name);
+      if (!found && spec->host && text_matches("^lib(stdc\\+\\+|gcc_s|gomp|atomic)\\.", name))
+        add_from(paths, spec->host->runtime, name);
     }
   }
   return paths;

@@ -6,7 +6,7 @@
 #include "base/list.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/origin.h"
+#include "catalog/install_origin.h"
 #include "catalog/store.h"
 #include "model/version.h"
 
@@ -156,7 +156,7 @@ gboolean axis_install(const Axis *axis, const char *version, const char *dir, GE
 }
 
 char *axis_build_mark(const Axis *axis) {
-  g_autofree char *origin = origin_of_axis(axis);
+  g_autofree char *origin = install_origin_of_axis(axis);
   return g_strdup_printf("%.16s:", origin);
 }
 
@@ -194,7 +194,7 @@ Install *axis_describe(const Axis *axis, const char *version, const char *prefix
                          ? describe(axis, version, prefix, g_steal_pointer(&build))
                          : NULL;
   if (install)
-    install_witness(install, note);
+    install_add_identity_file(install, note);
   return install;
 }
 

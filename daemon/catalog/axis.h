@@ -30,7 +30,7 @@ struct AxisSource {
   // Optional: the directory of a version that is used where it lies, or NULL.
   char *(*in_place)(const Axis *axis, const char *version);
   // Optional: the listed version that a user's word stands for. NULL without an error leaves the
-  // word to selection.h.
+  // word to version_selection.h.
   char *(*resolve)(const Axis *axis, const char *typed, GError **error);
   // Optional: the control of a script that has none, as a shell command; or NULL.
   char *(*control)(const Axis *axis, const char *prefix);

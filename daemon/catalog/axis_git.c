@@ -7,8 +7,8 @@
 #include "base/list.h"
 #include "base/scratch.h"
 #include "base/text.h"
-#include "catalog/export.h"
-#include "model/ending.h"
+#include "catalog/git_export.h"
+#include "model/child_outcome.h"
 
 #include <string.h>
 
@@ -55,7 +55,7 @@ static gboolean build(const Axis *axis, const char *command, const char *dir, GE
   if (child_succeeded(result))
     return TRUE;
   g_autofree char *how = child_describe(result);
-  g_autofree char *line = ending_diagnostic(result->output);
+  g_autofree char *line = child_outcome_diagnostic(result->output);
   g_autofree char *public = download_public_url(line);
   g_autofree char *why = text_printable(public);
   return error_set(error, "its build failed (%s)%s%s", how, *why ? ": " : "", why);
@@ -78,7 +78,7 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
   g_autoptr(GPtrArray) wanted = list_split(include && !command ? include : ".", " \t");
   g_autoptr(git_repository) repository = repository_open(axis, error);
   g_autoptr(git_commit) commit = repository ? repository_commit(repository, version, error) : NULL;
-  return commit && export_commit(commit, wanted, dir, error) &&
+  return commit && git_export_commit(commit, wanted, dir, error) &&
          (!command || build(axis, command, dir, error)) && has_includes(includes, dir, error);
 }
 

@@ -6,8 +6,8 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/unpack.h"
-#include "catalog/days.h"
-#include "catalog/origin.h"
+#include "catalog/install_origin.h"
+#include "catalog/name_dates.h"
 
 #include <string.h>
 
@@ -150,13 +150,13 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
     g_prefix_error(error, "cannot unpack the archive of %s: ", version);
     return FALSE;
   }
-  g_autofree char *origin = origin_of_axis(axis);
-  return origin_note(dir, origin, error);
+  g_autofree char *origin = install_origin_of_axis(axis);
+  return install_origin_note(dir, origin, error);
 }
 
 static gboolean adopt(const Axis *axis, Install *version) {
-  g_autofree char *origin = origin_of_axis(axis);
-  return origin_is(version->prefix, origin);
+  g_autofree char *origin = install_origin_of_axis(axis);
+  return install_origin_is(version->prefix, origin);
 }
 
 const AxisSource axis_source_url = {

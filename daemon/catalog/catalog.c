@@ -6,12 +6,12 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "catalog/axis.h"
+#include "catalog/compat_driver.h"
 #include "catalog/discover.h"
-#include "catalog/driver_set.h"
 #include "catalog/releases.h"
-#include "catalog/selection.h"
 #include "catalog/store.h"
 #include "catalog/toolkit.h"
+#include "catalog/version_selection.h"
 #include "model/cell.h"
 
 #include <string.h>
@@ -29,9 +29,9 @@ typedef struct {
   char *compiler;
   Install *install;
   GError *error;
-} Candidate;
+} ArchiveChoice;
 
-static void candidate_free(Candidate *candidate) {
+static void candidate_free(ArchiveChoice *candidate) {
   g_free(candidate->compiler);
   install_free(candidate->install);
   g_clear_error(&candidate->error);
@@ -71,7 +71,7 @@ gboolean catalog_is_named(const char *list) {
 
 Install *catalog_identify(const Home *home, const char *list, const char *file, GError **error) {
   return strcmp(list, AXIS_DRIVER) != 0 ? toolkit_identify(home, list, file, error)
-                                        : driver_set_identify(home, file, error);
+                                        : compat_driver_identify(home, file, error);
 }
 
 static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
@@ -79,12 +79,12 @@ static guint add_candidates(GPtrArray *candidates, const char *list, const char 
   g_autoptr(GPtrArray) compilers = discover_compilers(list, prefix);
   FOR_EACH (char, compiler, compilers) {
     gboolean known = FALSE;
-    FOR_EACH (Candidate, other, candidates)
+    FOR_EACH (ArchiveChoice, other, candidates)
       known |= !strcmp(other->compiler, compiler);
     if (known)
       continue;
-    Candidate *candidate = g_new0(Candidate, 1);
-    *candidate = (Candidate){.list = list, .origin = origin, .compiler = g_strdup(compiler)};
+    ArchiveChoice *candidate = g_new0(ArchiveChoice, 1);
+    *candidate = (ArchiveChoice){.list = list, .origin = origin, .compiler = g_strdup(compiler)};
     g_ptr_array_add(candidates, candidate);
   }
   return compilers->len;
@@ -119,7 +119,7 @@ static void add_discovered(Catalog *catalog, GPtrArray *candidates, const char *
 }
 
 static void identify(gpointer item, gpointer home) {
-  Candidate *candidate = item;
+  ArchiveChoice *candidate = item;
   candidate->install =
       catalog_identify(home, candidate->list, candidate->compiler, &candidate->error);
   if (candidate->install)
@@ -153,7 +153,7 @@ static void find_built_in(Catalog *catalog, const char *list, GPtrArray *install
   if (!discover_is_explicit())
     add_discovered(catalog, candidates, list);
   parallel_each(candidates, parallel_cores(), identify, (gpointer)catalog->home);
-  FOR_EACH (Candidate, candidate, candidates) {
+  FOR_EACH (ArchiveChoice, candidate, candidates) {
     if (candidate->install)
       admit(installed, shadowed, g_steal_pointer(&candidate->install));
     else if (!stop_requested())

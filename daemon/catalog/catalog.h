@@ -43,7 +43,7 @@ Order *catalog_known(const Home *home, const char *list);
 // Whether a version that is not among the known ones has no place in their order.
 gboolean catalog_is_opaque(const Home *home, const char *list);
 
-// Those of `versions` that `typed` asks for: see selection.h, and the source's own words.
+// Those of `versions` that `typed` asks for: see version_selection.h, and the source's own words.
 GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
                           const char *typed, const char *where, GError **error);
 

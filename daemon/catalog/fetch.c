@@ -11,9 +11,9 @@
 #include "catalog/catalog.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"
-#include "catalog/selection.h"
 #include "catalog/source.h"
 #include "catalog/store.h"
+#include "catalog/version_selection.h"
 #include "model/cell.h"
 #include "model/version.h"
 
@@ -25,7 +25,7 @@ enum { AT_ONCE = 4 };
 typedef struct {
   const Home *home;
   const char *list;
-  Supplier *supplier; // for a toolkit or a driver; otherwise
+  SourceClient *source_client; // for a toolkit or a driver; otherwise
   Axis axis;
   const char *staging;
 } Fetch;
@@ -39,7 +39,7 @@ static void fetched_free(Fetched *fetched) {
 
 static gboolean verify(const Fetch *fetch, const char *dir, const char *version, GError **error) {
   const char *list = fetch->list;
-  if (!fetch->supplier) {
+  if (!fetch->source_client) {
     g_autoptr(Install) whole = axis_describe(&fetch->axis, version, dir);
     return whole || error_set(error, "the install is not whole");
   }
@@ -79,10 +79,10 @@ static gboolean install_one(const Fetch *fetch, Fetched *fetched, const char *wo
     return install_at_prefix(fetch, fetched, aside, error);
   g_autofree char *dir = g_build_filename(work, "new", NULL);
   g_autofree char *parent = g_path_get_dirname(fetched->prefix);
-  const gboolean made =
-      fetch->supplier
-          ? fetch->supplier->source->install(fetch->supplier, fetched->version, dir, error)
-          : axis_install(&fetch->axis, fetched->version, dir, error);
+  const gboolean made = fetch->source_client
+                            ? fetch->source_client->source->install(fetch->source_client,
+                                                                    fetched->version, dir, error)
+                            : axis_install(&fetch->axis, fetched->version, dir, error);
   if (!made || !verify(fetch, dir, fetched->version, error) || !files_make_dir(parent, error))
     return FALSE;
   if (verify(fetch, fetched->prefix, fetched->version, NULL)) // another command was quicker
@@ -131,7 +131,7 @@ static void fetch_all(Fetch *fetch, const GPtrArray *all) {
   progress_end();
 }
 
-static void fetch_clear(Fetch *fetch) { supplier_free(fetch->supplier); }
+static void fetch_clear(Fetch *fetch) { source_client_free(fetch->source_client); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 
 static const char *source_for(const Home *home, const char *list, const char *given) {
@@ -164,13 +164,13 @@ static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, con
         "say where to fetch from: add --from conda, --from nvidia or --from pip, or put "
         "'source = conda' under [axis toolkit] in %s",
         config_path(home->config));
-  fetch->supplier = supplier_new(source, home, list, error);
-  return fetch->supplier != NULL;
+  fetch->source_client = source_client_new(source, home, list, error);
+  return fetch->source_client != NULL;
 }
 
 static GPtrArray *offered_by(const Fetch *fetch, GError **error) {
-  return fetch->supplier ? fetch->supplier->source->offered(fetch->supplier, error)
-                         : axis_offered(&fetch->axis, error);
+  return fetch->source_client ? fetch->source_client->source->offered(fetch->source_client, error)
+                              : axis_offered(&fetch->axis, error);
 }
 
 static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **error) {
@@ -195,7 +195,7 @@ GPtrArray *fetch_offered(const Home *home, const char *list, const char *source,
   g_auto(Fetch) fetch = {0};
   g_autoptr(GPtrArray) offered =
       fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
-  if (!offered || (!fetch.supplier && !axis_check_order(&fetch.axis, offered, error)))
+  if (!offered || (!fetch.source_client && !axis_check_order(&fetch.axis, offered, error)))
     return NULL;
   return g_steal_pointer(&offered);
 }
@@ -209,10 +209,11 @@ GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
 
 // A release that is newer than this program is known to the source alone.
 static char *resolve_new_label(const char *word, gpointer data, GError **error) {
-  Supplier *supplier = data;
+  SourceClient *source_client = data;
   g_autofree char *label = version_clean(word);
-  return releases_is_new_label(label) ? supplier->source->compiler_in(supplier, label, error)
-                                      : NULL;
+  return releases_is_new_label(label)
+             ? source_client->source->compiler_in(source_client, label, error)
+             : NULL;
 }
 
 GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
@@ -222,11 +223,12 @@ GPtrArray *fetch_versions(const Home *home, const char *list, const char *source
       fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
   if (!offered)
     return NULL;
-  g_autofree char *where = fetch.supplier ? g_strconcat("on ", fetch.supplier->source->name, NULL)
-                                          : g_strdup("to be had");
-  g_autofree char *plain = releases_cover(list)
-                               ? selection_rewrite(typed, resolve_new_label, fetch.supplier, error)
-                               : g_strdup(typed);
+  g_autofree char *where = fetch.source_client
+                               ? g_strconcat("on ", fetch.source_client->source->name, NULL)
+                               : g_strdup("to be had");
+  g_autofree char *plain =
+      releases_cover(list) ? selection_rewrite(typed, resolve_new_label, fetch.source_client, error)
+                           : g_strdup(typed);
   g_autoptr(GPtrArray) versions =
       plain ? catalog_select(home, list, offered, plain, where, error) : NULL;
   return versions ? install_all(&fetch, versions, error) : NULL;

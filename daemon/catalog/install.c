@@ -9,7 +9,7 @@
 Install *install_new(const char *prefix) {
   Install *install = g_new0(Install, 1);
   *install = (Install){.prefix = g_strdup(prefix), .includes = list_new(), .libraries = list_new()};
-  install->witnesses = json_object();
+  install->identity_files = json_object();
   return install;
 }
 
@@ -26,7 +26,7 @@ void install_free(Install *install) {
   g_free(install->companions);
   g_free(install->compiler);
   g_free(install->ptxas);
-  json_decref(install->witnesses);
+  json_decref(install->identity_files);
   build_tree_free(install->tree);
   g_free(install);
 }
@@ -47,17 +47,17 @@ char *install_header(const Install *install, const char *name) {
   return NULL;
 }
 
-const char *install_witness(Install *install, const char *path) {
+const char *install_add_identity_file(Install *install, const char *path) {
   g_autofree char *digest = path ? digest_file(path) : NULL;
   if (digest)
-    json_object_set_new_nocheck(install->witnesses, path, json_string(digest));
-  return digest ? json_get_text(install->witnesses, path) : "absent";
+    json_object_set_new_nocheck(install->identity_files, path, json_string(digest));
+  return digest ? json_get_text(install->identity_files, path) : "absent";
 }
 
 gboolean install_unchanged(const Install *install, gboolean thorough) {
   const char *path = NULL;
   json_t *known = NULL;
-  json_object_foreach (install->witnesses, path, known) {
+  json_object_foreach (install->identity_files, path, known) {
     g_autofree char *digest = digest_file(path);
     if (g_strcmp0(digest, json_string_value(known)) != 0)
       return FALSE;

@@ -11,8 +11,8 @@ typedef struct {
   char *origin;                    // "fetched" or "found"
   GPtrArray *includes, *libraries; // directories
 
-  json_t *witnesses; // path -> digest, of the files that it was known by
-  BuildTree *tree;   // all below its prefix, where that is what it was known by; or NULL
+  json_t *identity_files; // path -> digest, of the files that it was known by
+  BuildTree *tree;        // all below its prefix, where that is what it was known by; or NULL
 
   char *control;    // for scripts that have none; or NULL
   char *companions; // Python packages that every version of the axis shares; or NULL
@@ -28,7 +28,7 @@ void install_free(Install *install);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
 
 // Gives the digest of a file that the version is known by, and notes it. The text is the install's.
-const char *install_witness(Install *install, const char *path);
+const char *install_add_identity_file(Install *install, const char *path);
 
 // Whether it is still what it was found to be. `thorough` looks at a tree even if it is large.
 gboolean install_unchanged(const Install *install, gboolean thorough);

@@ -1,11 +1,11 @@
 #include "catalog/manifest.h"
 
+#include "base/checksummed_file.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
-#include "base/sealed.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "catalog/releases.h"
@@ -41,7 +41,7 @@ static gboolean is_manifest(const json_t *value) { return *json_get_text(value, 
 static json_t *read_components(const Manifest *manifest, const char *dir, GError **error) {
   g_autofree char *name = g_strdup_printf("redistrib_%s.json", manifest->label);
   g_autofree char *path = g_build_filename(dir, name, NULL);
-  g_autofree char *noted = sealed_read(path, name);
+  g_autofree char *noted = checksummed_file_read(path, name);
   g_autoptr(json_t) kept = noted ? json_loads(noted, 0, NULL) : NULL;
   if (is_manifest(kept))
     return g_steal_pointer(&kept);
@@ -51,7 +51,7 @@ static json_t *read_components(const Manifest *manifest, const char *dir, GError
     return NULL;
   g_autoptr(json_t) fresh = json_loads(text, 0, NULL);
   if (is_manifest(fresh))
-    return sealed_write(path, name, text, error) ? g_steal_pointer(&fresh) : NULL;
+    return checksummed_file_write(path, name, text, error) ? g_steal_pointer(&fresh) : NULL;
   g_autofree char *shown = download_public_url(url);
   error_set(error, "%s is not a release manifest; check the proxy and the mirror", shown);
   return NULL;
@@ -154,9 +154,9 @@ static const json_t *archive_of(const Manifest *manifest, const char *component)
   if (json_object_get(platform, "relative_path"))
     return platform;
   g_autofree char *minor = releases_minor(manifest->label);
-  g_autofree char *narrow = g_strconcat("cuda", minor, NULL);
-  g_autofree char *wide = g_strndup(narrow, strcspn(narrow, "."));
-  const json_t *variant = json_object_get(platform, narrow);
+  g_autofree char *boundary_search = g_strconcat("cuda", minor, NULL);
+  g_autofree char *wide = g_strndup(boundary_search, strcspn(boundary_search, "."));
+  const json_t *variant = json_object_get(platform, boundary_search);
   return variant ? variant : json_object_get(platform, wide);
 }
 

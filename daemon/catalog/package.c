@@ -6,7 +6,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "catalog/origin.h"
+#include "catalog/install_origin.h"
 #include "catalog/store.h"
 
 #include <fcntl.h>
@@ -41,10 +41,10 @@ Package *package_open(const Axis *axis, GError **error) {
                        .name = package_name(axis),
                        .with = list_split(axis_setting(axis, "with", NULL), " \t")};
   if (check_names(package, error))
-    package->supplier = supplier_new(axis->source->name, axis->home, axis->name, error);
-  if (!package->supplier)
+    package->source_client = source_client_new(axis->source->name, axis->home, axis->name, error);
+  if (!package->source_client)
     return NULL;
-  package->supplier->section = axis->name;
+  package->source_client->section = axis->name;
   return g_steal_pointer(&package);
 }
 
@@ -52,13 +52,13 @@ void package_free(Package *package) {
   if (!package)
     return;
   g_ptr_array_unref(package->with);
-  supplier_free(package->supplier);
+  source_client_free(package->source_client);
   g_free(package);
 }
 
 char *package_companions_dir(const Axis *axis) {
   g_autofree char *parent = store_path(axis->home, axis->name, COMPANIONS);
-  g_autofree char *origin = origin_of_axis(axis);
+  g_autofree char *origin = install_origin_of_axis(axis);
   return g_build_filename(parent, origin, NULL);
 }
 
@@ -105,20 +105,21 @@ static char *full_origin(const Axis *axis) {
   g_autofree char *dir = package_companions_dir(axis);
   g_autoptr(GPtrArray) parts = read_resolved(dir);
   if (parts)
-    g_ptr_array_add(parts, origin_of_axis(axis));
+    g_ptr_array_add(parts, install_origin_of_axis(axis));
   return parts ? digest_list(parts) : NULL;
 }
 
 gboolean package_install(const Package *package, const GPtrArray *args, const char *dir,
                          GError **error) {
   g_autofree char *origin = full_origin(package->axis);
-  g_autofree char *output = supplier_run(package->supplier, args, error);
-  return output && supplier_scrub(dir, error) && origin_note(dir, origin ? origin : "", error);
+  g_autofree char *output = source_client_run(package->source_client, args, error);
+  return output && source_client_scrub(dir, error) &&
+         install_origin_note(dir, origin ? origin : "", error);
 }
 
 gboolean package_adopt(const Axis *axis, Install *install) {
   g_autofree char *origin = full_origin(axis);
-  if (!origin || !origin_is(install->prefix, origin))
+  if (!origin || !install_origin_is(install->prefix, origin))
     return FALSE;
   g_autofree char *both = g_strconcat(install->build, origin, NULL);
   g_free(install->build);

@@ -9,7 +9,7 @@ typedef struct {
   const Axis *axis;
   const char *name;
   GPtrArray *with; // requirements, as the user wrote them
-  Supplier *supplier;
+  SourceClient *source_client;
 } Package;
 
 const char *package_name(const Axis *axis);

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
-#include "model/ending.h"
+#include "model/child_outcome.h"
 #include "model/version.h"
 
 #include <string.h>
@@ -19,7 +19,8 @@ enum { CLIENT_SECONDS = 3600 };
 static const Source *const sources[] = {&source_conda, &source_nvidia, &source_pip};
 static const char *const source_names[] = {"conda", "nvidia", "pip", NULL};
 
-Supplier *supplier_new(const char *source, const Home *home, const char *list, GError **error) {
+SourceClient *source_client_new(const char *source, const Home *home, const char *list,
+                                GError **error) {
   const int index = text_index(source, source_names);
   if (index < 0) {
     g_autofree char *mend = text_suggest(source, source_names);
@@ -31,45 +32,50 @@ Supplier *supplier_new(const char *source, const Home *home, const char *list, G
     error_set(error, "fetching from %s needs %s on the PATH", source, sources[index]->client_names);
     return NULL;
   }
-  Supplier *supplier = g_new0(Supplier, 1);
-  *supplier = (Supplier){.source = sources[index],
-                         .home = home,
-                         .list = list,
-                         .section = AXIS_TOOLKIT,
-                         .client = client,
-                         .depends = json_object(),
-                         .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                           (GDestroyNotify)g_ptr_array_unref)};
-  g_mutex_init(&supplier->lock);
-  return supplier;
+  SourceClient *source_client = g_new0(SourceClient, 1);
+  *source_client =
+      (SourceClient){.source = sources[index],
+                     .home = home,
+                     .list = list,
+                     .section = AXIS_TOOLKIT,
+                     .client = client,
+                     .depends = json_object(),
+                     .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                       (GDestroyNotify)g_ptr_array_unref)};
+  g_mutex_init(&source_client->lock);
+  return source_client;
 }
 
-void supplier_free(Supplier *supplier) {
-  if (!supplier)
+void source_client_free(SourceClient *source_client) {
+  if (!source_client)
     return;
-  g_clear_pointer(&supplier->client, g_ptr_array_unref);
-  g_clear_pointer(&supplier->manifests, g_ptr_array_unref);
-  g_hash_table_unref(supplier->listings);
-  json_decref(supplier->depends);
-  g_mutex_clear(&supplier->lock);
-  g_free(supplier);
+  g_clear_pointer(&source_client->client, g_ptr_array_unref);
+  g_clear_pointer(&source_client->manifests, g_ptr_array_unref);
+  g_hash_table_unref(source_client->listings);
+  json_decref(source_client->depends);
+  g_mutex_clear(&source_client->lock);
+  g_free(source_client);
 }
 
-gboolean supplier_is_nvcc(const Supplier *supplier) { return !strcmp(supplier->list, LIST_NVCC); }
+gboolean source_client_is_nvcc(const SourceClient *source_client) {
+  return !strcmp(source_client->list, LIST_NVCC);
+}
 
-const GPtrArray *supplier_versions(Supplier *supplier, const char *package, GError **error) {
-  HOLD(&supplier->lock);
-  GPtrArray *versions = g_hash_table_lookup(supplier->listings, package);
-  if (!versions && (versions = supplier->source->package_versions(supplier, package, error))) {
+const GPtrArray *source_client_versions(SourceClient *source_client, const char *package,
+                                        GError **error) {
+  HOLD(&source_client->lock);
+  GPtrArray *versions = g_hash_table_lookup(source_client->listings, package);
+  if (!versions &&
+      (versions = source_client->source->package_versions(source_client, package, error))) {
     list_sort(versions, version_compare);
-    g_hash_table_insert(supplier->listings, g_strdup(package), versions);
+    g_hash_table_insert(source_client->listings, g_strdup(package), versions);
   }
   return versions;
 }
 
-const char *supplier_exactly(Supplier *supplier, const char *package, const char *version,
-                             GError **error) {
-  const GPtrArray *versions = supplier_versions(supplier, package, error);
+const char *source_client_exactly(SourceClient *source_client, const char *package,
+                                  const char *version, GError **error) {
+  const GPtrArray *versions = source_client_versions(source_client, package, error);
   if (!versions)
     return NULL;
   const char *found = NULL;
@@ -78,7 +84,7 @@ const char *supplier_exactly(Supplier *supplier, const char *package, const char
       found = each;
   if (!found)
     error_set(error, "%s has no %s %s; try again later, or use another source",
-              supplier->source->name, package, version);
+              source_client->source->name, package, version);
   return found;
 }
 
@@ -87,9 +93,9 @@ static gboolean is_numbered_like_cuda(const char *version) {
   return !text_matches("\\A(\\d+\\.){3}\\d", version);
 }
 
-const char *supplier_companion(Supplier *supplier, const char *package, const char *wanted,
-                               const char *compiler, GError **error) {
-  const GPtrArray *versions = supplier_versions(supplier, package, error);
+const char *source_client_companion(SourceClient *source_client, const char *package,
+                                    const char *wanted, const char *compiler, GError **error) {
+  const GPtrArray *versions = source_client_versions(source_client, package, error);
   if (!versions)
     return NULL;
   g_autofree char *minor = releases_minor(compiler);
@@ -98,25 +104,28 @@ const char *supplier_companion(Supplier *supplier, const char *package, const ch
     if (version_within(version, minor) && is_numbered_like_cuda(version) &&
         (!nearest || version_compare_bound(version, compiler) <= 0))
       nearest = version;
-  const char *exact = supplier_exactly(supplier, package, wanted, nearest ? NULL : error);
+  const char *exact = source_client_exactly(source_client, package, wanted, nearest ? NULL : error);
   if (exact || !nearest)
     return exact;
-  progress_say("cubisect: %s has no %s %s, so %s %s gets %s in its place", supplier->source->name,
-               package, wanted, supplier->list, compiler, nearest);
+  progress_say("cubisect: %s has no %s %s, so %s %s gets %s in its place",
+               source_client->source->name, package, wanted, source_client->list, compiler,
+               nearest);
   return nearest;
 }
 
-gboolean supplier_find_release(Supplier *supplier, const char *compiler, const char **label,
-                               GError **error) {
+gboolean source_client_find_release(SourceClient *source_client, const char *compiler,
+                                    const char **label, GError **error) {
   *label = NULL;
   // A mirror need not carry the metapackage.
-  const GPtrArray *labels = supplier_versions(supplier, supplier->source->release_package, NULL);
+  const GPtrArray *labels =
+      source_client_versions(source_client, source_client->source->release_package, NULL);
   g_autofree char *minor = releases_minor(compiler);
   for (guint i = 0; labels && i < labels->len && !*label; i++) {
     if (!version_within(labels->pdata[i], minor))
       continue;
     g_autoptr(GError) failure = NULL;
-    g_autofree char *own = supplier->source->compiler_in(supplier, labels->pdata[i], &failure);
+    g_autofree char *own =
+        source_client->source->compiler_in(source_client, labels->pdata[i], &failure);
     if (failure) {
       g_propagate_error(error, g_steal_pointer(&failure));
       return FALSE;
@@ -127,13 +136,13 @@ gboolean supplier_find_release(Supplier *supplier, const char *compiler, const c
   return TRUE;
 }
 
-gboolean supplier_refuse_unknown_release(const Supplier *supplier, const char *compiler,
-                                         GError **error) {
+gboolean source_client_refuse_unknown_release(const SourceClient *source_client,
+                                              const char *compiler, GError **error) {
   return error_set(error,
                    "no %s package on %s says which runtime and CCCL go with %s %s; try again "
                    "later, or use --from nvidia",
-                   supplier->source->release_package, supplier->source->name, supplier->list,
-                   compiler);
+                   source_client->source->release_package, source_client->source->name,
+                   source_client->list, compiler);
 }
 
 // The reason that a client gives for failing. Credentials go first: a line that is cut short may
@@ -146,15 +155,15 @@ static char *complaint(const ChildResult *result) {
     line =
         text_matching_line(text_regex("(?i)conflicting dependencies|^critical|^\\w+Error"), output);
   if (!line)
-    line = *output ? ending_diagnostic(output) : child_describe(result);
+    line = *output ? child_outcome_diagnostic(output) : child_describe(result);
   // A client may also quote a login or a token without the start of its URL.
   return g_regex_replace_literal(text_regex("[^\\s/:'\"]+:\\S*@|/t/[^/\\s]+|[?&][\\w.%-]+=\\S*"),
                                  line, -1, 0, "", 0, NULL);
 }
 
-char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **error) {
+char *source_client_run(const SourceClient *source_client, const GPtrArray *args, GError **error) {
   g_autoptr(GPtrArray) argv = list_new();
-  list_extend(argv, supplier->client);
+  list_extend(argv, source_client->client);
   list_extend(argv, args);
   // A version is built in a staging directory, which conda must not list as an environment.
   g_autoptr(GPtrArray) env = list_split("CONDA_REGISTER_ENVS=false MAMBA_REGISTER_ENVS=false", " ");
@@ -171,7 +180,7 @@ char *supplier_run(const Supplier *supplier, const GPtrArray *args, GError **err
   return NULL;
 }
 
-gboolean supplier_scrub(const char *dir, GError **error) {
+gboolean source_client_scrub(const char *dir, GError **error) {
   g_autoptr(GPtrArray) notes = list_new();
   files_glob(notes, dir, "{conda-meta/history,conda-meta/*.json,*.dist-info/direct_url.json}");
   FOR_EACH (char, note, notes) {
@@ -184,6 +193,6 @@ gboolean supplier_scrub(const char *dir, GError **error) {
   return TRUE;
 }
 
-gboolean supplier_bundles_headers(const char *version) {
+gboolean source_client_bundles_headers(const char *version) {
   return version_compare_bound(version, "13.3") >= 0;
 }

@@ -37,8 +37,8 @@ static GPtrArray *client(void) {
   return NULL;
 }
 
-GPtrArray *source_conda_arguments(const Supplier *supplier, const char *verb) {
-  const char *channel = config_get(supplier->home->config, supplier->section, "channel");
+GPtrArray *source_conda_arguments(const SourceClient *source_client, const char *verb) {
+  const char *channel = config_get(source_client->home->config, source_client->section, "channel");
   GPtrArray *args = list_split(verb, " ");
   list_add(args, "--override-channels");
   list_addf(args, "--channel=%s", channel ? channel : "conda-forge");
@@ -50,10 +50,11 @@ json_t *source_conda_answer(const char *output) {
   return start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
 }
 
-static GPtrArray *package_versions(Supplier *supplier, const char *package, GError **error) {
-  g_autoptr(GPtrArray) args = source_conda_arguments(supplier, "search --json");
+static GPtrArray *package_versions(SourceClient *source_client, const char *package,
+                                   GError **error) {
+  g_autoptr(GPtrArray) args = source_conda_arguments(source_client, "search --json");
   list_add(args, package);
-  g_autofree char *output = supplier_run(supplier, args, error);
+  g_autofree char *output = source_client_run(source_client, args, error);
   if (!output)
     return NULL;
   g_autoptr(json_t) answer = source_conda_answer(output);
@@ -72,19 +73,20 @@ static GPtrArray *package_versions(Supplier *supplier, const char *package, GErr
     list_add_once(versions, json_get_text(build, "version"));
     json_object_set(depends, json_get_text(build, "version"), json_object_get(build, "depends"));
   }
-  json_object_set_new(supplier->depends, package, depends); // supplier_versions() holds the lock
+  json_object_set_new(source_client->depends, package,
+                      depends); // source_client_versions() holds the lock
   return versions;
 }
 
 // The version at which release `label` of a metapackage pins `component`, or NULL.
-static char *pinned(Supplier *supplier, const char *metapackage, const char *label,
+static char *pinned(SourceClient *source_client, const char *metapackage, const char *label,
                     const char *component) {
   static const char pin[] = "\\A([\\w-]+?)(?:" PLATFORM ")?[ =]+(\\d+(?:\\.\\d+)+)";
-  if (!supplier_versions(supplier, metapackage, NULL))
+  if (!source_client_versions(source_client, metapackage, NULL))
     return NULL;
-  HOLD(&supplier->lock);
+  HOLD(&source_client->lock);
   g_autoptr(GPtrArray) depends =
-      json_get_list(json_object_get(supplier->depends, metapackage), label);
+      json_get_list(json_object_get(source_client->depends, metapackage), label);
   FOR_EACH (char, dependency, depends) {
     g_autofree char *name = text_capture(pin, dependency, 1);
     if (!g_strcmp0(name, component))
@@ -93,10 +95,11 @@ static char *pinned(Supplier *supplier, const char *metapackage, const char *lab
   return NULL;
 }
 
-static char *compiler_in(Supplier *supplier, const char *label, G_GNUC_UNUSED GError **error) {
-  if (supplier_is_nvcc(supplier))
-    return pinned(supplier, COMPILER_PACKAGE, label, "cuda-nvcc");
-  return pinned(supplier, LIBRARIES_PACKAGE, label, "cuda-nvrtc-dev");
+static char *compiler_in(SourceClient *source_client, const char *label,
+                         G_GNUC_UNUSED GError **error) {
+  if (source_client_is_nvcc(source_client))
+    return pinned(source_client, COMPILER_PACKAGE, label, "cuda-nvcc");
+  return pinned(source_client, LIBRARIES_PACKAGE, label, "cuda-nvrtc-dev");
 }
 
 // The versions of the components that go with a compiler. One that is not known is NULL.
@@ -111,43 +114,44 @@ static void components_clear(Components *components) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Components, components_clear)
 
-static gboolean find_components(Supplier *supplier, const char *version, Components *found,
+static gboolean find_components(SourceClient *source_client, const char *version, Components *found,
                                 GError **error) {
-  const Release *release = releases_find(supplier->list, version);
+  const Release *release = releases_find(source_client->list, version);
   if (release) {
     *found =
         (Components){g_strdup(release->runtime), g_strdup(release->cccl), g_strdup(release->nvcc)};
     return TRUE;
   }
   const char *label = NULL;
-  if (!supplier_find_release(supplier, version, &label, error))
+  if (!source_client_find_release(source_client, version, &label, error))
     return FALSE;
   if (label)
-    *found = (Components){pinned(supplier, LIBRARIES_PACKAGE, label, "cuda-cudart-dev"),
-                          pinned(supplier, LIBRARIES_PACKAGE, label, "cuda-cccl"),
-                          pinned(supplier, COMPILER_PACKAGE, label, "cuda-nvcc")};
+    *found = (Components){pinned(source_client, LIBRARIES_PACKAGE, label, "cuda-cudart-dev"),
+                          pinned(source_client, LIBRARIES_PACKAGE, label, "cuda-cccl"),
+                          pinned(source_client, COMPILER_PACKAGE, label, "cuda-nvcc")};
   return TRUE;
 }
 
-static const char *package_of(const Supplier *supplier) {
-  if (!strcmp(supplier->list, AXIS_DRIVER))
+static const char *package_of(const SourceClient *source_client) {
+  if (!strcmp(source_client->list, AXIS_DRIVER))
     return "cuda-compat-impl";
-  if (!strcmp(supplier->list, LIST_NVDISASM))
+  if (!strcmp(source_client->list, LIST_NVDISASM))
     return "cuda-nvdisasm";
-  return supplier_is_nvcc(supplier) ? "cuda-nvcc-impl" : "cuda-nvrtc";
+  return source_client_is_nvcc(source_client) ? "cuda-nvcc-impl" : "cuda-nvrtc";
 }
 
-static GPtrArray *offered(Supplier *supplier, GError **error) {
-  const GPtrArray *versions = supplier_versions(supplier, package_of(supplier), error);
+static GPtrArray *offered(SourceClient *source_client, GError **error) {
+  const GPtrArray *versions =
+      source_client_versions(source_client, package_of(source_client), error);
   GPtrArray *copy = versions ? list_new() : NULL;
   if (copy)
     list_extend(copy, versions);
   return copy;
 }
 
-static gboolean pin_exactly(Supplier *supplier, GPtrArray *args, const char *package,
+static gboolean pin_exactly(SourceClient *source_client, GPtrArray *args, const char *package,
                             const char *wanted, GError **error) {
-  const char *found = supplier_exactly(supplier, package, wanted, error);
+  const char *found = source_client_exactly(source_client, package, wanted, error);
   if (found)
     list_addf(args, "%s==%s", package, found);
   return found != NULL;
@@ -155,27 +159,28 @@ static gboolean pin_exactly(Supplier *supplier, GPtrArray *args, const char *pac
 
 // The nearest version may stand in only for a known release. The packages of a new one may still be
 // on their way, and it would be stored with its predecessor's for good.
-static gboolean add_component(Supplier *supplier, GPtrArray *args, const char *package,
+static gboolean add_component(SourceClient *source_client, GPtrArray *args, const char *package,
                               const char *wanted, const char *compiler, GError **error) {
   if (!wanted)
-    return supplier_refuse_unknown_release(supplier, compiler, error);
-  if (!releases_find(supplier->list, compiler))
-    return pin_exactly(supplier, args, package, wanted, error);
-  const char *found = supplier_companion(supplier, package, wanted, compiler, error);
+    return source_client_refuse_unknown_release(source_client, compiler, error);
+  if (!releases_find(source_client->list, compiler))
+    return pin_exactly(source_client, args, package, wanted, error);
+  const char *found = source_client_companion(source_client, package, wanted, compiler, error);
   if (found)
     list_addf(args, "%s==%s", package, found);
   return found != NULL;
 }
 
-static gboolean add_headers(Supplier *supplier, const char *version, GPtrArray *args,
+static gboolean add_headers(SourceClient *source_client, const char *version, GPtrArray *args,
                             GError **error) {
   const gboolean crt_apart = version_compare_bound(version, "12.2") >= 0;
   const char *crt = crt_apart ? "cuda-crt-dev" PLATFORM : "cuda-nvcc-dev" PLATFORM;
   g_auto(Components) own = {0};
-  return find_components(supplier, version, &own, error) &&
-         add_component(supplier, args, "cuda-cudart-dev" PLATFORM, own.runtime, version, error) &&
-         add_component(supplier, args, "cuda-cccl" PLATFORM, own.cccl, version, error) &&
-         add_component(supplier, args, crt, own.nvcc, version, error);
+  return find_components(source_client, version, &own, error) &&
+         add_component(source_client, args, "cuda-cudart-dev" PLATFORM, own.runtime, version,
+                       error) &&
+         add_component(source_client, args, "cuda-cccl" PLATFORM, own.cccl, version, error) &&
+         add_component(source_client, args, crt, own.nvcc, version, error);
 }
 
 static void warn_unpinned(const char *component, const char *compiler) {
@@ -186,52 +191,55 @@ static void warn_unpinned(const char *component, const char *compiler) {
 }
 
 // The runtime is a package of headers and another that wraps it, and a mirror may have only one.
-static gboolean pin_runtime(Supplier *supplier, GPtrArray *args, const char *wanted,
+static gboolean pin_runtime(SourceClient *source_client, GPtrArray *args, const char *wanted,
                             GError **error) {
-  if (!supplier_exactly(supplier, "cuda-cudart-dev" PLATFORM, wanted, error))
+  if (!source_client_exactly(source_client, "cuda-cudart-dev" PLATFORM, wanted, error))
     return FALSE;
-  return pin_exactly(supplier, args, "cuda-cudart-dev", wanted, error);
+  return pin_exactly(source_client, args, "cuda-cudart-dev", wanted, error);
 }
 
 // The stub of libcuda, for repros that call the driver. A channel may lack it.
-static void add_driver_stub(Supplier *supplier, GPtrArray *args, const char *runtime,
+static void add_driver_stub(SourceClient *source_client, GPtrArray *args, const char *runtime,
                             const char *compiler) {
   const char *package = "cuda-driver-dev" PLATFORM;
   g_autofree char *minor = releases_minor(compiler);
-  if (!runtime || !pin_exactly(supplier, args, package, runtime, NULL))
-    pin_exactly(supplier, args, package, minor, NULL);
+  if (!runtime || !pin_exactly(source_client, args, package, runtime, NULL))
+    pin_exactly(source_client, args, package, minor, NULL);
 }
 
 // Unpinned, nvcc would get the newest runtime and CCCL of its minor version.
-static gboolean add_nvcc_components(Supplier *supplier, const char *version, GPtrArray *args,
-                                    GError **error) {
+static gboolean add_nvcc_components(SourceClient *source_client, const char *version,
+                                    GPtrArray *args, GError **error) {
   g_auto(Components) own = {0};
-  if (!find_components(supplier, version, &own, error))
+  if (!find_components(source_client, version, &own, error))
     return FALSE;
-  add_driver_stub(supplier, args, own.runtime, version);
+  add_driver_stub(source_client, args, own.runtime, version);
   if (own.runtime && own.cccl && !releases_find(LIST_NVCC, version))
-    return pin_runtime(supplier, args, own.runtime, error) &&
-           pin_exactly(supplier, args, "cuda-cccl" PLATFORM, own.cccl, error);
-  if (!own.runtime || !pin_runtime(supplier, args, own.runtime, NULL))
+    return pin_runtime(source_client, args, own.runtime, error) &&
+           pin_exactly(source_client, args, "cuda-cccl" PLATFORM, own.cccl, error);
+  if (!own.runtime || !pin_runtime(source_client, args, own.runtime, NULL))
     warn_unpinned("runtime", version);
-  if (!own.cccl || !pin_exactly(supplier, args, "cuda-cccl" PLATFORM, own.cccl, NULL))
+  if (!own.cccl || !pin_exactly(source_client, args, "cuda-cccl" PLATFORM, own.cccl, NULL))
     warn_unpinned("CCCL", version);
   return TRUE;
 }
 
-static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
+static gboolean install(SourceClient *source_client, const char *version, const char *dir,
+                        GError **error) {
   // conda takes no option between two package names, so the options all come first.
   g_autoptr(GPtrArray) args = source_conda_arguments(
-      supplier, supplier_is_nvcc(supplier) ? "create --yes" : "create --yes --no-deps");
+      source_client,
+      source_client_is_nvcc(source_client) ? "create --yes" : "create --yes --no-deps");
   list_addf(args, "--prefix=%s", dir);
-  list_addf(args, "%s==%s", package_of(supplier), version);
-  if (supplier_is_nvcc(supplier) && !add_nvcc_components(supplier, version, args, error))
+  list_addf(args, "%s==%s", package_of(source_client), version);
+  if (source_client_is_nvcc(source_client) &&
+      !add_nvcc_components(source_client, version, args, error))
     return FALSE;
-  if (!strcmp(supplier->list, LIST_NVRTC) && !supplier_bundles_headers(version) &&
-      !add_headers(supplier, version, args, error))
+  if (!strcmp(source_client->list, LIST_NVRTC) && !source_client_bundles_headers(version) &&
+      !add_headers(source_client, version, args, error))
     return FALSE;
-  g_autofree char *output = supplier_run(supplier, args, error);
-  return output && supplier_scrub(dir, error);
+  g_autofree char *output = source_client_run(source_client, args, error);
+  return output && source_client_scrub(dir, error);
 }
 
 const Source source_conda = {.name = "conda",

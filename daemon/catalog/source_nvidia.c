@@ -48,45 +48,47 @@ static void add_part(GPtrArray *parts, const char *component, const char *wanted
   g_ptr_array_add(parts, part);
 }
 
-static gboolean is_driver(const Supplier *supplier) { return !strcmp(supplier->list, AXIS_DRIVER); }
+static gboolean is_driver(const SourceClient *source_client) {
+  return !strcmp(source_client->list, AXIS_DRIVER);
+}
 
 // The components that can give a version of the list, the preferred one first. Most releases have
 // no forward-compatibility package, but the whole driver holds the same libraries.
-static const char *const *components_of(const Supplier *supplier) {
+static const char *const *components_of(const SourceClient *source_client) {
   static const char *const driver[] = {"cuda_compat", "nvidia_driver", NULL};
   static const char *const nvdisasm[] = {"cuda_nvdisasm", NULL};
   static const char *const nvcc[] = {"cuda_nvcc", NULL};
   static const char *const nvrtc[] = {"cuda_nvrtc", NULL};
-  if (is_driver(supplier))
+  if (is_driver(source_client))
     return driver;
-  if (!releases_cover(supplier->list))
+  if (!releases_cover(source_client->list))
     return nvdisasm;
-  return supplier_is_nvcc(supplier) ? nvcc : nvrtc;
+  return source_client_is_nvcc(source_client) ? nvcc : nvrtc;
 }
 
 // The component that has `version` of the list in this release, or NULL.
-static const char *component_with(const Supplier *supplier, const Manifest *manifest,
+static const char *component_with(const SourceClient *source_client, const Manifest *manifest,
                                   const char *version) {
-  for (const char *const *name = components_of(supplier); *name; name++)
+  for (const char *const *name = components_of(source_client); *name; name++)
     if (!g_strcmp0(manifest_version(manifest, *name), version))
       return *name;
   return NULL;
 }
 
 // In the order of unpacking: the compiler comes last, so that nothing replaces a file of its own.
-static GPtrArray *parts_of(const Supplier *supplier, const Manifest *manifest,
+static GPtrArray *parts_of(const SourceClient *source_client, const Manifest *manifest,
                            const char *version) {
   GPtrArray *parts = LIST_OF(part_free);
-  if (is_driver(supplier)) {
-    add_part(parts, component_with(supplier, manifest, version), DRIVER_FILES);
+  if (is_driver(source_client)) {
+    add_part(parts, component_with(source_client, manifest, version), DRIVER_FILES);
     return parts;
   }
-  if (!releases_cover(supplier->list)) {
+  if (!releases_cover(source_client->list)) {
     add_part(parts, "cuda_nvdisasm", "\\A(LICENSE|bin/)");
     return parts;
   }
   const gboolean split = version_compare_bound(version, "13") >= 0; // out of cuda_nvcc
-  if (supplier_is_nvcc(supplier)) {
+  if (source_client_is_nvcc(source_client)) {
     add_part(parts, "cuda_cudart", NVCC_FILES);
     add_part(parts, "cuda_cccl", HEADERS);
     if (split) {
@@ -96,7 +98,7 @@ static GPtrArray *parts_of(const Supplier *supplier, const Manifest *manifest,
     add_part(parts, "cuda_nvcc", NVCC_FILES);
     return parts;
   }
-  if (!supplier_bundles_headers(version)) {
+  if (!source_client_bundles_headers(version)) {
     add_part(parts, "cuda_cudart", HEADERS);
     add_part(parts, "cuda_cccl", HEADERS);
     add_part(parts, split ? "cuda_crt" : "cuda_nvcc", HEADERS);
@@ -150,67 +152,68 @@ static gboolean add_driver_manifests(const Home *home, const char *cuda_mirror,
 }
 
 // The mirror's manifests, asked for once. The list belongs to the supplier.
-static const GPtrArray *manifests_of(Supplier *supplier, GError **error) {
-  HOLD(&supplier->lock);
-  if (supplier->manifests)
-    return supplier->manifests;
-  const char *named = config_get(supplier->home->config, AXIS_TOOLKIT, "mirror");
+static const GPtrArray *manifests_of(SourceClient *source_client, GError **error) {
+  HOLD(&source_client->lock);
+  if (source_client->manifests)
+    return source_client->manifests;
+  const char *named = config_get(source_client->home->config, AXIS_TOOLKIT, "mirror");
   const char *mirror = named ? named : DEFAULT_MIRROR;
-  g_autoptr(GPtrArray) manifests = load_from(supplier->home, mirror, error);
-  if (manifests &&
-      (!is_driver(supplier) || add_driver_manifests(supplier->home, mirror, manifests, error)))
-    supplier->manifests = g_steal_pointer(&manifests);
-  return supplier->manifests;
+  g_autoptr(GPtrArray) manifests = load_from(source_client->home, mirror, error);
+  if (manifests && (!is_driver(source_client) ||
+                    add_driver_manifests(source_client->home, mirror, manifests, error)))
+    source_client->manifests = g_steal_pointer(&manifests);
+  return source_client->manifests;
 }
 
-static void offer(GPtrArray *versions, const Supplier *supplier, const Manifest *manifest,
+static void offer(GPtrArray *versions, const SourceClient *source_client, const Manifest *manifest,
                   const char *version) {
   if (!text_matches("\\A[0-9]+(\\.[0-9]+){1,2}\\z", version)) { // it names a directory
     progress_say("cubisect: release %s is left out: its manifest gives %s a bad version",
-                 manifest->label, supplier->list);
+                 manifest->label, source_client->list);
     return;
   }
   // Jetson's compatibility packages are numbered like CUDA, and their libraries name no driver.
-  if (!is_driver(supplier) || text_matches("\\A[0-9]{3}", version))
+  if (!is_driver(source_client) || text_matches("\\A[0-9]{3}", version))
     list_add_once(versions, version);
 }
 
-static GPtrArray *offered(Supplier *supplier, GError **error) {
-  const GPtrArray *manifests = manifests_of(supplier, error);
+static GPtrArray *offered(SourceClient *source_client, GError **error) {
+  const GPtrArray *manifests = manifests_of(source_client, error);
   if (!manifests)
     return NULL;
   GPtrArray *versions = list_new();
   FOR_EACH (Manifest, manifest, manifests) {
-    for (const char *const *name = components_of(supplier); *name; name++) {
+    for (const char *const *name = components_of(source_client); *name; name++) {
       const char *version = manifest_version(manifest, *name);
       if (version)
-        offer(versions, supplier, manifest, version);
+        offer(versions, source_client, manifest, version);
     }
   }
   list_sort(versions, version_compare);
   return versions;
 }
 
-static char *compiler_in(Supplier *supplier, const char *label, GError **error) {
-  const GPtrArray *manifests = manifests_of(supplier, error);
+static char *compiler_in(SourceClient *source_client, const char *label, GError **error) {
+  const GPtrArray *manifests = manifests_of(source_client, error);
   if (!manifests)
     return NULL;
   FOR_EACH (Manifest, manifest, manifests)
     if (!strcmp(manifest->label, label))
-      return g_strdup(manifest_version(manifest, components_of(supplier)[0]));
+      return g_strdup(manifest_version(manifest, components_of(source_client)[0]));
   return NULL;
 }
 
 // The newest release that has this version in the most preferred component.
-static const Manifest *release_of(Supplier *supplier, const char *version, GError **error) {
-  const GPtrArray *manifests = manifests_of(supplier, error);
+static const Manifest *release_of(SourceClient *source_client, const char *version,
+                                  GError **error) {
+  const GPtrArray *manifests = manifests_of(source_client, error);
   if (!manifests)
     return NULL;
-  for (const char *const *name = components_of(supplier); *name; name++)
+  for (const char *const *name = components_of(source_client); *name; name++)
     for (guint i = manifests->len; i-- > 0;)
       if (!g_strcmp0(manifest_version(manifests->pdata[i], *name), version))
         return manifests->pdata[i];
-  error_set(error, "no release on the mirror has %s %s", supplier->list, version);
+  error_set(error, "no release on the mirror has %s %s", source_client->list, version);
   return NULL;
 }
 
@@ -242,23 +245,26 @@ static gboolean unpack_parts(const GPtrArray *parts, const char *dir, GError **e
 }
 
 // The archives put libraries in lib. nvcc.profile links from lib64, and a set is sought in compat.
-static gboolean place_libraries(const Supplier *supplier, const char *dir, GError **error) {
+static gboolean place_libraries(const SourceClient *source_client, const char *dir,
+                                GError **error) {
   g_autofree char *lib = g_build_filename(dir, "lib", NULL);
-  g_autofree char *wanted = g_build_filename(dir, is_driver(supplier) ? "compat" : "lib64", NULL);
+  g_autofree char *wanted =
+      g_build_filename(dir, is_driver(source_client) ? "compat" : "lib64", NULL);
   if (files_is_dir(wanted) || !files_is_dir(lib))
     return TRUE;
-  const int status = is_driver(supplier) ? g_rename(lib, wanted) : symlink("lib", wanted);
+  const int status = is_driver(source_client) ? g_rename(lib, wanted) : symlink("lib", wanted);
   return status == 0 || error_from_errno(error, "cannot create %s", wanted);
 }
 
-static gboolean install(Supplier *supplier, const char *version, const char *dir, GError **error) {
-  const Manifest *manifest = release_of(supplier, version, error);
-  g_autoptr(GPtrArray) parts = manifest ? parts_of(supplier, manifest, version) : NULL;
-  g_autofree char *downloads = g_build_filename(supplier->home->cache, "downloads", NULL);
+static gboolean install(SourceClient *source_client, const char *version, const char *dir,
+                        GError **error) {
+  const Manifest *manifest = release_of(source_client, version, error);
+  g_autoptr(GPtrArray) parts = manifest ? parts_of(source_client, manifest, version) : NULL;
+  g_autofree char *downloads = g_build_filename(source_client->home->cache, "downloads", NULL);
   if (!parts || !download_parts(manifest, parts, downloads, error))
     return FALSE;
   const gboolean unpacked =
-      unpack_parts(parts, dir, error) && place_libraries(supplier, dir, error);
+      unpack_parts(parts, dir, error) && place_libraries(source_client, dir, error);
   FOR_EACH (Part, part, parts)
     if (!stop_requested()) // or else the next fetch wants them
       download_forget(&part->download, downloads);

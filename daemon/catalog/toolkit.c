@@ -1,12 +1,12 @@
 #include "catalog/toolkit.h"
 
+#include "base/checksummed_file.h"
 #include "base/child.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/scratch.h"
-#include "base/sealed.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 
@@ -22,9 +22,9 @@
 enum { ANSWER_SECONDS = 120, LARGEST_WRAPPER = 1 << 16 };
 
 // One or two headers of each component that has any.
-static const char *const telling_headers[] = {"cuda_runtime_api.h", "cuda_fp16.hpp",
-                                              "crt/host_config.h",  "cub/version.cuh",
-                                              "thrust/version.h",   "cuda/std/__cccl/version.h"};
+static const char *const explanation_text_headers[] = {
+    "cuda_runtime_api.h", "cuda_fp16.hpp",    "crt/host_config.h",
+    "cub/version.cuh",    "thrust/version.h", "cuda/std/__cccl/version.h"};
 
 // Runs the NULL-terminated command and gives group 1 of `pattern` in its output.
 static char *ask(const char *const *command, const char *pattern, GError **error) {
@@ -67,9 +67,9 @@ static void find_headers(Install *install, const char *root, const char *choices
 }
 
 static void seal(Install *install, GPtrArray *parts) {
-  for (size_t i = 0; i < G_N_ELEMENTS(telling_headers); i++) {
-    g_autofree char *header = install_header(install, telling_headers[i]);
-    list_add(parts, install_witness(install, header));
+  for (size_t i = 0; i < G_N_ELEMENTS(explanation_text_headers); i++) {
+    g_autofree char *header = install_header(install, explanation_text_headers[i]);
+    list_add(parts, install_add_identity_file(install, header));
   }
   list_add(parts, install->version);
   install->build = digest_list(parts);
@@ -145,7 +145,7 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   g_autoptr(GPtrArray) parts = list_new();
   const char *const tools[] = {real, cicc, install->ptxas, front_end};
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
-    list_add(parts, install_witness(install, tools[i]));
+    list_add(parts, install_add_identity_file(install, tools[i]));
   seal(install, parts);
   if (!install->ptxas)
     install->ptxas = g_build_filename(root, "bin", "ptxas", NULL);
@@ -167,7 +167,7 @@ static char *key_of_note(const char *dir) {
 static char *noted_version(const char *dir) {
   g_autofree char *path = g_build_filename(dir, "version", NULL);
   g_autofree char *key = key_of_note(dir);
-  return sealed_read(path, key);
+  return checksummed_file_read(path, key);
 }
 
 // Gives the library's version. Keeps it in `dir`, with any headers bundled in it (from 13.3).
@@ -183,7 +183,7 @@ static char *examine_nvrtc(const Home *home, const char *library, const char *di
       ask((const char *[]){child_worker(), "nvrtc-identify", library, headers, NULL},
           "^V([\\d.]+)$", error);
   g_autofree char *key = key_of_note(staging);
-  if (!version || !sealed_write(note, key, version, error))
+  if (!version || !checksummed_file_write(note, key, version, error))
     return NULL;
   // The rename fails harmlessly if another process got there first.
   g_autofree char *theirs = noted_version(dir);
@@ -203,7 +203,7 @@ static Install *identify_nvrtc(const Home *home, const char *library, GError **e
   g_autoptr(Install) install = install_new(prefix ? prefix : lib_dir);
   g_autoptr(GPtrArray) parts = list_new();
   FOR_EACH (char, file, files)
-    list_add(parts, install_witness(install, file));
+    list_add(parts, install_add_identity_file(install, file));
   g_autofree char *key = digest_list(parts);
   g_autofree char *dir = g_build_filename(home->cache, "nvrtc", key, NULL);
   g_autofree char *version = noted_version(dir);

@@ -8,7 +8,7 @@ static int run(Cli *cli, GError **error) {
   if (cli->json)
     cli_print_json(json_pack("{so}", "path", json_text(cli->args[0])));
   else
-    style_line(INK_PLAIN, "Copied %s to %s.", cli->home->database, cli->args[0]);
+    style_line(COLOUR_PLAIN, "Copied %s to %s.", cli->home->database, cli->args[0]);
   return EXIT_ANSWERED;
 }
 

@@ -2,15 +2,15 @@
 #include "base/list.h"
 #include "base/stop.h"
 #include "cli/matrix.h"
-#include "cli/trying.h"
-#include "engine/follow.h"
-#include "engine/sites.h"
+#include "cli/trial_options.h"
+#include "engine/nested_bisect.h"
+#include "engine/pool_choice.h"
 #include "probe/corpus.h"
-#include "search/wording.h"
+#include "search/verdict_text.h"
 
 #include <stdio.h>
 
-static Trying trying;
+static TrialOptions trial_options;
 static BisectOptions wanted;
 
 static const GOptionEntry options[] = {
@@ -19,16 +19,16 @@ static const GOptionEntry options[] = {
     CLI_TEXT("bad", (gpointer)&wanted.bad, "A version that fails", "VERSION"),
     CLI_TEXT("from", (gpointer)&wanted.source, "Where to fetch toolkits", "SOURCE"),
     {"budget", 0, 0, G_OPTION_ARG_INT, &wanted.budget, "The most trials to spend", "N"},
-    TRYING_OPTIONS(trying),
+    TRIAL_OPTIONS(trial_options),
     {0}};
 
 static json_t *findings_json(const GPtrArray *findings) {
   json_t *verdicts = json_array();
-  FOR_EACH (Finding, finding, findings) {
+  FOR_EACH (BisectResult, finding, findings) {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_ptr_array_add(entries, (gpointer)finding->entry);
-    g_autoptr(json_t) board = board_json(entries);
-    json_t *verdict = json_array_get(json_object_get(board, "verdicts"), 0);
+    g_autoptr(json_t) one_probe = verdict_query_json(entries);
+    json_t *verdict = json_array_get(json_object_get(one_probe, "verdicts"), 0);
     json_object_update_new(
         verdict, json_pack("{so so sO so so}", "not_looked_at", json_list(finding->unseen),
                            "within", json_text(finding->within), "subjects", finding->subjects,
@@ -39,18 +39,18 @@ static json_t *findings_json(const GPtrArray *findings) {
   return verdicts;
 }
 
-static void print_json(const Probe *probe, const Inquiry *inquiry) {
+static void print_json(const Probe *probe, const NestedBisection *nested) {
   cli_print_json(json_pack("{ss so si si}", "probe", probe->name, "verdicts",
-                           findings_json(inquiry->findings), "installs", (int)inquiry->installs,
-                           "packed", (int)inquiry->packed));
+                           findings_json(nested->findings), "installs", (int)nested->installs,
+                           "packed", (int)nested->packed));
 }
 
-static void print_finding(const Finding *finding) {
+static void print_finding(const BisectResult *finding) {
   if (finding->within)
-    style_line(INK_BOLD, "Within %s:", finding->within);
+    style_line(COLOUR_BOLD, "Within %s:", finding->within);
   // These bounds are not the user's to correct.
   if (finding->within && finding->entry->verdict->doubt == DOUBT_BOUNDS) {
-    style_line(INK_PLAIN, "  %s", finding->entry->note);
+    style_line(COLOUR_PLAIN, "  %s", finding->entry->note);
     putchar('\n');
     return;
   }
@@ -58,70 +58,71 @@ static void print_finding(const Finding *finding) {
   const char *commit = NULL;
   json_t *subject = NULL;
   json_object_foreach (finding->subjects, commit, subject) {
-    style_line(INK_PLAIN, "  %s  %s", commit, json_string_value(subject));
+    style_line(COLOUR_PLAIN, "  %s  %s", commit, json_string_value(subject));
   }
-  g_autofree char *names = wording_versions(finding->unseen);
+  g_autofree char *names = verdict_text_versions(finding->unseen);
   if (finding->unseen->len)
-    style_line(INK_DIM, "  Not looked at: %s", names);
+    style_line(COLOUR_DIM, "  Not looked at: %s", names);
   FOR_EACH (char, why, finding->not_followed)
-    style_line(INK_PLAIN, "  Cannot follow %s", why);
+    style_line(COLOUR_PLAIN, "  Cannot follow %s", why);
   putchar('\n');
-  FOR_EACH (Finding, below, finding->followed)
+  FOR_EACH (BisectResult, below, finding->followed)
     print_finding(below);
 }
 
-static void print_text(const Bench *bench, const Inquiry *inquiry) {
-  FOR_EACH (Finding, finding, inquiry->findings)
+static void print_text(const TrialRunner *runner, const NestedBisection *nested) {
+  FOR_EACH (BisectResult, finding, nested->findings)
     print_finding(finding);
-  style_line(INK_PLAIN, "Installed %u, compiled %u, ran %u.", inquiry->installs,
-             builder_compiles(bench->builder), bench->runs);
-  if (inquiry->packed) {
-    trying_print_pack(&trying, inquiry->packed);
-    style_line(INK_PLAIN, "Then repeat this command, until it answers.");
+  style_line(COLOUR_PLAIN, "Installed %u, compiled %u, ran %u.", nested->installs,
+             builder_compiles(runner->builder), runner->runs);
+  if (nested->packed) {
+    trial_options_print_pack(&trial_options, nested->packed);
+    style_line(COLOUR_PLAIN, "Then repeat this command, until it answers.");
   }
 }
 
-static gboolean is_repeated(const Finding *finding, const GPtrArray *findings) {
-  FOR_EACH (Finding, other, findings)
+static gboolean is_repeated(const BisectResult *finding, const GPtrArray *findings) {
+  FOR_EACH (BisectResult, other, findings)
     if (!g_strcmp0(other->entry->variant, finding->entry->variant) &&
-        json_equal(other->entry->verdict->series->held, finding->entry->verdict->series->held))
+        json_equal(other->entry->verdict->series->conditions,
+                   finding->entry->verdict->series->conditions))
       return TRUE;
   return FALSE;
 }
 
 // `all` borrows from the inquiries. What needs no GPU may have the same answer at every site.
-static gboolean bisect_everywhere(Bench *bench, Probe *probe, GPtrArray *inquiries, Inquiry *all,
-                                  GError **error) {
-  for (guint i = 0; sites_visit(bench, i); i++) {
-    Inquiry *inquiry = follow_run(bench, probe, &wanted, error);
-    if (!inquiry)
+static gboolean bisect_everywhere(TrialRunner *runner, Probe *probe, GPtrArray *all_nested,
+                                  NestedBisection *all, GError **error) {
+  for (guint i = 0; pool_choose(runner, i); i++) {
+    NestedBisection *nested = nested_bisect_run(runner, probe, &wanted, error);
+    if (!nested)
       return FALSE;
-    g_ptr_array_add(inquiries, inquiry);
-    all->installs += inquiry->installs;
-    all->packed += inquiry->packed;
-    FOR_EACH (Finding, finding, inquiry->findings)
+    g_ptr_array_add(all_nested, nested);
+    all->installs += nested->installs;
+    all->packed += nested->packed;
+    FOR_EACH (BisectResult, finding, nested->findings)
       if (!is_repeated(finding, all->findings))
         g_ptr_array_add(all->findings, finding);
   }
   return !stop_requested() || error_set(error, "stopped; the trials so far are kept");
 }
 
-static int bisect_probe(const Cli *cli, Bench *bench, GError **error) {
-  g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &trying.overrides, error);
+static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
+  g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &trial_options.overrides, error);
   if (corpus && corpus->problems->len)
     return error_set(error, "%s", (char *)corpus->problems->pdata[0]);
-  wanted.sweep = trying.sweep;
-  g_autoptr(GPtrArray) inquiries = LIST_OF(inquiry_free);
+  wanted.sweep = trial_options.sweep;
+  g_autoptr(GPtrArray) all_nested = LIST_OF(nested_bisection_free);
   g_autoptr(GPtrArray) findings = g_ptr_array_new();
-  Inquiry all = {.findings = findings};
-  if (!corpus || !bisect_everywhere(bench, corpus->probes->pdata[0], inquiries, &all, error) ||
-      !trying_note_question(bench, corpus->probes, wanted.axis, error))
+  NestedBisection all = {.findings = findings};
+  if (!corpus || !bisect_everywhere(runner, corpus->probes->pdata[0], all_nested, &all, error) ||
+      !trial_options_note_question(runner, corpus->probes, wanted.axis, error))
     return EXIT_ERROR;
   if (cli->json)
     print_json(corpus->probes->pdata[0], &all);
   else
-    print_text(bench, &all);
-  FOR_EACH (Finding, finding, findings)
+    print_text(runner, &all);
+  FOR_EACH (BisectResult, finding, findings)
     if (finding->entry->verdict->status == STATUS_INCONCLUSIVE)
       return EXIT_INCONCLUSIVE;
   return all.packed ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
@@ -130,9 +131,9 @@ static int bisect_probe(const Cli *cli, Bench *bench, GError **error) {
 static int run(Cli *cli, GError **error) {
   if (wanted.budget < 0)
     return error_set(error, "--budget takes a number above 0");
-  Bench *bench = trying_open(cli, &trying, error);
-  const int status = bench ? bisect_probe(cli, bench, error) : EXIT_ERROR;
-  bench_close(bench);
+  TrialRunner *runner = trial_options_open_runner(cli, &trial_options, error);
+  const int status = runner ? bisect_probe(cli, runner, error) : EXIT_ERROR;
+  trial_runner_close(runner);
   return status;
 }
 

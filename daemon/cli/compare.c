@@ -1,4 +1,4 @@
-#include "engine/compare.h"
+#include "results/compare.h"
 
 #include "base/list.h"
 #include "base/progress.h"
@@ -14,19 +14,19 @@ static char *axis;
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&axis, "The axis that the versions are on", "AXIS"), {0}};
 
-static void print_group(const json_t *items, Ink ink, const char *heading) {
+static void print_group(const json_t *items, Colour colour, const char *heading) {
   if (json_array_size(items)) {
     putchar('\n');
-    style_line(ink, "%s", heading);
+    style_line(colour, "%s", heading);
   }
   for (size_t i = 0; i < json_array_size(items); i++) {
     const json_t *item = json_array_get(items, i);
     const char *variant = json_get_text(item, "variant");
     const gboolean plain = !strcmp(variant, "default");
     const char *conditions = json_get_text(item, "conditions");
-    style_line(INK_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"), plain ? "" : ":",
-               plain ? "" : variant, json_get_text(item, "list"), *conditions ? ", " : "",
-               conditions, json_get_text(item, "reason"));
+    style_line(COLOUR_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"),
+               plain ? "" : ":", plain ? "" : variant, json_get_text(item, "list"),
+               *conditions ? ", " : "", conditions, json_get_text(item, "reason"));
   }
 }
 
@@ -38,17 +38,17 @@ static void print_text(const json_t *comparison, const GPtrArray *problems) {
   const json_t *lists = json_object_get(comparison, "lists");
   for (size_t i = 0; i < json_array_size(lists); i++) {
     const json_t *list = json_array_get(lists, i);
-    style_line(INK_BOLD, "%s: from %s to %s", json_get_text(list, "list"), side_of(list, "from"),
+    style_line(COLOUR_BOLD, "%s: from %s to %s", json_get_text(list, "list"), side_of(list, "from"),
                side_of(list, "to"));
   }
-  print_group(json_object_get(comparison, "breaks"), INK_RED, "Breaks");
-  print_group(json_object_get(comparison, "fixes"), INK_GREEN, "Fixed");
-  print_group(json_object_get(comparison, "still_fails"), INK_BOLD, "Still fails");
-  print_group(json_object_get(comparison, "unknown"), INK_YELLOW, "Unknown");
+  print_group(json_object_get(comparison, "breaks"), COLOUR_RED, "Breaks");
+  print_group(json_object_get(comparison, "fixes"), COLOUR_GREEN, "Fixed");
+  print_group(json_object_get(comparison, "still_fails"), COLOUR_BOLD, "Still fails");
+  print_group(json_object_get(comparison, "unknown"), COLOUR_YELLOW, "Unknown");
   putchar('\n');
   FOR_EACH (char, problem, problems)
-    style_line(INK_YELLOW, "%s", problem);
-  style_line(INK_BOLD, "%s", json_get_text(comparison, "summary"));
+    style_line(COLOUR_YELLOW, "%s", problem);
+  style_line(COLOUR_BOLD, "%s", json_get_text(comparison, "summary"));
 }
 
 static int run(Cli *cli, GError **error) {
@@ -56,10 +56,10 @@ static int run(Cli *cli, GError **error) {
   g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
   if (!db)
     return EXIT_ERROR;
-  const BoardQuery query = {.probes_dir = cli->probes,
-                            .axis = !g_strcmp0(axis, AXIS_DRIVER) ? AXIS_DRIVER : NULL,
-                            .only_directory = cli->probes_given != NULL};
-  g_autoptr(GPtrArray) entries = board_all(db, cli->home, &query, problems, error);
+  const VerdictQuery query = {.probes_dir = cli->probes,
+                              .axis = !g_strcmp0(axis, AXIS_DRIVER) ? AXIS_DRIVER : NULL,
+                              .only_directory = cli->probes_given != NULL};
+  g_autoptr(GPtrArray) entries = verdict_query_all(db, cli->home, &query, problems, error);
   g_autoptr(GPtrArray) left_out = corpus_left_out(cli->probes);
   FOR_EACH (char, message, left_out)
     progress_say("%s", message);

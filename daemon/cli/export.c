@@ -1,17 +1,17 @@
 #include "cli/cli.h"
 #include "cli/style.h"
-#include "web/snapshot.h"
+#include "web/static_export.h"
 
 static int run(Cli *cli, GError **error) {
   const Website site = {.home = cli->home, .probes_dir = cli->probes};
-  const guint files = snapshot_write(&site, cli->args[0], error);
+  const guint files = static_export_write(&site, cli->args[0], error);
   if (!files)
     return EXIT_ERROR;
   g_autofree char *index = g_build_filename(cli->args[0], "index.html", NULL);
   if (cli->json)
     cli_print_json(json_pack("{so si}", "index", json_text(index), "files", (int)files));
   else
-    style_line(INK_PLAIN, "Exported %u files. Open %s", files, index);
+    style_line(COLOUR_PLAIN, "Exported %u files. Open %s", files, index);
   return EXIT_ANSWERED;
 }
 

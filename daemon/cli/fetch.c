@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "base/progress.h"
 #include "catalog/catalog.h"
-#include "catalog/checkout.h"
+#include "catalog/probes_checkout.h"
 #include "catalog/releases.h"
 #include "cli/cli.h"
 #include "cli/style.h"
@@ -18,11 +18,11 @@ static const GOptionEntry options[] = {
 
 static int fetch_probes(const Cli *cli, GError **error) {
   g_autofree char *commit =
-      home_prepare(cli->home, error) ? checkout_update(cli->home, error) : NULL;
+      home_prepare(cli->home, error) ? probes_checkout_update(cli->home, error) : NULL;
   if (commit && cli->json)
     cli_print_json(json_pack("{ss so}", "commit", commit, "probes", json_text(cli->probes)));
   else if (commit)
-    style_line(INK_PLAIN, "probes at %s in %s", commit, cli->probes);
+    style_line(COLOUR_PLAIN, "probes at %s in %s", commit, cli->probes);
   return commit ? EXIT_ANSWERED : EXIT_ERROR;
 }
 
@@ -54,7 +54,7 @@ static int run(Cli *cli, GError **error) {
                    fetched->error->message);
       status = EXIT_ERROR;
     } else if (!cli->json) {
-      style_line(INK_PLAIN, "%s %-9s %s in %s", list, fetched->version,
+      style_line(COLOUR_PLAIN, "%s %-9s %s in %s", list, fetched->version,
                  fetched->was_present ? "already" : "installed", fetched->prefix);
     }
   }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-static BoardQuery query;
+static VerdictQuery query;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&query.axis, "The axis to look along", "AXIS"),
@@ -15,16 +15,16 @@ static int run(Cli *cli, GError **error) {
   query.probes_dir = cli->probes;
   g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
   g_autoptr(GPtrArray) entries =
-      db ? board_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
+      db ? verdict_query_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
   if (!entries)
     return EXIT_ERROR;
   if (cli->json)
-    cli_print_json(board_json(entries));
+    cli_print_json(verdict_query_json(entries));
   for (guint i = 0; !cli->json && i < entries->len; i++) {
     fputs(i ? "\n" : "", stdout);
     print_entry(entries->pdata[i]);
   }
-  return board_is_conclusive(entries) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
+  return verdict_query_is_conclusive(entries) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }
 
 const CliCommand command_first_bad = {.name = "first-bad",

@@ -4,41 +4,43 @@
 #include "base/progress.h"
 #include "cli/cli.h"
 #include "cli/style.h"
-#include "cli/trying.h"
+#include "cli/trial_options.h"
 #include "probe/corpus.h"
 
-static Trying trying;
+static TrialOptions trial_options;
 static char *axis;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&axis, "The axis that the version is on", "AXIS"),
-    TRYING_PACK(trying),
-    TRYING_ARCH(trying),
-    TRYING_JOBS(trying),
+    TRIAL_OPTIONS_PACK(trial_options),
+    TRIAL_OPTIONS_ARCH(trial_options),
+    TRIAL_OPTIONS_JOBS(trial_options),
     {0}};
 
-static void print_group(const json_t *gate, const char *member, Ink ink, const char *heading) {
+static void print_group(const json_t *gate, const char *member, Colour colour,
+                        const char *heading) {
   if (json_get_length(gate, member))
-    style_line(ink, "%s", heading);
+    style_line(colour, "%s", heading);
   FOR_JSON(item, gate, member) {
     const gboolean plain = json_says(item, "variant", "default");
     const char *conditions = json_get_text(item, "conditions");
-    style_line(INK_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"), plain ? "" : ":",
-               plain ? "" : json_get_text(item, "variant"), json_get_text(item, "list"),
-               *conditions ? ", " : "", conditions, json_get_text(item, "reason"));
+    style_line(COLOUR_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"),
+               plain ? "" : ":", plain ? "" : json_get_text(item, "variant"),
+               json_get_text(item, "list"), *conditions ? ", " : "", conditions,
+               json_get_text(item, "reason"));
   }
 }
 
 static void print_text(const json_t *gate, const char *version, int status) {
-  print_group(gate, "fails", INK_RED, "Fails");
-  print_group(gate, "unknown", INK_YELLOW, "Not shown to pass");
+  print_group(gate, "fails", COLOUR_RED, "Fails");
+  print_group(gate, "unknown", COLOUR_YELLOW, "Not shown to pass");
   const char *answer = status == EXIT_NEW_FAILURE ? "Not safe" : "Cannot tell";
-  style_line(INK_BOLD, "%s: on %s %s, %d passed, %zu failed, %zu unknown, %zu malformed.",
+  style_line(COLOUR_BOLD, "%s: on %s %s, %d passed, %zu failed, %zu unknown, %zu malformed.",
              status == EXIT_ANSWERED ? "Safe" : answer, json_get_text(gate, "axis"), version,
              (int)json_get_integer(gate, "passes"), json_get_length(gate, "fails"),
              json_get_length(gate, "unknown"), json_get_length(gate, "problems"));
-  if (trying.sweep.pack)
-    trying_print_pack(&trying, (guint)json_get_integer(gate, "packed"));
+  if (trial_options.sweep.pack)
+    trial_options_print_pack(&trial_options, (guint)json_get_integer(gate, "packed"));
 }
 
 static int status_of(const json_t *gate) {
@@ -49,12 +51,13 @@ static int status_of(const json_t *gate) {
   return json_get_length(gate, "unknown") ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
 }
 
-static int check_corpus(const Cli *cli, Bench *bench, GError **error) {
-  g_autoptr(Corpus) corpus = trying_load(cli, &trying, cli->args + 1, error);
+static int check_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
+  g_autoptr(Corpus) corpus = trial_options_load(cli, &trial_options, cli->args + 1, error);
   if (corpus && !corpus->probes->len)
     return error_set(error, "none of the probes can be loaded");
   g_autoptr(json_t) gate =
-      corpus ? gate_run(bench, corpus->probes, axis, cli->args[0], &trying.sweep, error) : NULL;
+      corpus ? gate_run(runner, corpus->probes, axis, cli->args[0], &trial_options.sweep, error)
+             : NULL;
   if (!gate)
     return EXIT_ERROR;
   json_object_set_new(gate, "problems", json_list(corpus->problems));
@@ -68,9 +71,9 @@ static int check_corpus(const Cli *cli, Bench *bench, GError **error) {
 }
 
 static int run(Cli *cli, GError **error) {
-  Bench *bench = trying_open(cli, &trying, error);
-  const int status = bench ? check_corpus(cli, bench, error) : EXIT_ERROR;
-  bench_close(bench);
+  TrialRunner *runner = trial_options_open_runner(cli, &trial_options, error);
+  const int status = runner ? check_corpus(cli, runner, error) : EXIT_ERROR;
+  trial_runner_close(runner);
   return status;
 }
 

@@ -1,7 +1,7 @@
 #include "base/progress.h"
 #include "cli/cli.h"
 #include "cli/matrix.h"
-#include "engine/carry.h"
+#include "engine/pack_io.h"
 
 #include "base/list.h"
 
@@ -17,7 +17,7 @@ static void warn(const Import *import, const char *path) {
 
 // The verdicts of the rows that the results are of, along each axis that they differ on.
 static gboolean print_imported(const Cli *cli, Db *db, const GPtrArray *cells, GError **error) {
-  g_autoptr(GPtrArray) entries = board_of_cells(db, cli->home, cells);
+  g_autoptr(GPtrArray) entries = verdict_query_of_cells(db, cli->home, cells);
   print_matrix(entries);
   return db_check(db, error);
 }
@@ -31,7 +31,7 @@ static int run(Cli *cli, GError **error) {
   Import total = {.finished = TRUE};
   for (char **path = cli->args; *path; path++) {
     Import import = {.cells = cells};
-    if (!carry_import(db, *path, &import, error))
+    if (!pack_io_import(db, *path, &import, error))
       return EXIT_ERROR;
     warn(&import, *path);
     total =
@@ -43,7 +43,7 @@ static int run(Cli *cli, GError **error) {
                              (int)total.repeated, "damaged_lines", (int)total.unreadable,
                              "complete", total.finished));
   else if (!total.added || print_imported(cli, db, cells, error))
-    style_line(INK_PLAIN, "Imported %u new trials; %u were already stored.", total.added,
+    style_line(COLOUR_PLAIN, "Imported %u new trials; %u were already stored.", total.added,
                total.repeated);
   return EXIT_ANSWERED;
 }

@@ -26,8 +26,8 @@ typedef struct {
   GString *cases;
   guint total, counts[CASE_ENDS];
   double seconds;
-  gboolean several_sites;
-} Report;
+  gboolean several_pools;
+} JunitReport;
 
 static void add_text(GString *out, const char *text) {
   g_autofree char *plain = text_for_xml(text);
@@ -46,7 +46,7 @@ static void add_time(GString *out, double seconds) {
   add_attribute(out, "time", g_ascii_formatd(text, sizeof text, "%.3f", seconds));
 }
 
-static void add_case(Report *report, const Case *test) {
+static void add_case(JunitReport *report, const Case *test) {
   GString *out = report->cases;
   report->total++;
   report->counts[test->end]++;
@@ -67,7 +67,7 @@ static void add_case(Report *report, const Case *test) {
   g_string_append_printf(out, "</%s>\n    </testcase>\n", elements[test->end]);
 }
 
-static void add_error(Report *report, const char *name, const char *message) {
+static void add_error(JunitReport *report, const char *name, const char *message) {
   add_case(report,
            &(Case){.group = "cubisect", .name = name, .end = CASE_ERROR, .message = message});
 }
@@ -81,8 +81,8 @@ static char *name_of(const Task *task, gboolean several) {
   json_object_foreach (task->cell->versions, axis, version) {
     list_addf(parts, "%s %s", axis, json_string_value(version));
   }
-  if (task->set)
-    list_addf(parts, AXIS_DRIVER " %s", task->set->version);
+  if (task->compat)
+    list_addf(parts, AXIS_DRIVER " %s", task->compat->version);
   list_sort(parts, strcmp);
   const Cell *cell = task_cell(task);
   if (several && (*cell->gpu || *cell->arch))
@@ -91,7 +91,7 @@ static char *name_of(const Task *task, gboolean several) {
   return list_join(parts, ", ");
 }
 
-static void add_task(Report *report, const Task *task, gboolean excused) {
+static void add_task(JunitReport *report, const Task *task, gboolean excused) {
   static const CaseEnd ends[] = {[OUTCOME_PASS] = CASE_PASSED,
                                  [OUTCOME_FAIL] = CASE_FAILURE,
                                  [OUTCOME_SKIP] = CASE_SKIPPED,
@@ -100,7 +100,7 @@ static void add_task(Report *report, const Task *task, gboolean excused) {
   g_autofree char *group = !strcmp(row->variant, "default")
                                ? g_strdup(row->probe)
                                : g_strconcat(row->probe, ":", row->variant, NULL);
-  g_autofree char *name = name_of(task, report->several_sites);
+  g_autofree char *name = name_of(task, report->several_pools);
   const Trial *trial = task->waiting ? NULL : task->shown;
   if (!trial) {
     add_case(
@@ -123,7 +123,7 @@ static void add_task(Report *report, const Task *task, gboolean excused) {
                            .log = log});
 }
 
-static gboolean save(const Report *report, const char *path, GError **error) {
+static gboolean save(const JunitReport *report, const char *path, GError **error) {
   g_autoptr(GString) totals = g_string_new(NULL);
   g_string_printf(totals, " name=\"cubisect\" tests=\"%u\" failures=\"%u\" errors=\"%u\"",
                   report->total, report->counts[CASE_FAILURE], report->counts[CASE_ERROR]);
@@ -144,7 +144,7 @@ gboolean junit_begin(const char *path, GError **error) {
   if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode))
     return error_set(error, "%s is not a plain file; give --junit the name of one", path);
   g_autoptr(GString) cases = g_string_new(NULL);
-  Report report = {.cases = cases};
+  JunitReport report = {.cases = cases};
   add_error(&report, "sweep", "the sweep did not finish; see its output");
   return save(&report, path, error);
 }
@@ -152,9 +152,9 @@ gboolean junit_begin(const char *path, GError **error) {
 gboolean junit_write(const char *path, const Sweep *sweep, const GPtrArray *problems,
                      gboolean only_new, GError **error) {
   g_autoptr(GString) cases = g_string_new(NULL);
-  Report report = {.cases = cases,
-                   .seconds = sweep->run_seconds + sweep->confirm_seconds,
-                   .several_sites = sweep->absorbed->len > 0};
+  JunitReport report = {.cases = cases,
+                        .seconds = sweep->run_seconds + sweep->confirm_seconds,
+                        .several_pools = sweep->absorbed->len > 0};
   g_autoptr(GHashTable) news = g_hash_table_new(NULL, NULL);
   FOR_EACH (Task, task, sweep->new_failures)
     g_hash_table_add(news, task);

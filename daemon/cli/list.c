@@ -31,13 +31,13 @@ static void print_probe(const Probe *probe, guint width) {
   FOR_EACH (Variant, variant, probe->variants)
     list_add(variants, variant->name);
   g_autofree char *names = list_join(variants, ", ");
-  style_print(INK_BOLD, width, probe->name);
-  style_print(INK_PLAIN, 9, form_names[probe->form]);
-  style_print(INK_PLAIN, 7,
+  style_print(COLOUR_BOLD, width, probe->name);
+  style_print(COLOUR_PLAIN, 9, form_names[probe->form]);
+  style_print(COLOUR_PLAIN, 7,
               probe->compiler == COMPILER_NONE ? "" : compiler_names[probe->compiler]);
-  style_print(INK_PLAIN, 5, probe_needs_gpu(probe, probe->variants->pdata[0]) ? "GPU" : "");
-  style_print(INK_PLAIN, 0, probe->title ? probe->title : "");
-  style_line(INK_DIM, strcmp(names, "default") != 0 ? " [%s]" : "%.0s", names);
+  style_print(COLOUR_PLAIN, 5, probe_needs_gpu(probe, probe->variants->pdata[0]) ? "GPU" : "");
+  style_print(COLOUR_PLAIN, 0, probe->title ? probe->title : "");
+  style_line(COLOUR_DIM, strcmp(names, "default") != 0 ? " [%s]" : "%.0s", names);
 }
 
 static int list_probes(const Cli *cli, GError **error) {
@@ -57,7 +57,7 @@ static int list_probes(const Cli *cli, GError **error) {
     cli_print_json(json_pack("{sO so so}", "probes", probes, "problems",
                              json_list(corpus->problems), "left_out", json_list(left_out)));
   else if (!corpus->probes->len)
-    style_line(INK_DIM, "No probes in %s. `cubisect new NAME` starts one.", cli->probes);
+    style_line(COLOUR_DIM, "No probes in %s. `cubisect new NAME` starts one.", cli->probes);
   fflush(stdout);
   FOR_EACH (char, message, left_out)
     progress_say("%s", message);
@@ -79,7 +79,7 @@ static json_t *driver_json(const Install *driver, gboolean used) {
                    json_text(driver->prefix), "origin", driver->origin, "used", used);
 }
 
-static void add_drivers(json_t *into, const GPtrArray *sets) {
+static void add_drivers(json_t *into, const GPtrArray *compats) {
   g_autoptr(Machine) machine = executor_look();
   g_autofree char *dir = g_path_get_dirname(machine->driver_file);
   const Install own = {.version = machine->driver,
@@ -89,8 +89,9 @@ static void add_drivers(json_t *into, const GPtrArray *sets) {
   const gboolean ready = machine->state == GPU_READY;
   if (ready)
     json_array_append_new(into, driver_json(&own, TRUE));
-  FOR_EACH (Install, set, sets)
-    json_array_append_new(into, driver_json(set, !ready || strcmp(set->version, own.version) != 0));
+  FOR_EACH (Install, compat, compats)
+    json_array_append_new(into,
+                          driver_json(compat, !ready || strcmp(compat->version, own.version) != 0));
 }
 
 static json_t *installs_of(Catalog *catalog, const char *list) {
@@ -105,12 +106,13 @@ static json_t *installs_of(Catalog *catalog, const char *list) {
 }
 
 static void print_installs(const char *list, const json_t *installs) {
-  style_line(INK_BOLD, "%s%s", list, json_array_size(installs) ? "" : ": none");
+  style_line(COLOUR_BOLD, "%s%s", list, json_array_size(installs) ? "" : ": none");
   for (size_t i = 0; i < json_array_size(installs); i++) {
     const json_t *install = json_array_get(installs, i);
     const gboolean used = json_get_flag(install, "used");
-    style_line(used ? INK_PLAIN : INK_DIM, "  %-11s %-8s %s%s%s", json_get_text(install, "version"),
-               json_get_text(install, "origin"), json_get_text(install, "prefix"),
+    style_line(used ? COLOUR_PLAIN : COLOUR_DIM, "  %-11s %-8s %s%s%s",
+               json_get_text(install, "version"), json_get_text(install, "origin"),
+               json_get_text(install, "prefix"),
                json_is_false(json_object_get(install, "headers")) ? "  (no headers)" : "",
                used ? "" : "  (not used: another build of this version is)");
   }

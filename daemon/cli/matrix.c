@@ -1,18 +1,18 @@
 #include "cli/matrix.h"
 
 #include "base/list.h"
-#include "engine/matrix.h"
-#include "search/wording.h"
+#include "results/matrix.h"
+#include "search/verdict_text.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { GUTTER = 1, MARK_WIDTH = 3, STATUS_WIDTH = 13 };
 
-static const Ink mark_inks[MARKS] = {
-    [MARK_PASS] = INK_GREEN,       [MARK_FAIL] = INK_RED,      [MARK_FLAKY] = INK_YELLOW,
-    [MARK_DIFFERENT] = INK_YELLOW, [MARK_SKIP] = INK_DIM,      [MARK_ERROR] = INK_YELLOW,
-    [MARK_WAITING] = INK_DIM,      [MARK_CHANGED] = INK_YELLOW};
+static const Colour mark_colours[MARKS] = {
+    [MARK_PASS] = COLOUR_GREEN,       [MARK_FAIL] = COLOUR_RED,      [MARK_FLAKY] = COLOUR_YELLOW,
+    [MARK_DIFFERENT] = COLOUR_YELLOW, [MARK_SKIP] = COLOUR_DIM,      [MARK_ERROR] = COLOUR_YELLOW,
+    [MARK_WAITING] = COLOUR_DIM,      [MARK_CHANGED] = COLOUR_YELLOW};
 
 typedef struct {
   guint label, column; // widths
@@ -20,11 +20,12 @@ typedef struct {
   guint used;          // the marks drawn so far, as bits; bit MARKS is for "first bad"
 } Layout;
 
-static Ink status_ink(Status status) {
-  static const Ink inks[] = {
-      [STATUS_GOOD] = INK_GREEN, [STATUS_BAD] = INK_YELLOW,     [STATUS_REGRESSED] = INK_RED,
-      [STATUS_FIXED] = INK_CYAN, [STATUS_CHANGED] = INK_YELLOW, [STATUS_INCONCLUSIVE] = INK_DIM};
-  return inks[status];
+static Colour status_colour(Status status) {
+  static const Colour colours[] = {
+      [STATUS_GOOD] = COLOUR_GREEN,     [STATUS_BAD] = COLOUR_YELLOW,
+      [STATUS_REGRESSED] = COLOUR_RED,  [STATUS_FIXED] = COLOUR_CYAN,
+      [STATUS_CHANGED] = COLOUR_YELLOW, [STATUS_INCONCLUSIVE] = COLOUR_DIM};
+  return colours[status];
 }
 
 static const char *symbol_of(const Mark *mark) {
@@ -50,28 +51,28 @@ static guint column_width(const Table *table, gboolean stacked) {
 }
 
 static void print_mark(Layout *layout, const Verdict *verdict, const char *version, gboolean last) {
-  const Reading *reading = verdict_reading(verdict, version);
-  const Mark *mark = reading ? matrix_mark(reading) : NULL;
+  const VersionResult *result = verdict_result(verdict, version);
+  const Mark *mark = result ? matrix_mark(result) : NULL;
   const gboolean first_bad = matrix_is_first_bad(verdict, version);
   const int indent = (int)(layout->column - GUTTER - MARK_WIDTH + 1) / 2;
   g_autofree char *text =
       g_strdup_printf(first_bad ? "%*s[%s]" : "%*s %s", indent, "", mark ? symbol_of(mark) : "");
-  style_print(mark ? mark_inks[mark - marks] : INK_PLAIN, last ? 0 : layout->column, text);
+  style_print(mark ? mark_colours[mark - marks] : COLOUR_PLAIN, last ? 0 : layout->column, text);
   layout->used |= (mark ? 1U << (mark - marks) : 0) | (first_bad ? 1U << MARKS : 0);
 }
 
 static void print_columns(Layout *layout, const Table *table, guint from, guint to) {
   for (int line = 0; line <= layout->stacked; line++) {
-    style_print(INK_PLAIN, layout->label, "");
+    style_print(COLOUR_PLAIN, layout->label, "");
     for (guint i = from; i < to; i++) {
       g_autofree char *text = heading(table->versions->pdata[i], layout->stacked, line);
-      style_print(line ? INK_DIM : INK_BOLD, i + 1 == to ? 0 : layout->column, text);
+      style_print(line ? COLOUR_DIM : COLOUR_BOLD, i + 1 == to ? 0 : layout->column, text);
     }
     putchar('\n');
   }
-  FOR_EACH (Entry, entry, table->entries) {
+  FOR_EACH (ProbeVerdict, entry, table->entries) {
     g_autofree char *label = matrix_label(entry);
-    style_print(INK_PLAIN, layout->label, label);
+    style_print(COLOUR_PLAIN, layout->label, label);
     for (guint i = from; i < to; i++)
       print_mark(layout, entry->verdict, table->versions->pdata[i], i + 1 == to);
     putchar('\n');
@@ -86,8 +87,8 @@ static void print_table(Layout *layout, const Table *table) {
   layout->stacked = column_width(table, FALSE) * count > room;
   layout->column = column_width(table, layout->stacked);
   const guint fitting = MAX(room / layout->column, 1), parts = (count + fitting - 1) / fitting;
-  style_print(INK_BOLD, style_length(table->list) + 2, table->list);
-  style_line(INK_DIM, "%s", table->held);
+  style_print(COLOUR_BOLD, style_length(table->list) + 2, table->list);
+  style_line(COLOUR_DIM, "%s", table->conditions);
   for (guint part = 0; part < parts; part++)
     print_columns(layout, table, part * count / parts, (part + 1) * count / parts);
 }
@@ -95,46 +96,46 @@ static void print_table(Layout *layout, const Table *table) {
 static void print_legend(guint used) {
   for (guint i = 0; i < MARKS; i++) {
     if (used & 1U << i) {
-      style_print(mark_inks[i], 2, symbol_of(&marks[i]));
-      style_print(INK_DIM, style_length(marks[i].meaning) + 3, marks[i].meaning);
+      style_print(mark_colours[i], 2, symbol_of(&marks[i]));
+      style_print(COLOUR_DIM, style_length(marks[i].meaning) + 3, marks[i].meaning);
     }
   }
   if (used & 1U << MARKS) {
     g_autofree char *sample = g_strdup_printf("[%s] ", symbol_of(&marks[MARK_FAIL]));
-    style_print(INK_RED, 0, sample);
-    style_print(INK_DIM, 0, "first bad");
+    style_print(COLOUR_RED, 0, sample);
+    style_print(COLOUR_DIM, 0, "first bad");
   }
   fputs("\n\n", stdout);
 }
 
 // The error at the newest window's start, or what its output changed to. The verdict's own sentence
 // has the reasons for skips.
-static void print_cause(const Layout *layout, const Entry *entry) {
+static void print_cause(const Layout *layout, const ProbeVerdict *entry) {
   const Verdict *verdict = entry->verdict;
   if (!verdict->windows->len)
     return;
   const int indent = (int)layout->label + STATUS_WIDTH;
   const Window *window = verdict->windows->pdata[verdict->windows->len - 1];
-  const Reading *first = verdict_reading(verdict, window->oldest_bad);
+  const VersionResult *first = verdict_result(verdict, window->oldest_bad);
   if (first->failure)
-    style_line(INK_DIM, "%*s%s: %s", indent, "", first->version, first->failure->reason);
+    style_line(COLOUR_DIM, "%*s%s: %s", indent, "", first->version, first->failure->reason);
   for (guint i = 0; first->output_diff && i < MIN(first->output_diff->len, 2); i++)
-    style_line(INK_DIM, "%*s%s", indent, "", (char *)first->output_diff->pdata[i]);
+    style_line(COLOUR_DIM, "%*s%s", indent, "", (char *)first->output_diff->pdata[i]);
   if (verdict->status == STATUS_BAD && !verdict->flaky && !verdict->outage)
-    style_line(INK_DIM, "%*sNo version passes, so first check the probe: cubisect show %s", indent,
-               "", entry->probe);
+    style_line(COLOUR_DIM, "%*sNo version passes, so first check the probe: cubisect show %s",
+               indent, "", entry->probe);
 }
 
-static void print_verdict(const Layout *layout, const Table *table, const Entry *entry) {
+static void print_verdict(const Layout *layout, const Table *table, const ProbeVerdict *entry) {
   const Verdict *verdict = entry->verdict;
   g_autofree char *label = matrix_label(entry);
-  g_autofree char *summary = wording_summary(verdict);
+  g_autofree char *summary = verdict_text_summary(verdict);
   g_autofree char *conditions = matrix_own_conditions(table, entry);
-  style_print(INK_PLAIN, layout->label, label);
-  style_print(status_ink(verdict->status), STATUS_WIDTH, status_names[verdict->status]);
-  style_print(INK_PLAIN, 0, summary);
+  style_print(COLOUR_PLAIN, layout->label, label);
+  style_print(status_colour(verdict->status), STATUS_WIDTH, status_names[verdict->status]);
+  style_print(COLOUR_PLAIN, 0, summary);
   const gboolean on_toolkit = !strcmp(verdict->series->axis, AXIS_TOOLKIT);
-  style_line(INK_DIM, "%s%s%s%s", on_toolkit ? "" : "  along ", on_toolkit ? "" : table->list,
+  style_line(COLOUR_DIM, "%s%s%s%s", on_toolkit ? "" : "  along ", on_toolkit ? "" : table->list,
              *conditions ? "  with " : "", conditions);
   print_cause(layout, entry);
 }
@@ -145,7 +146,7 @@ static gboolean only_waits(const Verdict *verdict) {
 
 void print_matrix(const GPtrArray *entries) {
   Layout layout = {0};
-  FOR_EACH (Entry, entry, entries) {
+  FOR_EACH (ProbeVerdict, entry, entries) {
     g_autofree char *label = matrix_label(entry);
     layout.label = MAX(layout.label, style_length(label) + 2);
   }
@@ -157,7 +158,7 @@ void print_matrix(const GPtrArray *entries) {
     print_legend(layout.used);
   gboolean printed = FALSE;
   FOR_EACH (Table, table, tables) {
-    FOR_EACH (Entry, entry, table->entries) {
+    FOR_EACH (ProbeVerdict, entry, table->entries) {
       if (!only_waits(entry->verdict)) {
         print_verdict(&layout, table, entry);
         printed = TRUE;
@@ -168,22 +169,22 @@ void print_matrix(const GPtrArray *entries) {
     putchar('\n');
 }
 
-void print_entry(const Entry *entry) {
+void print_entry(const ProbeVerdict *entry) {
   const Verdict *verdict = entry->verdict;
   g_autofree char *label = matrix_label(entry);
-  g_autofree char *summary = wording_summary(verdict);
-  g_autofree char *held = wording_held(verdict);
+  g_autofree char *summary = verdict_text_summary(verdict);
+  g_autofree char *conditions = verdict_text_conditions(verdict);
   const char *status = status_names[verdict->status];
-  style_print(INK_BOLD, style_length(label) + 2, label);
-  style_line(INK_DIM, "%s", entry->title);
+  style_print(COLOUR_BOLD, style_length(label) + 2, label);
+  style_line(COLOUR_DIM, "%s", entry->title);
   fputs("  ", stdout);
-  style_print(status_ink(verdict->status), style_length(status) + 2, status);
-  style_line(INK_BOLD, "%s: %s", entry->list, summary);
+  style_print(status_colour(verdict->status), style_length(status) + 2, status);
+  style_line(COLOUR_BOLD, "%s: %s", entry->list, summary);
   if (entry->note)
-    style_line(INK_PLAIN, "  %s", entry->note);
-  g_autoptr(GPtrArray) details = wording_details(verdict);
+    style_line(COLOUR_PLAIN, "  %s", entry->note);
+  g_autoptr(GPtrArray) details = verdict_text_details(verdict);
   FOR_EACH (char, line, details)
-    style_line(INK_PLAIN, "  %s", line);
-  if (*held)
-    style_line(INK_DIM, "  Held: %s", held);
+    style_line(COLOUR_PLAIN, "  %s", line);
+  if (*conditions)
+    style_line(COLOUR_DIM, "  Held: %s", conditions);
 }

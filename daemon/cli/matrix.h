@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/style.h"
-#include "engine/board.h"
+#include "results/verdict_query.h"
 
 // A table of probes by versions for each list, a legend, and each line's verdict.
 void print_matrix(const GPtrArray *entries);
 
 // One verdict in full.
-void print_entry(const Entry *entry);
+void print_entry(const ProbeVerdict *entry);

@@ -31,11 +31,11 @@ static int run(Cli *cli, GError **error) {
     return EXIT_ERROR;
   g_autoptr(GPtrArray) lines = list_split(cli->json ? NULL : note, "\n");
   FOR_EACH (char, line, lines)
-    style_line(INK_PLAIN, "%s", line);
+    style_line(COLOUR_PLAIN, "%s", line);
   if (cli->json)
     cli_print_json(json_pack("{so so}", "path", json_text(path), "note", json_text(note)));
   else
-    style_line(INK_PLAIN, "Wrote %s. %s: cubisect sweep %s", path,
+    style_line(COLOUR_PLAIN, "Wrote %s. %s: cubisect sweep %s", path,
                database ? "Now run" : "Edit it, then run", path);
   return EXIT_ANSWERED;
 }

@@ -25,7 +25,7 @@ static json_t *news_of(const Home *home, const Run *run) {
 static void print_text(const Run *run, size_t news) {
   g_autoptr(GPtrArray) problems = json_get_list(run->summary, "problems");
   FOR_EACH (char, problem, problems)
-    style_line(INK_YELLOW, "Problem: %s", problem);
+    style_line(COLOUR_YELLOW, "Problem: %s", problem);
   g_autoptr(GPtrArray) counts = list_new();
   const char *outcome = NULL;
   json_t *count = NULL;
@@ -33,7 +33,7 @@ static void print_text(const Run *run, size_t news) {
     list_addf(counts, "%d %s", (int)json_integer_value(count), outcome);
   }
   g_autofree char *cells = list_join(counts, ", ");
-  style_line(INK_PLAIN, "The run %s. Cells: %s. Changes: %zu.", run_state_names[run->state],
+  style_line(COLOUR_PLAIN, "The run %s. Cells: %s. Changes: %zu.", run_state_names[run->state],
              *cells ? cells : "none", news);
 }
 
@@ -48,7 +48,7 @@ static int run(Cli *cli, GError **error) {
   else
     print_text(done, json_array_size(news));
   g_autoptr(GError) undelivered = NULL;
-  if (!cli->home->is_errand && !alerts_deliver(cli->home, &undelivered)) // else the daemon does
+  if (!cli->home->is_subcommand && !alerts_deliver(cli->home, &undelivered)) // else the daemon does
     progress_say("cubisect: %s", undelivered->message);
   return done->state == RUN_FINISHED && !undelivered ? EXIT_ANSWERED : EXIT_ERROR;
 }

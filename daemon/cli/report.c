@@ -1,41 +1,43 @@
 #include "explain/report.h"
 
 #include "base/progress.h"
-#include "cli/asking.h"
+#include "cli/explain_request.h"
 #include "explain/explain.h"
 
 #include <stdio.h>
 
-static Asking asking;
+static ExplainRequest request;
 
-static const GOptionEntry options[] = {ASKING_OPTIONS(asking), {0}};
+static const GOptionEntry options[] = {EXPLAIN_OPTIONS(request), {0}};
 
 static int answer(const Cli *cli, GError **error) {
-  g_autoptr(json_t) explanation = explain_stored(asking.bench->db, asking.question);
+  g_autoptr(json_t) explanation = explain_stored(request.runner->db, request.question);
   // What stood in the way of an answer may be gone, or --from may fetch what was missing.
   if (json_says(explanation, "component", "unknown"))
     g_clear_pointer(&explanation, json_decref);
   if (!explanation)
-    explanation = explain_run(asking.bench, asking.question, &asking.wanted, error);
+    explanation = explain_run(request.runner, request.question, &request.wanted, error);
   if (!explanation)
     return EXIT_ERROR;
   g_autofree char *report =
       json_get_flag(explanation, "complete")
-          ? report_write(asking.bench->db, cli->home, asking.question, explanation)
+          ? report_write(request.runner->db, cli->home, request.question, explanation)
           : NULL;
   if (!report)
     progress_say("cubisect: there is no report yet. %s", json_get_text(explanation, "summary"));
   if (cli->json)
-    cli_print_json(
-        json_pack("{ss so}", "probe", asking.question->probe->name, "markdown", json_text(report)));
+    cli_print_json(json_pack("{ss so}", "probe", request.question->probe->name, "markdown",
+                             json_text(report)));
   else if (report)
     fputs(report, stdout);
   else
-    asking_print_next(&asking, explanation);
+    explain_request_print_next(&request, explanation);
   return report ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }
 
-static int run(Cli *cli, GError **error) { return asking_run(cli, &asking, answer, error); }
+static int run(Cli *cli, GError **error) {
+  return explain_request_run(cli, &request, answer, error);
+}
 
 const CliCommand command_report = {.name = "report",
                                    .usage = "PROBE",

@@ -48,7 +48,7 @@ static int run(Cli *cli, GError **error) {
   if (cli->json)
     cli_print_json(json_pack("{sI}", undo ? "restored" : "retracted", (json_int_t)count));
   else
-    style_line(INK_PLAIN, "%" G_GINT64_FORMAT " trials from %s %s.", count, machine,
+    style_line(COLOUR_PLAIN, "%" G_GINT64_FORMAT " trials from %s %s.", count, machine,
                undo ? "count again" : "are set aside; --undo brings them back");
   return EXIT_ANSWERED;
 }

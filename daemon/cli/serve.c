@@ -16,7 +16,7 @@ static void announce(const char *url) {
   if (as_json)
     cli_print_json(json_pack("{ss}", "url", url));
   else
-    style_line(INK_PLAIN, "Serving %s (Ctrl-C stops it)", url);
+    style_line(COLOUR_PLAIN, "Serving %s (Ctrl-C stops it)", url);
   fflush(stdout);
 }
 

@@ -1,15 +1,15 @@
 #include "base/error.h"
 #include "base/list.h"
-#include "catalog/selection.h"
+#include "catalog/version_selection.h"
 #include "cli/cli.h"
 #include "cli/matrix.h"
 #include "db/history.h"
-#include "engine/matrix.h"
+#include "results/matrix.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static BoardQuery query;
+static VerdictQuery query;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&query.axis, "The axis that VERSIONS are on", "AXIS"),
@@ -19,14 +19,14 @@ static const GOptionEntry options[] = {
 static void print_field(const char *name, const char *text) {
   g_autoptr(GPtrArray) lines = list_split(text, "\n");
   for (guint i = 0; i < lines->len; i++) {
-    style_print(INK_DIM, 11, i ? "" : name);
-    style_line(INK_PLAIN, "%s", (char *)lines->pdata[i]);
+    style_print(COLOUR_DIM, 11, i ? "" : name);
+    style_line(COLOUR_PLAIN, "%s", (char *)lines->pdata[i]);
   }
 }
 
-static void print_trial(const Entry *entry, const Cell *cell, const Trial *trial) {
+static void print_trial(const ProbeVerdict *entry, const Cell *cell, const Trial *trial) {
   g_autofree char *label = matrix_label(entry);
-  style_line(INK_BOLD, "%s on %s %s: %s%s%s at %s", label, entry->list,
+  style_line(COLOUR_BOLD, "%s on %s %s: %s%s%s at %s", label, entry->list,
              cell_version(cell, entry->verdict->series->axis), outcome_names[trial->outcome],
              trial->kind ? ", " : "", kind_names[trial->kind], stage_names[trial->stage]);
   g_autoptr(GDateTime) at = g_date_time_new_from_unix_local(trial->at / G_USEC_PER_SEC);
@@ -43,7 +43,8 @@ static void print_trial(const Entry *entry, const Cell *cell, const Trial *trial
   putchar('\n');
 }
 
-static void show_point(Db *db, const Entry *entry, const Point *point, json_t *into) {
+static void show_point(Db *db, const ProbeVerdict *entry, const VersionCounts *point,
+                       json_t *into) {
   FOR_EACH (Cell, cell, point->cells) {
     g_autoptr(GPtrArray) trials = history_latest(db, cell);
     FOR_EACH (Trial, trial, trials) {
@@ -65,12 +66,12 @@ static gboolean show_entries(Db *db, const GPtrArray *entries, const char *typed
                              GError **error) {
   g_autoptr(GError) missed = NULL;
   gboolean matched = FALSE;
-  FOR_EACH (Entry, entry, entries) {
+  FOR_EACH (ProbeVerdict, entry, entries) {
     g_autoptr(GPtrArray) versions = verdict_versions(entry->verdict, G_MAXUINT);
     g_autoptr(GPtrArray) wanted =
         selection_resolve(entry->list, versions, typed, "with trials", missed ? NULL : &missed);
     matched |= wanted != NULL;
-    FOR_EACH (Point, point, entry->verdict->series->points)
+    FOR_EACH (VersionCounts, point, entry->verdict->series->points)
       if (wanted && list_has(wanted, point->version))
         show_point(db, entry, point, into);
   }
@@ -81,11 +82,11 @@ static int run(Cli *cli, GError **error) {
   query.probes_dir = cli->probes;
   g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
   g_autoptr(GPtrArray) entries =
-      db ? board_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
+      db ? verdict_query_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
   g_autoptr(json_t) trials = cli->json ? json_array() : NULL;
-  const char *note = entries ? ((Entry *)entries->pdata[0])->note : NULL;
+  const char *note = entries ? ((ProbeVerdict *)entries->pdata[0])->note : NULL;
   if (note && !cli->json)
-    style_line(INK_PLAIN, "%s", note);
+    style_line(COLOUR_PLAIN, "%s", note);
   if (!entries || !show_entries(db, entries, cli->args[1] ? cli->args[1] : "all", trials, error))
     return EXIT_ERROR;
   if (cli->json)

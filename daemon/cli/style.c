@@ -28,22 +28,23 @@ guint style_width(void) {
 
 guint style_length(const char *text) { return (guint)g_utf8_strlen(text, -1); }
 
-void style_print(Ink ink, guint width, const char *text) {
-  static const char *const codes[] = {[INK_BOLD] = "1",   [INK_DIM] = "2",     [INK_GREEN] = "32",
-                                      [INK_RED] = "1;31", [INK_YELLOW] = "33", [INK_CYAN] = "36"};
+void style_print(Colour colour, guint width, const char *text) {
+  static const char *const codes[] = {
+      [COLOUR_BOLD] = "1",   [COLOUR_DIM] = "2",     [COLOUR_GREEN] = "32",
+      [COLOUR_RED] = "1;31", [COLOUR_YELLOW] = "33", [COLOUR_CYAN] = "36"};
   g_autofree char *plain = text_printable(text);
-  if (ink != INK_PLAIN && terminal() && !is_set("NO_COLOR"))
-    printf("\033[%sm%s\033[0m", codes[ink], plain);
+  if (colour != COLOUR_PLAIN && terminal() && !is_set("NO_COLOR"))
+    printf("\033[%sm%s\033[0m", codes[colour], plain);
   else
     fputs(plain, stdout);
   printf("%*s", (int)(MAX(width, style_length(plain)) - style_length(plain)), "");
 }
 
-void style_line(Ink ink, const char *format, ...) {
+void style_line(Colour colour, const char *format, ...) {
   va_list args;
   va_start(args, format);
   g_autofree char *text = g_strdup_vprintf(format, args);
   va_end(args);
-  style_print(ink, 0, text);
+  style_print(colour, 0, text);
   putchar('\n');
 }

@@ -5,12 +5,12 @@
 #include "base/progress.h"
 #include "cli/junit.h"
 #include "cli/matrix.h"
-#include "cli/trying.h"
+#include "cli/trial_options.h"
 #include "probe/corpus.h"
 
 #include <stdio.h>
 
-static Trying trying;
+static TrialOptions trial_options;
 static gboolean check;
 static int trials;
 static char *junit;
@@ -19,7 +19,7 @@ static const GOptionEntry options[] = {
     CLI_FLAG("check", &check, "Exit 1 on a new failure"),
     {"trials", 0, 0, G_OPTION_ARG_INT, &trials, "Trials for each cell", "N"},
     CLI_TEXT("junit", (gpointer)&junit, "Also write a JUnit report", "FILE"),
-    TRYING_OPTIONS(trying),
+    TRIAL_OPTIONS(trial_options),
     {0}};
 
 static json_t *cell_json(const Task *task, gboolean is_new) {
@@ -39,7 +39,7 @@ static json_t *cell_json(const Task *task, gboolean is_new) {
                    "missing", trial && trial->kind == KIND_MISSING);
 }
 
-static void print_json(const Bench *bench, const Sweep *sweep, const Corpus *corpus) {
+static void print_json(const TrialRunner *runner, const Sweep *sweep, const Corpus *corpus) {
   g_autoptr(GHashTable) news = g_hash_table_new(NULL, NULL);
   FOR_EACH (Task, task, sweep->new_failures)
     g_hash_table_add(news, task);
@@ -48,8 +48,8 @@ static void print_json(const Bench *bench, const Sweep *sweep, const Corpus *cor
     json_array_append_new(cells, cell_json(task, g_hash_table_contains(news, task)));
   cli_print_json(json_pack(
       "{so so si si si si s{sf sf}}", "cells", cells, "problems", json_list(corpus->problems),
-      "compiles", (int)builder_compiles(bench->builder), "cached",
-      (int)builder_hits(bench->builder), "runs", (int)bench->runs, "packed", (int)sweep->packed,
+      "compiles", (int)builder_compiles(runner->builder), "cached",
+      (int)builder_hits(runner->builder), "runs", (int)runner->runs, "packed", (int)sweep->packed,
       "seconds", "sweep", sweep->run_seconds, "confirm", sweep->confirm_seconds));
 }
 
@@ -60,7 +60,7 @@ static guint count_outcome(const Sweep *sweep, Outcome outcome) {
   return count;
 }
 
-static void print_totals(const Bench *bench, const Sweep *sweep) {
+static void print_totals(const TrialRunner *runner, const Sweep *sweep) {
   g_autoptr(GPtrArray) parts = list_new();
   for (Outcome outcome = OUTCOME_PASS; outcome <= OUTCOME_ERROR + 1; outcome++) {
     const Outcome which = outcome > OUTCOME_ERROR ? OUTCOME_WAITING : outcome;
@@ -68,31 +68,31 @@ static void print_totals(const Bench *bench, const Sweep *sweep) {
       list_addf(parts, "%u %s", count_outcome(sweep, which), outcome_names[which]);
   }
   g_autofree char *totals = list_join(parts, ", ");
-  style_line(INK_PLAIN, "%u cells in %.1f s: %s. Compiled %u, cached %u, ran %u.",
+  style_line(COLOUR_PLAIN, "%u cells in %.1f s: %s. Compiled %u, cached %u, ran %u.",
              sweep->plan->tasks->len, sweep->run_seconds + sweep->confirm_seconds, totals,
-             builder_compiles(bench->builder), builder_hits(bench->builder), bench->runs);
+             builder_compiles(runner->builder), builder_hits(runner->builder), runner->runs);
 }
 
-static void print_text(Bench *bench, const Sweep *sweep) {
+static void print_text(TrialRunner *runner, const Sweep *sweep) {
   print_matrix(sweep->entries);
   g_autoptr(GPtrArray) errors = list_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
     if (task_outcome(task) == OUTCOME_ERROR && !list_has(errors, task->shown->reason)) {
       list_add(errors, task->shown->reason);
-      style_line(INK_YELLOW, "Error on %s: %s", task->label, task->shown->reason);
+      style_line(COLOUR_YELLOW, "Error on %s: %s", task->label, task->shown->reason);
     }
   for (guint i = 0; check && i < sweep->new_failures->len; i++) {
     const Task *task = sweep->new_failures->pdata[i];
-    style_line(INK_RED, "New failure: %s (%s): %s", task->label, task->row->variant,
+    style_line(COLOUR_RED, "New failure: %s (%s): %s", task->label, task->row->variant,
                task->shown->reason);
   }
-  print_totals(bench, sweep);
-  if (trying.sweep.pack) {
-    trying_print_pack(&trying, sweep->packed);
+  print_totals(runner, sweep);
+  if (trial_options.sweep.pack) {
+    trial_options_print_pack(&trial_options, sweep->packed);
   } else if (count_outcome(sweep, OUTCOME_WAITING)) {
-    style_line(INK_DIM,
+    style_line(COLOUR_DIM,
                "Waiting, as %s. To run them elsewhere: cubisect sweep --pack FILE --arch sm_90",
-               executor_machine(bench->executor)->problem);
+               executor_machine(runner->executor)->problem);
   }
 }
 
@@ -120,22 +120,22 @@ static int status_of(const Sweep *sweep, const Corpus *corpus) {
   return EXIT_INCONCLUSIVE;
 }
 
-static int sweep_corpus(const Cli *cli, Bench *bench, GError **error) {
-  g_autoptr(Corpus) corpus = trying_load(cli, &trying, cli->args, error);
+static int sweep_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
+  g_autoptr(Corpus) corpus = trial_options_load(cli, &trial_options, cli->args, error);
   if (!corpus)
     return EXIT_ERROR;
   g_autoptr(Catalog) catalog = catalog_new(cli->home);
-  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &trying.sweep, error);
-  if (!sweep || !trying_note_question(bench, corpus->probes, NULL, error))
+  g_autoptr(Sweep) sweep = sweep_run(runner, catalog, corpus->probes, &trial_options.sweep, error);
+  if (!sweep || !trial_options_note_question(runner, corpus->probes, NULL, error))
     return EXIT_ERROR;
   FOR_EACH (char, why, sweep->unreached)
     progress_say("cubisect: %s", why);
   if (cli->json)
-    print_json(bench, sweep, corpus);
+    print_json(runner, sweep, corpus);
   else if (sweep->plan->tasks->len)
-    print_text(bench, sweep);
+    print_text(runner, sweep);
   if (corpus->problems->len && !cli->json && sweep->plan->tasks->len)
-    style_line(INK_RED, "Left out as malformed: %u. `cubisect list probes` says why.",
+    style_line(COLOUR_RED, "Left out as malformed: %u. `cubisect list probes` says why.",
                corpus->problems->len);
   if (junit && !junit_write(junit, sweep, corpus->problems, check, error))
     return EXIT_ERROR;
@@ -147,10 +147,10 @@ static int run(Cli *cli, GError **error) {
     return error_set(error, "--trials takes a number above 0");
   if (junit && !junit_begin(junit, error))
     return EXIT_ERROR;
-  trying.sweep.trials = (guint)trials;
-  Bench *bench = trying_open(cli, &trying, error);
-  const int status = bench ? sweep_corpus(cli, bench, error) : EXIT_ERROR;
-  bench_close(bench);
+  trial_options.sweep.trials = (guint)trials;
+  TrialRunner *runner = trial_options_open_runner(cli, &trial_options, error);
+  const int status = runner ? sweep_corpus(cli, runner, error) : EXIT_ERROR;
+  trial_runner_close(runner);
   return status;
 }
 

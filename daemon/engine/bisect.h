@@ -26,6 +26,7 @@ typedef struct {
 gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error);
 
 // Does that for the axis of `options`, and searches it.
-Bisection *bisect_run(Bench *bench, Probe *probe, const BisectOptions *options, GError **error);
+Bisection *bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *options,
+                      GError **error);
 void bisection_free(Bisection *bisection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)

@@ -11,12 +11,12 @@
 #include "catalog/source.h"
 #include "db/db.h"
 #include "engine/drivers.h"
-#include "execute/queue.h"
+#include "execute/slurm_cli.h"
 #include "probe/corpus.h"
 
 #include <string.h>
 
-static void finding_free(Finding *finding) {
+static void finding_free(Diagnosis *finding) {
   g_free(finding->text);
   g_free(finding);
 }
@@ -25,8 +25,8 @@ G_GNUC_PRINTF(4, 5)
 static void find(GPtrArray *findings, Health health, const char *topic, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  Finding *finding = g_new0(Finding, 1);
-  *finding = (Finding){.health = health, .topic = topic, .text = g_strdup_vprintf(format, args)};
+  Diagnosis *finding = g_new0(Diagnosis, 1);
+  *finding = (Diagnosis){.health = health, .topic = topic, .text = g_strdup_vprintf(format, args)};
   va_end(args);
   g_ptr_array_add(findings, finding);
 }
@@ -60,33 +60,33 @@ static void check_gpu(GPtrArray *findings) {
          "%s. See what nvidia-smi says; after a driver upgrade, reboot", machine->problem);
 }
 
-static void check_sites(GPtrArray *findings, const Home *home) {
-  g_autoptr(GPtrArray) sites = site_list(home, FALSE);
-  FOR_EACH (Site, site, sites) {
+static void check_pools(GPtrArray *findings, const Home *home) {
+  g_autoptr(GPtrArray) pools = gpu_pool_list(home, FALSE);
+  FOR_EACH (GpuPool, pool, pools) {
     g_autoptr(GError) error = NULL;
-    if (!site->home)
+    if (!pool->home)
       check_gpu(findings);
-    else if (queue_check(site, &error))
-      find(findings, HEALTH_OK, "Slurm", "%s takes our jobs", site->name);
+    else if (slurm_cli_check(pool, &error))
+      find(findings, HEALTH_OK, "Slurm", "%s takes our jobs", pool->name);
     else
       find(findings, HEALTH_PROBLEM, "Slurm", "%s", error->message);
   }
 }
 
-static void check_sets(GPtrArray *findings, const GPtrArray *sets) {
-  if (!sets->len)
+static void check_compat_drivers(GPtrArray *findings, const GPtrArray *compats) {
+  if (!compats->len)
     return;
-  const Site here = {0};
+  const GpuPool here = {0};
   g_autoptr(Drivers) drivers = drivers_new(&here, g_get_tmp_dir());
   const gboolean no_gpu = executor_machine(drivers_system(drivers))->state == GPU_ABSENT;
-  FOR_EACH (Install, set, sets) {
-    g_autoptr(Trial) refusal = no_gpu ? NULL : drivers_refusal(drivers, set);
+  FOR_EACH (Install, compat, compats) {
+    g_autoptr(Trial) refusal = no_gpu ? NULL : drivers_refusal(drivers, compat);
     if (refusal)
       find(findings, refusal->outcome == OUTCOME_SKIP ? HEALTH_NOTE : HEALTH_PROBLEM, AXIS_DRIVER,
            "%s", refusal->reason);
     else
-      find(findings, no_gpu ? HEALTH_NOTE : HEALTH_OK, AXIS_DRIVER, "%s in %s%s", set->version,
-           set->prefix, no_gpu ? ", with no GPU to try it on" : "");
+      find(findings, no_gpu ? HEALTH_NOTE : HEALTH_OK, AXIS_DRIVER, "%s in %s%s", compat->version,
+           compat->prefix, no_gpu ? ", with no GPU to try it on" : "");
   }
 }
 
@@ -102,19 +102,19 @@ static void check_sources(GPtrArray *findings) {
 
 typedef struct {
   Builder *builder;
-  Recipe recipe;
+  BuildSpec spec;
   Compiled *compiled;
-} Smoke;
+} TestCompile;
 
-static void smoke_free(Smoke *smoke) {
+static void smoke_free(TestCompile *smoke) {
   compiled_free(smoke->compiled);
   g_free(smoke);
 }
 
 static void run_smoke(gpointer item, gpointer unused) {
   (void)unused;
-  Smoke *smoke = item;
-  smoke->compiled = compile(smoke->builder, &smoke->recipe, TRUE, REUSE_ANY, TRUE);
+  TestCompile *smoke = item;
+  smoke->compiled = compile(smoke->builder, &smoke->spec, TRUE, REUSE_ANY, TRUE);
 }
 
 // Builds a trivial source with each toolkit, as a probe's control would.
@@ -136,7 +136,7 @@ static void check_compiles(GPtrArray *findings, const Home *home, const char *li
   g_autoptr(GPtrArray) none = g_ptr_array_new();
   g_autoptr(GPtrArray) smokes = LIST_OF(smoke_free);
   FOR_EACH (Install, toolkit, toolkits) {
-    const Smoke smoke = {
+    const TestCompile smoke = {
         builder,
         {probe, probe->variants->pdata[0], toolkit, none, "sm_80", host, FALSE, FALSE},
         NULL};
@@ -144,11 +144,11 @@ static void check_compiles(GPtrArray *findings, const Home *home, const char *li
       g_ptr_array_add(smokes, g_memdup2(&smoke, sizeof smoke));
   }
   parallel_each(smokes, parallel_cores(), run_smoke, NULL);
-  FOR_EACH (Smoke, smoke, smokes)
+  FOR_EACH (TestCompile, smoke, smokes)
     if (smoke->compiled && smoke->compiled->trial->outcome != OUTCOME_PASS)
       find(findings, HEALTH_PROBLEM, list,
            "%s cannot build a trivial source, so its cells are skipped: %s",
-           smoke->recipe.toolkit->version, smoke->compiled->trial->reason);
+           smoke->spec.toolkit->version, smoke->compiled->trial->reason);
 }
 
 static const HostCompiler *check_host(GPtrArray *findings, Catalog *catalog,
@@ -208,13 +208,13 @@ static void check_probes(GPtrArray *findings, const char *dir) {
 GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
   GPtrArray *findings = LIST_OF(finding_free);
   const gboolean writable = check_home(findings, home);
-  check_sites(findings, home);
+  check_pools(findings, home);
   check_sources(findings);
   if (writable) {
     g_autoptr(Catalog) catalog = catalog_new(home);
     check_toolkits(findings, home, catalog, LIST_NVRTC);
     check_toolkits(findings, home, catalog, LIST_NVCC);
-    check_sets(findings, catalog_installed(catalog, AXIS_DRIVER));
+    check_compat_drivers(findings, catalog_installed(catalog, AXIS_DRIVER));
     g_autoptr(GPtrArray) lists = catalog_lists(home);
     FOR_EACH (char, list, lists)
       if (catalog_is_named(list) && catalog_installed(catalog, list)->len)

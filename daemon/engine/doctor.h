@@ -13,6 +13,6 @@ typedef struct {
   Health health;
   const char *topic;
   char *text; // with the mend, unless all is well
-} Finding;
+} Diagnosis;
 
 GPtrArray *doctor_examine(const Home *home, const char *probes_dir);

@@ -13,10 +13,10 @@
 static GPtrArray *all_drivers(Catalog *catalog, const char *own) {
   GPtrArray *all = g_ptr_array_new();
   gint older = 0;
-  FOR_EACH (Install, set, catalog_installed(catalog, AXIS_DRIVER)) {
-    if (strcmp(set->version, own) != 0)
-      g_ptr_array_add(all, set);
-    older += *own && version_compare(set->version, own) < 0;
+  FOR_EACH (Install, compat, catalog_installed(catalog, AXIS_DRIVER)) {
+    if (strcmp(compat->version, own) != 0)
+      g_ptr_array_add(all, compat);
+    older += *own && version_compare(compat->version, own) < 0;
   }
   g_ptr_array_insert(all, older, NULL);
   return all;
@@ -25,15 +25,15 @@ static GPtrArray *all_drivers(Catalog *catalog, const char *own) {
 static gboolean keep_typed(GPtrArray *choices, const Home *home, const char *own, const char *typed,
                            GError **error) {
   g_autoptr(GPtrArray) versions = list_new();
-  FOR_EACH (Install, set, choices)
-    if (set || *own)
-      list_add(versions, set ? set->version : own);
+  FOR_EACH (Install, compat, choices)
+    if (compat || *own)
+      list_add(versions, compat ? compat->version : own);
   g_autofree char *numbers = text_replace(typed, SYSTEM_WORD, *own ? own : SYSTEM_WORD);
   g_autoptr(GPtrArray) wanted =
       catalog_select(home, AXIS_DRIVER, versions, numbers, "installed", error);
   for (guint i = wanted ? choices->len : 0; i-- > 0;) {
-    const Install *set = choices->pdata[i];
-    if (!list_has(wanted, set ? set->version : own))
+    const Install *compat = choices->pdata[i];
+    if (!list_has(wanted, compat ? compat->version : own))
       g_ptr_array_remove_index(choices, i);
   }
   return wanted != NULL;
@@ -57,7 +57,7 @@ GPtrArray *driver_only_system(void) {
   return choices;
 }
 
-Install *driver_held(const GPtrArray *choices) {
+Install *driver_fixed(const GPtrArray *choices) {
   return g_ptr_array_find((GPtrArray *)choices, NULL, NULL) ? NULL
                                                             : choices->pdata[choices->len - 1];
 }

@@ -11,7 +11,7 @@ GPtrArray *driver_choices(Catalog *catalog, const Machine *system, const char *t
 GPtrArray *driver_only_system(void);
 
 // The one to hold while another axis varies: the system's if it is a choice, else the newest.
-Install *driver_held(const GPtrArray *choices);
+Install *driver_fixed(const GPtrArray *choices);
 
 // Sets the error that says that a pack carries no driver, and returns FALSE.
 gboolean driver_refuse_pack(GError **error);

@@ -7,8 +7,8 @@
 
 typedef struct Drivers Drivers;
 
-// Starts the system's driver in the background. Borrows `site` and `scratch`.
-Drivers *drivers_new(const Site *site, const char *scratch);
+// Starts the system's driver in the background. Borrows `pool` and `scratch`.
+Drivers *drivers_new(const GpuPool *pool, const char *scratch);
 void drivers_free(Drivers *drivers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Drivers, drivers_free)
 
@@ -17,12 +17,12 @@ Executor *drivers_system(const Drivers *drivers);
 // Ends the worker, whichever driver it has.
 void drivers_rest(const Drivers *drivers);
 
-// The skip or error that stands in for every run under `set`, or NULL when it works.
-Trial *drivers_refusal(Drivers *drivers, const Install *set);
+// The skip or error that stands in for every run under `compat`, or NULL when it works.
+Trial *drivers_refusal(Drivers *drivers, const Install *compat);
 
-// Puts into `cell` the GPU, and the driver that is really loaded when `set` is asked for.
-void drivers_stamp(Drivers *drivers, const Install *set, Cell *cell);
+// Puts into `cell` the GPU, and the driver that is really loaded when `compat` is asked for.
+void drivers_stamp(Drivers *drivers, const Install *compat, Cell *cell);
 
 // As executor_run().
-void drivers_run(Drivers *drivers, const Install *set, const json_t *manifest, TrialSink sink,
+void drivers_run(Drivers *drivers, const Install *compat, const json_t *manifest, TrialSink sink,
                  gpointer data);

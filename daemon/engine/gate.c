@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "search/upgrade.h"
-#include "search/wording.h"
+#include "search/verdict_text.h"
 
 #include <string.h>
 
@@ -25,13 +25,13 @@ static const char *choose_axis(const GPtrArray *probes, GError **error) {
 
 // Any probe that runs on a GPU depends on the driver, without saying so.
 static gboolean is_concerned(const Probe *probe, const Variant *variant, const char *axis) {
-  return !strcmp(axis, AXIS_DRIVER) ? variant_meets_driver(probe, variant)
+  return !strcmp(axis, AXIS_DRIVER) ? probe_meets_driver(probe, variant)
                                     : list_has(probe->uses, axis);
 }
 
-static void add_item(json_t *gate, const char *member, const Entry *entry, const char *version,
-                     const char *reason) {
-  g_autofree char *conditions = wording_held(entry->verdict);
+static void add_item(json_t *gate, const char *member, const ProbeVerdict *entry,
+                     const char *version, const char *reason) {
+  g_autofree char *conditions = verdict_text_conditions(entry->verdict);
   json_array_append_new(json_object_get(gate, member),
                         json_pack("{so so so so so so}", "probe", json_text(entry->probe),
                                   "variant", json_text(entry->variant), "list",
@@ -41,7 +41,7 @@ static void add_item(json_t *gate, const char *member, const Entry *entry, const
 }
 
 // The versions that the sweep took `typed` to mean for one variant.
-static GPtrArray *versions_tried(const Sweep *sweep, const Entry *entry, const char *axis) {
+static GPtrArray *versions_tried(const Sweep *sweep, const ProbeVerdict *entry, const char *axis) {
   GPtrArray *versions = list_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
     if (!strcmp(task->row->probe, entry->probe) && !strcmp(task->row->variant, entry->variant) &&
@@ -50,7 +50,8 @@ static GPtrArray *versions_tried(const Sweep *sweep, const Entry *entry, const c
   return versions;
 }
 
-static void judge_entry(json_t *gate, const Sweep *sweep, const Entry *entry, const char *typed) {
+static void judge_entry(json_t *gate, const Sweep *sweep, const ProbeVerdict *entry,
+                        const char *typed) {
   g_autoptr(GPtrArray) versions = versions_tried(sweep, entry, json_get_text(gate, "axis"));
   if (!versions->len) {
     g_autofree char *reason = g_strdup_printf(
@@ -67,22 +68,24 @@ static void judge_entry(json_t *gate, const Sweep *sweep, const Entry *entry, co
   }
 }
 
-static gboolean same_machine(const Entry *a, const Entry *b) {
-  const json_t *held = a->verdict->series->held, *other = b->verdict->series->held;
-  return !strcmp(a->variant, b->variant) && json_says(held, "gpu", json_get_text(other, "gpu")) &&
-         json_says(held, AXIS_DRIVER, json_get_text(other, AXIS_DRIVER));
+static gboolean same_machine(const ProbeVerdict *a, const ProbeVerdict *b) {
+  const json_t *conditions = a->verdict->series->conditions,
+               *other = b->verdict->series->conditions;
+  return !strcmp(a->variant, b->variant) &&
+         json_says(conditions, "gpu", json_get_text(other, "gpu")) &&
+         json_says(conditions, AXIS_DRIVER, json_get_text(other, AXIS_DRIVER));
 }
 
 static gboolean waits(const Line *line) {
   FOR_EACH (Task, task, line->tasks)
-    if (task->waiting || !g_strcmp0(task->excuse, SKIPPED_WITHOUT_GPU))
+    if (task->waiting || !g_strcmp0(task->skip_reason, SKIPPED_WITHOUT_GPU))
       return TRUE;
   return FALSE;
 }
 
 // What was tried just now speaks for this machine, and stored trials for the others.
-static void judge_probe(json_t *gate, const Bench *bench, const Sweep *sweep, const Probe *probe,
-                        const char *typed) {
+static void judge_probe(json_t *gate, const TrialRunner *runner, const Sweep *sweep,
+                        const Probe *probe, const char *typed) {
   const char *axis = json_get_text(gate, "axis");
   g_autoptr(GPtrArray) judged = g_ptr_array_new();
   for (guint i = 0; i < sweep->plan->lines->len; i++) {
@@ -90,17 +93,17 @@ static void judge_probe(json_t *gate, const Bench *bench, const Sweep *sweep, co
     if (!strcmp(line->row->probe, probe->name) && !strcmp(line->axis, axis) && !waits(line))
       g_ptr_array_add(judged, sweep->entries->pdata[i]);
   }
-  g_autoptr(GPtrArray) stored =
-      board_loaded(bench->db, bench->home, &(BoardQuery){.axis = axis, .as_written = TRUE}, probe);
+  g_autoptr(GPtrArray) stored = verdict_query_loaded(
+      runner->db, runner->home, &(VerdictQuery){.axis = axis, .as_written = TRUE}, probe);
   const guint fresh = judged->len;
-  FOR_EACH (Entry, entry, stored) {
+  FOR_EACH (ProbeVerdict, entry, stored) {
     gboolean covered = FALSE;
     for (guint i = 0; i < fresh; i++)
       covered |= same_machine(entry, judged->pdata[i]);
     if (!covered)
       g_ptr_array_add(judged, entry);
   }
-  FOR_EACH (Entry, entry, judged)
+  FOR_EACH (ProbeVerdict, entry, judged)
     judge_entry(gate, sweep, entry, typed);
 }
 
@@ -116,7 +119,7 @@ static GPtrArray *concerned_among(const GPtrArray *probes, const char *axis) {
   return concerned;
 }
 
-json_t *gate_run(Bench *bench, const GPtrArray *probes, const char *axis, const char *typed,
+json_t *gate_run(TrialRunner *runner, const GPtrArray *probes, const char *axis, const char *typed,
                  const SweepOptions *options, GError **error) {
   axis = axis ? axis : choose_axis(probes, error);
   if (!axis)
@@ -129,8 +132,8 @@ json_t *gate_run(Bench *bench, const GPtrArray *probes, const char *axis, const 
   g_autofree char *at = g_strconcat(axis, "=", typed, NULL);
   SweepOptions narrowed = *options;
   narrowed.plan.at = (char *[]){at, NULL};
-  g_autoptr(Catalog) catalog = catalog_new(bench->home);
-  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, concerned, &narrowed, error);
+  g_autoptr(Catalog) catalog = catalog_new(runner->home);
+  g_autoptr(Sweep) sweep = sweep_run(runner, catalog, concerned, &narrowed, error);
   if (!sweep)
     return NULL;
   if (sweep->unreached->len) {
@@ -140,6 +143,6 @@ json_t *gate_run(Bench *bench, const GPtrArray *probes, const char *axis, const 
   g_autoptr(json_t) gate = json_pack("{ss si s[] s[] si}", "axis", axis, "passes", 0, "fails",
                                      "unknown", "packed", (int)sweep->packed);
   FOR_EACH (Probe, probe, concerned)
-    judge_probe(gate, bench, sweep, probe, typed);
-  return db_check(bench->db, error) ? g_steal_pointer(&gate) : NULL;
+    judge_probe(gate, runner, sweep, probe, typed);
+  return db_check(runner->db, error) ? g_steal_pointer(&gate) : NULL;
 }

@@ -7,5 +7,5 @@
 // use. `axis` may be NULL: then it is the toolkit, or the only axis that the probes use. Gives
 //   {"axis", "passes": COUNT, "fails": [ITEM], "unknown": [ITEM]}
 // where an ITEM is {"probe", "variant", "list", "version", "conditions", "reason"}.
-json_t *gate_run(Bench *bench, const GPtrArray *probes, const char *axis, const char *typed,
+json_t *gate_run(TrialRunner *runner, const GPtrArray *probes, const char *axis, const char *typed,
                  const SweepOptions *options, GError **error);

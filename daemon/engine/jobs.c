@@ -54,7 +54,7 @@ static json_t *extent(const guint sizes[3]) {
 }
 
 static gboolean describe_kernel(json_t *job, const Task *task, const char *cache, GError **error) {
-  const Probe *probe = task->recipe.probe;
+  const Probe *probe = task->spec.probe;
   json_object_update_new(job,
                          json_pack("{ss ss ss so so si}", "type",
                                    probe->form == FORM_KERNEL ? JOB_KERNEL : JOB_MODULE, "main",
@@ -69,7 +69,7 @@ static gboolean describe_kernel(json_t *job, const Task *task, const char *cache
   // PTX for the driver to compile.
   return set_content(job, cache, MAIN_FILE, bytes_of(g_strdup(probe->source)), error) &&
          set_content(job, cache, CONTROL_FILE,
-                     bytes_of(recipe_control_source(probe, task->recipe.variant)), error);
+                     bytes_of(build_spec_control_source(probe, task->spec.variant)), error);
 }
 
 static void extend_path(json_t *job, const char *variable, const GPtrArray *dirs) {
@@ -100,14 +100,14 @@ static void set_env(json_t *job, GPtrArray *env, const Probe *probe) {
 }
 
 static gboolean describe_program(json_t *job, const Task *task, const char *cache, GError **error) {
-  const Probe *probe = task->recipe.probe;
+  const Probe *probe = task->spec.probe;
   json_object_update_new(job, json_pack("{ss ss}", "type", JOB_PROGRAM, "control", CONTROL_FILE));
   g_autoptr(GPtrArray) argv = list_split("./" MAIN_FILE, " ");
   g_autoptr(GPtrArray) env = list_new();
   set_command(job, argv, probe);
   set_env(job, env, probe);
   add_artifacts(job, task->built);
-  g_autoptr(GPtrArray) libraries = libraries_needed(task->built->probe->artifact, &task->recipe);
+  g_autoptr(GPtrArray) libraries = libraries_needed(task->built->probe->artifact, &task->spec);
   FOR_EACH (char, path, libraries) {
     g_autofree char *name = g_strconcat(JOB_LIBRARIES, strrchr(path, '/'), NULL);
     set_file(job, name, path);
@@ -139,20 +139,20 @@ static void expose(json_t *job, GPtrArray *env, const char *axis, const Install 
   extend_path(job, "PYTHONPATH", modules);
   extend_path(job, "LD_LIBRARY_PATH", install->libraries);
   // A version is too large to carry in a pack; it must be at the same path where that runs.
-  const char *witness = install->compiler ? install->compiler : install->prefix;
+  const char *identity_file = install->compiler ? install->compiler : install->prefix;
   GStatBuf info = {0};
-  g_stat(witness, &info);
-  json_object_set_new(json_object_get(job, "needs"), witness, json_integer(info.st_size));
+  g_stat(identity_file, &info);
+  json_object_set_new(json_object_get(job, "needs"), identity_file, json_integer(info.st_size));
 }
 
 static gboolean describe_script(json_t *job, const Task *task, const char *cache, GError **error) {
-  const Probe *probe = task->recipe.probe;
+  const Probe *probe = task->spec.probe;
   g_autoptr(GPtrArray) argv = list_new();
   // A shebang that names one Python would bypass the environment that the user chose.
   if (probe->language == LANGUAGE_PYTHON || !g_str_has_prefix(probe->source, "#!"))
     list_add(argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
   list_addf(argv, "./%s", probe->file);
-  list_extend(argv, task->recipe.variant->flags);
+  list_extend(argv, task->spec.variant->flags);
   set_command(job, argv, probe);
   json_object_update_new(
       job, json_pack("{ss ss? s{}}", "type", JOB_SCRIPT, "control", probe->control, "needs"));
@@ -161,12 +161,12 @@ static gboolean describe_script(json_t *job, const Task *task, const char *cache
   FOR_EACH (char, axis, probe->uses)
     if (strcmp(axis, AXIS_TOOLKIT) != 0 && g_hash_table_contains(task->installs, axis))
       expose(job, env, axis, g_hash_table_lookup(task->installs, axis));
-  if (task->recipe.toolkit)
-    expose(job, env, AXIS_TOOLKIT, task->recipe.toolkit);
-  if (task->recipe.host) {
-    list_addf(env, "CUDAHOSTCXX=%s", task->recipe.host->path);
-    list_addf(env, "NVCC_CCBIN=%s", task->recipe.host->path);
-    extend_path(job, "LD_LIBRARY_PATH", task->recipe.host->libraries);
+  if (task->spec.toolkit)
+    expose(job, env, AXIS_TOOLKIT, task->spec.toolkit);
+  if (task->spec.host) {
+    list_addf(env, "CUDAHOSTCXX=%s", task->spec.host->path);
+    list_addf(env, "NVCC_CCBIN=%s", task->spec.host->path);
+    extend_path(job, "LD_LIBRARY_PATH", task->spec.host->libraries);
   }
   set_env(job, env, probe);
   return add_own_files(job, probe, cache, error);
@@ -174,7 +174,7 @@ static gboolean describe_script(json_t *job, const Task *task, const char *cache
 
 static json_t *machine_requirements(const Task *task) {
   json_t *texts = json_array();
-  FOR_EACH (Requirement, requirement, task->recipe.probe->requirements) {
+  FOR_EACH (Requirement, requirement, task->spec.probe->requirements) {
     g_autofree char *text = requirement_text(requirement);
     if (!strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER))
       json_array_append_new(texts, json_text(text));
@@ -183,7 +183,7 @@ static json_t *machine_requirements(const Task *task) {
 }
 
 json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alone, GError **error) {
-  const Probe *probe = task->recipe.probe;
+  const Probe *probe = task->spec.probe;
   const gboolean launched = probe->form == FORM_KERNEL || probe->form == FORM_UNIT;
   const double seconds = probe->timeout > 0 ? probe->timeout
                          : launched         ? KERNEL_SECONDS
@@ -198,8 +198,8 @@ json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alon
   if (task->sanitizer)
     json_object_update_new(
         job, json_pack("{ss so sf}", "sanitizer", task->sanitizer, "toolkit",
-                       json_text(task->recipe.toolkit ? task->recipe.toolkit->prefix : ""),
-                       "seconds", seconds * SANITIZER_SLOWDOWN));
+                       json_text(task->spec.toolkit ? task->spec.toolkit->prefix : ""), "seconds",
+                       seconds * SANITIZER_SLOWDOWN));
   const gboolean described = launched ? describe_kernel(job, task, cache, error)
                              : probe->form == FORM_PROGRAM
                                  ? describe_program(job, task, cache, error)

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "engine/driver_choice.h"
-#include "engine/eligible.h"
+#include "engine/skip_reason.h"
+#include "model/at_option.h"
 #include "probe/flags.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ typedef struct {
   char *host_problem;
   GPtrArray *choices; // for each of probe->uses, an array of its Installs
   Task *crossing;     // the task with every axis at its held version
-} Subject;
+} VariantPlan;
 
 static void line_free(Line *line) {
   if (line)
@@ -50,58 +51,14 @@ void plan_free(Plan *plan) {
   g_free(plan);
 }
 
-const char *plan_list_of(const char *axis, const char *toolkits) {
-  return !strcmp(axis, AXIS_TOOLKIT) ? toolkits : axis;
-}
-
-gboolean plan_split_at(const char *typed, char **axis, char **versions, GError **error) {
-  const char *equals = strchr(typed, '=');
-  if (!equals || equals == typed || !equals[1]) {
-    error_set(error, "--at takes AXIS=VERSION, such as toolkit=12.4, not '%s'", typed);
-    return FALSE;
-  }
-  *axis = g_strstrip(g_ascii_strdown(typed, equals - typed));
-  *versions = g_strdup(equals + 1);
-  return TRUE;
-}
-
-GHashTable *plan_read_at(char *const *at, GError **error) {
-  g_autoptr(GHashTable) by_axis = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  for (; at && *at; at++) {
-    char *axis = NULL;
-    g_autofree char *versions = NULL;
-    if (!plan_split_at(*at, &axis, &versions, error))
-      return NULL;
-    const char *earlier = g_hash_table_lookup(by_axis, axis);
-    g_hash_table_replace(by_axis, axis, g_strjoin(",", versions, earlier, NULL));
-  }
-  return g_steal_pointer(&by_axis);
-}
-
-Row *plan_row_of(const Probe *probe, const Variant *variant) {
-  Row *row = g_new0(Row, 1);
-  *row = (Row){.probe = g_strdup(probe->name),
-               .variant = g_strdup(variant->name),
-               .content = g_strdup(probe->content),
-               .options = g_strdup(probe->options),
-               .title = g_strdup(probe->title ? probe->title : ""),
-               .link = g_strdup(probe->link ? probe->link : ""),
-               .path = g_strdup(probe->path),
-               .source = g_strdup(probe->source),
-               .toolkits = g_strdup(probe_toolkits(probe)),
-               .axes = list_join(probe->uses, " "),
-               .has_symptom = probe->symptom != NULL};
-  return row;
-}
-
 // The installs of an axis that --at leaves.
 static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant *variant,
                              const char *axis) {
   if (!strcmp(axis, AXIS_DRIVER))
-    return variant_meets_driver(probe, variant) ? g_ptr_array_ref(planner->drivers)
-                                                : driver_only_system();
+    return probe_meets_driver(probe, variant) ? g_ptr_array_ref(planner->drivers)
+                                              : driver_only_system();
   GPtrArray *choices = g_ptr_array_new();
-  const char *list = plan_list_of(axis, probe_toolkits(probe));
+  const char *list = axis_version_list(axis, probe_toolkits(probe));
   const GPtrArray *installed = catalog_installed(planner->catalog, list);
   const char *typed = g_hash_table_lookup(planner->at, axis);
   g_autoptr(GPtrArray) versions = install_versions(installed);
@@ -142,14 +99,15 @@ static gboolean is_built_in(const Planner *planner, const Probe *probe, const ch
 }
 
 // The newest that the probe can use; failing that the newest, whose skip will say why.
-static Install *held_among(const Subject *subject, const char *axis, const GPtrArray *choices) {
+static Install *fixed_among(const VariantPlan *subject, const char *axis,
+                            const GPtrArray *choices) {
   if (!strcmp(axis, AXIS_DRIVER))
-    return driver_held(choices);
+    return driver_fixed(choices);
   if (is_built_in(subject->planner, subject->probe, axis))
     return NULL;
   for (guint i = choices->len; i-- > 0;) {
     Install *install = choices->pdata[i];
-    g_autofree char *unmet = eligible_version(subject->probe, axis, install->version);
+    g_autofree char *unmet = skip_reason_for_version(subject->probe, axis, install->version);
     if (!unmet && !(subject->host && !host_compiler_fits(subject->host, install->newest_gcc)))
       return install;
   }
@@ -160,57 +118,58 @@ static void pin(Task *task, const char *axis, Install *install) {
   g_hash_table_insert(task->installs, (gpointer)axis, install);
   cell_pin(task->cell, axis, install->version, install->build);
   if (!strcmp(axis, AXIS_TOOLKIT))
-    task->recipe.toolkit = install;
+    task->spec.toolkit = install;
   else
-    g_ptr_array_add((GPtrArray *)task->recipe.others, install);
-  if (!task->excuse)
-    task->excuse = eligible_version(task->recipe.probe, axis, install->version);
+    g_ptr_array_add((GPtrArray *)task->spec.others, install);
+  if (!task->skip_reason)
+    task->skip_reason = skip_reason_for_version(task->spec.probe, axis, install->version);
 }
 
 // A driver is no part of the recipe or of the cell, so no compile is ever stored under one.
-static void ask_driver(const Planner *planner, Task *task, Install *set) {
+static void ask_driver(const Planner *planner, Task *task, Install *compat) {
   task->asked = cell_copy(task->cell);
   if (!task_meets_driver(task))
     return;
-  task->set = set;
-  if (set)
-    cell_pin(task->asked, AXIS_DRIVER, set->version, set->build);
+  task->compat = compat;
+  if (compat)
+    cell_pin(task->asked, AXIS_DRIVER, compat->version, compat->build);
   else
     machine_stamp(planner->machine, task->asked);
 }
 
 // The task with axis number `varied` at `version`, and the others where they are held.
-static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *version) {
+static Task *task_at(Planner *planner, VariantPlan *subject, guint varied, Install *version) {
   const GPtrArray *uses = subject->probe->uses;
   const gboolean crossing =
-      version == held_among(subject, uses->pdata[varied], subject->choices->pdata[varied]);
+      version == fixed_among(subject, uses->pdata[varied], subject->choices->pdata[varied]);
   if (crossing && subject->crossing)
     return subject->crossing;
   const gboolean along_driver = !strcmp(uses->pdata[varied], AXIS_DRIVER);
   Task *task = g_new0(Task, 1);
-  *task = (Task){.recipe = {.probe = subject->probe,
-                            .variant = subject->variant,
-                            .others = g_ptr_array_new(),
-                            .host = subject->host},
+  *task = (Task){.spec = {.probe = subject->probe,
+                          .variant = subject->variant,
+                          .others = g_ptr_array_new(),
+                          .host = subject->host},
                  .row = subject->row,
                  .installs = g_hash_table_new(g_str_hash, g_str_equal),
                  .cell = cell_new(0),
                  .builds = along_driver && !crossing ? g_ptr_array_ref(subject->crossing->builds)
                                                      : LIST_OF(built_free),
-                 .excuse = g_strdup(subject->host_problem)};
+                 .skip_reason = g_strdup(subject->host_problem)};
   trial_set_text(&task->cell->arch, subject->arch);
   trial_set_text(&task->cell->host_compiler, subject->host ? subject->host->name : "");
-  task->recipe.arch = task->cell->arch;
-  task->recipe.arch_asked = subject->arch_asked;
+  task->spec.arch = task->cell->arch;
+  task->spec.arch_asked = subject->arch_asked;
   for (guint i = 0; i < uses->len; i++) {
     Install *install =
-        i == varied ? version : held_among(subject, uses->pdata[i], subject->choices->pdata[i]);
+        i == varied ? version : fixed_among(subject, uses->pdata[i], subject->choices->pdata[i]);
     if (install && strcmp(uses->pdata[i], AXIS_DRIVER) != 0)
       pin(task, uses->pdata[i], install);
   }
-  ask_driver(planner, task, along_driver ? version : driver_held(planner->drivers));
-  if (!task->excuse)
-    task->excuse = eligible_machine(&task->recipe, planner->machine, planner->options->packing);
+  ask_driver(planner, task, along_driver ? version : driver_fixed(planner->drivers));
+  if (!task->skip_reason)
+    task->skip_reason =
+        skip_reason_for_machine(&task->spec, planner->machine, planner->options->packing);
   task->label = g_strdup_printf("%s %s", subject->probe->name, version ? version->version : "");
   g_ptr_array_add(planner->plan->tasks, task);
   if (crossing)
@@ -219,10 +178,10 @@ static Task *task_at(Planner *planner, Subject *subject, guint varied, Install *
 }
 
 // A script is only told of the host compiler, so it can do without one.
-static void find_host(Planner *planner, Subject *subject) {
+static void find_host(Planner *planner, VariantPlan *subject) {
   const Probe *probe = subject->probe;
   const gboolean script = probe->form == FORM_SCRIPT;
-  if (script ? !list_has(probe->uses, AXIS_TOOLKIT) : !recipe_uses_nvcc(probe))
+  if (script ? !list_has(probe->uses, AXIS_TOOLKIT) : !build_spec_uses_nvcc(probe))
     return;
   g_autoptr(GPtrArray) named = flags_values(subject->variant->flags, FLAGS_HOST_COMPILER);
   g_autoptr(GError) error = NULL;
@@ -232,16 +191,16 @@ static void find_host(Planner *planner, Subject *subject) {
     subject->host_problem = g_strdup(error->message);
 }
 
-static gboolean find_arch(const Planner *planner, Subject *subject, GError **error) {
+static gboolean find_arch(const Planner *planner, VariantPlan *subject, GError **error) {
   const Probe *probe = subject->probe;
   const char *given = planner->options->arch;
   g_autofree char *own =
       planner->machine->sm ? g_strdup_printf("sm_%d", planner->machine->sm) : NULL;
-  subject->arch = recipe_arch(probe, subject->variant, given ? given : own);
-  g_autofree char *usual = recipe_arch(probe, subject->variant, own);
+  subject->arch = build_spec_arch(probe, subject->variant, given ? given : own);
+  g_autofree char *usual = build_spec_arch(probe, subject->variant, own);
   subject->arch_asked = strcmp(subject->arch, usual) != 0;
   return given || own || !planner->options->packing || probe->form == FORM_SCRIPT ||
-         !probe_needs_gpu(probe, subject->variant) || recipe_fixes_arch(subject->variant) ||
+         !probe_needs_gpu(probe, subject->variant) || build_spec_fixes_arch(subject->variant) ||
          error_set(error, "there is no GPU here to build the pack for; add --arch, such as "
                           "--arch sm_90 for an H100");
 }
@@ -257,11 +216,11 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
   }
   if (!possible)
     return TRUE;
-  Subject subject = {.planner = planner,
-                     .probe = probe,
-                     .variant = variant,
-                     .row = plan_row_of(probe, variant),
-                     .choices = choices};
+  VariantPlan subject = {.planner = planner,
+                         .probe = probe,
+                         .variant = variant,
+                         .row = probe_row_new(probe, variant),
+                         .choices = choices};
   g_ptr_array_add(planner->plan->rows, subject.row);
   const gboolean planned = find_arch(planner, &subject, error);
   find_host(planner, &subject);
@@ -273,7 +232,7 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
     g_ptr_array_add(planner->plan->lines, line);
     const GPtrArray *installs = choices->pdata[i];
     if (!strcmp(line->axis, AXIS_DRIVER)) // the held driver's task comes first, to compile for all
-      task_at(planner, &subject, i, driver_held(installs));
+      task_at(planner, &subject, i, driver_fixed(installs));
     for (guint n = 0; n < installs->len; n++)
       g_ptr_array_add(line->tasks, task_at(planner, &subject, i, installs->pdata[n]));
   }
@@ -325,7 +284,7 @@ Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machin
                  .tasks = LIST_OF(task_free),
                  .lines = LIST_OF(line_free),
                  .notes = list_new()};
-  g_autoptr(GHashTable) at = plan_read_at(options->at, error);
+  g_autoptr(GHashTable) at = at_option_read(options->at, error);
   g_autoptr(GHashTable) missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   Planner planner = {plan, catalog, machine, options, at, missed, matched, NULL};

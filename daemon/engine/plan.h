@@ -30,15 +30,3 @@ Plan *plan_make(const GPtrArray *probes, Catalog *catalog, const Machine *machin
                 const PlanOptions *options, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
-
-// The row of a variant, not yet stored. The caller frees it.
-Row *plan_row_of(const Probe *probe, const Variant *variant);
-
-// The list that an axis's versions come from, for a row whose toolkit list is `toolkits`.
-const char *plan_list_of(const char *axis, const char *toolkits);
-
-// Axis -> the versions that all of `at` give it, with commas between. The caller frees the table.
-GHashTable *plan_read_at(char *const *at, GError **error);
-
-// Splits AXIS=VERSIONS. The caller frees both.
-gboolean plan_split_at(const char *typed, char **axis, char **versions, GError **error);

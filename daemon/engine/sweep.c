@@ -6,9 +6,9 @@
 #include "base/stop.h"
 #include "db/rows.h"
 #include "db/trials.h"
-#include "engine/carry.h"
-#include "engine/sites.h"
-#include "search/readings.h"
+#include "engine/pack_io.h"
+#include "engine/pool_choice.h"
+#include "search/version_results.h"
 
 #include <string.h>
 
@@ -33,8 +33,8 @@ static const char *version_on(const Line *line, const Task *task) {
 // A set's trials speak only for that set; along the driver axis, only those with all else equal do.
 static gboolean bears_on(const Cell *cell, const Task *task, const char *axis) {
   if (strcmp(axis, AXIS_DRIVER) != 0)
-    return !machine_used_set(cell) ||
-           (task->set && !strcmp(cell_version(cell, AXIS_DRIVER), task->set->version));
+    return !machine_used_compat(cell) ||
+           (task->compat && !strcmp(cell_version(cell, AXIS_DRIVER), task->compat->version));
   g_autoptr(json_t) others = json_deep_copy(cell->versions);
   json_object_del(others, AXIS_DRIVER);
   return json_equal(others, task->cell->versions);
@@ -52,9 +52,9 @@ static const Tally *last_known(const GPtrArray *records, const Order *known, con
   const Tally *nearest = NULL;
   const char *nearest_version = NULL;
   gboolean has_own = FALSE; // until a GPU model has a history, that of the others stands in
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     has_own |= same_target(record->cell, task) && (*record->cell->gpu || !*task->asked->gpu);
-  FOR_EACH (Record, record, records) {
+  FOR_EACH (CellCounts, record, records) {
     if (has_own && !same_target(record->cell, task))
       continue;
     const Tally *latest = tallies_latest(record->tallies);
@@ -81,15 +81,15 @@ static const Tally *last_known(const GPtrArray *records, const Order *known, con
 }
 
 // Stores the rows, and notes which failures would be no news.
-static void begin(Bench *bench, const Plan *plan) {
-  db_begin(bench->db);
+static void begin(TrialRunner *runner, const Plan *plan) {
+  db_begin(runner->db);
   FOR_EACH (Row, row, plan->rows)
-    rows_save(bench->db, row, bench->run);
-  db_commit(bench->db, NULL);
+    rows_save(runner->db, row, runner->run);
+  db_commit(runner->db, NULL);
   FOR_EACH (Line, line, plan->lines) {
-    g_autoptr(GPtrArray) records = trials_records(bench->db, line->row->id);
+    g_autoptr(GPtrArray) records = trials_records(runner->db, line->row->id);
     g_autoptr(Order) known =
-        catalog_known(bench->home, plan_list_of(line->axis, line->row->toolkits));
+        catalog_known(runner->home, axis_version_list(line->axis, line->row->toolkits));
     FOR_EACH (Task, task, line->tasks) {
       const Tally *last = last_known(records, known, line->axis, task);
       task->failed_before |= last && last->outcome == OUTCOME_FAIL;
@@ -100,26 +100,26 @@ static void begin(Bench *bench, const Plan *plan) {
 }
 
 // The line's verdict under this sweep's conditions.
-static Entry *entry_for(Bench *bench, Catalog *catalog, const Line *line) {
+static ProbeVerdict *entry_for(TrialRunner *runner, Catalog *catalog, const Line *line) {
   const Task *like = line->tasks->pdata[0];
   FOR_EACH (Task, task, line->tasks)
     if (task->ran_in)
       like = task;
   g_autoptr(Cell) conditions = cell_copy(task_cell(like));
-  if (!like->ran_in && !bench->packing)
-    bench_stamp(bench, like, conditions);
-  return board_entry(bench->db, catalog, line->row, line->axis, conditions);
+  if (!like->ran_in && !runner->packing)
+    trial_runner_stamp(runner, like, conditions);
+  return verdict_query_entry(runner->db, catalog, line->row, line->axis, conditions);
 }
 
 // When a sweep last saw the task's own cell among the entry's; 0 for never.
-static gint64 last_seen(const Entry *entry, const Task *task) {
+static gint64 last_seen(const ProbeVerdict *entry, const Task *task) {
   const Series *series = entry->verdict->series;
   const char *axis = series->axis;
   gint64 seen = 0;
-  FOR_EACH (Point, point, series->points) {
+  FOR_EACH (VersionCounts, point, series->points) {
     if (strcmp(point->version, cell_version(task->asked, axis)) != 0)
       continue;
-    FOR_EACH (Record, record, entry->records)
+    FOR_EACH (CellCounts, record, entry->records)
       if (g_ptr_array_find(point->cells, record->cell, NULL) &&
           (!strcmp(axis, AXIS_DRIVER) || !strcmp(json_get_text(record->cell->builds, axis),
                                                  json_get_text(task->cell->builds, axis))))
@@ -129,21 +129,21 @@ static gint64 last_seen(const Entry *entry, const Task *task) {
 }
 
 // Gives the tasks that are due, and marks the others.
-static GPtrArray *choose_due(Bench *bench, const Sweep *sweep, const SweepOptions *options) {
+static GPtrArray *choose_due(TrialRunner *runner, const Sweep *sweep, const SweepOptions *options) {
   for (guint i = 0; options->resume && i < sweep->plan->lines->len; i++) {
     const Line *line = sweep->plan->lines->pdata[i];
-    Entry *entry = entry_for(bench, sweep->catalog, line);
+    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line);
     FOR_EACH (Task, task, line->tasks) {
       const gint64 seen = last_seen(entry, task);
       if (!seen)
         continue;
       task->stored =
-          verdict_reading(entry->verdict, cell_version(task->asked, line->axis))->latest->outcome;
+          verdict_result(entry->verdict, cell_version(task->asked, line->axis))->latest->outcome;
       task->left_out =
           seen >= options->resume || (options->only_untried && task->stored != OUTCOME_ERROR &&
                                       task->stored != OUTCOME_WAITING);
     }
-    entry_free(entry);
+    probe_verdict_free(entry);
   }
   GPtrArray *due = g_ptr_array_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
@@ -154,11 +154,11 @@ static GPtrArray *choose_due(Bench *bench, const Sweep *sweep, const SweepOption
 
 // What a version lacks, or words of failure that it prints, are a failure only beside other
 // versions.
-static void show_as_judged(Task *task, const Reading *reading) {
+static void show_as_judged(Task *task, const VersionResult *result) {
   Trial *trial = task->shown;
-  if (!trial || !reading || trial->outcome == OUTCOME_FAIL || task->waiting)
+  if (!trial || !result || trial->outcome == OUTCOME_FAIL || task->waiting)
     return;
-  const Tally *latest = reading->latest;
+  const Tally *latest = result->latest;
   if (latest->outcome != OUTCOME_FAIL || !*trial->signature ||
       strcmp(latest->signature, trial->signature) != 0)
     return;
@@ -177,7 +177,7 @@ static gboolean can_add_to(const Task *task, const Verdict *verdict) {
 
 // Reads the verdicts that `changed` (NULL: all) may have altered. Gives the tasks that they want
 // tried again.
-static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
+static GPtrArray *judge(TrialRunner *runner, Sweep *sweep, const SweepOptions *options,
                         const GPtrArray *changed) {
   GPtrArray *wanted = g_ptr_array_new();
   g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
@@ -188,7 +188,7 @@ static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
     const Line *line = sweep->plan->lines->pdata[i];
     if (changed && !g_hash_table_contains(rows, line->row))
       continue;
-    Entry *entry = entry_for(bench, sweep->catalog, line);
+    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line);
     if (changed)
       g_ptr_array_remove_index(sweep->entries, i);
     g_ptr_array_insert(sweep->entries, (gint)i, entry);
@@ -196,7 +196,7 @@ static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
         options->confirm_newest && !changed ? verdict_unconfirmed_newest(entry->verdict) : NULL;
     FOR_EACH (Task, task, line->tasks) {
       const char *version = version_on(line, task);
-      show_as_judged(task, verdict_reading(entry->verdict, version));
+      show_as_judged(task, verdict_result(entry->verdict, version));
       if ((list_has(entry->verdict->wanted, version) || !g_strcmp0(newest, version)) &&
           can_add_to(task, entry->verdict) && g_hash_table_add(listed, task))
         g_ptr_array_add(wanted, task);
@@ -205,56 +205,57 @@ static GPtrArray *judge(Bench *bench, Sweep *sweep, const SweepOptions *options,
   return wanted;
 }
 
-static gboolean confirm(Bench *bench, Sweep *sweep, const SweepOptions *options, GError **error) {
-  g_autoptr(GPtrArray) wanted = judge(bench, sweep, options, NULL);
+static gboolean confirm(TrialRunner *runner, Sweep *sweep, const SweepOptions *options,
+                        GError **error) {
+  g_autoptr(GPtrArray) wanted = judge(runner, sweep, options, NULL);
   for (int round = 0; wanted->len && round < MOST_ROUNDS; round++) {
     g_autoptr(GPtrArray) tried = g_steal_pointer(&wanted);
     FOR_EACH (Task, task, tried)
       task->left_out = FALSE;
-    if (!bench_try(bench, tried, TRUE, error))
+    if (!trial_runner_try(runner, tried, TRUE, error))
       return FALSE;
-    wanted = judge(bench, sweep, options, tried);
+    wanted = judge(runner, sweep, options, tried);
   }
-  return db_check(bench->db, error);
+  return db_check(runner->db, error);
 }
 
 static double seconds_since(gint64 start) {
   return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 }
 
-static gboolean carry_out(Bench *bench, Sweep *sweep, const SweepOptions *options, gint64 start,
-                          GError **error) {
-  begin(bench, sweep->plan);
-  g_autoptr(GPtrArray) due = choose_due(bench, sweep, options);
-  if (!db_check(bench->db, error) || !bench_try(bench, due, FALSE, error))
+static gboolean carry_out(TrialRunner *runner, Sweep *sweep, const SweepOptions *options,
+                          gint64 start, GError **error) {
+  begin(runner, sweep->plan);
+  g_autoptr(GPtrArray) due = choose_due(runner, sweep, options);
+  if (!db_check(runner->db, error) || !trial_runner_try(runner, due, FALSE, error))
     return FALSE;
   sweep->run_seconds = seconds_since(start);
-  if (!confirm(bench, sweep, options, error))
+  if (!confirm(runner, sweep, options, error))
     return FALSE;
   sweep->confirm_seconds = seconds_since(start) - sweep->run_seconds;
   FOR_EACH (Task, task, sweep->plan->tasks)
     if (task->shown && task->shown->outcome == OUTCOME_FAIL && !task->failed_before)
       g_ptr_array_add(sweep->new_failures, task);
-  return !options->pack || carry_pack(bench, sweep->plan, options->pack, &sweep->packed, error);
+  return !options->pack || pack_io_write(runner, sweep->plan, options->pack, &sweep->packed, error);
 }
 
-static Sweep *sweep_site(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
                          const SweepOptions *options, gint64 start, GError **error) {
   g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
   *sweep = (Sweep){.catalog = catalog,
-                   .entries = LIST_OF(entry_free),
+                   .entries = LIST_OF(probe_verdict_free),
                    .new_failures = g_ptr_array_new(),
                    .unreached = list_new(),
                    .absorbed = LIST_OF(sweep_free)};
   sweep->plan =
-      plan_make(probes, catalog, executor_machine(bench->executor), &options->plan, error);
+      plan_make(probes, catalog, executor_machine(runner->executor), &options->plan, error);
   if (!sweep->plan)
     return NULL;
   FOR_EACH (char, problem, catalog_problems(catalog))
     progress_say("cubisect: %s", problem);
   FOR_EACH (char, note, sweep->plan->notes)
     progress_say("cubisect: %s", note);
-  return carry_out(bench, sweep, options, start, error) ? g_steal_pointer(&sweep) : NULL;
+  return carry_out(runner, sweep, options, start, error) ? g_steal_pointer(&sweep) : NULL;
 }
 
 static void move_item(GPtrArray *to, const GPtrArray *from, guint index) {
@@ -291,25 +292,25 @@ static void absorb(Sweep *sweep, Sweep *other) {
   g_ptr_array_add(sweep->absorbed, other);
 }
 
-Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
                  const SweepOptions *options, GError **error) {
   gint64 start = g_get_monotonic_time();
-  bench->trials = options->trials;
-  bench->packing = options->pack != NULL;
-  bench->usual = !options->plan.at || !*options->plan.at;
+  runner->trials = options->trials;
+  runner->packing = options->pack != NULL;
+  runner->usual = !options->plan.at || !*options->plan.at;
   // Looking at the toolkits overlaps with the driver's start.
   FOR_EACH (Probe, probe, probes)
     if (list_has(probe->uses, AXIS_TOOLKIT))
       catalog_installed(catalog, probe_toolkits(probe));
   g_autoptr(Sweep) all = NULL;
   g_autoptr(GPtrArray) unreached = list_new();
-  for (guint i = 0; sites_visit(bench, i); i++, start = g_get_monotonic_time()) {
+  for (guint i = 0; pool_choose(runner, i); i++, start = g_get_monotonic_time()) {
     g_autoptr(GError) failure = NULL;
-    if (!bench_machine(bench, &failure)) {
+    if (!trial_runner_machine(runner, &failure)) {
       list_add(unreached, failure->message);
       continue;
     }
-    Sweep *sweep = sweep_site(bench, catalog, probes, options, start, error);
+    Sweep *sweep = sweep_pool(runner, catalog, probes, options, start, error);
     if (!sweep)
       return NULL;
     if (all)

@@ -1,8 +1,8 @@
 // Trying probes on every installed version, and confirming the boundaries that appear.
 #pragma once
 
-#include "engine/bench.h"
-#include "engine/board.h"
+#include "engine/trial_runner.h"
+#include "results/verdict_query.h"
 
 typedef struct {
   PlanOptions plan;
@@ -26,7 +26,7 @@ typedef struct {
 } Sweep;
 
 // Sweeps each site. The result borrows from `probes` and the catalog.
-Sweep *sweep_run(Bench *bench, Catalog *catalog, const GPtrArray *probes,
+Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
                  const SweepOptions *options, GError **error);
 void sweep_free(Sweep *sweep);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sweep, sweep_free)

@@ -3,13 +3,13 @@
 void task_free(Task *task) {
   if (!task)
     return;
-  g_ptr_array_unref((GPtrArray *)task->recipe.others);
+  g_ptr_array_unref((GPtrArray *)task->spec.others);
   g_hash_table_unref(task->installs);
   cell_free(task->cell);
   cell_free(task->asked);
   cell_free(task->ran_in);
   g_free(task->label);
-  g_free(task->excuse);
+  g_free(task->skip_reason);
   g_free(task->signature_before);
   g_ptr_array_unref(task->builds);
   trial_free(task->shown);
@@ -23,23 +23,19 @@ Outcome task_outcome(const Task *task) {
 }
 
 gboolean task_runs(const Task *task) {
-  return !task->build_only && probe_runs(task->recipe.probe, task->recipe.variant);
+  return !task->build_only && probe_runs(task->spec.probe, task->spec.variant);
 }
 
 gboolean task_needs_gpu(const Task *task) {
-  return !task->build_only && probe_needs_gpu(task->recipe.probe, task->recipe.variant);
-}
-
-gboolean variant_meets_driver(const Probe *probe, const Variant *variant) {
-  return probe_needs_gpu(probe, variant) || probe->form == FORM_SCRIPT;
+  return !task->build_only && probe_needs_gpu(task->spec.probe, task->spec.variant);
 }
 
 gboolean task_meets_driver(const Task *task) {
-  return variant_meets_driver(task->recipe.probe, task->recipe.variant);
+  return probe_meets_driver(task->spec.probe, task->spec.variant);
 }
 
 const Cell *task_cell(const Task *task) {
-  return task->ran_in ? task->ran_in : task->set ? task->asked : task->cell;
+  return task->ran_in ? task->ran_in : task->compat ? task->asked : task->cell;
 }
 
 void task_check_versions(const Task *task, Trial *trial) {

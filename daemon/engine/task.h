@@ -5,14 +5,14 @@
 #include "model/cell.h"
 
 typedef struct {
-  Recipe recipe;
+  BuildSpec spec;
   Row *row;
   GHashTable *installs; // axis -> Install
   Cell *cell;           // without a GPU or driver, which only running adds
-  Install *set;         // the compatibility set to run under; NULL for the system's driver
+  Install *compat;      // the compatibility set to run under; NULL for the system's driver
   Cell *asked;          // the cell with the driver that is asked for
   char *label;          // for progress
-  char *excuse;         // why it is skipped untried, or NULL
+  char *skip_reason;    // why it is skipped untried, or NULL
 
   guint trials;          // how many times to run it; 0 leaves that to the bench
   gboolean afresh;       // its compile is not taken from the cache
@@ -43,7 +43,6 @@ gboolean task_needs_gpu(const Task *task);
 
 // Whether its runs are stored under a driver. A script may use the GPU without saying so.
 gboolean task_meets_driver(const Task *task);
-gboolean variant_meets_driver(const Probe *probe, const Variant *variant);
 
 // Makes a pass or a fail an error, if one of the task's versions is no longer what its cell names.
 void task_check_versions(const Task *task, Trial *trial);

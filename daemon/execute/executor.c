@@ -1,23 +1,23 @@
 #include "base/list.h"
 #include "base/stop.h"
-#include "execute/carrier.h"
+#include "execute/backend.h"
 
-static const Carrier *carrier_of(const Executor *executor) {
-  return executor->site->home ? &carrier_slurm : &carrier_local;
+static const Backend *backend_of(const Executor *executor) {
+  return executor->pool->home ? &backend_slurm : &backend_local;
 }
 
-Executor *executor_start(const Site *site, const char *scratch, const char *set) {
+Executor *executor_start(const GpuPool *pool, const char *scratch, const char *compat) {
   Executor *executor = g_new0(Executor, 1);
-  *executor =
-      (Executor){.site = site, .scratch = scratch, .set = g_strdup(set), .shunned = list_new()};
-  if (carrier_of(executor)->start)
-    carrier_of(executor)->start(executor);
+  *executor = (Executor){
+      .pool = pool, .scratch = scratch, .compat = g_strdup(compat), .excluded_nodes = list_new()};
+  if (backend_of(executor)->start)
+    backend_of(executor)->start(executor);
   return executor;
 }
 
 const Machine *executor_machine(Executor *executor) {
   if (!executor->machine)
-    executor->machine = carrier_of(executor)->look(executor);
+    executor->machine = backend_of(executor)->look(executor);
   return executor->machine;
 }
 
@@ -45,15 +45,15 @@ gboolean delivery_is_done(const Delivery *delivery) {
 }
 
 void executor_run(Executor *executor, const json_t *manifest, TrialSink sink, gpointer data) {
-  const Carrier *carrier = carrier_of(executor);
+  const Backend *backend = backend_of(executor);
   g_autofree char *problem = g_strdup(executor_failure(executor));
   g_autoptr(json_t) left = json_deep_copy(manifest);
   Delivery delivery = {left, sink, data, 0};
-  for (; !executor->failure && delivery.attempt < carrier->attempts &&
+  for (; !executor->failure && delivery.attempt < backend->attempts &&
          !delivery_is_done(&delivery) && !stop_requested();
        delivery.attempt++) {
     g_free(problem);
-    problem = carrier->attempt(executor, &delivery);
+    problem = backend->attempt(executor, &delivery);
   }
   FOR_JSON(job, left, "jobs") {
     if (json_get_integer(job, "trials") > 0 && !stop_requested()) {
@@ -77,14 +77,14 @@ void executor_free(Executor *executor) {
   if (executor->worker)
     child_result_free(child_finish(executor->worker));
   machine_free(executor->machine);
-  g_ptr_array_unref(executor->shunned);
+  g_ptr_array_unref(executor->excluded_nodes);
   g_free(executor->failure);
-  g_free(executor->set);
+  g_free(executor->compat);
   g_free(executor);
 }
 
 Machine *executor_look(void) {
-  const Site here = {0};
+  const GpuPool here = {0};
   g_autoptr(Executor) executor = executor_start(&here, g_get_tmp_dir(), NULL);
   return machine_copy(executor_machine(executor));
 }

@@ -1,14 +1,14 @@
 // Running batches at one site, under one driver.
 #pragma once
 
-#include "execute/site.h"
+#include "execute/gpu_pool.h"
 #include "model/trial.h"
 
 typedef struct Executor Executor;
 
-// Returns at once; on this machine, a worker starts the driver meanwhile. `set` is the directory of
-// a compatibility set, or NULL for the system's driver. Borrows `site` and `scratch`.
-Executor *executor_start(const Site *site, const char *scratch, const char *set);
+// Returns at once; on this machine, a worker starts the driver meanwhile. `compat` is the directory
+// of a compatibility set, or NULL for the system's driver. Borrows `pool` and `scratch`.
+Executor *executor_start(const GpuPool *pool, const char *scratch, const char *compat);
 
 // Ends the worker, and so frees the GPU. The next run starts another.
 void executor_rest(Executor *executor);

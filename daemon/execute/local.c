@@ -1,7 +1,7 @@
 // Batches on this machine.
 #include "base/list.h"
 #include "base/text.h"
-#include "execute/carrier.h"
+#include "execute/backend.h"
 
 #define QUIET_SECONDS 0.05
 
@@ -12,12 +12,12 @@ static void start(Executor *executor) {
   list_add(argv, executor->scratch);
   g_autoptr(GPtrArray) env = list_new();
   child_pass_env(env, "HOME PATH LD_LIBRARY_PATH CUDA_DEVICE_ORDER " CHILD_MPS_VARIABLES);
-  if (executor->site->devices)
-    list_addf(env, "CUDA_VISIBLE_DEVICES=%s", executor->site->devices);
+  if (executor->pool->devices)
+    list_addf(env, "CUDA_VISIBLE_DEVICES=%s", executor->pool->devices);
   else
     child_pass_env(env, "CUDA_VISIBLE_DEVICES");
-  if (executor->set)
-    list_addf(env, MACHINE_SET_VARIABLE "=%s", executor->set);
+  if (executor->compat)
+    list_addf(env, MACHINE_COMPAT_VARIABLE "=%s", executor->compat);
   executor->worker = child_start(&(ChildSpec){.argv = argv, .env = env});
 }
 
@@ -72,4 +72,4 @@ static char *attempt(Executor *executor, const Delivery *delivery) {
   }
 }
 
-const Carrier carrier_local = {.attempts = 2, .start = start, .look = look, .attempt = attempt};
+const Backend backend_local = {.attempts = 2, .start = start, .look = look, .attempt = attempt};

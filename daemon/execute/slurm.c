@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "execute/flight.h"
+#include "execute/slurm_array.h"
 
 #include <signal.h>
 #include <string.h>
@@ -23,13 +23,13 @@ typedef struct {
 } Watch;
 
 // The daemon is restarted by SIGTERM, and its next run takes over what is in flight.
-static void land(const Flight *flight, const Home *home) {
-  if (!home->is_errand || !stop_requested() || stop_requested() == SIGINT)
-    flight_end(flight);
+static void land(const SlurmArray *array, const Home *home) {
+  if (!home->is_subcommand || !stop_requested() || stop_requested() == SIGINT)
+    slurm_array_end(array);
 }
 
 static json_t *task_new(const Executor *executor) {
-  return json_pack("{s[] so so*}", "jobs", "set", json_text(executor->set), "machine",
+  return json_pack("{s[] so so*}", "jobs", "set", json_text(executor->compat), "machine",
                    executor->machine ? machine_to_json(executor->machine) : NULL);
 }
 
@@ -39,9 +39,9 @@ static void hear_scout(G_GNUC_UNUSED const json_t *manifest, const json_t *answe
 
 static void shun(Executor *executor, const json_t *answer, const char *why) {
   const char *node = json_get_text(answer, "node");
-  if (!list_has(executor->shunned, node))
-    progress_say("cubisect: node %s of %s is left out: %s", node, executor->site->name, why);
-  list_add_once(executor->shunned, node);
+  if (!list_has(executor->excluded_nodes, node))
+    progress_say("cubisect: node %s of %s is left out: %s", node, executor->pool->name, why);
+  list_add_once(executor->excluded_nodes, node);
 }
 
 static Machine *look(Executor *executor) {
@@ -50,23 +50,23 @@ static Machine *look(Executor *executor) {
   for (int i = 0; i < ATTEMPTS && !stop_requested(); i++) {
     g_autoptr(json_t) tasks = json_pack("[o]", task_new(executor));
     g_autoptr(GError) error = NULL;
-    g_autoptr(Flight) flight = flight_submit(executor, tasks, &error);
+    g_autoptr(SlurmArray) array = slurm_array_submit(executor, tasks, &error);
     g_autoptr(json_t) answer = NULL;
     g_free(problem);
-    problem = flight ? flight_await(flight, executor->site, hear_scout, &answer)
-                     : g_strdup(error->message);
-    if (!flight)
+    problem = array ? slurm_array_await(array, executor->pool, hear_scout, &answer)
+                    : g_strdup(error->message);
+    if (!array)
       break;
-    flight_end(flight);
+    slurm_array_end(array);
     if (!answer)
       continue;
     machine_free(found);
     found = machine_from_json(json_object_get(answer, "machine"));
-    if (found->state == GPU_READY || found->state == GPU_ABSENT || executor->set)
+    if (found->state == GPU_READY || found->state == GPU_ABSENT || executor->compat)
       return g_steal_pointer(&found);
     shun(executor, answer, found->problem);
   }
-  g_ptr_array_set_size(executor->shunned, 0);
+  g_ptr_array_set_size(executor->excluded_nodes, 0);
   executor->failure = found ? NULL : g_strdup(problem ? problem : "stopped");
   return found ? g_steal_pointer(&found) : machine_without_gpu(GPU_FAULTY, executor->failure);
 }
@@ -75,7 +75,8 @@ static Machine *look(Executor *executor) {
 static char *key_of(const Executor *executor, const json_t *job) {
   g_autoptr(json_t) copy = json_deep_copy(job);
   json_object_del(copy, "trials");
-  g_autoptr(json_t) all = json_pack("[soO]", executor->site->name, json_text(executor->set), copy);
+  g_autoptr(json_t) all =
+      json_pack("[soO]", executor->pool->name, json_text(executor->compat), copy);
   g_autofree char *text = json_line(all);
   return digest_bytes(text, strlen(text));
 }
@@ -102,8 +103,8 @@ static void hear_task(const json_t *manifest, const json_t *answer, gpointer dat
 }
 
 // Takes the flight's jobs out of `wanted`, and says whether there were any.
-static gboolean covers(const Flight *flight, const Machine *machine, json_t *wanted) {
-  g_autoptr(GList) manifests = g_hash_table_get_values(flight->tasks);
+static gboolean covers(const SlurmArray *array, const Machine *machine, json_t *wanted) {
+  g_autoptr(GList) manifests = g_hash_table_get_values(array->tasks);
   gboolean any = FALSE;
   for (const GList *each = manifests; each; each = each->next) {
     g_autoptr(Machine) meant = machine_from_json(json_object_get(each->data, "machine"));
@@ -145,16 +146,16 @@ static json_t *split(const Watch *watch, json_t *wanted) {
   return tasks;
 }
 
-// Empties `flights`. `*problem` becomes what happened to a task that did not answer, if any.
-static void await_all(GPtrArray *flights, Watch *watch, char **problem) {
-  const Site *site = watch->executor->site;
-  FOR_EACH (Flight, flight, flights) {
-    g_autofree char *loss = flight_await(flight, site, hear_task, watch);
-    land(flight, site->home);
+// Empties `arrays`. `*problem` becomes what happened to a task that did not answer, if any.
+static void await_all(GPtrArray *arrays, Watch *watch, char **problem) {
+  const GpuPool *pool = watch->executor->pool;
+  FOR_EACH (SlurmArray, array, arrays) {
+    g_autofree char *loss = slurm_array_await(array, pool, hear_task, watch);
+    land(array, pool->home);
     if (loss)
       trial_set_text(problem, loss);
   }
-  g_ptr_array_set_size(flights, 0);
+  g_ptr_array_set_size(arrays, 0);
 }
 
 static char *fly(Executor *executor, const Delivery *delivery) {
@@ -166,23 +167,23 @@ static char *fly(Executor *executor, const Delivery *delivery) {
   }
   Watch watch = {executor, delivery, places};
   g_autoptr(json_t) wanted = json_copy(places);
-  g_autoptr(GPtrArray) flights = flight_abandoned(executor->site->home);
-  for (guint i = flights->len; i-- > 0;)
-    if (!covers(flights->pdata[i], executor->machine, wanted))
-      g_ptr_array_remove_index(flights, i);
-  if (flights->len)
+  g_autoptr(GPtrArray) arrays = slurm_array_abandoned(executor->pool->home);
+  for (guint i = arrays->len; i-- > 0;)
+    if (!covers(arrays->pdata[i], executor->machine, wanted))
+      g_ptr_array_remove_index(arrays, i);
+  if (arrays->len)
     progress_say("taking over %zu cells in flight on %s",
-                 json_object_size(places) - json_object_size(wanted), executor->site->name);
+                 json_object_size(places) - json_object_size(wanted), executor->pool->name);
   g_autoptr(json_t) tasks = split(&watch, wanted);
   char *problem = NULL;
   g_autoptr(GError) error = NULL;
   do { // where the tasks do not all fit in the queue, the rest follow when these have ended
-    Flight *fresh = json_array_size(tasks) ? flight_submit(executor, tasks, &error) : NULL;
+    SlurmArray *fresh = json_array_size(tasks) ? slurm_array_submit(executor, tasks, &error) : NULL;
     if (fresh)
-      g_ptr_array_add(flights, fresh);
+      g_ptr_array_add(arrays, fresh);
     if (error)
       trial_set_text(&problem, error->message);
-    await_all(flights, &watch, &problem);
+    await_all(arrays, &watch, &problem);
   } while (json_array_size(tasks) && !error && !stop_requested());
   if (problem)
     progress_say("cubisect: %s", problem);
@@ -192,12 +193,13 @@ static char *fly(Executor *executor, const Delivery *delivery) {
 // Finding another node that is unlike the rest does not use up an attempt.
 static char *attempt(Executor *executor, const Delivery *delivery) {
   for (;;) {
-    const guint shunned = executor->shunned->len;
+    const guint excluded_nodes = executor->excluded_nodes->len;
     char *problem = fly(executor, delivery);
-    if (executor->shunned->len == shunned || delivery_is_done(delivery) || stop_requested())
+    if (executor->excluded_nodes->len == excluded_nodes || delivery_is_done(delivery) ||
+        stop_requested())
       return problem;
     g_free(problem);
   }
 }
 
-const Carrier carrier_slurm = {.attempts = ATTEMPTS, .look = look, .attempt = attempt};
+const Backend backend_slurm = {.attempts = ATTEMPTS, .look = look, .attempt = attempt};

@@ -7,7 +7,7 @@
 enum { COMPILE_TRIALS = 2, RUN_TRIALS = 3, BAD_RUN_TRIALS = 6, MOST_TRIALS = 500 };
 
 guint baseline_trials(const Question *question, const Experiment *bad, guint least) {
-  const Reading *stored = verdict_reading(question->entry->verdict, question->bad.version);
+  const VersionResult *stored = verdict_result(question->entry->verdict, question->bad.version);
   const double passes = stored->passes + (bad ? bad->passes : 0);
   const double failures = stored->failures + (bad ? bad->failures : 0);
 
@@ -31,47 +31,47 @@ char *baseline_fault(const Experiment *side, Result wanted) {
                                side->reason);
 }
 
-static void describe(Inquest *inquest) {
-  const Cell *machine = inquest->rig.machine;
-  const Experiment *bad = inquest->bad;
-  json_t *held = json_deep_copy(inquest->rig.question->held);
-  json_object_update_new(held,
+static void describe(Explanation *explaining) {
+  const Cell *machine = explaining->context.machine;
+  const Experiment *bad = explaining->bad;
+  json_t *conditions = json_deep_copy(explaining->context.question->conditions);
+  json_object_update_new(conditions,
                          json_pack("{so so so so}", "gpu", json_text_or_null(machine->gpu),
                                    "driver", json_text_or_null(cell_version(machine, AXIS_DRIVER)),
                                    "arch", json_text_or_null(machine->arch), "host_compiler",
                                    json_text_or_null(machine->host_compiler)));
-  json_object_set_new(inquest->json, "held", held);
+  json_object_set_new(explaining->json, "held", conditions);
   if (bad->result == RESULT_FAILS)
-    json_object_set_new(inquest->json, "failure",
+    json_object_set_new(explaining->json, "failure",
                         json_pack("{ss ss so}", "stage", stage_names[bad->stage], "kind",
                                   kind_names[bad->kind], "reason", json_text(bad->reason)));
 }
 
-gboolean baseline_try(Inquest *inquest, char **obstacle, GError **error) {
-  const Question *question = inquest->rig.question;
+gboolean baseline_try(Explanation *explaining, char **obstacle, GError **error) {
+  const Question *question = explaining->context.question;
   const Stage stage = question->entry->verdict->stage;
-  inquest->trials =
+  explaining->trials =
       MIN(baseline_trials(question, NULL, stage == STAGE_COMPILE ? COMPILE_TRIALS : RUN_TRIALS),
           MOST_TRIALS);
-  Experiment *bad = inquest_add(inquest, &question->bad, "bad", "%s", "");
+  Experiment *bad = explanation_add(explaining, &question->bad, "bad", "%s", "");
   bad->build_only = stage == STAGE_COMPILE && question->entry->verdict->windows->len;
   if (stage == STAGE_RUN) // enough to notice that it fails only at times
     bad->trials = MAX(bad->trials, BAD_RUN_TRIALS);
-  inquest->rig.reference = inquest->bad = bad;
-  if (!experiments_try(&inquest->rig, inquest->experiments, error))
+  explaining->context.reference = explaining->bad = bad;
+  if (!experiments_try(&explaining->context, explaining->experiments, error))
     return FALSE;
-  if (inquest->rig.machine)
-    describe(inquest);
-  inquest->trials =
-      baseline_trials(question, bad, inquest_at_compile(inquest) ? COMPILE_TRIALS : RUN_TRIALS);
-  *obstacle = inquest->trials > MOST_TRIALS
+  if (explaining->context.machine)
+    describe(explaining);
+  explaining->trials = baseline_trials(
+      question, bad, explanation_at_compile(explaining) ? COMPILE_TRIALS : RUN_TRIALS);
+  *obstacle = explaining->trials > MOST_TRIALS
                   ? g_strdup("it fails too seldom for a pass to mean anything.")
                   : baseline_fault(bad, RESULT_FAILS);
   if (*obstacle || !question->good.variant)
     return TRUE;
-  inquest->good = inquest_add(inquest, &question->good, "good", "%s", "");
-  if (!experiments_try(&inquest->rig, inquest->experiments, error))
+  explaining->good = explanation_add(explaining, &question->good, "good", "%s", "");
+  if (!experiments_try(&explaining->context, explaining->experiments, error))
     return FALSE;
-  *obstacle = baseline_fault(inquest->good, RESULT_PASSES);
+  *obstacle = baseline_fault(explaining->good, RESULT_PASSES);
   return TRUE;
 }

@@ -1,25 +1,24 @@
 #include "explain/blame.h"
 
 #include "base/list.h"
-#include "explain/parts.h"
-#include "explain/stage.h"
+#include "explain/failing_step.h"
+#include "explain/mixed_toolkit.h"
 #include "probe/flags.h"
 
 #include <string.h>
 
-#define FLAGS_DEVICE_LINK                                                                          \
-  "-rdc --relocatable-device-code -dlink --device-link " FLAGS_LTO
+#define FLAGS_DEVICE_LINK "-rdc --relocatable-device-code -dlink --device-link " FLAGS_LTO
 
 static gboolean fails_in(const Blame *blame, const char *stage) {
   return !g_strcmp0(blame->stage, stage);
 }
 
-static void add_nvcc_swaps(Inquest *inquest, Blame *blame) {
-  const Question *question = inquest->rig.question;
+static void add_nvcc_swaps(Explanation *explaining, Blame *blame) {
+  const Question *question = explaining->context.question;
   const Variant *variant = question->bad.variant;
   const gboolean links =
       question->probe->form == FORM_PROGRAM && probe_runs(question->probe, variant);
-  const gboolean used[SWAPS] = {[SWAP_PTXAS] = inquest_assembles(inquest),
+  const gboolean used[SWAPS] = {[SWAP_PTXAS] = explanation_assembles(explaining),
                                 [SWAP_NVLINK] =
                                     fails_in(blame, "nvlink") ||
                                     (links && flags_have(variant->flags, FLAGS_DEVICE_LINK)),
@@ -28,68 +27,70 @@ static void add_nvcc_swaps(Inquest *inquest, Blame *blame) {
                                 [SWAP_FRONT_END] = TRUE};
   for (Swap swap = 0; swap < SWAPS; swap++)
     if (used[swap])
-      blame->crossings[swap] = crossing_of_part(inquest, swap);
+      blame->swaps[swap] = component_swap_of_part(explaining, swap);
 }
 
-void blame_add_swaps(Inquest *inquest, Blame *blame) {
-  Crossing *crossings = blame->crossings;
-  const gboolean nvrtc = recipe_uses_nvrtc(inquest->rig.question->probe);
+void blame_add_swaps(Explanation *explaining, Blame *blame) {
+  ComponentSwap *swaps = blame->swaps;
+  const gboolean nvrtc = build_spec_uses_nvrtc(explaining->context.question->probe);
   if (fails_in(blame, "options"))
     return;
   for (Swap swap = SWAP_CCCL; swap <= SWAP_HEADERS; swap++)
-    if (crossing_reads(inquest, swap))
-      crossings[swap] = crossing_of_part(inquest, swap);
+    if (component_swap_reads(explaining, swap))
+      swaps[swap] = component_swap_of_part(explaining, swap);
   if (nvrtc)
-    crossings[SWAP_BUILTIN] = crossing_of_part(inquest, SWAP_BUILTIN);
+    swaps[SWAP_BUILTIN] = component_swap_of_part(explaining, SWAP_BUILTIN);
   if (fails_in(blame, "nvrtc"))
-    blame->builtin = builtin_headers_begin(inquest);
-  if (stage_is_early(blame->stage) || (nvrtc && !inquest_assembles(inquest))) {
+    blame->builtin = builtin_headers_begin(explaining);
+  if (failing_step_is_early(blame->stage) || (nvrtc && !explanation_assembles(explaining))) {
     // Only the headers and the front end take part, so to hold the one is to swap the other.
-    const Crossing nothing_swapped = {.good = inquest->good,
-                                      .bad = inquest->bad,
-                                      .bad_part = inquest->good,
-                                      .good_part = inquest->bad};
-    crossings[SWAP_FRONT_END] =
-        crossing_of_rest(crossings[SWAP_HEADERS].bad ? &crossings[SWAP_HEADERS] : &nothing_swapped);
+    const ComponentSwap nothing_swapped = {.good = explaining->good,
+                                           .bad = explaining->bad,
+                                           .bad_part = explaining->good,
+                                           .good_part = explaining->bad};
+    swaps[SWAP_FRONT_END] =
+        component_swap_of_rest(swaps[SWAP_HEADERS].bad ? &swaps[SWAP_HEADERS] : &nothing_swapped);
   } else if (nvrtc) {
-    crossings[SWAP_PTXAS] = frozen_cross(inquest, &blame->frozen);
-    crossings[SWAP_FRONT_END] =
-        frozen_cross_front_end(inquest, &blame->frozen, &crossings[SWAP_PTXAS]);
+    swaps[SWAP_PTXAS] = nvrtc_ptxas_swap_cross(explaining, &blame->ptxas_swap);
+    swaps[SWAP_FRONT_END] =
+        nvrtc_ptxas_swap_cross_front_end(explaining, &blame->ptxas_swap, &swaps[SWAP_PTXAS]);
   } else {
-    add_nvcc_swaps(inquest, blame);
+    add_nvcc_swaps(explaining, blame);
   }
 }
 
-void blame_read_swaps(Inquest *inquest, Blame *blame) {
+void blame_read_swaps(Explanation *explaining, Blame *blame) {
   for (Swap swap = 0; swap < SWAPS; swap++) {
     // NVRTC's front end takes its built-in header along, so that swap would only say the same
     // again.
-    if (swap != SWAP_FRONT_END || blame->sways[SWAP_BUILTIN] != SWAY_FOLLOWS)
-      blame->sways[swap] = crossing_conclude(inquest, &blame->crossings[swap], swap);
+    if (swap != SWAP_FRONT_END || blame->swap_results[SWAP_BUILTIN] != SWAP_RESULT_FOLLOWS)
+      blame->swap_results[swap] = component_swap_conclude(explaining, &blame->swaps[swap], swap);
   }
-  if (blame->crossings[SWAP_PTXAS].bad)
-    frozen_claim_width(inquest, &blame->frozen, &blame->crossings[SWAP_PTXAS]);
-  if (blame->sways[SWAP_FRONT_END] == SWAY_FOLLOWS)
-    blame->builtin_suspect = builtin_headers_conclude(inquest, &blame->builtin) ||
-                             blame->sways[SWAP_BUILTIN] == SWAY_UNKNOWN;
+  if (blame->swaps[SWAP_PTXAS].bad)
+    nvrtc_ptxas_swap_claim_width(explaining, &blame->ptxas_swap, &blame->swaps[SWAP_PTXAS]);
+  if (blame->swap_results[SWAP_FRONT_END] == SWAP_RESULT_FOLLOWS)
+    blame->builtin_suspect = builtin_headers_conclude(explaining, &blame->builtin) ||
+                             blame->swap_results[SWAP_BUILTIN] == SWAP_RESULT_UNKNOWN;
 }
 
 // Sets of swaps are bit sets.
 static guint bit(Swap swap) { return 1U << swap; }
 
 // CCCL is among the toolkit's headers, so only the one of the two that says more is counted.
-static guint swaps_with(const Blame *blame, Sway sway) {
-  const Sway of_headers = blame->sways[SWAP_HEADERS], of_cccl = blame->sways[SWAP_CCCL];
-  const gboolean by_cccl =
-      of_cccl == SWAY_FOLLOWS || (of_cccl == SWAY_JOINT && of_headers != SWAY_FOLLOWS);
+static guint swaps_with(const Blame *blame, SwapResult swap_result) {
+  const SwapResult of_headers = blame->swap_results[SWAP_HEADERS],
+                   of_cccl = blame->swap_results[SWAP_CCCL];
+  const gboolean by_cccl = of_cccl == SWAP_RESULT_FOLLOWS ||
+                           (of_cccl == SWAP_RESULT_JOINT && of_headers != SWAP_RESULT_FOLLOWS);
   guint swaps = 0;
   for (Swap swap = 0; swap < SWAPS; swap++)
-    if (blame->sways[swap] == sway)
+    if (blame->swap_results[swap] == swap_result)
       swaps |= bit(swap);
   return swaps & ~bit(by_cccl ? SWAP_HEADERS : SWAP_CCCL);
 }
 
-static void cannot_tell(Inquest *inquest, const Blame *blame, const char *why, guint suspects) {
+static void cannot_tell(Explanation *explaining, const Blame *blame, const char *why,
+                        guint suspects) {
   g_autoptr(GPtrArray) components = list_new();
   g_autoptr(GPtrArray) words = list_new();
   for (Swap swap = 0; swap < SWAPS; swap++) {
@@ -100,67 +101,70 @@ static void cannot_tell(Inquest *inquest, const Blame *blame, const char *why, g
   }
   if (fails_in(blame, "linker")) {
     list_add(components, "linker");
-    list_add(words, stage_words(blame->stage));
+    list_add(words, failing_step_words(blame->stage));
   }
   g_autofree char *listed = list_join(words, ", ");
-  json_object_set_new(inquest->json, "suspects", json_list(components));
-  inquest_conclude(inquest, "unknown", "Cannot tell: %s. Suspects: %s.", why, listed);
+  json_object_set_new(explaining->json, "suspects", json_list(components));
+  explanation_conclude(explaining, "unknown", "Cannot tell: %s. Suspects: %s.", why, listed);
 }
 
-static void name_front_end(Inquest *inquest, const Blame *blame) {
+static void name_front_end(Explanation *explaining, const Blame *blame) {
   if (blame->builtin_suspect) {
-    cannot_tell(inquest, blame,
+    cannot_tell(explaining, blame,
                 "NVRTC's front end could not be swapped apart from the declarations built into it",
                 bit(SWAP_BUILTIN) | bit(SWAP_FRONT_END));
-  } else if (stage_is_after_ptxas(blame->stage)) {
+  } else if (failing_step_is_after_ptxas(blame->stage)) {
     // Code that every earlier tool took may be valid, and so the tool that failed is not cleared.
     guint suspects = bit(SWAP_FRONT_END);
     for (Swap swap = 0; swap < SWAPS; swap++)
       if (fails_in(blame, swap_kinds[swap].name))
         suspects |= bit(swap);
     g_autofree char *why = g_strdup_printf("%s fails, but only on the code of one side's compiler",
-                                           stage_words(blame->stage));
-    cannot_tell(inquest, blame, why, suspects);
-  } else if (fails_in(blame, "host-compiler") && !inquest->rig.question->probe->host_language) {
-    inquest_conclude(inquest, "front-end",
-                     "The behaviour changed in the host code that nvcc generates.");
+                                           failing_step_words(blame->stage));
+    cannot_tell(explaining, blame, why, suspects);
+  } else if (fails_in(blame, "host-compiler") &&
+             !explaining->context.question->probe->host_language) {
+    explanation_conclude(explaining, "front-end",
+                         "The behaviour changed in the host code that nvcc generates.");
   } else {
-    inquest_conclude(
-        inquest, "front-end", "The behaviour changed in the front end.%s",
-        stage_is_early(blame->stage)
+    explanation_conclude(
+        explaining, "front-end", "The behaviour changed in the front end.%s",
+        failing_step_is_early(blame->stage)
             ? ""
             : " Its PTX may still be valid, and only expose a fault in what takes it from there.");
   }
 }
 
-static void name_part(Inquest *inquest, const Blame *blame, Swap swap) {
+static void name_part(Explanation *explaining, const Blame *blame, Swap swap) {
   const SwapKind *kind = &swap_kinds[swap];
   const gboolean is_tool = (kind->parts & PARTS_TOOLS) != 0;
-  const gboolean outside_cccl = swap == SWAP_HEADERS && blame->sways[SWAP_CCCL] == SWAY_STAYS;
+  const gboolean outside_cccl =
+      swap == SWAP_HEADERS && blame->swap_results[SWAP_CCCL] == SWAP_RESULT_STAYS;
   if (!strcmp(kind->component, "headers"))
-    json_object_set_new(inquest->json, "headers",
+    json_object_set_new(explaining->json, "headers",
                         json_string(swap == SWAP_CCCL ? "cccl" : "toolkit"));
-  inquest_conclude(inquest, kind->component, "The behaviour changed in %s%s.",
-                   is_tool ? kind->name : kind->words, outside_cccl ? ", not in CCCL alone" : "");
+  explanation_conclude(explaining, kind->component, "The behaviour changed in %s%s.",
+                       is_tool ? kind->name : kind->words,
+                       outside_cccl ? ", not in CCCL alone" : "");
 }
 
-void blame_conclude(Inquest *inquest, const Blame *blame) {
-  const guint followed = swaps_with(blame, SWAY_FOLLOWS);
-  const guint involved = followed | swaps_with(blame, SWAY_JOINT);
-  const guint untested = swaps_with(blame, SWAY_UNKNOWN);
+void blame_conclude(Explanation *explaining, const Blame *blame) {
+  const guint followed = swaps_with(blame, SWAP_RESULT_FOLLOWS);
+  const guint involved = followed | swaps_with(blame, SWAP_RESULT_JOINT);
+  const guint untested = swaps_with(blame, SWAP_RESULT_UNKNOWN);
   const Swap first = followed ? (Swap)g_bit_nth_lsf(followed, -1) : SWAPS;
   if (fails_in(blame, "options"))
-    inquest_conclude(inquest, "flags", "The compiler itself rejects the flags: %s",
-                     inquest->bad->reason);
+    explanation_conclude(explaining, "flags", "The compiler itself rejects the flags: %s",
+                         explaining->bad->reason);
   else if (involved == bit(first) && first == SWAP_FRONT_END)
-    name_front_end(inquest, blame);
+    name_front_end(explaining, blame);
   else if (involved == bit(first))
-    name_part(inquest, blame, first);
+    name_part(explaining, blame, first);
   else if (involved)
-    cannot_tell(inquest, blame, "more than one part matters", involved | untested);
+    cannot_tell(explaining, blame, "more than one part matters", involved | untested);
   else if (untested)
-    cannot_tell(inquest, blame, "some parts could not be swapped", untested);
+    cannot_tell(explaining, blame, "some parts could not be swapped", untested);
   else
-    cannot_tell(inquest, blame, "no part moves the failure by itself",
-                swaps_with(blame, SWAY_STAYS));
+    cannot_tell(explaining, blame, "no part moves the failure by itself",
+                swaps_with(blame, SWAP_RESULT_STAYS));
 }

@@ -3,22 +3,22 @@
 #pragma once
 
 #include "explain/builtin_headers.h"
-#include "explain/frozen.h"
+#include "explain/nvrtc_ptxas_swap.h"
 
 typedef struct {
-  const char *stage; // see stage.h
-  Frozen frozen;     // for NVRTC
+  const char *stage;         // see failing_step.h
+  NvrtcPtxasSwap ptxas_swap; // for NVRTC
   BuiltinHeaders builtin;
-  Crossing crossings[SWAPS];
-  Sway sways[SWAPS];
+  ComponentSwap swaps[SWAPS];
+  SwapResult swap_results[SWAPS];
   gboolean builtin_suspect; // NVRTC's built-in declarations are not cleared
 } Blame;
 
-// Adds the swaps of each part that the failure can depend on. `stage` and `frozen` must be set.
-void blame_add_swaps(Inquest *inquest, Blame *blame);
+// Adds the swaps of each part that the failure can depend on. `stage` and `ptxas_swap` must be set.
+void blame_add_swaps(Explanation *explaining, Blame *blame);
 
-// Once they are tried: makes their claims, and sets `sways`.
-void blame_read_swaps(Inquest *inquest, Blame *blame);
+// Once they are tried: makes their claims, and sets `swap_results`.
+void blame_read_swaps(Explanation *explaining, Blame *blame);
 
 // Sets the explanation's `component`, `summary`, `suspects` and `headers`.
-void blame_conclude(Inquest *inquest, const Blame *blame);
+void blame_conclude(Explanation *explaining, const Blame *blame);

@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "catalog/releases.h"
-#include "explain/parts.h"
+#include "explain/mixed_toolkit.h"
 
 #include <string.h>
 
@@ -11,8 +11,8 @@
 
 static void write_or_excuse(Experiment *experiment, const char *path, const char *text) {
   g_autoptr(GError) error = NULL;
-  if (!parts_write(path, text, &error))
-    experiment_excuse(experiment, "%s", error->message);
+  if (!mixed_toolkit_write(path, text, &error))
+    experiment_skip(experiment, "%s", error->message);
 }
 
 // The header is one string in libnvrtc-builtins. Gives it from its include guard on, or NULL.
@@ -35,7 +35,7 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
                              const Install *donor) {
   g_autofree char *header = read_header(donor);
   if (!header) {
-    experiment_excuse(experiment, "the built-in header of %s cannot be read", donor->version);
+    experiment_skip(experiment, "the built-in header of %s cannot be read", donor->version);
     return;
   }
   g_autofree char *text = g_strconcat("#undef " HEADER_GUARD, header, NULL);
@@ -44,18 +44,19 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
   GPtrArray *flags = experiment->variant.flags;
   g_ptr_array_insert(flags, 0, g_strconcat("--pre-include=", path, NULL));
   g_ptr_array_insert(flags, 0, g_strdup("-D" HEADER_GUARD));
-  g_autofree char *unchecked = parts_without_version_check(home, own);
+  g_autofree char *unchecked = mixed_toolkit_without_version_check(home, own);
   if (unchecked && !json_object_get(experiment->at, AXIS_CCCL))
     list_addf(flags, "-I%s", unchecked);
 }
 
 // A source that compiles only if `name` is declared before its first line.
-static Experiment *add_lookup(Inquest *inquest, const Side *side, const char *name) {
-  const Question *question = inquest->rig.question;
+static Experiment *add_lookup(Explanation *explaining, const Side *side, const char *name) {
+  const Question *question = explaining->context.question;
   g_autofree char *label =
       g_strdup_printf("%s-declares-%s", side == &question->good ? "good" : "bad", name);
   g_autofree char *source = g_strdup_printf("namespace lookup { using ::%s; }\n", name);
-  Experiment *lookup = inquest_add(inquest, side, label, "on a source that only names %s", name);
+  Experiment *lookup =
+      explanation_add(explaining, side, label, "on a source that only names %s", name);
   experiment_set_source(lookup, source);
   g_ptr_array_set_size(lookup->variant.flags, 0);
   lookup->trials = 1;
@@ -68,28 +69,28 @@ static Experiment *add_lookup(Inquest *inquest, const Side *side, const char *na
   return lookup;
 }
 
-BuiltinHeaders builtin_headers_begin(Inquest *inquest) {
-  const Question *question = inquest->rig.question;
+BuiltinHeaders builtin_headers_begin(Explanation *explaining) {
+  const Question *question = explaining->context.question;
   BuiltinHeaders builtin = {0};
   g_autoptr(GPtrArray) quoted =
-      text_capture_all(" \"([A-Za-z_]\\w{0,99})[\"(<: ]", inquest->bad->reason);
+      text_capture_all(" \"([A-Za-z_]\\w{0,99})[\"(<: ]", explaining->bad->reason);
   g_autoptr(GPtrArray) names = list_new();
   FOR_EACH (char, name, quoted)
     if (names->len < BUILTIN_MOST_NAMES)
       list_add_once(names, name);
   Experiment **next = builtin.lookups;
   FOR_EACH (char, name, names) {
-    *next++ = add_lookup(inquest, &question->good, name);
-    *next++ = add_lookup(inquest, &question->bad, name);
+    *next++ = add_lookup(explaining, &question->good, name);
+    *next++ = add_lookup(explaining, &question->bad, name);
   }
   return builtin;
 }
 
-gboolean builtin_headers_conclude(Inquest *inquest, const BuiltinHeaders *builtin) {
+gboolean builtin_headers_conclude(Explanation *explaining, const BuiltinHeaders *builtin) {
   for (Experiment *const *lookup = builtin->lookups; *lookup; lookup++) {
     if (experiment_is(*lookup, RESULT_PASSES)) {
-      inquest_claim(inquest, CITING(*lookup, inquest->bad),
-                    "The error is about a name that is built into NVRTC.");
+      explanation_claim(explaining, CITING(*lookup, explaining->bad),
+                        "The error is about a name that is built into NVRTC.");
       return TRUE;
     }
   }

@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "db/rows.h"
 #include "db/trials.h"
-#include "explain/parts.h"
+#include "explain/mixed_toolkit.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ Experiment *experiment_new(const Question *question, const Side *side, const cha
   *experiment = (Experiment){.name = g_strdup(name),
                              .description = g_strdup(description),
                              .probe = *question->probe,
-                             .at = json_deep_copy(question->held),
+                             .at = json_deep_copy(question->conditions),
                              .trials = 1,
                              .signatures = list_new()};
   experiment->variant = (Variant){experiment->name, list_copy(side->variant->flags)};
@@ -73,12 +73,12 @@ void experiment_mix(Experiment *experiment, const Home *home, const Install *own
   experiment->own = own;
   experiment->donor = donor;
   experiment->parts = parts;
-  experiment->mixed = parts_mix(home, own, donor, parts, &error);
+  experiment->mixed = mixed_toolkit_new(home, own, donor, parts, &error);
   if (error)
-    experiment_excuse(experiment, "%s", error->message);
+    experiment_skip(experiment, "%s", error->message);
 }
 
-void experiment_excuse(Experiment *experiment, const char *format, ...) {
+void experiment_skip(Experiment *experiment, const char *format, ...) {
   va_list args;
   va_start(args, format);
   g_free(experiment->reason);
@@ -99,7 +99,7 @@ static void rename_row(const Experiment *experiment, Row *row) {
   trial_set_text(&row->title, experiment->description);
 }
 
-static void plan(const Rig *rig, Experiment *experiment) {
+static void plan(const ExperimentContext *context, Experiment *experiment) {
   g_autoptr(GPtrArray) at = list_new();
   const char *axis = NULL;
   json_t *version = NULL;
@@ -109,25 +109,26 @@ static void plan(const Rig *rig, Experiment *experiment) {
   g_ptr_array_add(at, NULL);
   g_autoptr(GPtrArray) probes = g_ptr_array_new();
   g_ptr_array_add(probes, &experiment->probe);
-  const PlanOptions options = {
-      .arch = rig->question->arch, .at = (char *const *)at->pdata, .packing = rig->bench->packing};
+  const PlanOptions options = {.arch = context->question->arch,
+                               .at = (char *const *)at->pdata,
+                               .packing = context->runner->packing};
   g_autoptr(GError) error = NULL;
-  experiment->plan =
-      plan_make(probes, rig->catalog, executor_machine(rig->bench->executor), &options, &error);
+  experiment->plan = plan_make(probes, context->catalog,
+                               executor_machine(context->runner->executor), &options, &error);
   if (!experiment->plan || !experiment->plan->tasks->len) {
-    experiment_excuse(experiment, "%s", error ? error->message : "its versions are not installed");
+    experiment_skip(experiment, "%s", error ? error->message : "its versions are not installed");
     return;
   }
   Task *task = experiment->task = experiment->plan->tasks->pdata[0];
   task->build_only = experiment->build_only;
   task->sanitizer = experiment->sanitizer;
-  task->recipe.keep = experiment->is_tool;
+  task->spec.keep = experiment->is_tool;
   if (experiment->mixed) {
     cell_pin(task->cell, "parts", experiment->donor->version, experiment->mixed->build);
-    task->recipe.toolkit = experiment->mixed;
+    task->spec.toolkit = experiment->mixed;
   }
   rename_row(experiment, task->row);
-  rows_save(rig->bench->db, task->row, rig->bench->run);
+  rows_save(context->runner->db, task->row, context->runner->run);
 }
 
 static gboolean is_cell(const Cell *cell, const Cell *like) {
@@ -137,26 +138,28 @@ static gboolean is_cell(const Cell *cell, const Cell *like) {
 }
 
 // Where it waits for a GPU, its trials are those from the GPU that ran the bad side.
-static const Record *record_of(Rig *rig, const Task *task, const GPtrArray *records) {
+static const CellCounts *record_of(ExperimentContext *context, const Task *task,
+                                   const GPtrArray *records) {
   g_autoptr(Cell) like = cell_copy(task->ran_in ? task->ran_in : task->cell);
-  if (!rig->machine) {
+  if (!context->machine) {
     if (task->waiting)
-      records_stamp_latest(records, like);
-    rig->machine = cell_copy(like);
-  } else if (task->waiting && *rig->machine->gpu) {
-    trial_set_text(&like->gpu, rig->machine->gpu);
-    cell_pin(like, AXIS_DRIVER, cell_version(rig->machine, AXIS_DRIVER),
-             json_get_text(rig->machine->builds, AXIS_DRIVER));
+      cell_counts_stamp_latest(records, like);
+    context->machine = cell_copy(like);
+  } else if (task->waiting && *context->machine->gpu) {
+    trial_set_text(&like->gpu, context->machine->gpu);
+    cell_pin(like, AXIS_DRIVER, cell_version(context->machine, AXIS_DRIVER),
+             json_get_text(context->machine->builds, AXIS_DRIVER));
   }
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     if (is_cell(record->cell, like) && (!task->waiting || *like->gpu))
       return record;
   return NULL;
 }
 
-static gboolean is_hunted(const Rig *rig, const Experiment *experiment, const Tally *tally) {
-  const Experiment *reference = rig->reference;
-  const Verdict *verdict = rig->question->entry->verdict;
+static gboolean is_target(const ExperimentContext *context, const Experiment *experiment,
+                          const Tally *tally) {
+  const Experiment *reference = context->reference;
+  const Verdict *verdict = context->question->entry->verdict;
   if (experiment->sanitizer)
     return TRUE;
   if (!reference || reference == experiment)
@@ -172,15 +175,15 @@ static gboolean is_hunted(const Rig *rig, const Experiment *experiment, const Ta
 
 // What the version lacks is a failure only where the verdict took it for one.
 static gboolean is_stored_failure(const Verdict *verdict, const Tally *tally) {
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (reading->failure && signatures_agree(reading->failure->signature, tally->signature))
+  FOR_EACH (VersionResult, result, verdict->results)
+    if (result->failure && signatures_agree(result->failure->signature, tally->signature))
       return TRUE;
   return FALSE;
 }
 
 static gboolean good_version_prints(const Verdict *verdict, const char *suspect_line) {
-  FOR_EACH (Point, point, verdict->series->points) {
-    if (verdict_reading(verdict, point->version)->standing != STANDING_GOOD)
+  FOR_EACH (VersionCounts, point, verdict->series->points) {
+    if (verdict_result(verdict, point->version)->standing != COUNTS_AS_GOOD)
       continue;
     FOR_EACH (Tally, tally, point->tallies) {
       g_autoptr(GPtrArray) lines = list_split(tally->signature, "\n");
@@ -196,7 +199,7 @@ static char *new_suspect_line(const Question *question, const Tally *pass) {
   g_autoptr(GPtrArray) lines = list_split(pass->signature, "\n");
   FOR_EACH (char, line, lines) {
     gboolean harmless = FALSE;
-    FOR_EACH (Entry, entry, question->entries)
+    FOR_EACH (ProbeVerdict, entry, question->entries)
       harmless |= good_version_prints(entry->verdict, line);
     if (!harmless)
       return g_strdup(line);
@@ -217,17 +220,18 @@ static Tally as_in_a_verdict(const Question *question, const Tally *stored) {
 }
 
 // Gives the number of failures of another kind.
-static int count_trials(const Rig *rig, Experiment *experiment, const Record *record) {
+static int count_trials(const ExperimentContext *context, Experiment *experiment,
+                        const CellCounts *record) {
   int others = 0;
   experiment->cell = record->cell->id;
   if (record->tallies->len)
     trial_set_text(&experiment->reason, tallies_latest(record->tallies)->reason);
   FOR_EACH (Tally, stored, record->tallies) {
-    const Tally tally = as_in_a_verdict(rig->question, stored);
+    const Tally tally = as_in_a_verdict(context->question, stored);
     g_autofree char *reason = tally.reason;
     if (tally.outcome == OUTCOME_PASS) {
       experiment->passes += tally.count;
-    } else if (tally.outcome == OUTCOME_FAIL && is_hunted(rig, experiment, &tally)) {
+    } else if (tally.outcome == OUTCOME_FAIL && is_target(context, experiment, &tally)) {
       experiment->failures += tally.count;
       experiment->stage = tally.stage;
       experiment->kind = tally.kind;
@@ -247,22 +251,22 @@ static const char *tool_not_replaced(const Experiment *experiment) {
   const Built *built = experiment->task->built;
   if (!experiment->mixed || !built)
     return NULL;
-  return parts_tool_not_replaced(experiment->own, experiment->donor, experiment->parts,
-                                 built->probe->trial->loaded);
+  return mixed_toolkit_tool_not_replaced(experiment->own, experiment->donor, experiment->parts,
+                                         built->probe->trial->loaded);
 }
 
-static void read_result(Rig *rig, Experiment *experiment) {
+static void read_result(ExperimentContext *context, Experiment *experiment) {
   Task *task = experiment->task;
-  g_autoptr(GPtrArray) records = trials_records(rig->bench->db, task->row->id);
-  const Record *record = record_of(rig, task, records);
+  g_autoptr(GPtrArray) records = trials_records(context->runner->db, task->row->id);
+  const CellCounts *record = record_of(context, task, records);
   experiment->passes = experiment->failures = 0;
-  const int others = record ? count_trials(rig, experiment, record) : 0;
+  const int others = record ? count_trials(context, experiment, record) : 0;
   const int counted = experiment->passes + experiment->failures + others;
   const gboolean enough = counted >= (int)experiment->trials;
   const gboolean erred = record && !counted && record->tallies->len &&
                          tallies_latest(record->tallies)->outcome == OUTCOME_ERROR;
   experiment->result =
-      task->waiting && (!record || (counted && !enough) || (erred && rig->bench->packing))
+      task->waiting && (!record || (counted && !enough) || (erred && context->runner->packing))
           ? RESULT_WAITING
       : experiment->failures ? RESULT_FAILS
       : others               ? RESULT_DIFFERS
@@ -272,14 +276,14 @@ static void read_result(Rig *rig, Experiment *experiment) {
     trial_set_text(&experiment->reason, "too few of its trials got to their end");
   const char *tool = tool_not_replaced(experiment);
   if (tool)
-    experiment_excuse(experiment, "this nvcc did not run the other %s", tool);
+    experiment_skip(experiment, "this nvcc did not run the other %s", tool);
 }
 
-gboolean experiments_try(Rig *rig, const GPtrArray *experiments, GError **error) {
+gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiments, GError **error) {
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   FOR_EACH (Experiment, experiment, experiments) {
     if (!experiment->plan && !experiment->reason)
-      plan(rig, experiment);
+      plan(context, experiment);
     Task *task = experiment->task;
     if (!task || task->trials >= experiment->trials)
       continue;
@@ -288,12 +292,12 @@ gboolean experiments_try(Rig *rig, const GPtrArray *experiments, GError **error)
     experiment->probe.trials = task_runs(task) ? 1 : task->trials; // of its compile
     g_ptr_array_add(tasks, task);
   }
-  if (!bench_try(rig->bench, tasks, FALSE, error))
+  if (!trial_runner_try(context->runner, tasks, FALSE, error))
     return FALSE;
   FOR_EACH (Experiment, experiment, experiments)
     if (experiment->task)
-      read_result(rig, experiment);
-  return db_check(rig->bench->db, error);
+      read_result(context, experiment);
+  return db_check(context->runner->db, error);
 }
 
 const char *experiment_artifact(const Experiment *experiment) {

@@ -45,12 +45,12 @@ typedef struct {
 
 // Where experiments are tried.
 typedef struct {
-  Bench *bench;
+  TrialRunner *runner;
   Catalog *catalog;
   const Question *question;
   const Experiment *reference; // whose failure is the one that is hunted, once it is known
   Cell *machine;               // the GPU and driver of the bad side's trials, once they are known
-} Rig;
+} ExperimentContext;
 
 // `side` as it is, for the caller to change.
 Experiment *experiment_new(const Question *question, const Side *side, const char *name,
@@ -61,15 +61,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 // Gives it other code.
 void experiment_set_source(Experiment *experiment, const char *source);
 
-// Gives it the toolkit `own` with the `parts` (see parts.h) of `donor`, or excuses it.
+// Gives it the toolkit `own` with the `parts` (see mixed_toolkit.h) of `donor`, or excuses it.
 void experiment_mix(Experiment *experiment, const Home *home, const Install *own,
                     const Install *donor, guint parts);
 
 // Settles that it cannot be run.
-void experiment_excuse(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void experiment_skip(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // Tries, as one batch, those that are new or now want more trials, and reads what all of them say.
-gboolean experiments_try(Rig *rig, const GPtrArray *experiments, GError **error);
+gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiments, GError **error);
 
 // What its compile made, or NULL.
 const char *experiment_artifact(const Experiment *experiment);

@@ -5,7 +5,7 @@
 #include "explain/question.h"
 
 // The explanation, as docs/explain.md describes it. One that is `complete` is also stored.
-json_t *explain_run(Bench *bench, const Question *question, const BisectOptions *options,
+json_t *explain_run(TrialRunner *runner, const Question *question, const BisectOptions *options,
                     GError **error);
 
 // The stored answer to the question, or NULL. A "cannot tell" lasts until other tools are

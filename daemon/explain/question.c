@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "engine/sites.h"
-#include "search/wording.h"
+#include "engine/pool_choice.h"
+#include "search/verdict_text.h"
 
 #include <string.h>
 
@@ -14,22 +14,22 @@ void question_free(Question *question) {
     return;
   g_free(question->good.version);
   g_free(question->bad.version);
-  json_decref(question->held);
+  json_decref(question->conditions);
   g_ptr_array_unref(question->entries);
   g_free(question);
 }
 
-static const Variant *variant_of(const Probe *probe, const Entry *entry) {
+static const Variant *variant_of(const Probe *probe, const ProbeVerdict *entry) {
   FOR_EACH (Variant, variant, probe->variants)
     if (!strcmp(variant->name, entry->variant))
       return variant;
   return NULL;
 }
 
-static void set_sides(Question *question, QuestionKind kind, const Entry *good,
-                      const char *good_version, const Entry *bad, const char *bad_version) {
+static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict *good,
+                      const char *good_version, const ProbeVerdict *bad, const char *bad_version) {
   const Series *series = bad->verdict->series;
-  const char *arch = json_get_text(series->held, "arch"), *axis = NULL;
+  const char *arch = json_get_text(series->conditions, "arch"), *axis = NULL;
   question->kind = kind;
   question->entry = bad;
   question->axis = series->axis;
@@ -39,34 +39,34 @@ static void set_sides(Question *question, QuestionKind kind, const Entry *good,
   if (!question->arch && g_str_has_prefix(arch, "sm_"))
     question->arch = arch;
   json_t *version = NULL;
-  json_object_foreach (series->held, axis, version) {
+  json_object_foreach (series->conditions, axis, version) {
     if (json_is_string(version) && strcmp(axis, AXIS_DRIVER) != 0 &&
         list_has(question->probe->uses, axis))
-      json_object_set(question->held, axis, version);
+      json_object_set(question->conditions, axis, version);
   }
 }
 
 // A variant that passes on `version` under the same conditions, or NULL.
-static const Entry *passing_twin(const GPtrArray *entries, const Entry *entry,
-                                 const char *version) {
-  FOR_EACH (Entry, other, entries) {
-    const Reading *reading = verdict_reading(other->verdict, version);
-    const char *gpu = json_get_text(other->verdict->series->held, "gpu");
-    if (reading && reading->standing == STANDING_GOOD && !strcmp(other->list, entry->list) &&
-        (!*gpu || json_says(entry->verdict->series->held, "gpu", gpu)))
+static const ProbeVerdict *passing_twin(const GPtrArray *entries, const ProbeVerdict *entry,
+                                        const char *version) {
+  FOR_EACH (ProbeVerdict, other, entries) {
+    const VersionResult *result = verdict_result(other->verdict, version);
+    const char *gpu = json_get_text(other->verdict->series->conditions, "gpu");
+    if (result && result->standing == COUNTS_AS_GOOD && !strcmp(other->list, entry->list) &&
+        (!*gpu || json_says(entry->verdict->series->conditions, "gpu", gpu)))
       return other;
   }
   return NULL;
 }
 
 // Says whether the entry has a question of this kind, and if so makes it the one.
-static gboolean pose(Question *question, const Entry *entry, QuestionKind kind) {
+static gboolean pose(Question *question, const ProbeVerdict *entry, QuestionKind kind) {
   const GPtrArray *windows = entry->verdict->windows;
   const Status status = entry->verdict->status;
   if (status == STATUS_INCONCLUSIVE || status == STATUS_CHANGED || !windows->len)
     return FALSE;
   const Window *window = windows->pdata[windows->len - 1];
-  const Entry *twin = passing_twin(question->entries, entry, window->last_bad);
+  const ProbeVerdict *twin = passing_twin(question->entries, entry, window->last_bad);
   if (kind == QUESTION_REGRESSION && window->last_good)
     set_sides(question, kind, entry, window->last_good, entry, window->first_bad);
   else if (kind == QUESTION_FIX && window->fixed_in)
@@ -76,31 +76,32 @@ static gboolean pose(Question *question, const Entry *entry, QuestionKind kind) 
   return question->entry != NULL;
 }
 
-static gboolean is_picked(const Entry *entry, const char *variant) {
+static gboolean is_picked(const ProbeVerdict *entry, const char *variant) {
   return !variant || !strcmp(entry->variant, variant);
 }
 
 static gboolean pose_any(Question *question, const char *variant) {
   for (QuestionKind kind = 0; kind < QUESTION_OPEN; kind++)
-    FOR_EACH (Entry, entry, question->entries)
+    FOR_EACH (ProbeVerdict, entry, question->entries)
       if (is_picked(entry, variant) && pose(question, entry, kind))
         return TRUE;
   return FALSE;
 }
 
 // Experiments run on our own GPUs, so another model's verdict cannot be their starting point.
-static void read_entries(Question *question, Bench *bench, const BisectOptions *options) {
-  const BoardQuery query = {.axis = options->axis, .at = options->sweep.plan.at};
-  const Machine *machine = executor_machine(bench->executor);
+static void read_entries(Question *question, TrialRunner *runner, const BisectOptions *options) {
+  const VerdictQuery query = {.axis = options->axis, .at = options->sweep.plan.at};
+  const Machine *machine = executor_machine(runner->executor);
   const char *arch = options->sweep.plan.arch;
   g_ptr_array_unref(question->entries);
-  question->entries = board_plain(bench->db, bench->home, &query, question->probe);
+  question->entries = verdict_query_plain(runner->db, runner->home, &query, question->probe);
   for (guint i = question->entries->len; i-- > 0;) {
-    const json_t *held = ((Entry *)question->entries->pdata[i])->verdict->series->held;
+    const json_t *conditions =
+        ((ProbeVerdict *)question->entries->pdata[i])->verdict->series->conditions;
     const Variant *variant = variant_of(question->probe, question->entries->pdata[i]);
-    if ((!options->sweep.pack && *machine->gpu && !sites_visit_like(bench, held)) ||
-        (arch && *json_get_text(held, "arch") && !json_says(held, "arch", arch) &&
-         !recipe_fixes_arch(variant)))
+    if ((!options->sweep.pack && *machine->gpu && !pool_choose_like(runner, conditions)) ||
+        (arch && *json_get_text(conditions, "arch") && !json_says(conditions, "arch", arch) &&
+         !build_spec_fixes_arch(variant)))
       g_ptr_array_remove_index(question->entries, i);
   }
 }
@@ -109,7 +110,7 @@ static void read_entries(Question *question, Bench *bench, const BisectOptions *
 // others.
 static GPtrArray *unconfirmed_tasks(const Question *question, const Plan *plan) {
   GPtrArray *tasks = g_ptr_array_new();
-  FOR_EACH (Entry, entry, question->entries) {
+  FOR_EACH (ProbeVerdict, entry, question->entries) {
     const Verdict *verdict = entry->verdict;
     FOR_EACH (Line, line, plan->lines) {
       if (verdict->doubt != DOUBT_UNCONFIRMED || line->row->id != entry->row ||
@@ -124,33 +125,33 @@ static GPtrArray *unconfirmed_tasks(const Question *question, const Plan *plan) 
   return tasks;
 }
 
-static gboolean sweep_first(Question *question, Bench *bench, const BisectOptions *options,
+static gboolean sweep_first(Question *question, TrialRunner *runner, const BisectOptions *options,
                             guint *packed, GError **error) {
-  g_autoptr(Catalog) catalog = catalog_new(bench->home);
+  g_autoptr(Catalog) catalog = catalog_new(runner->home);
   g_autoptr(GPtrArray) probes = g_ptr_array_new();
   g_ptr_array_add(probes, (gpointer)question->probe);
   SweepOptions sweeping = options->sweep;
   // A stored verdict stands, and only the versions that it does not cover yet can change it.
-  if (question->entries->len && board_is_conclusive(question->entries)) {
-    sweeping.resume = bench->run;
+  if (question->entries->len && verdict_query_is_conclusive(question->entries)) {
+    sweeping.resume = runner->run;
     sweeping.only_untried = TRUE;
   }
-  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, probes, &sweeping, error);
+  g_autoptr(Sweep) sweep = sweep_run(runner, catalog, probes, &sweeping, error);
   if (!sweep)
     return FALSE;
   *packed = sweep->packed;
-  read_entries(question, bench, options);
+  read_entries(question, runner, options);
   g_autoptr(GPtrArray) unconfirmed = unconfirmed_tasks(question, sweep->plan);
   if (*packed || !unconfirmed->len)
     return TRUE;
-  if (!bench_try(bench, unconfirmed, TRUE, error))
+  if (!trial_runner_try(runner, unconfirmed, TRUE, error))
     return FALSE;
-  read_entries(question, bench, options);
+  read_entries(question, runner, options);
   return TRUE;
 }
 
-static gboolean read_bound(const Home *home, const Entry *entry, const char *typed, char **version,
-                           GError **error) {
+static gboolean read_bound(const Home *home, const ProbeVerdict *entry, const char *typed,
+                           char **version, GError **error) {
   g_autoptr(GPtrArray) tried = verdict_versions(entry->verdict, G_MAXUINT);
   g_autoptr(GPtrArray) matching = catalog_select(home, entry->list, tried, typed, "tried", error);
   if (matching && matching->len == 1)
@@ -158,9 +159,9 @@ static gboolean read_bound(const Home *home, const Entry *entry, const char *typ
   return *version || (matching && error_set(error, "a side is one version, not '%s'", typed));
 }
 
-static gboolean refuse_changed_output(const Question *question, const Entry *entry,
+static gboolean refuse_changed_output(const Question *question, const ProbeVerdict *entry,
                                       GError **error) {
-  g_autofree char *summary = wording_summary(entry->verdict);
+  g_autofree char *summary = verdict_text_summary(entry->verdict);
   return error_set(error,
                    "no version of %s fails: %s. If one output is wrong, give --symptom with the "
                    "line that differs, which `cubisect first-bad %s` shows",
@@ -169,8 +170,8 @@ static gboolean refuse_changed_output(const Question *question, const Entry *ent
 
 static gboolean pose_bounds(Question *question, const Home *home, const char *variant,
                             const BisectOptions *options, GError **error) {
-  const Entry *chosen = NULL;
-  FOR_EACH (Entry, entry, question->entries)
+  const ProbeVerdict *chosen = NULL;
+  FOR_EACH (ProbeVerdict, entry, question->entries)
     if (is_picked(entry, variant) &&
         (!chosen || (!chosen->verdict->windows->len && entry->verdict->windows->len)))
       chosen = entry;
@@ -188,8 +189,8 @@ static gboolean pose_bounds(Question *question, const Home *home, const char *va
 }
 
 static gboolean leave_open(Question *question, const char *variant, GError **error) {
-  const Entry *passing = NULL;
-  FOR_EACH (Entry, entry, question->entries) {
+  const ProbeVerdict *passing = NULL;
+  FOR_EACH (ProbeVerdict, entry, question->entries) {
     if (!is_picked(entry, variant))
       continue;
     if (entry->verdict->status == STATUS_INCONCLUSIVE) {
@@ -202,35 +203,35 @@ static gboolean leave_open(Question *question, const char *variant, GError **err
   if (passing && passing->verdict->status == STATUS_CHANGED)
     return refuse_changed_output(question, passing, error);
   g_autofree char *summary =
-      passing ? wording_summary(passing->verdict) : g_strdup("was not tried");
+      passing ? verdict_text_summary(passing->verdict) : g_strdup("was not tried");
   return error_set(error, "there is no failure to look into: %s %s", question->probe->name,
                    summary);
 }
 
-Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
+Question *question_choose(TrialRunner *runner, const Probe *probe, const char *variant,
                           const BisectOptions *options, guint *packed, GError **error) {
   if (!options->good != !options->bad) {
     error_set(error, "give both --good and --bad, or neither");
     return NULL;
   }
   g_autoptr(Question) question = g_new0(Question, 1);
-  *question = (Question){.home = bench->home,
+  *question = (Question){.home = runner->home,
                          .probe = probe,
-                         .held = json_object(),
+                         .conditions = json_object(),
                          .arch = options->sweep.plan.arch,
                          .entries = g_ptr_array_new()};
-  if (!bench_machine(bench, error))
+  if (!trial_runner_machine(runner, error))
     return NULL;
-  bench->packing = options->sweep.pack != NULL;
-  read_entries(question, bench, options);
-  gboolean posed = options->good ? pose_bounds(question, bench->home, variant, options, NULL)
+  runner->packing = options->sweep.pack != NULL;
+  read_entries(question, runner, options);
+  gboolean posed = options->good ? pose_bounds(question, runner->home, variant, options, NULL)
                                  : pose_any(question, variant);
-  if (!posed && sweep_first(question, bench, options, packed, error))
+  if (!posed && sweep_first(question, runner, options, packed, error))
     posed = options->good && question->entries->len && !*packed
-                ? pose_bounds(question, bench->home, variant, options, error)
+                ? pose_bounds(question, runner->home, variant, options, error)
                 : (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
   if (question->entry)
-    sites_visit_like(bench, question->entry->verdict->series->held);
+    pool_choose_like(runner, question->entry->verdict->series->conditions);
   return posed ? g_steal_pointer(&question) : NULL;
 }
 
@@ -245,6 +246,7 @@ char *question_key(const Question *question) {
   g_autoptr(json_t) parts = json_pack(
       "[ss s?s? ss s? s O]", question->probe->options, question->axis,
       good->variant ? good->variant->name : NULL, good->version, bad->variant->name, bad->version,
-      question->arch, json_get_text(question->entry->verdict->series->held, "gpu"), question->held);
+      question->arch, json_get_text(question->entry->verdict->series->conditions, "gpu"),
+      question->conditions);
   return json_line(parts);
 }

@@ -24,16 +24,16 @@ typedef struct {
   QuestionKind kind;
   const char *axis, *list;
   Side good, bad;
-  json_t *held;       // other axis -> its version
-  const char *arch;   // or NULL
-  const Entry *entry; // the bad side's verdict
-  GPtrArray *entries; // which the rest borrows from
+  json_t *conditions;        // other axis -> its version
+  const char *arch;          // or NULL
+  const ProbeVerdict *entry; // the bad side's verdict
+  GPtrArray *entries;        // which the rest borrows from
 } Question;
 
 // Chooses from stored trials: the bounds in `options`; else a regression, a fix, or a difference
 // between variants, in that order. Sweeps first if they give no verdict, and then `*packed` may
 // count the cells of a pack. `variant` is the bad side's, or NULL.
-Question *question_choose(Bench *bench, const Probe *probe, const char *variant,
+Question *question_choose(TrialRunner *runner, const Probe *probe, const char *variant,
                           const BisectOptions *options, guint *packed, GError **error);
 void question_free(Question *question);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Question, question_free)

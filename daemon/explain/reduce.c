@@ -10,7 +10,7 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "explain/sieve.h"
+#include "explain/reduce_predicate.h"
 #include "probe/directives.h"
 #include "probe/source.h"
 
@@ -29,7 +29,7 @@ static const char test_script[] = "#!/bin/sh\n"
 
 typedef struct {
   const Probe *probe;
-  Sieve *sieve;
+  ReducePredicate *predicate;
   Reduction *reduction;
   const char *header;
   char *file;       // the main file of the reduced probe
@@ -104,7 +104,7 @@ static gboolean serve_batch(Reducer *reducer, int requests, GError **error) {
     }
   }
   g_autofree gboolean *kept = g_new0(gboolean, codes->len + 1);
-  if (!sieve_try(reducer->sieve, codes, kept, error))
+  if (!reduce_predicate_try(reducer->predicate, codes, kept, error))
     return FALSE;
   reducer->reduction->candidates += codes->len;
   const guint before = reducer->reduction->lines_after;
@@ -150,9 +150,9 @@ static gboolean take_result(Reducer *reducer, const ChildResult *result, const c
   return code && publish(reducer, code, error);
 }
 
-static gboolean drive(Reducer *reducer, const Bench *bench, const char *code, double seconds,
+static gboolean drive(Reducer *reducer, const TrialRunner *runner, const char *code, double seconds,
                       GError **error) {
-  g_autofree char *work = scratch_subdir(bench->scratch->path, error);
+  g_autofree char *work = scratch_subdir(runner->scratch->path, error);
   if (!work)
     return FALSE;
   g_autofree char *test = g_build_filename(work, "test", NULL);
@@ -166,7 +166,7 @@ static gboolean drive(Reducer *reducer, const Bench *bench, const char *code, do
       !files_write(path, code, strlen(code), FILES_PLAIN, error))
     return FALSE;
   g_auto(Lock) dir = open(work, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  Child *cvise = start_cvise(reducer, dir, bench->threads, seconds);
+  Child *cvise = start_cvise(reducer, dir, runner->threads, seconds);
   gboolean going = TRUE;
   while (going && !stop_requested() && !child_has_spoken(cvise, 0)) {
     if (poll(&(struct pollfd){.fd = requests, .events = POLLIN}, 1, IDLE_MS) <= 0)
@@ -197,7 +197,7 @@ static gboolean check_question(const Question *question, GError **error) {
                    "C-Vise is not installed; on Debian or Ubuntu, install the package cvise");
 }
 
-gboolean reduce_run(Bench *bench, const Question *question, const Overrides *overrides,
+gboolean reduce_run(TrialRunner *runner, const Question *question, const Overrides *overrides,
                     const char *output, double seconds, Reduction *reduction, GError **error) {
   const Probe *probe = question->probe;
   g_autofree char *code = NULL;
@@ -207,11 +207,12 @@ gboolean reduce_run(Bench *bench, const Question *question, const Overrides *ove
                      .header = header,
                      .name = probe->language == LANGUAGE_CUDA ? "code.cpp" : "code.ptx"};
   reduction->lines_before = count_lines(probe->source);
-  const gboolean done = check_question(question, error) && choose_place(&reducer, output, error) &&
-                        (reducer.sieve = sieve_new(bench, question, header, code, error)) &&
-                        copy_helpers(&reducer, error) && publish(&reducer, code, error) &&
-                        drive(&reducer, bench, code, seconds, error);
-  sieve_free(reducer.sieve);
+  const gboolean done =
+      check_question(question, error) && choose_place(&reducer, output, error) &&
+      (reducer.predicate = reduce_predicate_new(runner, question, header, code, error)) &&
+      copy_helpers(&reducer, error) && publish(&reducer, code, error) &&
+      drive(&reducer, runner, code, seconds, error);
+  reduce_predicate_free(reducer.predicate);
   g_free(reducer.file);
   return done;
 }

@@ -11,5 +11,5 @@ typedef struct {
 
 // The best so far is always at `output`, or for NULL beside the probe. No file is overwritten.
 // `seconds` may be 0 for no limit. Being stopped is not an error.
-gboolean reduce_run(Bench *bench, const Question *question, const Overrides *overrides,
+gboolean reduce_run(TrialRunner *runner, const Question *question, const Overrides *overrides,
                     const char *output, double seconds, Reduction *reduction, GError **error);

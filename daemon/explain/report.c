@@ -3,11 +3,11 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "db/history.h"
-#include "explain/guard.h"
-#include "explain/privacy.h"
-#include "explain/script.h"
-#include "search/telling.h"
-#include "search/wording.h"
+#include "explain/redaction.h"
+#include "explain/repro_script.h"
+#include "explain/version_guard.h"
+#include "search/explanation_text.h"
+#include "search/verdict_text.h"
 
 #include <string.h>
 
@@ -15,14 +15,14 @@ enum { LONGEST_LOG = 4096 };
 
 typedef struct {
   GString *out;
-  Privacy *privacy;
+  Redaction *redaction;
   const Question *question;
   const json_t *explanation;
 } Report;
 
 // The format is Markdown. Its one %s, if it has one, gets `text` as plain text on one line.
 static void say(const Report *report, const char *markdown, const char *text) {
-  g_autofree char *clean = privacy_apply(report->privacy, text, FALSE);
+  g_autofree char *clean = redaction_apply(report->redaction, text, FALSE);
   g_autofree char *line = text_printable(clean);
   text_edit(&line, "[\\\\`*_<>|&~$@#!]|\\](?=[(:])", "\\\\\\0");
   g_autofree char *whole = text_replace(markdown, "%s", line);
@@ -36,7 +36,7 @@ static void say_taken(const Report *report, const char *markdown, char *text) {
 }
 
 static void block(const Report *report, const char *language, const char *text) {
-  g_autofree char *clean = privacy_apply(report->privacy, text, strcmp(language, "text") != 0);
+  g_autofree char *clean = redaction_apply(report->redaction, text, strcmp(language, "text") != 0);
   g_autoptr(GString) fence = g_string_new("```");
   while (strstr(clean, fence->str))
     g_string_append_c(fence, '`');
@@ -46,17 +46,17 @@ static void block(const Report *report, const char *language, const char *text) 
 
 static void add_heading(const Report *report) {
   const Probe *probe = report->question->probe;
-  const Entry *entry = report->question->entry;
+  const ProbeVerdict *entry = report->question->entry;
   say(report, "# %s\n\n", probe->title ? probe->title : probe->name);
   say(report, "**%s: ", entry->list);
-  say_taken(report, "%s.** ", wording_summary(entry->verdict));
+  say_taken(report, "%s.** ", verdict_text_summary(entry->verdict));
   say(report, "%s\n", json_get_text(report->explanation, "summary"));
   if (probe->link && text_matches("(?i)\\Ahttps?://[^\\s<>]+\\z", probe->link)) {
-    g_autofree char *link = privacy_apply(report->privacy, probe->link, FALSE);
+    g_autofree char *link = redaction_apply(report->redaction, probe->link, FALSE);
     g_string_append_printf(report->out, "\nSee also <%s>.\n", link);
   }
   say(report, "\n## Versions\n\n", "");
-  g_autoptr(GPtrArray) details = wording_details(entry->verdict);
+  g_autoptr(GPtrArray) details = verdict_text_details(entry->verdict);
   FOR_EACH (char, detail, details)
     say(report, "- %s\n", detail);
 }
@@ -65,20 +65,20 @@ static void add_environment(const Report *report) {
   static const char *const labels[][2] = {
       {"gpu", "GPU"}, {"driver", "Driver"}, {"arch", "Target"}, {"host_compiler", "Host compiler"}};
   const Question *question = report->question;
-  const json_t *held = json_object_get(report->explanation, "held");
+  const json_t *conditions = json_object_get(report->explanation, "held");
   say(report, "\n## Environment\n\n- %s", question->list);
   say(report, " %s\n", question->bad.version);
   const char *axis = NULL;
   json_t *version = NULL;
-  json_object_foreach (question->held, axis, version) {
-    say(report, "- %s", plan_list_of(axis, probe_toolkits(question->probe)));
+  json_object_foreach (question->conditions, axis, version) {
+    say(report, "- %s", axis_version_list(axis, probe_toolkits(question->probe)));
     say(report, " %s\n", json_string_value(version));
   }
   for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
-    if (!*json_get_text(held, labels[i][0]))
+    if (!*json_get_text(conditions, labels[i][0]))
       continue;
     say(report, "- %s: ", labels[i][1]);
-    say(report, "%s\n", json_get_text(held, labels[i][0]));
+    say(report, "%s\n", json_get_text(conditions, labels[i][0]));
   }
   if (question->bad.variant->flags->len)
     say_taken(report, "- Flags: %s\n", list_quote(question->bad.variant->flags));
@@ -108,7 +108,7 @@ static void add_outcome(const Report *report, Db *db) {
   g_autoptr(GPtrArray) trials = history_latest(db, &(Cell){.id = json_get_integer(bad, "cell")});
   FOR_EACH (Trial, trial, trials) {
     g_autofree char *clean =
-        privacy_apply(report->privacy, trial->log, FALSE); // before any path is cut in two
+        redaction_apply(report->redaction, trial->log, FALSE); // before any path is cut in two
     g_autofree char *log = text_abridge(clean, LONGEST_LOG);
     // The verdict may count a skip, or a pass with suspect lines, as the failure.
     const gboolean failed = trial->outcome == OUTCOME_FAIL || trial->kind == KIND_MISSING ||
@@ -124,14 +124,15 @@ static void add_outcome(const Report *report, Db *db) {
 
 static void add_explanation(const Report *report) {
   const json_t *explanation = report->explanation;
-  say_taken(report, "\n## Explanation\n\nCompared: %s.\n\n", telling_question(explanation));
-  g_autoptr(GPtrArray) claims = telling_claims(explanation);
+  say_taken(report, "\n## Explanation\n\nCompared: %s.\n\n",
+            explanation_text_question(explanation));
+  g_autoptr(GPtrArray) claims = explanation_text_claims(explanation);
   FOR_EACH (char, claim, claims)
     say(report, "- %s\n", claim);
   FOR_JSON(diff, explanation, "diffs") {
     g_autoptr(GPtrArray) lines = json_get_list(diff, "lines");
     g_autofree char *joined = list_join(lines, "\n");
-    say_taken(report, "\n%s.", telling_diff(diff));
+    say_taken(report, "\n%s.", explanation_text_diff(diff));
     say(report, *json_get_text(diff, "note") ? " %s\n" : "\n", json_get_text(diff, "note"));
     if (lines->len)
       block(report, "diff", joined);
@@ -140,35 +141,35 @@ static void add_explanation(const Report *report) {
   FOR_JSON(experiment, explanation, "experiments") {
     g_string_append_printf(report->out, "| %zu ", experiment_index + 1);
     say(report, "| %s ", json_get_text(experiment, "description"));
-    say_taken(report, "| %s |\n", telling_outcome(experiment));
+    say_taken(report, "| %s |\n", explanation_text_outcome(experiment));
   }
 }
 
 static void add_script(const Report *report, const Home *home) {
   g_autoptr(GPtrArray) missing = list_new();
-  g_autofree char *script =
-      script_write(home, report->question, json_object_get(report->explanation, "held"), missing);
+  g_autofree char *script = repro_script_write(
+      home, report->question, json_object_get(report->explanation, "held"), missing);
   say(report,
       "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the files that it "
       "needs.\n",
       "");
   if (missing->len)
     say_taken(report, "\nIt also needs these, which are not included: %s\n",
-              wording_versions(missing));
-  g_autofree char *published = privacy_apply(report->privacy, script, TRUE);
+              verdict_text_versions(missing));
+  g_autofree char *published = redaction_apply(report->redaction, script, TRUE);
   if (strcmp(published, script) != 0) {
     say(report,
         "\nHiding private text changed this script, so it is not exactly what was tried and may "
         "behave differently. %s\n",
-        strstr(published, PRIVACY_HIDDEN) ? "Put your own values in place of " PRIVACY_HIDDEN
-                                            ", and check its paths and URLs."
-                                          : "Check its paths and URLs.");
+        strstr(published, REDACTED) ? "Put your own values in place of " REDACTED
+                                      ", and check its paths and URLs."
+                                    : "Check its paths and URLs.");
   }
   block(report, "sh", script);
 }
 
 static void add_guards(const Report *report, Catalog *catalog) {
-  g_autofree char *by_compiler = guard_by_compiler(report->question, report->explanation);
+  g_autofree char *by_compiler = version_guard_by_compiler(report->question, report->explanation);
   if (!by_compiler)
     return;
   say(report,
@@ -179,7 +180,8 @@ static void add_guards(const Report *report, Catalog *catalog) {
   if (!json_says(report->explanation, "component", "headers") ||
       json_says(report->explanation, "headers", "toolkit"))
     return;
-  g_autofree char *by_headers = guard_by_headers(report->question, report->explanation, catalog);
+  g_autofree char *by_headers =
+      version_guard_by_headers(report->question, report->explanation, catalog);
   say(report,
       by_headers
           ? "\nBy the version of the headers, which is better if you bring your own CCCL:\n"
@@ -204,8 +206,8 @@ static void add_all(const Report *report, Db *db, Catalog *catalog) {
 
 char *report_write(Db *db, const Home *home, const Question *question, const json_t *explanation) {
   g_autoptr(Catalog) catalog = catalog_new(home);
-  g_autoptr(Privacy) privacy = privacy_new(db, catalog, question);
-  const Report report = {g_string_new(""), privacy, question, explanation};
+  g_autoptr(Redaction) redaction = redaction_new(db, catalog, question);
+  const Report report = {g_string_new(""), redaction, question, explanation};
   // A secret may appear bare before the place that shows what it is, so a first draft finds them.
   add_all(&report, db, catalog);
   g_string_truncate(report.out, 0);

@@ -1,4 +1,5 @@
 #include "model/cell.h"
+#include <string.h>
 
 void row_free(Row *row) {
   if (!row)
@@ -53,4 +54,8 @@ void cell_pin(Cell *cell, const char *axis, const char *version, const char *bui
 
 const char *cell_version(const Cell *cell, const char *axis) {
   return json_get_text(cell->versions, axis);
+}
+
+const char *axis_version_list(const char *axis, const char *toolkits) {
+  return !strcmp(axis, AXIS_TOOLKIT) ? toolkits : axis;
 }

@@ -42,3 +42,6 @@ void cell_pin(Cell *cell, const char *axis, const char *version, const char *bui
 
 // The cell's version on an axis, or "".
 const char *cell_version(const Cell *cell, const char *axis);
+
+// The list that an axis's versions come from, for a row whose toolkit list is `toolkits`.
+const char *axis_version_list(const char *axis, const char *toolkits);

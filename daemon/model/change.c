@@ -7,20 +7,22 @@ const char *const weight_names[] = {"silent", "news", "alert", NULL};
 void change_free(Change *change) {
   if (!change)
     return;
-  char *texts[] = {change->probe, change->variant, change->axis,     change->list, change->gpu,
-                   change->arch,  change->content, change->after,    change->by,   change->summary,
-                   change->held,  change->driver,  change->withdraws};
+  char *texts[] = {change->probe,    change->variant, change->axis,       change->list,
+                   change->gpu,      change->arch,    change->content,    change->after,
+                   change->by,       change->summary, change->conditions, change->driver,
+                   change->withdraws};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   g_free(change);
 }
 
 json_t *change_json(const Change *change) {
-  return json_pack(
-      "{ss so ss ss ss ss so so so so ss ss so so}", "event", change_kind_names[change->kind], "at",
-      json_time(change->at), "probe", change->probe, "variant", change->variant, "axis",
-      change->axis, "list", change->list, "gpu", json_text_or_null(change->gpu), "arch",
-      json_text_or_null(change->arch), "after", json_text_or_null(change->after), "by",
-      json_text_or_null(change->by), "summary", change->summary, "held", change->held, "driver",
-      json_text_or_null(change->driver), "withdraws", json_text_or_null(change->withdraws));
+  return json_pack("{ss so ss ss ss ss so so so so ss ss so so}", "event",
+                   change_kind_names[change->kind], "at", json_time(change->at), "probe",
+                   change->probe, "variant", change->variant, "axis", change->axis, "list",
+                   change->list, "gpu", json_text_or_null(change->gpu), "arch",
+                   json_text_or_null(change->arch), "after", json_text_or_null(change->after), "by",
+                   json_text_or_null(change->by), "summary", change->summary, "held",
+                   change->conditions, "driver", json_text_or_null(change->driver), "withdraws",
+                   json_text_or_null(change->withdraws));
 }

@@ -30,7 +30,7 @@ typedef struct {
   ChangeKind kind;
   char *after, *by; // the edge, if it is between versions
   char *summary;    // the verdict in a sentence
-  char *held;       // its conditions in words
+  char *conditions; // its conditions in words
   char *withdraws;  // the version that an earlier alert blamed wrongly
   Weight weight;
 } Change;

@@ -9,13 +9,13 @@
 
 typedef struct {
   int code;
-  Blame blame;
+  ErrorCause blame;
   const char *runtime_name, *driver_name, *text;
 } CudaError;
 
 static const CudaError errors[] = {
 #define CUDA_ERROR(code, blame, runtime, driver, text)                                             \
-  {code, BLAME_##blame, "cudaError" runtime, "CUDA_ERROR_" driver, text},
+  {code, CAUSE_##blame, "cudaError" runtime, "CUDA_ERROR_" driver, text},
 #include "model/cuda_errors.def"
 #undef CUDA_ERROR
 };
@@ -27,7 +27,7 @@ static const CudaError *by_code(int code) {
   return NULL;
 }
 
-Blame cuda_error_blame(int code) { return by_code(code) ? by_code(code)->blame : BLAME_CODE; }
+ErrorCause cuda_error_cause(int code) { return by_code(code) ? by_code(code)->blame : CAUSE_CODE; }
 
 static gboolean is_among(int code, const int *codes) {
   while (*codes && *codes != code)

@@ -4,15 +4,15 @@
 #include <glib.h>
 
 typedef enum {
-  BLAME_CODE,        // may be the probe's or the version's
-  BLAME_ENVIRONMENT, // this driver or GPU cannot run the code: a skip
-  BLAME_CONTENTION,  // the GPU is busy or full: an error
-  BLAME_HARDWARE,    // an error, whatever the probe is hunting
-} Blame;
+  CAUSE_CODE,        // may be the probe's or the version's
+  CAUSE_ENVIRONMENT, // this driver or GPU cannot run the code: a skip
+  CAUSE_CONTENTION,  // the GPU is busy or full: an error
+  CAUSE_HARDWARE,    // an error, whatever the probe is hunting
+} ErrorCause;
 
 enum { CUDA_OUT_OF_MEMORY = 2 };
 
-Blame cuda_error_blame(int code);
+ErrorCause cuda_error_cause(int code);
 
 // Whether a kernel faulted or could not be started, which a test hardly ever intends.
 gboolean cuda_error_is_fault(int code);

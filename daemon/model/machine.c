@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define SET_MARK ", from a compatibility set" // this text is stored
+#define COMPAT_MARK ", from a compatibility set" // this text is stored
 
 static const char *const state_names[] = {"absent", "ready", "unusable", "faulty", NULL};
 
@@ -73,13 +73,13 @@ void machine_stamp(const Machine *machine, Cell *cell) {
   cell_pin(cell, AXIS_DRIVER, machine->driver, machine->driver_build);
 }
 
-void machine_stamp_set(const Machine *machine, const char *asked, Cell *cell) {
+void machine_stamp_compat(const Machine *machine, const char *asked, Cell *cell) {
   machine_stamp(machine, cell);
   const gboolean loaded = *machine->driver != '\0';
-  g_autofree char *build = g_strconcat(loaded ? machine->driver_build : asked, SET_MARK, NULL);
+  g_autofree char *build = g_strconcat(loaded ? machine->driver_build : asked, COMPAT_MARK, NULL);
   cell_pin(cell, AXIS_DRIVER, loaded ? machine->driver : asked, build);
 }
 
-gboolean machine_used_set(const Cell *cell) {
-  return g_str_has_suffix(json_get_text(cell->builds, AXIS_DRIVER), SET_MARK);
+gboolean machine_used_compat(const Cell *cell) {
+  return g_str_has_suffix(json_get_text(cell->builds, AXIS_DRIVER), COMPAT_MARK);
 }

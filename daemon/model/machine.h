@@ -45,10 +45,10 @@ char *machine_devices(const Machine *machine, guint first);
 void machine_stamp(const Machine *machine, Cell *cell);
 
 // The same for a machine seen through the compatibility set of version `asked`, working or not.
-void machine_stamp_set(const Machine *machine, const char *asked, Cell *cell);
+void machine_stamp_compat(const Machine *machine, const char *asked, Cell *cell);
 
 // Whether the cell's driver is a compatibility set, and not its machine's own.
-gboolean machine_used_set(const Cell *cell);
+gboolean machine_used_compat(const Cell *cell);
 
 // Tells a worker, and what it runs, the directory of the set that is asked for.
-#define MACHINE_SET_VARIABLE "CUBISECT_DRIVER_PREFIX"
+#define MACHINE_COMPAT_VARIABLE "CUBISECT_DRIVER_PREFIX"

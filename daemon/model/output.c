@@ -37,14 +37,14 @@ typedef struct {
   char *text;
   GPtrArray *values;
   char *sort_key;
-} Line;
+} OutputLine;
 
 struct Output {
   GPtrArray *patterns; // in the order in which they were first printed
   GHashTable *lines;   // pattern -> its Lines
 };
 
-static void line_free(Line *line) {
+static void line_free(OutputLine *line) {
   g_free(line->text);
   g_ptr_array_unref(line->values);
   g_free(line->sort_key);
@@ -114,8 +114,8 @@ static char *split_line(const char *text, const GPtrArray *spellings, GPtrArray 
 }
 
 static void add_line(Output *output, const char *printed, const GPtrArray *spellings) {
-  Line *line = g_new0(Line, 1);
-  *line = (Line){.text = g_strdup(printed), .values = list_new()};
+  OutputLine *line = g_new0(OutputLine, 1);
+  *line = (OutputLine){.text = g_strdup(printed), .values = list_new()};
   text_edit(&line->text, "\\s+", " "); // columns are padded to the width of what is in them
   g_autofree char *pattern = split_line(g_strstrip(line->text), spellings, line->values);
   line->sort_key = list_join(line->values, " ");
@@ -152,7 +152,7 @@ static void difference_free(OutputDifference *difference) {
 
 // Takes `place`. Either line may be NULL.
 static void add_difference(GPtrArray *differences, char *place, const char *pattern,
-                           const Line *before, const Line *after) {
+                           const OutputLine *before, const OutputLine *after) {
   OutputDifference *difference = g_new0(OutputDifference, 1);
   difference->place = place;
   difference->pattern = pattern;
@@ -165,7 +165,7 @@ static void add_difference(GPtrArray *differences, char *place, const char *patt
 static void compare_values(GPtrArray *differences, const char *pattern, const char *order,
                            const GPtrArray *before, const GPtrArray *after) {
   for (guint i = 0; i < before->len; i++) {
-    const Line *old = before->pdata[i], *new = after->pdata[i];
+    const OutputLine *old = before->pdata[i], *new = after->pdata[i];
     for (guint n = 0; n < MIN(old->values->len, new->values->len); n++) {
       const char *a = old->values->pdata[n], *b = new->values->pdata[n];
       if (strcmp(a, b) != 0 && strcmp(a, IGNORED) != 0 && strcmp(b, IGNORED) != 0)
@@ -176,7 +176,7 @@ static void compare_values(GPtrArray *differences, const char *pattern, const ch
 }
 
 static int by_values(gconstpointer a, gconstpointer b) {
-  return strcmp((*(Line *const *)a)->sort_key, (*(Line *const *)b)->sort_key);
+  return strcmp((*(OutputLine *const *)a)->sort_key, (*(OutputLine *const *)b)->sort_key);
 }
 
 static GPtrArray *sorted_copy(const GPtrArray *lines) {
@@ -187,7 +187,7 @@ static GPtrArray *sorted_copy(const GPtrArray *lines) {
 }
 
 static gboolean has_ignored_value(const GPtrArray *lines) {
-  FOR_EACH (Line, line, lines)
+  FOR_EACH (OutputLine, line, lines)
     if (list_has(line->values, IGNORED))
       return TRUE;
   return FALSE;

@@ -394,3 +394,23 @@ gboolean probe_unchanged(const Probe *probe) {
   }
   return TRUE;
 }
+
+gboolean probe_meets_driver(const Probe *probe, const Variant *variant) {
+  return probe_needs_gpu(probe, variant) || probe->form == FORM_SCRIPT;
+}
+
+Row *probe_row_new(const Probe *probe, const Variant *variant) {
+  Row *row = g_new0(Row, 1);
+  *row = (Row){.probe = g_strdup(probe->name),
+               .variant = g_strdup(variant->name),
+               .content = g_strdup(probe->content),
+               .options = g_strdup(probe->options),
+               .title = g_strdup(probe->title ? probe->title : ""),
+               .link = g_strdup(probe->link ? probe->link : ""),
+               .path = g_strdup(probe->path),
+               .source = g_strdup(probe->source),
+               .toolkits = g_strdup(probe_toolkits(probe)),
+               .axes = list_join(probe->uses, " "),
+               .has_symptom = probe->symptom != NULL};
+  return row;
+}

@@ -1,6 +1,7 @@
 // A probe: a small repro, and what its directives say about it.
 #pragma once
 
+#include "model/cell.h"
 #include "model/requirement.h"
 
 typedef enum {
@@ -113,3 +114,9 @@ const char *probe_toolkits(const Probe *probe);
 
 // FALSE once any of its files has changed since it was loaded.
 gboolean probe_unchanged(const Probe *probe);
+
+// Whether its runs are stored under a driver. A script may use the GPU without saying so.
+gboolean probe_meets_driver(const Probe *probe, const Variant *variant);
+
+// The row of a variant, not yet stored. The caller frees it.
+Row *probe_row_new(const Probe *probe, const Variant *variant);

@@ -3,7 +3,7 @@
 #include "search/bisect.h"
 
 #include "base/list.h"
-#include "search/narrow.h"
+#include "search/boundary_search.h"
 
 #include <string.h>
 
@@ -21,17 +21,17 @@ enum {
 
 typedef struct {
   const Candidate *candidate;
-  const Reading *reading; // NULL unless it has passed or failed
+  const VersionResult *result; // NULL unless it has passed or failed
   Count count;
 } Place;
 
 typedef struct {
-  const Quest *quest;
+  const SearchInput *input;
   const Verdict *verdict;
   Stage stage;
   Place *places; // the candidates that can still give evidence
   guint length;
-  Advice *advice;
+  NextSteps *next;
 } Search;
 
 static int tried(const Place *place) { return place->count.passes + place->count.failures; }
@@ -50,34 +50,34 @@ static const Place *place_of(const Search *search, const char *version) {
 // Repeats grow with what a version has had, so that a long search takes few rounds.
 static gboolean take(Search *search, const Place *place, int trials) {
   const Step step = {place->candidate->version,
-                     MAX(MAX(trials, tried(place) / 4), search->quest->least_trials), FALSE};
-  g_array_append_val(search->advice->steps, step);
+                     MAX(MAX(trials, tried(place) / 4), search->input->least_trials), FALSE};
+  g_array_append_val(search->next->steps, step);
   return TRUE;
 }
 
-static gboolean end_with(Search *search, Ending ending) {
-  search->advice->ending = ending;
+static gboolean end_with(Search *search, SearchEnd ending) {
+  search->next->ending = ending;
   return TRUE;
 }
 
-static gboolean has_steps(const Search *search) { return search->advice->steps->len > 0; }
+static gboolean has_steps(const Search *search) { return search->next->steps->len > 0; }
 
 // Whether so many more compiles would cost no time. Runs take turns on the GPU.
 static gboolean has_room(const Search *search, guint more) {
-  return !search->quest->runs && search->advice->steps->len + more <= search->quest->width;
+  return !search->input->runs && search->next->steps->len + more <= search->input->width;
 }
 
 static int patience(const Search *search) {
-  return search->quest->runs ? RUN_PATIENCE : COMPILE_PATIENCE;
+  return search->input->runs ? RUN_PATIENCE : COMPILE_PATIENCE;
 }
 
 static void await(Search *search, const Place *place) {
-  search->advice->awaited = place->candidate->version;
-  search->advice->patience = patience(search);
+  search->next->awaited = place->candidate->version;
+  search->next->patience = patience(search);
 }
 
-static gboolean has_printed(const Reading *reading) {
-  FOR_EACH (Tally, tally, reading->passing)
+static gboolean has_printed(const VersionResult *result) {
+  FOR_EACH (Tally, tally, result->passing)
     if (tally->printed && tally->stage == STAGE_RUN)
       return TRUE;
   return FALSE;
@@ -85,9 +85,9 @@ static gboolean has_printed(const Reading *reading) {
 
 // What the bad bound lacks is a failure only if an older version has it.
 static gboolean try_older_than_bad(Search *search, const Place *good) {
-  const Reading *bad = verdict_reading(search->verdict, search->quest->bad);
+  const VersionResult *bad = verdict_result(search->verdict, search->input->bad);
   if (!bad || bad->latest->kind != KIND_MISSING || !search->length ||
-      strcmp(search->quest->candidates[0].version, bad->version) == 0)
+      strcmp(search->input->candidates[0].version, bad->version) == 0)
     return FALSE;
   const Place *older = good ? good : &search->places[search->length - 1];
   return !tried(older) && take(search, older, 1);
@@ -96,15 +96,15 @@ static gboolean try_older_than_bad(Search *search, const Place *good) {
 // The bad bound says which failure is hunted, and how often it shows. The good one is tried only if
 // that is cheap, or the search comes to it: a boundary is true whatever lies beyond it.
 static gboolean check_bounds(Search *search) {
-  const Place *bad = place_of(search, search->quest->bad),
-              *good = place_of(search, search->quest->good);
-  if (search->quest->bad && !bad)
-    return try_older_than_bad(search, good) || end_with(search, ENDING_BAD_UNTESTABLE);
+  const Place *bad = place_of(search, search->input->bad),
+              *good = place_of(search, search->input->good);
+  if (search->input->bad && !bad)
+    return try_older_than_bad(search, good) || end_with(search, SEARCH_END_BAD_UNTESTABLE);
   if (bad && !bad->count.failures && bad->count.passes >= patience(search))
-    return end_with(search, ENDING_BAD_PASSES);
-  if (good && good->count.failures > 1 && good->reading->standing == STANDING_BAD &&
+    return end_with(search, SEARCH_END_BAD_PASSES);
+  if (good && good->count.failures > 1 && good->result->standing == COUNTS_AS_BAD &&
       search->verdict->confidence >= VERDICT_SURE)
-    return end_with(search, ENDING_GOOD_FAILS);
+    return end_with(search, SEARCH_END_GOOD_FAILS);
   const gboolean bad_passes = bad && bad->count.passes && !bad->count.failures;
   if (bad && !bad->count.failures) {
     take(search, bad, MIN(MAX(bad->count.passes / 2, 1), patience(search) - bad->count.passes));
@@ -112,19 +112,19 @@ static gboolean check_bounds(Search *search) {
   }
   // When the bad bound passes, its output may still differ from the good one's.
   if (good && !tried(good) &&
-      (good->candidate->entry_cost <= CHEAP_ENTRY || (bad_passes && has_printed(bad->reading))))
+      (good->candidate->entry_cost <= CHEAP_ENTRY || (bad_passes && has_printed(bad->result))))
     take(search, good, 1);
   if (good && good->count.failures == 1 && !good->count.passes)
     take(search, good, 1);
   // The bounds do not get a round to themselves when it is dear, or leaves cores with nothing to
   // do.
   const gboolean shared =
-      search->quest->least_trials > 1 || (bad && !tried(bad) && has_room(search, 1));
+      search->input->least_trials > 1 || (bad && !tried(bad) && has_room(search, 1));
   return has_steps(search) && !(bad && good && shared);
 }
 
 static gboolean is_bounded(const Search *search) {
-  return search->quest->good && search->quest->bad;
+  return search->input->good && search->input->bad;
 }
 
 static gboolean has_boundary(const Verdict *verdict) {
@@ -136,13 +136,13 @@ static gboolean has_boundary(const Verdict *verdict) {
 
 // Tries evenly spaced versions; more of them while all agree, since a window may lie between.
 static gboolean survey(Search *search) {
-  const Quest *quest = search->quest;
+  const SearchInput *input = search->input;
   const guint most = has_boundary(search->verdict) ? FIRST_SAMPLE : LAST_SAMPLE;
   for (guint gaps = FIRST_SAMPLE; gaps <= most && !has_steps(search); gaps *= 2) {
-    const guint count = quest->every ? quest->length : MIN(quest->length, gaps + 1);
+    const guint count = input->every ? input->length : MIN(input->length, gaps + 1);
     for (guint i = 0; i < count; i++) {
-      const guint64 index = (guint64)i * (quest->length - 1) / MAX(count - 1, 1);
-      const Place *place = place_of(search, quest->candidates[index].version);
+      const guint64 index = (guint64)i * (input->length - 1) / MAX(count - 1, 1);
+      const Place *place = place_of(search, input->candidates[index].version);
       if (place && !tried(place))
         take(search, place, 1);
     }
@@ -158,15 +158,15 @@ static gboolean make_sure(Search *search) {
   g_autofree double *doubts = g_new0(double, search->length + 1);
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
   for (guint i = 0; i < search->length; i++) {
-    if (search->places[i].reading) {
+    if (search->places[i].result) {
       counts[tested->len] = search->places[i].count;
       g_ptr_array_add(tested, &search->places[i]);
     }
   }
   double most = 0;
   for (guint i = 0; i < tested->len; i++) {
-    const double bad = odds_bad_at(counts, tested->len, search->stage, i);
-    doubts[i] = ((Place *)tested->pdata[i])->reading->standing == STANDING_BAD ? 1 - bad : bad;
+    const double bad = posterior_bad_at(counts, tested->len, search->stage, i);
+    doubts[i] = ((Place *)tested->pdata[i])->result->standing == COUNTS_AS_BAD ? 1 - bad : bad;
     most = MAX(most, doubts[i]);
   }
   for (guint i = 0; i < tested->len; i++)
@@ -177,11 +177,11 @@ static gboolean make_sure(Search *search) {
 
 // Splits the probability evenly among as many new versions as can be tried at once.
 static void take_spread(Search *search, const Place *places, guint length, const Narrowing *found) {
-  const guint width = search->quest->width - (has_room(search, 1) ? search->advice->steps->len : 0);
+  const guint width = search->input->width - (has_room(search, 1) ? search->next->steps->len : 0);
   guint i = 1;
   for (guint part = 1; width > 1 && part <= width && i + 1 < length; part++) {
     while (i + 2 < length &&
-           (found->below[i] < (double)part / (width + 1) || places[i].candidate->idle))
+           (found->below[i] < (double)part / (width + 1) || places[i].candidate->untouched))
       i++;
     if (!tried(&places[i]) && i > found->low && i < found->high &&
         places[i].candidate->entry_cost <= places[found->spot].candidate->entry_cost)
@@ -193,7 +193,7 @@ static void take_spread(Search *search, const Place *places, guint length, const
 // Where there is room, what may turn out to be a side of the boundary gets its second trial at
 // once.
 static void confirm_ahead(Search *search, guint from, const Place *low, const Place *high) {
-  GArray *steps = search->advice->steps;
+  GArray *steps = search->next->steps;
   for (guint i = from; i < steps->len; i++)
     g_array_index(steps, Step, i).trials = MAX(g_array_index(steps, Step, i).trials, 2);
   if (tried(low) == 1)
@@ -207,7 +207,7 @@ static void confirm_ahead(Search *search, guint from, const Place *low, const Pl
 static guint slide(const Spot *spots, guint length, const Narrowing *found) {
   guint spot = found->spot;
   const gboolean repeats = spots[spot].count.passes + spots[spot].count.failures > 0;
-  while (repeats && spot < found->likeliest && spot + 2 < length && spots[spot + 1].idle)
+  while (repeats && spot < found->likeliest && spot + 2 < length && spots[spot + 1].untouched)
     spot++;
   return spot;
 }
@@ -218,14 +218,14 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
   g_autofree Spot *spots = g_new0(Spot, length);
   for (guint i = 0; i < length; i++)
     spots[i] = (Spot){places[i].count, tried(&places[i]) ? 0 : places[i].candidate->entry_cost,
-                      i && places[i].candidate->idle &&
+                      i && places[i].candidate->untouched &&
                           places[i].candidate == places[i - 1].candidate + 1};
-  const Narrowing found = narrow(spots, length, to_bad, search->stage);
-  const guint before = search->advice->steps->len;
+  const Narrowing found = boundary_search(spots, length, to_bad, search->stage);
+  const guint before = search->next->steps->len;
   if (found.certainty < PLACED) {
     if (!tried(&places[found.spot]))
       take_spread(search, places, length, &found);
-    if (search->advice->steps->len == before)
+    if (search->next->steps->len == before)
       take(search, &places[slide(spots, length, &found)],
            MAX(found.trials, tried(&places[found.spot]) && has_room(search, 2) ? 2 : 1));
   } else {
@@ -233,9 +233,9 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
       if (!tried(&places[i]))
         take(search, &places[i], 1);
   }
-  const guint taken = search->advice->steps->len - before;
+  const guint taken = search->next->steps->len - before;
   const gboolean last_round = taken && taken + 1 == found.high - found.low;
-  if (last_round && search->quest->least_trials > 1) {
+  if (last_round && search->input->least_trials > 1) {
     // A boundary's sides must be tried in one run, and another pack would be another trip.
     take(search, &places[found.low], 1);
     take(search, &places[found.high], 1);
@@ -244,9 +244,9 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
   else if (last_round && has_room(search, taken + 2))
     confirm_ahead(search, before, &places[found.low], &places[found.high]);
   if (taken) {
-    search->advice->after = places[found.low].candidate->version;
-    search->advice->by = places[found.high].candidate->version;
-    search->advice->between = found.high - found.low - 1;
+    search->next->after = places[found.low].candidate->version;
+    search->next->by = places[found.high].candidate->version;
+    search->next->between = found.high - found.low - 1;
   }
   g_free(found.below);
 }
@@ -262,10 +262,10 @@ static GArray *stretches_of(const Search *search) {
   for (guint i = 0; i < search->length; i++) {
     const Place *place = &search->places[i];
     const gboolean bound = is_bounded(search) && (!i || i + 1 == search->length);
-    if (!place->reading && !bound)
+    if (!place->result && !bound)
       continue;
     const gboolean bad =
-        bound ? is_version(place, search->quest->bad) : place->reading->standing == STANDING_BAD;
+        bound ? is_version(place, search->input->bad) : place->result->standing == COUNTS_AS_BAD;
     Stretch *latest =
         stretches->len ? &g_array_index(stretches, Stretch, stretches->len - 1) : NULL;
     if (latest && latest->bad == bad)
@@ -291,8 +291,8 @@ static gboolean narrow_all(Search *search) {
 static gboolean take_alone(Search *search, const GPtrArray *versions) {
   FOR_EACH (char, version, versions) {
     const Place *place = place_of(search, version);
-    if (place && place->reading && place->candidate->confirmations < MOST_LONE_TRIALS)
-      g_array_append_vals(search->advice->steps, &(Step){place->candidate->version, 1, TRUE}, 1);
+    if (place && place->result && place->candidate->confirmations < MOST_LONE_TRIALS)
+      g_array_append_vals(search->next->steps, &(Step){place->candidate->version, 1, TRUE}, 1);
   }
   return has_steps(search);
 }
@@ -304,9 +304,9 @@ static gboolean confirm(Search *search) { return take_alone(search, search->verd
 static gboolean settle_states(Search *search) {
   const Verdict *verdict = search->verdict;
   gboolean changed = FALSE;
-  FOR_EACH (Reading, reading, verdict->readings)
-    changed |= reading->wants_trials;
-  if (search->quest->least_trials == 1 && changed)
+  FOR_EACH (VersionResult, result, verdict->results)
+    changed |= result->wants_trials;
+  if (search->input->least_trials == 1 && changed)
     take_alone(search, verdict->wanted);
   return has_steps(search) || (verdict->output_differs && confirm(search));
 }
@@ -314,7 +314,7 @@ static gboolean settle_states(Search *search) {
 // With no bound to vouch for a failure, the newest version gets the trials that a rare one needs.
 static gboolean await_failure(Search *search) {
   const Place *newest = search->length ? &search->places[search->length - 1] : NULL;
-  if (!newest || search->verdict->windows->len || !search->quest->runs)
+  if (!newest || search->verdict->windows->len || !search->input->runs)
     return FALSE;
   if (tried(newest) >= patience(search))
     return FALSE;
@@ -324,45 +324,45 @@ static gboolean await_failure(Search *search) {
 
 // Fills in the places, and gives the trials that they have had.
 static int read_places(Search *search) {
-  g_autoptr(GHashTable) readings = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH (Reading, reading, search->verdict->readings)
-    g_hash_table_insert(readings, (gpointer)reading->version, reading);
+  g_autoptr(GHashTable) results = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH (VersionResult, result, search->verdict->results)
+    g_hash_table_insert(results, (gpointer)result->version, result);
   int spent = 0;
-  for (guint i = 0; i < search->quest->length; i++) {
-    const Candidate *candidate = &search->quest->candidates[i];
-    const Reading *reading = g_hash_table_lookup(readings, candidate->version);
-    gboolean tested = reading && (STANDINGS_TESTED & STANDING_BIT(reading->standing));
+  for (guint i = 0; i < search->input->length; i++) {
+    const Candidate *candidate = &search->input->candidates[i];
+    const VersionResult *result = g_hash_table_lookup(results, candidate->version);
+    gboolean tested = result && (COUNTS_AS_TESTED & COUNTS_AS_BIT(result->standing));
     if (tested && candidate->must_run && !candidate->lost)
-      tested = reading->has_run || reading->failures;
-    if (!tested && (candidate->lost || (reading && reading->standing == STANDING_DIFFERENT)))
+      tested = result->has_run || result->failures;
+    if (!tested && (candidate->lost || (result && result->standing == COUNTS_AS_DIFFERENT)))
       continue;
-    const Count count = tested ? reading_count(reading) : (Count){0, 0};
-    search->places[search->length++] = (Place){candidate, tested ? reading : NULL, count};
+    const Count count = tested ? version_result_count(result) : (Count){0, 0};
+    search->places[search->length++] = (Place){candidate, tested ? result : NULL, count};
     spent += count.passes + count.failures;
   }
   return spent;
 }
 
-Advice *bisect_advise(const Quest *quest, const Verdict *verdict) {
-  Advice *advice = g_new0(Advice, 1);
-  advice->steps = g_array_new(FALSE, FALSE, sizeof(Step));
-  Search search = {.quest = quest, .verdict = verdict, .stage = verdict->stage, .advice = advice};
-  search.places = g_new0(Place, quest->length + 1);
+NextSteps *bisect_next_steps(const SearchInput *input, const Verdict *verdict) {
+  NextSteps *next = g_new0(NextSteps, 1);
+  next->steps = g_array_new(FALSE, FALSE, sizeof(Step));
+  Search search = {.input = input, .verdict = verdict, .stage = verdict->stage, .next = next};
+  search.places = g_new0(Place, input->length + 1);
   const int spent = read_places(&search);
   if (!(settle_states(&search) || check_bounds(&search) ||
         (!is_bounded(&search) && survey(&search)) || narrow_all(&search) ||
         await_failure(&search) || make_sure(&search) || confirm(&search)))
-    advice->ending = ENDING_ANSWERED;
-  if (advice->steps->len && spent >= quest->budget) {
-    advice->ending = ENDING_BUDGET;
-    g_array_set_size(advice->steps, 0);
+    next->ending = SEARCH_END_ANSWERED;
+  if (next->steps->len && spent >= input->budget) {
+    next->ending = SEARCH_END_BUDGET;
+    g_array_set_size(next->steps, 0);
   }
   g_free(search.places);
-  return advice;
+  return next;
 }
 
-void advice_free(Advice *advice) {
-  if (advice)
-    g_array_unref(advice->steps);
-  g_free(advice);
+void next_steps_free(NextSteps *next) {
+  if (next)
+    g_array_unref(next->steps);
+  g_free(next);
 }

@@ -7,7 +7,8 @@ typedef struct {
   const char *version;
   double entry_cost; // of its first trial, counted in trials
   gboolean lost;     // it could not be installed
-  gboolean idle; // it changes nothing that the probe is known to read; this only guides the search
+  gboolean
+      untouched; // it changes nothing that the probe is known to read; this only guides the search
   gboolean must_run; // it can be run, so to have compiled is not enough
   int confirmations; // how often this search has asked for it in a fresh process
 } Candidate;
@@ -22,7 +23,7 @@ typedef struct {
   guint width;      // new versions to try at once
   int least_trials; // for each step; above 1 when a round is dear
   int budget;       // trials in all
-} Quest;
+} SearchInput;
 
 typedef struct {
   const char *version;
@@ -31,24 +32,24 @@ typedef struct {
 } Step;
 
 typedef enum {
-  ENDING_NONE, // there are steps to take
-  ENDING_ANSWERED,
-  ENDING_BUDGET,
-  ENDING_BAD_PASSES,
-  ENDING_GOOD_FAILS,
-  ENDING_BAD_UNTESTABLE,
-} Ending;
+  SEARCH_END_NONE, // there are steps to take
+  SEARCH_END_ANSWERED,
+  SEARCH_END_BUDGET,
+  SEARCH_END_BAD_PASSES,
+  SEARCH_END_GOOD_FAILS,
+  SEARCH_END_BAD_UNTESTABLE,
+} SearchEnd;
 
 typedef struct {
-  Ending ending;
+  SearchEnd ending;
   GArray *steps;
   const char *after, *by; // the range that is being narrowed, or NULL
   guint between;          // candidates inside it
   const char *awaited;    // a version that is tried again and again in case it fails, or NULL
   int patience;           // the passes after which that is given up
-} Advice;
+} NextSteps;
 
 // `verdict` covers the candidates' range, and no more. The advice borrows from both arguments.
-Advice *bisect_advise(const Quest *quest, const Verdict *verdict);
-void advice_free(Advice *advice);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Advice, advice_free)
+NextSteps *bisect_next_steps(const SearchInput *input, const Verdict *verdict);
+void next_steps_free(NextSteps *next);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NextSteps, next_steps_free)

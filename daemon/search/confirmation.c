@@ -10,15 +10,14 @@
 enum { MOST_CONFIRMATIONS = 8 }; // fresh processes for a side
 
 // The trials that put a version on its side.
-static const GPtrArray *support_of(const Reading *reading) {
-  return reading->standing == STANDING_BAD && reading->failures ? reading->failing
-                                                                : reading->passing;
+static const GPtrArray *support_of(const VersionResult *result) {
+  return result->standing == COUNTS_AS_BAD && result->failures ? result->failing : result->passing;
 }
 
-gboolean confirmation_is_repeated(const Reading *reading) {
+gboolean confirmation_is_repeated(const VersionResult *result) {
   const int alone =
-      support_of(reading) == reading->failing ? reading->failures_alone : reading->passes_alone;
-  return alone > 0 && reading->passes + reading->failures > 1;
+      support_of(result) == result->failing ? result->failures_alone : result->passes_alone;
+  return alone > 0 && result->passes + result->failures > 1;
 }
 
 static gboolean share_a_run(const Tally *a, const Tally *b, const TrialLookup *lookup) {
@@ -35,17 +34,17 @@ static gboolean follows(const Tally *tally, const Tally *other) {
   return moment_compare(tally->last, other->first) > 0;
 }
 
-static gboolean is_system_driver(const Series *series, const Reading *reading) {
+static gboolean is_system_driver(const Series *series, const VersionResult *result) {
   if (strcmp(series->axis, AXIS_DRIVER) != 0)
     return FALSE;
-  FOR_EACH (Point, point, series->points)
-    if (!strcmp(point->version, reading->version))
-      return !machine_used_set(point->cells->pdata[0]);
+  FOR_EACH (VersionCounts, point, series->points)
+    if (!strcmp(point->version, result->version))
+      return !machine_used_compat(point->cells->pdata[0]);
   return FALSE;
 }
 
-static gboolean tried_together(const Verdict *verdict, const Reading *a, const Reading *b,
-                               const TrialLookup *lookup) {
+static gboolean tried_together(const Verdict *verdict, const VersionResult *a,
+                               const VersionResult *b, const TrialLookup *lookup) {
   // A machine's own driver is gone once it is upgraded, so two of those can never share a run.
   if (is_system_driver(verdict->series, a) && is_system_driver(verdict->series, b))
     return TRUE;
@@ -61,11 +60,11 @@ static gboolean tried_together(const Verdict *verdict, const Reading *a, const R
   return FALSE;
 }
 
-static gboolean within_noise(const Reading *a, const Reading *b) {
-  const Reading *bad = a->standing == STANDING_BAD ? a : b, *good = bad == a ? b : a;
+static gboolean within_noise(const VersionResult *a, const VersionResult *b) {
+  const VersionResult *bad = a->standing == COUNTS_AS_BAD ? a : b, *good = bad == a ? b : a;
   return a->standing != b->standing && bad->failure && bad->failure->kind == KIND_LIMIT &&
          bad->measured.count && good->measured.count &&
-         !spread_above(&bad->measured, &good->measured);
+         !stats_above(&bad->measured, &good->measured);
 }
 
 gboolean confirmation_within_noise(const GPtrArray *tested) {
@@ -76,8 +75,8 @@ gboolean confirmation_within_noise(const GPtrArray *tested) {
 }
 
 // Whether another trial of `side` would bring the two nearer to having been tried together.
-static gboolean has_to_take_turn(const Verdict *verdict, const Reading *side,
-                                 const Reading *other) {
+static gboolean has_to_take_turn(const Verdict *verdict, const VersionResult *side,
+                                 const VersionResult *other) {
   const GPtrArray *ours = support_of(side), *theirs = support_of(other);
   if (!ours->len || !theirs->len)
     return !ours->len;
@@ -85,11 +84,11 @@ static gboolean has_to_take_turn(const Verdict *verdict, const Reading *side,
   return last->last.run < verdict->latest_run || !follows(last, theirs->pdata[theirs->len - 1]);
 }
 
-static void check_side(Verdict *verdict, const Reading *side, const Reading *other,
+static void check_side(Verdict *verdict, const VersionResult *side, const VersionResult *other,
                        gboolean together) {
   const gboolean noisy = within_noise(side, other);
   const gboolean repeated =
-      confirmation_is_repeated(side) && (!noisy || side->measured.count >= SPREAD_ENOUGH);
+      confirmation_is_repeated(side) && (!noisy || side->measured.count >= STATS_ENOUGH);
   if (!repeated || !together)
     list_add_once(verdict->unconfirmed, side->version);
   // While a failure has been steady, only more of it can show that it is not chance.
@@ -103,12 +102,12 @@ static void check_side(Verdict *verdict, const Reading *side, const Reading *oth
 // The neighbours of a version that has just changed show whether the machine has changed instead.
 static void check_changed(Verdict *verdict, const GPtrArray *tested) {
   for (guint i = 0; i < tested->len; i++) {
-    const Reading *reading = tested->pdata[i];
-    if (!reading->wants_trials)
+    const VersionResult *result = tested->pdata[i];
+    if (!result->wants_trials)
       continue;
-    list_add_once(verdict->wanted, reading->version);
+    list_add_once(verdict->wanted, result->version);
     for (guint n = i ? i - 1 : 1; n <= i + 1 && n < tested->len; n += 2) {
-      const Reading *neighbour = tested->pdata[n];
+      const VersionResult *neighbour = tested->pdata[n];
       if (neighbour->in_latest_run < 2)
         list_add_once(verdict->wanted, neighbour->version);
     }
@@ -117,7 +116,7 @@ static void check_changed(Verdict *verdict, const GPtrArray *tested) {
 
 void confirmation_check(Verdict *verdict, const GPtrArray *tested, const TrialLookup *lookup) {
   for (guint i = 1; i < tested->len; i++) {
-    const Reading *before = tested->pdata[i - 1], *after = tested->pdata[i];
+    const VersionResult *before = tested->pdata[i - 1], *after = tested->pdata[i];
     if (before->standing == after->standing)
       continue;
     const gboolean together = tried_together(verdict, before, after, lookup);

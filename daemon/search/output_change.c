@@ -12,7 +12,7 @@
 enum { MOST_LINES_SHOWN = 10 };
 
 typedef struct {
-  Reading *reading;
+  VersionResult *result;
   GPtrArray *logs;
   Output *output; // of its latest log
 } Sample;
@@ -24,8 +24,8 @@ static void sample_free(Sample *sample) {
 }
 
 static gboolean any_printed(const GPtrArray *tested) {
-  FOR_EACH (Reading, reading, tested)
-    FOR_EACH (Tally, tally, reading->passing)
+  FOR_EACH (VersionResult, result, tested)
+    FOR_EACH (Tally, tally, result->passing)
       if (tally->printed && tally->stage == STAGE_RUN)
         return TRUE;
   return FALSE;
@@ -33,7 +33,7 @@ static gboolean any_printed(const GPtrArray *tested) {
 
 // The first log is read too: if a version's output has changed over time, the version is not why.
 static void read_logs(Sample *sample, gboolean several, const TrialLookup *lookup) {
-  const GPtrArray *passing = sample->reading->passing;
+  const GPtrArray *passing = sample->result->passing;
   g_ptr_array_set_size(sample->logs, 0);
   lookup->add_logs(lookup->data, ((Tally *)passing->pdata[passing->len - 1])->cell,
                    several ? OUTPUT_STEADY_TRIALS : 1, several, sample->logs);
@@ -45,9 +45,9 @@ static void read_logs(Sample *sample, gboolean several, const TrialLookup *looku
 static GPtrArray *take_samples(const GPtrArray *tested, const TrialLookup *lookup) {
   g_autoptr(GPtrArray) samples = LIST_OF(sample_free);
   gboolean all_equal = TRUE;
-  FOR_EACH (Reading, reading, tested) {
+  FOR_EACH (VersionResult, result, tested) {
     Sample *sample = g_new0(Sample, 1);
-    *sample = (Sample){.reading = reading, .logs = list_new()};
+    *sample = (Sample){.result = result, .logs = list_new()};
     g_ptr_array_add(samples, sample);
     read_logs(sample, FALSE, lookup);
     all_equal &= !strcmp(sample->logs->pdata[0], ((Sample *)samples->pdata[0])->logs->pdata[0]);
@@ -55,18 +55,18 @@ static GPtrArray *take_samples(const GPtrArray *tested, const TrialLookup *looku
   if (all_equal)
     return NULL;
   FOR_EACH (Sample, sample, samples)
-    sample->output = output_read(sample->logs->pdata[0], sample->reading->version);
+    sample->output = output_read(sample->logs->pdata[0], sample->result->version);
   return g_steal_pointer(&samples);
 }
 
 static void note_unsteady(Sample *sample, GHashTable *unsteady, const TrialLookup *lookup) {
-  if (sample->reading->passes < 2 || sample->logs->len > 1)
+  if (sample->result->passes < 2 || sample->logs->len > 1)
     return;
   read_logs(sample, TRUE, lookup);
   FOR_EACH (char, log, sample->logs) {
     if (!strcmp(log, sample->logs->pdata[0]))
       continue;
-    g_autoptr(Output) other = output_read(log, sample->reading->version);
+    g_autoptr(Output) other = output_read(log, sample->result->version);
     g_autoptr(GPtrArray) differences = output_differences(sample->output, other);
     FOR_EACH (OutputDifference, difference, differences)
       g_hash_table_add(unsteady, g_strdup(difference->place));
@@ -115,18 +115,18 @@ static gboolean sort_into_groups(const GPtrArray *samples, GHashTable *unsteady)
   Sample **all = (Sample **)samples->pdata;
   gboolean several = FALSE;
   for (guint i = 1; i < samples->len; i++) {
-    Reading *reading = all[i]->reading;
-    reading->output_group = all[i - 1]->reading->output_group;
+    VersionResult *result = all[i]->result;
+    result->output_group = all[i - 1]->result->output_group;
     g_autoptr(GPtrArray) lines = steady_differences(all[i - 1], all[i], unsteady);
     if (!lines->len)
       continue;
     several = TRUE;
-    reading->output_diff = g_steal_pointer(&lines);
+    result->output_diff = g_steal_pointer(&lines);
     guint like = 0;
-    while (like + 1 < i && (all[like]->reading->output_group != like ||
-                            like == reading->output_group || differ(all[like], all[i], unsteady)))
+    while (like + 1 < i && (all[like]->result->output_group != like ||
+                            like == result->output_group || differ(all[like], all[i], unsteady)))
       like++;
-    reading->output_group = like + 1 < i ? like : i;
+    result->output_group = like + 1 < i ? like : i;
   }
   return several;
 }
@@ -135,16 +135,16 @@ static gboolean sort_into_groups(const GPtrArray *samples, GHashTable *unsteady)
 static void ask_for_trials(Verdict *verdict, const GPtrArray *passing) {
   gboolean asked = FALSE;
   for (guint i = 1; i < passing->len && !asked; i++) {
-    if (!((Reading *)passing->pdata[i])->output_diff)
+    if (!((VersionResult *)passing->pdata[i])->output_diff)
       continue;
     for (guint side = i - 1; side <= i; side++) {
-      const Reading *reading = passing->pdata[side];
-      if (reading->passes >= OUTPUT_STEADY_TRIALS)
+      const VersionResult *result = passing->pdata[side];
+      if (result->passes >= OUTPUT_STEADY_TRIALS)
         continue;
       asked = TRUE;
-      list_add(verdict->wanted, reading->version);
+      list_add(verdict->wanted, result->version);
       if (verdict->output_differs)
-        list_add(verdict->unconfirmed, reading->version);
+        list_add(verdict->unconfirmed, result->version);
     }
   }
 }
@@ -152,9 +152,9 @@ static void ask_for_trials(Verdict *verdict, const GPtrArray *passing) {
 void output_change_find(Verdict *verdict, const GPtrArray *tested, const char *bad,
                         const TrialLookup *lookup) {
   g_autoptr(GPtrArray) passing = g_ptr_array_new();
-  FOR_EACH (Reading, reading, tested)
-    if (!reading->failures && reading->has_run)
-      g_ptr_array_add(passing, reading);
+  FOR_EACH (VersionResult, result, tested)
+    if (!result->failures && result->has_run)
+      g_ptr_array_add(passing, result);
   if (passing->len < 2 || !lookup || !any_printed(passing))
     return;
   g_autoptr(GPtrArray) samples = take_samples(passing, lookup);
@@ -164,10 +164,10 @@ void output_change_find(Verdict *verdict, const GPtrArray *tested, const char *b
   // Where some version fails, that is the verdict. The groups still keep `compare` from saying
   // Safe.
   verdict->output_differs = sort_into_groups(samples, unsteady) && passing->len == tested->len;
-  const Reading *first = passing->pdata[0], *last = passing->pdata[passing->len - 1];
+  const VersionResult *first = passing->pdata[0], *last = passing->pdata[passing->len - 1];
   const guint good_group =
       g_strcmp0(first->version, bad) ? first->output_group : last->output_group;
-  FOR_EACH (Reading, reading, passing)
-    reading->output_differs = verdict->output_differs && reading->output_group != good_group;
+  FOR_EACH (VersionResult, result, passing)
+    result->output_differs = verdict->output_differs && result->output_group != good_group;
   ask_for_trials(verdict, passing);
 }

@@ -8,7 +8,7 @@
 
 enum { DRIVER_IN_USE_DAYS = 30 };
 
-static void point_free(Point *point) {
+static void point_free(VersionCounts *point) {
   g_ptr_array_unref(point->cells);
   g_ptr_array_unref(point->tallies);
   g_free(point);
@@ -19,7 +19,7 @@ void series_free(Series *series) {
     return;
   g_free(series->axis);
   order_unref(series->order);
-  json_decref(series->held);
+  json_decref(series->conditions);
   g_ptr_array_unref(series->points);
   g_ptr_array_unref(series->elsewhere);
   g_free(series);
@@ -46,21 +46,21 @@ static gboolean same_machine(const Cell *a, const Cell *b, const char *axis) {
 }
 
 // What was only compiled holds on any machine.
-static gboolean never_ran(const Record *record) {
+static gboolean never_ran(const CellCounts *record) {
   FOR_EACH (Tally, tally, record->tallies)
     if (tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING)
       return FALSE;
   return !*record->cell->gpu;
 }
 
-static gboolean comparable(const Record *record, const Cell *like, const char *axis) {
+static gboolean comparable(const CellCounts *record, const Cell *like, const char *axis) {
   const Cell *cell = record->cell;
   return !strcmp(cell->arch, like->arch) && !strcmp(cell->host_compiler, like->host_compiler) &&
          pins_within(cell, like, axis) && pins_within(like, cell, axis) &&
          (same_machine(cell, like, axis) || never_ran(record));
 }
 
-static gboolean only_errors(const Record *record) {
+static gboolean only_errors(const CellCounts *record) {
   FOR_EACH (Tally, tally, record->tallies)
     if (tally->outcome != OUTCOME_ERROR)
       return FALSE;
@@ -68,8 +68,8 @@ static gboolean only_errors(const Record *record) {
 }
 
 // A set that this machine cannot use must not hide what its version did as a machine's own driver.
-static gboolean got_nowhere(const Record *record, const char *axis) {
-  if (strcmp(axis, AXIS_DRIVER) != 0 || !machine_used_set(record->cell))
+static gboolean got_nowhere(const CellCounts *record, const char *axis) {
+  if (strcmp(axis, AXIS_DRIVER) != 0 || !machine_used_compat(record->cell))
     return only_errors(record);
   FOR_EACH (Tally, tally, record->tallies)
     if (outcome_is_evidence(tally->outcome))
@@ -81,7 +81,7 @@ static gboolean got_nowhere(const Record *record, const char *axis) {
 static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
   const Series *series = data;
   const char *axis = series->axis;
-  const Record *x = *(Record *const *)a, *y = *(Record *const *)b;
+  const CellCounts *x = *(CellCounts *const *)a, *y = *(CellCounts *const *)b;
   const int order =
       order_compare(series->order, cell_version(x->cell, axis), cell_version(y->cell, axis));
   if (order || got_nowhere(x, axis) != got_nowhere(y, axis))
@@ -90,7 +90,7 @@ static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
 }
 
 // That a machine without a GPU skipped a version takes nothing from what a GPU has shown.
-static void drop_skips_for_gpu(Point *point) {
+static void drop_skips_for_gpu(VersionCounts *point) {
   gboolean has_run = FALSE;
   FOR_EACH (Tally, tally, point->tallies)
     has_run |= tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING;
@@ -107,70 +107,69 @@ static GPtrArray *points_of(GPtrArray *records, Series *series) {
   g_ptr_array_sort_with_data(records, by_version, series);
   GPtrArray *points = LIST_OF(point_free);
   const Cell *standing = NULL;
-  Point *point = NULL;
-  FOR_EACH (Record, record, records) {
+  VersionCounts *point = NULL;
+  FOR_EACH (CellCounts, record, records) {
     const Cell *cell = record->cell;
     if (!point || strcmp(point->version, cell_version(cell, axis)) != 0) {
       standing = cell;
-      point = g_new0(Point, 1);
-      *point = (Point){.version = cell_version(cell, axis),
-                       .cells = g_ptr_array_new(),
-                       .tallies = g_ptr_array_new()};
+      point = g_new0(VersionCounts, 1);
+      *point = (VersionCounts){.version = cell_version(cell, axis),
+                               .cells = g_ptr_array_new(),
+                               .tallies = g_ptr_array_new()};
       g_ptr_array_add(points, point);
     }
     if (same_pin(cell, standing, axis) &&
         (!strcmp(cell->inputs, standing->inputs) || only_errors(record))) {
       g_ptr_array_add(point->cells, record->cell);
       point->limit = record->limit;
-      spread_add(&point->measured, &record->measured);
+      stats_add(&point->measured, &record->measured);
       g_ptr_array_extend(point->tallies, record->tallies, NULL, NULL);
     }
   }
-  FOR_EACH (Point, each, points)
+  FOR_EACH (VersionCounts, each, points)
     drop_skips_for_gpu(each);
   return points;
 }
 
-static json_t *held_by(const Cell *like, const char *axis) {
-  json_t *held = json_deep_copy(like->versions);
-  json_object_del(held, axis);
-  const char *const conditions[][2] = {
+static json_t *conditions_of(const Cell *like, const char *axis) {
+  json_t *conditions = json_deep_copy(like->versions);
+  json_object_del(conditions, axis);
+  const char *const fixed[][2] = {
       {"gpu", like->gpu}, {"arch", like->arch}, {"host_compiler", like->host_compiler}};
-  for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
-    json_object_set_new(held, conditions[i][0],
-                        json_text(*conditions[i][1] ? conditions[i][1] : NULL));
-  if (!json_object_get(held, AXIS_DRIVER) && strcmp(axis, AXIS_DRIVER) != 0)
-    json_object_set_new(held, AXIS_DRIVER, json_null());
-  return held;
+  for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+    json_object_set_new(conditions, fixed[i][0], json_text(*fixed[i][1] ? fixed[i][1] : NULL));
+  if (!json_object_get(conditions, AXIS_DRIVER) && strcmp(axis, AXIS_DRIVER) != 0)
+    json_object_set_new(conditions, AXIS_DRIVER, json_null());
+  return conditions;
 }
 
-static gboolean lies_on(const Record *record, const char *axis) {
+static gboolean lies_on(const CellCounts *record, const char *axis) {
   return *cell_version(record->cell, axis) && record->tallies->len;
 }
 
 // Along any other axis, a trial under a compatibility set has no say in the system's series.
 static gboolean is_aside(const Cell *cell, const char *axis) {
-  return strcmp(axis, AXIS_DRIVER) != 0 && machine_used_set(cell);
+  return strcmp(axis, AXIS_DRIVER) != 0 && machine_used_compat(cell);
 }
 
 Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like) {
   g_autoptr(GPtrArray) ours = g_ptr_array_new();
   g_autoptr(GPtrArray) others = g_ptr_array_new();
   g_autoptr(GHashTable) versions = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH (Record, record, records) {
+  FOR_EACH (CellCounts, record, records) {
     if (lies_on(record, axis) && comparable(record, like, axis)) {
       g_ptr_array_add(ours, record);
       g_hash_table_add(versions, (gpointer)cell_version(record->cell, axis));
     }
   }
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     if (lies_on(record, axis) &&
         !g_hash_table_contains(versions, cell_version(record->cell, axis)) &&
         (!is_aside(record->cell, axis) || is_aside(like, axis)))
       g_ptr_array_add(others, record);
   Series *series = g_new0(Series, 1);
-  *series =
-      (Series){.axis = g_strdup(axis), .order = order_ref(order), .held = held_by(like, axis)};
+  *series = (Series){
+      .axis = g_strdup(axis), .order = order_ref(order), .conditions = conditions_of(like, axis)};
   series->points = points_of(ours, series);
   series->elsewhere = points_of(others, series);
   return series;
@@ -178,7 +177,7 @@ Series *series_under(const GPtrArray *records, const char *axis, Order *order, c
 
 // A record, with the text that breaks a tie in recency.
 typedef struct {
-  Record *record;
+  CellCounts *record;
   gint64 usual; // 0 unless sweeps with no --at come first
   guint along;  // how many records that sweep made along the axis, with the others held alike
   char *versions;
@@ -188,7 +187,7 @@ typedef struct {
 // records were stored.
 static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
   const Ranking *first = a, *second = b;
-  const Record *x = first->record, *y = second->record;
+  const CellCounts *x = first->record, *y = second->record;
   if (is_aside(x->cell, axis) != is_aside(y->cell, axis))
     return is_aside(x->cell, axis) - is_aside(y->cell, axis);
   if (first->usual != second->usual)
@@ -203,15 +202,15 @@ static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
 
 // Names a record's last sweep with no --at, and its versions on the other axes. NULL if it has no
 // such sweep or axis. The caller frees it.
-static char *usual_line_of(const Record *record, const char *axis) {
+static char *usual_line_of(const CellCounts *record, const char *axis) {
   const json_t *versions = record->cell->versions;
   if (!record->usual || json_object_size(versions) < 2)
     return NULL;
   g_autoptr(json_t) others = json_copy(record->cell->versions);
   json_object_del(others, axis);
   json_object_del(others, AXIS_DRIVER);
-  g_autofree char *held = json_object_size(others) ? json_line(others) : NULL;
-  return held ? g_strdup_printf("%" G_GINT64_FORMAT " %s", record->usual, held) : NULL;
+  g_autofree char *conditions = json_object_size(others) ? json_line(others) : NULL;
+  return conditions ? g_strdup_printf("%" G_GINT64_FORMAT " %s", record->usual, conditions) : NULL;
 }
 
 // A sweep of two axes also leaves single points on each. Sweeping one of those again with --at must
@@ -232,7 +231,7 @@ static void count_along(GArray *rankings, const char *axis) {
 
 static void sort_by_recency(GPtrArray *records, const char *axis, gboolean usual_first) {
   g_autoptr(GArray) rankings = g_array_sized_new(FALSE, FALSE, sizeof(Ranking), records->len);
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     g_array_append_vals(
         rankings,
         &(Ranking){record, usual_first ? record->usual : 0, 0, json_line(record->cell->versions)},
@@ -256,7 +255,7 @@ static gboolean same_target(const Cell *a, const Cell *b) {
 static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, const char *axis,
                            Order *order, const Cell *latest) {
   Series *first = series_under(records, axis, order, latest);
-  FOR_EACH (Record, record, ranked) {
+  FOR_EACH (CellCounts, record, ranked) {
     const Cell *cell = record->cell;
     if (first->points->len > 1)
       break;
@@ -281,9 +280,9 @@ static gboolean same_driver(const Cell *a, const Cell *b) {
 // ran without a GPU is overtaken by any driver.
 static gboolean has_moved_on(const GPtrArray *records, const Cell *old, const char *machine,
                              gint64 run) {
-  FOR_EACH (Record, record, records) {
+  FOR_EACH (CellCounts, record, records) {
     const Cell *cell = record->cell;
-    if (!same_driver(cell, old) && !machine_used_set(cell) &&
+    if (!same_driver(cell, old) && !machine_used_compat(cell) &&
         (!*old->gpu || !strcmp(cell->gpu, old->gpu)) &&
         json_get_integer(record->machines, machine) > run)
       return TRUE;
@@ -295,9 +294,9 @@ static gboolean has_moved_on(const GPtrArray *records, const Cell *old, const ch
 // been silent for a month, while others were not, is taken to be gone.
 static gboolean is_in_use(const GPtrArray *records, const Cell *like) {
   gint64 newest = 0;
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     newest = MAX(newest, record->seen);
-  FOR_EACH (Record, record, records) {
+  FOR_EACH (CellCounts, record, records) {
     const char *machine = NULL;
     json_t *run = NULL;
     json_object_foreach (same_driver(record->cell, like) ? record->machines : NULL, machine, run) {
@@ -320,7 +319,7 @@ static gboolean has_same_target(const GPtrArray *cells, const Cell *cell) {
 static GPtrArray *first_of_each_driver(const GPtrArray *ranked, const char *axis) {
   GPtrArray *firsts = g_ptr_array_new();
   const gboolean along_driver = !strcmp(axis, AXIS_DRIVER);
-  FOR_EACH (Record, record, ranked) {
+  FOR_EACH (CellCounts, record, ranked) {
     gboolean known = FALSE;
     FOR_EACH (Cell, first, firsts)
       known |= same_target(first, record->cell) &&
@@ -353,19 +352,19 @@ static GPtrArray *current_conditions(const GPtrArray *records, const GPtrArray *
 GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order,
                           gboolean usual_first) {
   gboolean any_gpu = FALSE;
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     any_gpu |= lies_on(record, axis) && *record->cell->gpu;
 
   // Once a row has run on a GPU, the cells that were only compiled serve those series.
   g_autoptr(GPtrArray) ranked = g_ptr_array_new();
-  FOR_EACH (Record, record, records)
+  FOR_EACH (CellCounts, record, records)
     if (lies_on(record, axis) && (!any_gpu || !never_ran(record)))
       g_ptr_array_add(ranked, record);
   sort_by_recency(ranked, axis, usual_first);
 
   GPtrArray *all = LIST_OF(series_free);
-  g_autoptr(GPtrArray) conditions = current_conditions(records, ranked, axis, any_gpu);
-  FOR_EACH (Cell, like, conditions)
+  g_autoptr(GPtrArray) fixed = current_conditions(records, ranked, axis, any_gpu);
+  FOR_EACH (Cell, like, fixed)
     g_ptr_array_add(all, best_series(records, ranked, axis, order, like));
   return all;
 }

@@ -2,19 +2,19 @@
 #pragma once
 
 #include "model/order.h"
-#include "search/record.h"
+#include "search/cell_counts.h"
 
 typedef struct {
   const char *version;
   GPtrArray *cells, *tallies; // borrowed from the records
-  const char *limit;          // as in a Record
-  Spread measured;
-} Point;
+  const char *limit;          // as in a CellCounts
+  Stats measured;
+} VersionCounts;
 
 typedef struct {
   char *axis;
   Order *order;
-  json_t *held;         // the other axes' versions, and gpu, arch and host_compiler
+  json_t *conditions;   // the other axes' versions, and gpu, arch and host_compiler
   GPtrArray *points;    // by version
   GPtrArray *elsewhere; // points for other versions, from trials under other conditions
 } Series;

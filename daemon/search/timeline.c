@@ -38,7 +38,7 @@ typedef struct {
   Moment recovery;     // the next pass, if there is one
   gboolean at_start;   // no pass came before it
   gint64 previous_run; // in which the version last failed before it, or 0
-} Stretch;
+} FailingStretch;
 
 struct Version {
   Timeline *timeline;
@@ -65,8 +65,8 @@ static gboolean is_pass(const History *history, const Tally *tally) {
          (tally->outcome == OUTCOME_WAITING && history->compiling_passes);
 }
 
-static Stretch *last_stretch(const History *history) {
-  return &g_array_index(history->stretches, Stretch, history->stretches->len - 1);
+static FailingStretch *last_stretch(const History *history) {
+  return &g_array_index(history->stretches, FailingStretch, history->stretches->len - 1);
 }
 
 static void note_pass(History *history, Version *version, const Tally *tally,
@@ -83,17 +83,17 @@ static void note_pass(History *history, Version *version, const Tally *tally,
 static void note_failure(History *history, Version *version, guint index, gboolean was_failing) {
   const Tally *tally = tally_at(version->timeline, index);
   if (!was_failing) {
-    const Stretch stretch = {.version = version,
-                             .from = index,
-                             .first = tally->first,
-                             .previous_run =
-                                 version->stretches ? last_stretch(history)->last.run : 0,
-                             .passes_after = -version->passes, // the total is added later
-                             .at_start = !version->passes};
+    const FailingStretch stretch = {.version = version,
+                                    .from = index,
+                                    .first = tally->first,
+                                    .previous_run =
+                                        version->stretches ? last_stretch(history)->last.run : 0,
+                                    .passes_after = -version->passes, // the total is added later
+                                    .at_start = !version->passes};
     g_array_append_val(history->stretches, stretch);
     version->stretches++;
   }
-  Stretch *stretch = last_stretch(history);
+  FailingStretch *stretch = last_stretch(history);
   stretch->to = index + 1;
   stretch->count += tally->count;
   stretch->last = tally->last;
@@ -117,11 +117,11 @@ static void read_version(History *history, Version *version, Timeline *timeline)
     version->last_trial = tally->last;
   }
   for (guint i = first_stretch; i < history->stretches->len; i++)
-    g_array_index(history->stretches, Stretch, i).passes_after += version->passes;
+    g_array_index(history->stretches, FailingStretch, i).passes_after += version->passes;
 }
 
 static int by_end(gconstpointer a, gconstpointer b) {
-  return moment_compare(((const Stretch *)a)->last, ((const Stretch *)b)->last);
+  return moment_compare(((const FailingStretch *)a)->last, ((const FailingStretch *)b)->last);
 }
 
 // Says whether any version both passed and failed.
@@ -142,7 +142,7 @@ static GPtrArray *next_period(const History *history, guint *next) {
   GPtrArray *period = g_ptr_array_new();
   Moment recovery = {G_MAXINT64, G_MAXINT64};
   for (; *next < history->stretches->len; (*next)++) {
-    Stretch *stretch = &g_array_index(history->stretches, Stretch, *next);
+    FailingStretch *stretch = &g_array_index(history->stretches, FailingStretch, *next);
     if (moment_compare(stretch->last, recovery) > 0)
       break;
     if (stretch->passes_after && moment_compare(stretch->recovery, recovery) < 0)
@@ -167,11 +167,11 @@ static double log_chance_of_failing(const Version *version, int count) {
 
 // How many versions fail at other times, but went on passing throughout the period.
 static int count_bystanders(const History *history, const GPtrArray *period) {
-  const Moment end = ((Stretch *)period->pdata[0])->last;
+  const Moment end = ((FailingStretch *)period->pdata[0])->last;
   int count = 0;
   for (const Version *each = history->versions; each < history->versions + history->count; each++) {
     gboolean takes_part = FALSE;
-    FOR_EACH (Stretch, stretch, period)
+    FOR_EACH (FailingStretch, stretch, period)
       takes_part |= stretch->version == each;
     count += !takes_part && each->passes && each->failures && each->first_pass.run <= end.run &&
              each->last_pass.run >= end.run;
@@ -183,7 +183,7 @@ static gboolean is_beyond_chance(const History *history, const GPtrArray *period
   double log_chance = 0, first_failure = -INFINITY;
   int members = 0;
   gboolean all_at_start = TRUE;
-  FOR_EACH (Stretch, stretch, period) {
+  FOR_EACH (FailingStretch, stretch, period) {
     if (!stretch->version->passes)
       continue;
     members++;
@@ -229,7 +229,7 @@ static gboolean remove_if_over(const History *history, const GPtrArray *period) 
   int passes_after = 0, recovered = 0;
   const Version *newest = NULL;
   gint64 began = G_MAXINT64, ended = G_MAXINT64;
-  FOR_EACH (Stretch, stretch, period) {
+  FOR_EACH (FailingStretch, stretch, period) {
     if (!stretch->passes_after)
       continue;
     passes_after += stretch->passes_after;
@@ -240,7 +240,7 @@ static gboolean remove_if_over(const History *history, const GPtrArray *period) 
   }
   if (passes_after < RECOVERY_PASSES || !is_beyond_chance(history, period))
     return FALSE;
-  FOR_EACH (Stretch, stretch, period) {
+  FOR_EACH (FailingStretch, stretch, period) {
     // Nightly runs move on to newer versions, and may never try an old one again.
     const gboolean left_behind = recovered > 1 && stretch->version < newest &&
                                  stretch->first.run >= began && stretch->last.run < ended;
@@ -253,7 +253,7 @@ static gboolean remove_if_over(const History *history, const GPtrArray *period) 
 // Removes the passes before a period that still lasts. Says whether it is an outage.
 static gboolean remove_if_lasting(const History *history, const GPtrArray *period) {
   g_autoptr(GPtrArray) lasting = g_ptr_array_new();
-  FOR_EACH (Stretch, stretch, period)
+  FOR_EACH (FailingStretch, stretch, period)
     if (!stretch->passes_after && !stretch->at_start &&
         log_chance_of_failing(stretch->version, stretch->count) < log(UNUSUAL))
       g_ptr_array_add(lasting, stretch);
@@ -261,7 +261,7 @@ static gboolean remove_if_lasting(const History *history, const GPtrArray *perio
     return FALSE;
   Moment all_failing = {0, 0};
   gint64 began = G_MAXINT64;
-  FOR_EACH (Stretch, stretch, lasting) {
+  FOR_EACH (FailingStretch, stretch, lasting) {
     Timeline *timeline = stretch->version->timeline;
     mark_removed(history, timeline, 0, stretch->from);
     timeline->passed_until = stretch->version->last_pass.run;
@@ -302,7 +302,7 @@ static gboolean any_pass(const History *history, const Version *oldest, gint64 f
 // newer versions pass again. Only trying it would tell whether it has recovered too.
 static void mark_abandoned(const History *history) {
   for (guint i = 0; i < history->stretches->len; i++) {
-    const Stretch *stretch = &g_array_index(history->stretches, Stretch, i);
+    const FailingStretch *stretch = &g_array_index(history->stretches, FailingStretch, i);
     Timeline *timeline = stretch->version->timeline;
     const gint64 run = stretch->last.run;
     if (!stretch->passes_after && !stretch->at_start && tally_at(timeline, stretch->from)->count &&
@@ -334,7 +334,7 @@ static gboolean remove_strays(const History *history) {
       return FALSE;
   }
   for (guint i = 0; i < history->stretches->len; i++) {
-    const Stretch *stretch = &g_array_index(history->stretches, Stretch, i);
+    const FailingStretch *stretch = &g_array_index(history->stretches, FailingStretch, i);
     if (stretch->passes_after)
       mark_removed(history, stretch->version->timeline, stretch->from, stretch->to);
   }
@@ -345,7 +345,7 @@ static gboolean remove_strays(const History *history) {
 static void ask_for_trials(const History *history) {
   const gint64 latest_run = history->latest_run;
   for (guint i = 0; i < history->stretches->len; i++) {
-    const Stretch *stretch = &g_array_index(history->stretches, Stretch, i);
+    const FailingStretch *stretch = &g_array_index(history->stretches, FailingStretch, i);
     gboolean changed = FALSE;
     if (stretch->passes_after)
       changed = stretch->recovery.run == latest_run && stretch->first.run < latest_run &&
@@ -371,7 +371,7 @@ static gboolean only_compiles_fail(const Timeline *timelines, guint count) {
 
 gboolean timelines_filter(Timeline *timelines, guint count) {
   g_autofree Version *versions = g_new0(Version, count + 1);
-  g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
+  g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(FailingStretch));
   History history = {versions, count, stretches, only_compiles_fail(timelines, count), 0, 0};
   if (!read_history(&history, timelines))
     return FALSE;

@@ -1,7 +1,7 @@
 // Which of a series' trials still count, given when they were made.
 #pragma once
 
-#include "search/record.h"
+#include "search/cell_counts.h"
 
 // One version's trials.
 typedef struct {

@@ -1,12 +1,12 @@
 #include "search/upgrade.h"
 
 #include "base/list.h"
-#include "search/wording.h"
+#include "search/verdict_text.h"
 
 #include <string.h>
 
-static const Point *point_at(const GPtrArray *points, const char *version) {
-  FOR_EACH (Point, point, points)
+static const VersionCounts *point_at(const GPtrArray *points, const char *version) {
+  FOR_EACH (VersionCounts, point, points)
     if (!strcmp(point->version, version))
       return point;
   return NULL;
@@ -14,34 +14,35 @@ static const Point *point_at(const GPtrArray *points, const char *version) {
 
 // Why a version can be said neither to pass nor to fail; or NULL.
 static char *doubt_about(const Verdict *verdict, const char *version) {
-  const Reading *reading = verdict_reading(verdict, version);
-  if (!reading)
+  const VersionResult *result = verdict_result(verdict, version);
+  if (!result)
     return g_strdup_printf(point_at(verdict->series->elsewhere, version)
                                ? "%s was tried only under other conditions"
                                : "%s is untested",
                            version);
-  const Tally *latest = reading->latest;
+  const Tally *latest = result->latest;
   if (latest->outcome == OUTCOME_WAITING)
     return g_strdup_printf("%s is waiting for a GPU", version);
   if (!outcome_is_evidence(latest->outcome))
     return g_strdup_printf("%s %s: %s", version,
                            latest->outcome == OUTCOME_SKIP ? "was skipped" : "could not be tried",
                            latest->reason);
-  if (reading->passes && (reading->failures || reading->other_failures))
+  if (result->passes && (result->failures || result->other_failures))
     return g_strdup_printf("%s fails at times", version);
   const gboolean overruled =
-      !verdict->output_differs && (reading->passes > 0) != (reading->standing == STANDING_GOOD);
-  if (overruled || (reading->passes && verdict->flaky && verdict->doubt != DOUBT_NONE))
+      !verdict->output_differs && (result->passes > 0) != (result->standing == COUNTS_AS_GOOD);
+  if (overruled || (result->passes && verdict->flaky && verdict->doubt != DOUBT_NONE))
     return g_strdup_printf("the probe is flaky, and %s has too few trials", version);
   return NULL;
 }
 
 // A difference between two versions is held to the same standard as a boundary.
-static char *doubt_between(const Verdict *verdict, const Reading *passing, const Reading *failing) {
+static char *doubt_between(const Verdict *verdict, const VersionResult *passing,
+                           const VersionResult *failing) {
   if (!failing->failures)
     return NULL;
   if (verdict->doubt == DOUBT_NOISE || verdict->doubt == DOUBT_FLAKY)
-    return wording_summary(verdict);
+    return verdict_text_summary(verdict);
   if (list_has(verdict->unconfirmed, passing->version) ||
       list_has(verdict->unconfirmed, failing->version))
     return g_strdup_printf("%s failed and %s passed, but that is not confirmed", failing->version,
@@ -55,40 +56,40 @@ static char *describe_output(const Verdict *verdict, const char *version) {
 }
 
 // Words of failure are harmless only if other versions print them too.
-static char *doubt_about_words(const Verdict *verdict, const Reading *reading) {
-  if (!*reading->latest->signature)
+static char *doubt_about_words(const Verdict *verdict, const VersionResult *result) {
+  if (!*result->latest->signature)
     return NULL;
-  FOR_EACH (Reading, other, verdict->readings)
-    if (other != reading && other->passes)
+  FOR_EACH (VersionResult, other, verdict->results)
+    if (other != result && other->passes)
       return NULL;
   return g_strdup_printf(
       "%s exits 0, but prints '%s'; sweep a version that is known to be good, to "
       "see whether it prints that too",
-      reading->version, reading->latest->reason);
+      result->version, result->latest->reason);
 }
 
 Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reason) {
-  const Reading *reading = verdict_reading(verdict, version);
-  if (reading && reading->latest->outcome == OUTCOME_FAIL) {
-    *reason = g_strdup(reading->latest->reason);
+  const VersionResult *result = verdict_result(verdict, version);
+  if (result && result->latest->outcome == OUTCOME_FAIL) {
+    *reason = g_strdup(result->latest->reason);
     return OUTCOME_FAIL;
   }
   *reason = doubt_about(verdict, version);
-  if (!*reason && reading && reading->output_group)
+  if (!*reason && result && result->output_group)
     *reason = describe_output(verdict, version);
-  if (!*reason && reading)
-    *reason = doubt_about_words(verdict, reading);
+  if (!*reason && result)
+    *reason = doubt_about_words(verdict, result);
   return *reason ? OUTCOME_WAITING : OUTCOME_PASS;
 }
 
 // No GPU is needed to see that what compiled no longer does.
-static gboolean stops_compiling(const Reading *before, const Reading *after) {
+static gboolean stops_compiling(const VersionResult *before, const VersionResult *after) {
   return before && after && before->latest->outcome == OUTCOME_WAITING && before->passes &&
          !before->failures && !after->passes && after->failures;
 }
 
 Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, char **reason) {
-  const Reading *before = verdict_reading(verdict, from), *after = verdict_reading(verdict, to);
+  const VersionResult *before = verdict_result(verdict, from), *after = verdict_result(verdict, to);
   g_autofree char *doubt = stops_compiling(before, after) ? NULL : doubt_about(verdict, from);
   g_autofree char *new_doubt = doubt_about(verdict, to);
   if (new_doubt) {
@@ -107,8 +108,8 @@ Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, 
   }
   if (before->passes && after->passes)
     return EFFECT_STILL_PASSES;
-  const Reading *failing = after->passes ? before : after;
-  const Reading *other = after->passes ? after : before;
+  const VersionResult *failing = after->passes ? before : after;
+  const VersionResult *other = after->passes ? after : before;
   *reason = other->passes ? doubt_between(verdict, other, failing) : NULL;
   if (*reason)
     return EFFECT_UNKNOWN;

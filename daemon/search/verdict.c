@@ -1,11 +1,11 @@
 #include "search/verdict.h"
 
 #include "base/list.h"
-#include "search/background.h"
 #include "search/confirmation.h"
-#include "search/odds.h"
+#include "search/flaky_background.h"
 #include "search/output_change.h"
-#include "search/readings.h"
+#include "search/posterior.h"
+#include "search/version_results.h"
 
 #include <string.h>
 
@@ -26,25 +26,25 @@ const char *const doubt_names[] = {"",
                                    "budget",
                                    "stalled",
                                    NULL};
-const char *const standing_names[] = {"good",  "bad",     "failed-differently", "skipped",
-                                      "error", "waiting", "unsettled",          NULL};
+const char *const counts_as_names[] = {"good",  "bad",     "failed-differently", "skipped",
+                                       "error", "waiting", "unsettled",          NULL};
 
-Count reading_count(const Reading *reading) {
-  if (reading->output_differs)
-    return (Count){0, reading->passes};
-  return (Count){reading->passes, reading->failures};
+Count version_result_count(const VersionResult *result) {
+  if (result->output_differs)
+    return (Count){0, result->passes};
+  return (Count){result->passes, result->failures};
 }
 
 static gboolean any(const Verdict *verdict, guint standings) {
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (standings & STANDING_BIT(reading->standing))
+  FOR_EACH (VersionResult, result, verdict->results)
+    if (standings & COUNTS_AS_BIT(result->standing))
       return TRUE;
   return FALSE;
 }
 
 static gboolean has_sure_boundary(const Verdict *verdict) {
-  return verdict->confidence >= VERDICT_SURE && any(verdict, STANDING_BIT(STANDING_GOOD)) &&
-         any(verdict, STANDING_BIT(STANDING_BAD));
+  return verdict->confidence >= VERDICT_SURE && any(verdict, COUNTS_AS_BIT(COUNTS_AS_GOOD)) &&
+         any(verdict, COUNTS_AS_BIT(COUNTS_AS_BAD));
 }
 
 // Where no version both passed and failed, the outcomes are taken as they are and only weighed.
@@ -52,17 +52,17 @@ static void weigh(Verdict *verdict, const GPtrArray *tested) {
   g_autofree Count *counts = g_new0(Count, tested->len);
   g_autofree gboolean *bad = g_new0(gboolean, tested->len);
   for (guint i = 0; i < tested->len; i++) {
-    counts[i] = reading_count(tested->pdata[i]);
+    counts[i] = version_result_count(tested->pdata[i]);
     bad[i] = counts[i].failures > 0;
     verdict->flaky |= counts[i].passes && counts[i].failures;
   }
   if (verdict->flaky)
-    odds_best(counts, tested->len, verdict->stage, bad);
-  verdict->confidence = odds_of(counts, tested->len, verdict->stage, bad);
+    posterior_best(counts, tested->len, verdict->stage, bad);
+  verdict->confidence = posterior_of(counts, tested->len, verdict->stage, bad);
   for (guint i = 0; i < tested->len; i++)
-    ((Reading *)tested->pdata[i])->standing = bad[i] ? STANDING_BAD : STANDING_GOOD;
+    ((VersionResult *)tested->pdata[i])->standing = bad[i] ? COUNTS_AS_BAD : COUNTS_AS_GOOD;
   if (verdict->flaky && !has_sure_boundary(verdict))
-    background_separate(verdict, tested);
+    flaky_background_separate(verdict, tested);
 }
 
 static void window_free(Window *window) {
@@ -83,7 +83,7 @@ static GPtrArray *gap_between(const Series *series, const char *low, const char 
   GPtrArray *gap = order_between(series->order, low, high);
   const GPtrArray *const tried[] = {series->points, series->elsewhere};
   for (size_t i = 0; i < G_N_ELEMENTS(tried); i++)
-    FOR_EACH (Point, point, tried[i])
+    FOR_EACH (VersionCounts, point, tried[i])
       if (!order_has(series->order, point->version) &&
           lies_between(series->order, point->version, low, high))
         list_add(gap, point->version);
@@ -98,7 +98,9 @@ static gboolean adjacent(const Series *series, const GPtrArray *gap, const char 
          order_has(series->order, high);
 }
 
-static const Reading *at(const GPtrArray *tested, guint index) { return tested->pdata[index]; }
+static const VersionResult *at(const GPtrArray *tested, guint index) {
+  return tested->pdata[index];
+}
 
 // The window of the bad readings from `first` up to, but not including, `end`.
 static Window *window_of(const Series *series, const GPtrArray *tested, guint first, guint end) {
@@ -129,7 +131,7 @@ static Window *window_of(const Series *series, const GPtrArray *tested, guint fi
 static void find_windows(Verdict *verdict, const GPtrArray *tested) {
   for (guint first = 0; first < tested->len; first++) {
     guint end = first;
-    while (end < tested->len && at(tested, end)->standing == STANDING_BAD)
+    while (end < tested->len && at(tested, end)->standing == COUNTS_AS_BAD)
       end++;
     if (end > first)
       g_ptr_array_add(verdict->windows, window_of(verdict->series, tested, first, end));
@@ -139,7 +141,7 @@ static void find_windows(Verdict *verdict, const GPtrArray *tested) {
 
 // A version whose outcome under other conditions contradicts "never fails" or "never passes".
 static const char *contradicted_elsewhere(const Verdict *verdict, gboolean has_symptom) {
-  FOR_EACH (Point, point, verdict->series->elsewhere) {
+  FOR_EACH (VersionCounts, point, verdict->series->elsewhere) {
     const Tally *latest = tallies_latest(point->tallies);
     if (verdict->windows->len
             ? latest->outcome == OUTCOME_PASS
@@ -152,20 +154,20 @@ static const char *contradicted_elsewhere(const Verdict *verdict, gboolean has_s
 // Nobody knows whose doing an error is, so it must not leave an older pass as the last word.
 static gboolean errs_after_last_pass(const Verdict *verdict) {
   gboolean errs = FALSE;
-  for (guint i = verdict->readings->len; i-- > 0;) {
-    const Reading *reading = verdict->readings->pdata[i];
-    if (STANDINGS_TESTED & STANDING_BIT(reading->standing))
-      return errs && reading->standing == STANDING_GOOD;
-    errs |= reading->standing == STANDING_ERROR;
+  for (guint i = verdict->results->len; i-- > 0;) {
+    const VersionResult *result = verdict->results->pdata[i];
+    if (COUNTS_AS_TESTED & COUNTS_AS_BIT(result->standing))
+      return errs && result->standing == COUNTS_AS_GOOD;
+    errs |= result->standing == COUNTS_AS_ERROR;
   }
   return FALSE;
 }
 
 static Doubt doubt_of(Verdict *verdict, const GPtrArray *tested, gboolean has_symptom) {
-  const gboolean has_good = any(verdict, STANDING_BIT(STANDING_GOOD));
+  const gboolean has_good = any(verdict, COUNTS_AS_BIT(COUNTS_AS_GOOD));
   const gboolean has_bad = verdict->windows->len > 0;
   const gboolean all_confirmed = !verdict->unconfirmed->len;
-  if (!has_good && any(verdict, STANDING_BIT(STANDING_WAITING)))
+  if (!has_good && any(verdict, COUNTS_AS_BIT(COUNTS_AS_WAITING)))
     return DOUBT_WAITING;
   if (!tested->len)
     return DOUBT_NO_EVIDENCE;
@@ -194,7 +196,7 @@ static Status status_of(const Verdict *verdict) {
     return STATUS_CHANGED;
   if (((Window *)verdict->windows->pdata[verdict->windows->len - 1])->fixed_in)
     return STATUS_FIXED;
-  return any(verdict, STANDING_BIT(STANDING_GOOD)) ? STATUS_REGRESSED : STATUS_BAD;
+  return any(verdict, COUNTS_AS_BIT(COUNTS_AS_GOOD)) ? STATUS_REGRESSED : STATUS_BAD;
 }
 
 static void judge(Verdict *verdict, const GPtrArray *tested, gboolean has_symptom,
@@ -232,16 +234,16 @@ static void judge_recent(Verdict *verdict, const GPtrArray *tested, gboolean has
     return;
   g_autoptr(GPtrArray) recent = g_ptr_array_new();
   for (guint i = 0; i < tested->len; i++) {
-    Reading *reading = tested->pdata[i];
-    reading->standing = STANDING_UNSETTLED;
+    VersionResult *result = tested->pdata[i];
+    result->standing = COUNTS_AS_UNSETTLED;
     if (i >= start)
-      g_ptr_array_add(recent, reading);
+      g_ptr_array_add(recent, result);
   }
   g_ptr_array_set_size(verdict->unconfirmed, 0);
   judge(verdict, recent, has_symptom, lookup);
   const Window *window = verdict->windows->len == 1 ? verdict->windows->pdata[0] : NULL;
   if (verdict->status == STATUS_REGRESSED && window &&
-      !verdict_reading(verdict, window->first_bad)->passes)
+      !verdict_result(verdict, window->first_bad)->passes)
     return;
   // The trials that either view wants stay wanted.
   g_ptr_array_set_size(verdict->unconfirmed, 0);
@@ -253,15 +255,15 @@ Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
   Verdict *verdict = g_new0(Verdict, 1);
   *verdict = (Verdict){.series = series,
                        .texts = list_new(),
-                       .readings = LIST_OF(reading_free),
+                       .results = LIST_OF(version_result_free),
                        .windows = LIST_OF(window_free),
                        .wanted = list_new(),
                        .unconfirmed = list_new()};
-  readings_count(verdict, has_symptom, bad);
+  version_results_count(verdict, has_symptom, bad);
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
-  FOR_EACH (Reading, reading, verdict->readings) {
-    if (reading->passes || reading->failures)
-      g_ptr_array_add(tested, reading);
+  FOR_EACH (VersionResult, result, verdict->results) {
+    if (result->passes || result->failures)
+      g_ptr_array_add(tested, result);
   }
   // A symptom says what the failure is, so then other output does not matter.
   if (!has_symptom)
@@ -276,7 +278,7 @@ void verdict_free(Verdict *verdict) {
   if (!verdict)
     return;
   series_free(verdict->series);
-  g_ptr_array_unref(verdict->readings);
+  g_ptr_array_unref(verdict->results);
   g_ptr_array_unref(verdict->texts);
   g_ptr_array_unref(verdict->windows);
   g_ptr_array_unref(verdict->wanted);
@@ -286,22 +288,22 @@ void verdict_free(Verdict *verdict) {
 
 GPtrArray *verdict_versions(const Verdict *verdict, guint standings) {
   GPtrArray *versions = list_new();
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (standings & STANDING_BIT(reading->standing))
-      list_add(versions, reading->version);
+  FOR_EACH (VersionResult, result, verdict->results)
+    if (standings & COUNTS_AS_BIT(result->standing))
+      list_add(versions, result->version);
   return versions;
 }
 
 const char *verdict_unconfirmed_newest(const Verdict *verdict) {
-  const Reading *newest = NULL;
-  FOR_EACH (Reading, reading, verdict->readings)
-    newest = STANDINGS_TESTED & STANDING_BIT(reading->standing) ? reading : newest;
+  const VersionResult *newest = NULL;
+  FOR_EACH (VersionResult, result, verdict->results)
+    newest = COUNTS_AS_TESTED & COUNTS_AS_BIT(result->standing) ? result : newest;
   return newest && !confirmation_is_repeated(newest) ? newest->version : NULL;
 }
 
-const Reading *verdict_reading(const Verdict *verdict, const char *version) {
-  FOR_EACH (Reading, reading, verdict->readings)
-    if (!strcmp(reading->version, version))
-      return reading;
+const VersionResult *verdict_result(const Verdict *verdict, const char *version) {
+  FOR_EACH (VersionResult, result, verdict->results)
+    if (!strcmp(result->version, version))
+      return result;
   return NULL;
 }

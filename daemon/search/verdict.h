@@ -1,7 +1,7 @@
 // What a series of trials says. Always derived, never stored.
 #pragma once
 
-#include "search/odds.h"
+#include "search/posterior.h"
 #include "search/series.h"
 
 typedef enum {
@@ -34,20 +34,20 @@ typedef enum {
 
 // What one version counts as. Only the first two are evidence.
 typedef enum {
-  STANDING_GOOD,
-  STANDING_BAD,
-  STANDING_DIFFERENT, // it fails, but not in the way that is hunted
-  STANDING_SKIPPED,
-  STANDING_ERROR,
-  STANDING_WAITING,
-  STANDING_UNSETTLED, // an old version with trials that leave it in doubt
-} Standing;
+  COUNTS_AS_GOOD,
+  COUNTS_AS_BAD,
+  COUNTS_AS_DIFFERENT, // it fails, but not in the way that is hunted
+  COUNTS_AS_SKIPPED,
+  COUNTS_AS_ERROR,
+  COUNTS_AS_WAITING,
+  COUNTS_AS_UNSETTLED, // an old version with trials that leave it in doubt
+} CountsAs;
 
-extern const char *const status_names[], *const doubt_names[], *const standing_names[];
+extern const char *const status_names[], *const doubt_names[], *const counts_as_names[];
 
 typedef struct {
   const char *version;
-  Standing standing;
+  CountsAs standing;
   int passes, failures; // failures of the hunted kind
   int passes_alone, failures_alone;
   int other_failures;
@@ -62,9 +62,9 @@ typedef struct {
   GPtrArray *passing, *failing; // those behind `passes` and `failures`
   const Tally *latest;          // for display
   const Tally *failure;         // the latest hunted one, or NULL
-  const char *limit;            // as in a Record
-  Spread measured;
-} Reading;
+  const char *limit;            // as in a CellCounts
+  Stats measured;
+} VersionResult;
 
 // A run of bad versions. Those that do not exist are NULL.
 typedef struct {
@@ -87,7 +87,7 @@ typedef struct {
   gboolean outage;         // it used to pass, and now fails on every version
   gboolean output_differs; // its bad versions pass, and only print something else
   GPtrArray *texts;        // what its readings' tallies do not borrow from the records
-  GPtrArray *readings;     // by version
+  GPtrArray *results;      // by version
   GPtrArray *windows;      // oldest first
   GPtrArray *wanted;       // versions where another trial, in a fresh process, would settle it
   GPtrArray *unconfirmed;  // those of its boundaries' sides that still need such a trial
@@ -103,14 +103,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
 // The versions that have one of the standings in the bit set `standings`.
 GPtrArray *verdict_versions(const Verdict *verdict, guint standings);
-#define STANDING_BIT(standing) (1U << (standing))
-#define STANDINGS_TESTED (STANDING_BIT(STANDING_GOOD) | STANDING_BIT(STANDING_BAD))
+#define COUNTS_AS_BIT(standing) (1U << (standing))
+#define COUNTS_AS_TESTED (COUNTS_AS_BIT(COUNTS_AS_GOOD) | COUNTS_AS_BIT(COUNTS_AS_BAD))
 
 // The newest version tested, unless it has come out the same way in a fresh process too; or NULL.
 const char *verdict_unconfirmed_newest(const Verdict *verdict);
 
 // A version's passes and failures, as the search weighs them.
-Count reading_count(const Reading *reading);
+Count version_result_count(const VersionResult *result);
 
 // The reading of one version, or NULL.
-const Reading *verdict_reading(const Verdict *verdict, const char *version);
+const VersionResult *verdict_result(const Verdict *verdict, const char *version);

@@ -72,10 +72,10 @@ static char *heading_of(const Change *change) {
 void alerts_queue_change(Db *db, const Config *config, const Change *change) {
   const gboolean plain = !strcmp(change->variant, "default");
   g_autofree char *heading = heading_of(change);
-  g_autofree char *text =
-      g_strdup_printf("%s: %s%s%s, %s: %s%s%s%s", heading, change->probe, plain ? "" : ":",
-                      plain ? "" : change->variant, change->list, change->summary,
-                      *change->held ? " (" : "", change->held, *change->held ? ")" : "");
+  g_autofree char *text = g_strdup_printf(
+      "%s: %s%s%s, %s: %s%s%s%s", heading, change->probe, plain ? "" : ":",
+      plain ? "" : change->variant, change->list, change->summary, *change->conditions ? " (" : "",
+      change->conditions, *change->conditions ? ")" : "");
   g_autofree char *name = g_uri_escape_string(change->probe, NULL, FALSE);
   g_autofree char *page = g_strconcat("probes/", name, NULL);
   queue(db, config, change_json(change), text, page);

@@ -8,45 +8,45 @@
 #include <string.h>
 
 // Whether a version that has passed was skipped, or erred, when it was last tried.
-static gboolean has_stopped_running(const Reading *reading) {
-  return reading && reading->passes &&
-         (reading->latest->outcome == OUTCOME_SKIP || reading->latest->outcome == OUTCOME_ERROR);
+static gboolean has_stopped_running(const VersionResult *result) {
+  return result && result->passes &&
+         (result->latest->outcome == OUTCOME_SKIP || result->latest->outcome == OUTCOME_ERROR);
 }
 
-static const Reading *newest_reading(const Line *line, const Entry *entry) {
+static const VersionResult *newest_reading(const Line *line, const ProbeVerdict *entry) {
   const Task *newest = line->tasks->pdata[line->tasks->len - 1];
-  return verdict_reading(entry->verdict, cell_version(newest->asked, line->axis));
+  return verdict_result(entry->verdict, cell_version(newest->asked, line->axis));
 }
 
 // Why one line's newest version was not tested, or NULL if it was. A skip of that version alone is
 // expected, as when a probe requires an older one, unless it used to pass.
-static char *obstacle_on(const Bench *bench, const Line *line, const Entry *entry) {
+static char *obstacle_on(const TrialRunner *runner, const Line *line, const ProbeVerdict *entry) {
   const Task *newest = line->tasks->pdata[line->tasks->len - 1];
   const char *version = cell_version(newest->asked, line->axis);
-  const Reading *reading = newest_reading(line, entry);
+  const VersionResult *result = newest_reading(line, entry);
   const Outcome outcome = task_outcome(newest);
-  const char *reason = reading ? reading->latest->reason : "";
+  const char *reason = result ? result->latest->reason : "";
   if (newest->shown)
     reason = newest->shown->reason;
   gboolean any_tested = FALSE;
   FOR_EACH (Task, task, line->tasks)
     any_tested |= outcome_is_evidence(task_outcome(task));
 
-  if (outcome == OUTCOME_WAITING && !(reading && reading->passes && !reading->has_run))
-    return g_strdup_printf("it needs a GPU, and %s", executor_machine(bench->executor)->problem);
+  if (outcome == OUTCOME_WAITING && !(result && result->passes && !result->has_run))
+    return g_strdup_printf("it needs a GPU, and %s", executor_machine(runner->executor)->problem);
   if (outcome == OUTCOME_ERROR)
     return g_strdup_printf("%s could not be tried: %s", version, reason);
   if (outcome == OUTCOME_SKIP && !any_tested)
     return g_strdup_printf("every version was skipped: %s", reason);
-  if (outcome == OUTCOME_SKIP && has_stopped_running(reading))
+  if (outcome == OUTCOME_SKIP && has_stopped_running(result))
     return g_strdup_printf("%s used to pass, and is skipped: %s", version, reason);
-  if (outcome == OUTCOME_FAIL && reading && reading->standing == STANDING_DIFFERENT)
+  if (outcome == OUTCOME_FAIL && result && result->standing == COUNTS_AS_DIFFERENT)
     return g_strdup_printf("%s fails in another way: %s", version, reason);
   return NULL;
 }
 
 // An axis is blocked when it is at every site. `lines` has the variant's places in the plan.
-static char *obstacle_along(const Bench *bench, const Sweep *sweep, const GArray *lines,
+static char *obstacle_along(const TrialRunner *runner, const Sweep *sweep, const GArray *lines,
                             const char *axis) {
   g_autofree char *obstacle = NULL;
   for (guint i = 0; i < lines->len; i++) {
@@ -55,7 +55,7 @@ static char *obstacle_along(const Bench *bench, const Sweep *sweep, const GArray
     if (strcmp(line->axis, axis) != 0)
       continue;
     g_free(obstacle);
-    obstacle = obstacle_on(bench, line, sweep->entries->pdata[index]);
+    obstacle = obstacle_on(runner, line, sweep->entries->pdata[index]);
     if (!obstacle)
       break;
   }
@@ -63,13 +63,13 @@ static char *obstacle_along(const Bench *bench, const Sweep *sweep, const GArray
 }
 
 // `*axis` gets the one that is blocked.
-static char *obstacle_of(const Bench *bench, const Sweep *sweep, const Probe *probe,
+static char *obstacle_of(const TrialRunner *runner, const Sweep *sweep, const Probe *probe,
                          const GArray *lines, const char **axis) {
   *axis = probe->uses->pdata[0];
   if (!lines)
     return g_strdup("no version is installed to try it on; see `cubisect list`");
   FOR_EACH (char, used, probe->uses) {
-    char *obstacle = obstacle_along(bench, sweep, lines, used);
+    char *obstacle = obstacle_along(runner, sweep, lines, used);
     if (obstacle) {
       *axis = used;
       return obstacle;
@@ -89,11 +89,11 @@ static gboolean ran_before(const Sweep *sweep, const GArray *lines) {
   return FALSE;
 }
 
-static void review_variant(Bench *bench, const Run *run, const Sweep *sweep, const Probe *probe,
-                           const Variant *variant, const GArray *lines) {
+static void review_variant(TrialRunner *runner, const Run *run, const Sweep *sweep,
+                           const Probe *probe, const Variant *variant, const GArray *lines) {
   const char *axis = NULL;
-  g_autofree char *obstacle = obstacle_of(bench, sweep, probe, lines, &axis);
-  g_autoptr(Change) last = changes_last_about_running(bench->db, probe->name, variant->name);
+  g_autofree char *obstacle = obstacle_of(runner, sweep, probe, lines, &axis);
+  g_autoptr(Change) last = changes_last_about_running(runner->db, probe->name, variant->name);
   const gboolean used_to_run =
       last ? last->kind == CHANGE_RUNS : obstacle && ran_before(sweep, lines);
   if (used_to_run == !obstacle)
@@ -103,7 +103,7 @@ static void review_variant(Bench *bench, const Run *run, const Sweep *sweep, con
                    .probe = probe->name,
                    .variant = variant->name,
                    .axis = (char *)axis,
-                   .list = (char *)plan_list_of(axis, probe_toolkits(probe)),
+                   .list = (char *)axis_version_list(axis, probe_toolkits(probe)),
                    .gpu = "",
                    .arch = "",
                    .driver = "",
@@ -112,12 +112,12 @@ static void review_variant(Bench *bench, const Run *run, const Sweep *sweep, con
                    .after = "",
                    .by = "",
                    .summary = obstacle ? obstacle : "",
-                   .held = "",
+                   .conditions = "",
                    .withdraws = "",
                    .weight = obstacle ? WEIGHT_ALERT : WEIGHT_SILENT};
-  changes_add(bench->db, &change);
+  changes_add(runner->db, &change);
   if (obstacle) {
-    alerts_queue_change(bench->db, bench->home->config, &change);
+    alerts_queue_change(runner->db, runner->home->config, &change);
     progress_say("blocked: %s:%s, %s: %s", probe->name, variant->name, change.list, obstacle);
   }
 }
@@ -136,14 +136,15 @@ static GHashTable *lines_by_variant(const Plan *plan) {
   return places;
 }
 
-void blocked_review(Bench *bench, const Run *run, const GPtrArray *probes, const Sweep *sweep) {
+void blocked_review(TrialRunner *runner, const Run *run, const GPtrArray *probes,
+                    const Sweep *sweep) {
   g_autoptr(GHashTable) places = lines_by_variant(sweep->plan);
-  db_begin(bench->db);
+  db_begin(runner->db);
   FOR_EACH (Probe, probe, probes) {
     FOR_EACH (Variant, variant, probe->variants) {
       g_autofree char *key = g_strconcat(probe->name, ":", variant->name, NULL);
-      review_variant(bench, run, sweep, probe, variant, g_hash_table_lookup(places, key));
+      review_variant(runner, run, sweep, probe, variant, g_hash_table_lookup(places, key));
     }
   }
-  db_commit(bench->db, NULL); // a failure sticks, and ends the run
+  db_commit(runner->db, NULL); // a failure sticks, and ends the run
 }

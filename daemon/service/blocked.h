@@ -7,4 +7,5 @@
 
 // Notes, for each variant of `probes`, a change in whether `sweep` could test it, and queues the
 // alerts.
-void blocked_review(Bench *bench, const Run *run, const GPtrArray *probes, const Sweep *sweep);
+void blocked_review(TrialRunner *runner, const Run *run, const GPtrArray *probes,
+                    const Sweep *sweep);

@@ -7,15 +7,15 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "base/wait.h"
-#include "catalog/checkout.h"
+#include "catalog/probes_checkout.h"
 #include "db/changes.h"
-#include "engine/sites.h"
+#include "engine/pool_choice.h"
 #include "engine/sweep.h"
 #include "explain/explain.h"
 #include "probe/corpus.h"
 #include "service/alerts.h"
-#include "service/arrivals.h"
 #include "service/blocked.h"
+#include "service/fetch_new.h"
 #include "service/review.h"
 
 enum { MOST_ERRORS = 10 };
@@ -27,12 +27,12 @@ gboolean nightly_resumes(const Settings *settings, const Run *run) {
   return g_get_real_time() < (next ? next : run->began + G_TIME_SPAN_DAY);
 }
 
-static Run *begin(const Settings *settings, Bench *bench, gboolean whole) {
-  g_autoptr(Run) last = runs_latest(bench->db, whole);
+static Run *begin(const Settings *settings, TrialRunner *runner, gboolean whole) {
+  g_autoptr(Run) last = runs_latest(runner->db, whole);
   Run *run = last && last->whole == whole && nightly_resumes(settings, last)
                  ? g_steal_pointer(&last)
-                 : run_new(bench->run, whole);
-  runs_save(bench->db, run);
+                 : run_new(runner->run, whole);
+  runs_save(runner->db, run);
   activity_set("run", json_integer(run->id), TRUE);
   return run;
 }
@@ -58,19 +58,19 @@ static void note_sweep(Run *run, const Sweep *sweep) {
   json_object_set_new(run->summary, "cells", cells);
 }
 
-static gboolean take_turn(const Settings *settings, Bench *bench, Run *run, const Corpus *corpus,
-                          gboolean only_untried, GError **error) {
+static gboolean take_turn(const Settings *settings, TrialRunner *runner, Run *run,
+                          const Corpus *corpus, gboolean only_untried, GError **error) {
   const SweepOptions options = {
       .plan.recent = settings->recent, .resume = run->id, .only_untried = only_untried};
   g_autoptr(Catalog) catalog = catalog_new(settings->home);
-  g_autoptr(Sweep) sweep = sweep_run(bench, catalog, corpus->probes, &options, error);
+  g_autoptr(Sweep) sweep = sweep_run(runner, catalog, corpus->probes, &options, error);
   if (!sweep)
     return FALSE;
   note_sweep(run, sweep);
   // Only a sweep of every cell shows what can be tested tonight.
   if (!only_untried)
-    blocked_review(bench, run, corpus->probes, sweep);
-  return review_probes(bench, run, corpus->probes, &options.plan, error);
+    blocked_review(runner, run, corpus->probes, sweep);
+  return review_probes(runner, run, corpus->probes, &options.plan, error);
 }
 
 // A run that could try nothing must not pass for a quiet night.
@@ -86,12 +86,12 @@ static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError
 }
 
 // Each edge is explained once.
-static void explain_regressions(Bench *bench, Run *run, const Probe *probe) {
+static void explain_regressions(TrialRunner *runner, Run *run, const Probe *probe) {
   g_autoptr(GPtrArray) entries =
-      board_plain(bench->db, bench->home, &(BoardQuery){.as_written = TRUE}, probe);
-  FOR_EACH (Entry, entry, entries) {
-    const json_t *held = entry->verdict->series->held;
-    if (entry->verdict->status != STATUS_REGRESSED || !sites_visit_like(bench, held))
+      verdict_query_plain(runner->db, runner->home, &(VerdictQuery){.as_written = TRUE}, probe);
+  FOR_EACH (ProbeVerdict, entry, entries) {
+    const json_t *conditions = entry->verdict->series->conditions;
+    if (entry->verdict->status != STATUS_REGRESSED || !pool_choose_like(runner, conditions))
       continue;
     const BisectOptions options = {.axis = entry->verdict->series->axis,
                                    .allowance =
@@ -99,10 +99,10 @@ static void explain_regressions(Bench *bench, Run *run, const Probe *probe) {
     guint packed = 0;
     g_autoptr(GError) error = NULL;
     g_autoptr(Question) question =
-        question_choose(bench, probe, entry->variant, &options, &packed, &error);
-    g_autoptr(json_t) known = question ? explain_stored(bench->db, question) : NULL;
+        question_choose(runner, probe, entry->variant, &options, &packed, &error);
+    g_autoptr(json_t) known = question ? explain_stored(runner->db, question) : NULL;
     g_autoptr(json_t) made =
-        question && !known ? explain_run(bench, question, &options, &error) : NULL;
+        question && !known ? explain_run(runner, question, &options, &error) : NULL;
     g_autofree char *problem =
         error ? g_strdup_printf("cannot explain %s: %s", probe->name, error->message) : NULL;
     if (made)
@@ -113,11 +113,11 @@ static void explain_regressions(Bench *bench, Run *run, const Probe *probe) {
   }
 }
 
-static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GError **error) {
+static gboolean carry_out(const Settings *settings, TrialRunner *runner, Run *run, GError **error) {
   const Home *home = settings->home;
   g_autoptr(GError) unreached = NULL;
   if (run->whole && config_get(home->config, NULL, "probes-repository"))
-    g_free(checkout_update(home, &unreached));
+    g_free(probes_checkout_update(home, &unreached));
   if (unreached && !stop_requested())
     run_note(run, "problems", unreached->message);
   if (!files_is_dir(settings->probes) && run->whole)
@@ -130,15 +130,15 @@ static gboolean carry_out(const Settings *settings, Bench *bench, Run *run, GErr
   g_autoptr(GPtrArray) left_out = corpus_left_out(settings->probes);
   note_all(run, left_out);
   if (run->whole)
-    arrivals_fetch(bench->db, settings, corpus->probes, run);
-  if (!take_turn(settings, bench, run, corpus, TRUE, error) ||
-      (run->whole && (!take_turn(settings, bench, run, corpus, FALSE, error) ||
+    fetch_new_versions(runner->db, settings, corpus->probes, run);
+  if (!take_turn(settings, runner, run, corpus, TRUE, error) ||
+      (run->whole && (!take_turn(settings, runner, run, corpus, FALSE, error) ||
                       !check_got_somewhere(run, corpus, error))))
     return FALSE;
   // Last, so that no alert waits for it.
   FOR_EACH (Probe, probe, corpus->probes)
     if (probe->form != FORM_SCRIPT && !stop_requested())
-      explain_regressions(bench, run, probe);
+      explain_regressions(runner, run, probe);
   return TRUE;
 }
 
@@ -169,13 +169,13 @@ Run *nightly_run(const Settings *settings, gboolean whole, GError **error) {
   const Home *home = settings->home;
   g_autofree char *path = g_build_filename(home->data, "run.lock", NULL);
   g_auto(Lock) lock = home_prepare(home, error) ? wait_for_file(path, error) : -1;
-  Bench *bench = lock >= 0 ? bench_open(home, 0, FALSE, error) : NULL;
-  if (!bench)
+  TrialRunner *runner = lock >= 0 ? trial_runner_open(home, 0, FALSE, error) : NULL;
+  if (!runner)
     return NULL;
-  g_autoptr(Run) run = begin(settings, bench, whole);
+  g_autoptr(Run) run = begin(settings, runner, whole);
   g_autoptr(GError) failure = NULL;
-  carry_out(settings, bench, run, &failure);
-  const gboolean stored = end(home, bench->db, run, failure, error);
-  bench_close(bench);
+  carry_out(settings, runner, run, &failure);
+  const gboolean stored = end(home, runner->db, run, failure, error);
+  trial_runner_close(runner);
   return stored ? g_steal_pointer(&run) : NULL;
 }

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "db/runs.h"
-#include "engine/bench.h"
+#include "engine/trial_runner.h"
 
 // What cannot be looked into becomes one of the run's problems.
-gboolean review_probes(Bench *bench, Run *run, const GPtrArray *probes, const PlanOptions *plan,
-                       GError **error);
+gboolean review_probes(TrialRunner *runner, Run *run, const GPtrArray *probes,
+                       const PlanOptions *plan, GError **error);
 
 // Nobody is watching a bisection, and each trial of a program can take minutes.
 enum { REVIEW_PROGRAM_BUDGET = 500 };

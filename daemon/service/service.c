@@ -6,10 +6,10 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "service/courier.h"
-#include "service/errand.h"
-#include "service/runner.h"
-#include "service/watch.h"
+#include "service/alert_sender.h"
+#include "service/probe_watch.h"
+#include "service/run_scheduler.h"
+#include "service/subcommand.h"
 #include "web/server.h"
 
 #include <signal.h>
@@ -32,10 +32,10 @@ typedef struct {
   Setup *setup;
   Server *server;
   Db *db;
-  Runner *runner;
-  Courier courier;
-  Watch watch;
-  Errand pull;
+  RunScheduler *scheduler;
+  AlertSender sender;
+  ProbeWatch watch;
+  Subcommand pull;
   gint64 next_pull;
 } Service;
 
@@ -90,27 +90,27 @@ static void reload(Service *service) {
     progress_say("cubisect: keeping the old configuration: %s", error->message);
     return;
   }
-  courier_rest(&service->courier);
+  alert_sender_rest(&service->sender);
   setup_free(service->setup);
   service->setup = g_steal_pointer(&fresh);
   service->next_pull = 0;
-  runner_restart(service->runner);
+  run_scheduler_restart(service->scheduler);
   progress_say("reloaded the configuration; serving %s", server_url(service->server));
 }
 
 static void pull_probes(Service *service) {
   const Home *home = service->setup->home;
-  errand_poll(&service->pull, NULL); // it has said what went wrong
+  subcommand_poll(&service->pull, NULL); // it has said what went wrong
   if (!config_get(home->config, NULL, "probes-repository") ||
       g_get_monotonic_time() < service->next_pull)
     return;
-  errand_stop(&service->pull); // if the last one hangs
+  subcommand_stop(&service->pull); // if the last one hangs
   g_autoptr(GPtrArray) words = list_split("fetch probes", " ");
   g_autoptr(GError) error = NULL;
   if (service->pull.pid)
     return;
   service->next_pull = g_get_monotonic_time() + PULL_EVERY;
-  if (!errand_start(&service->pull, home, words, &error))
+  if (!subcommand_start(&service->pull, home, words, &error))
     progress_say("cubisect: %s", error->message);
 }
 
@@ -121,17 +121,17 @@ static void tick(Service *service) {
     service->db = db_open(settings->home->database, DB_WRITE, NULL);
   }
   pull_probes(service);
-  if (watch_poll(&service->watch, settings->probes))
-    runner_restart(service->runner);
+  if (probe_watch_poll(&service->watch, settings->probes))
+    run_scheduler_restart(service->scheduler);
   if (service->watch.probes) // or the first run would give way at once
-    runner_tick(service->runner, settings, service->db);
-  courier_tick(&service->courier, settings->home, service->db);
+    run_scheduler_tick(service->scheduler, settings, service->db);
+  alert_sender_tick(&service->sender, settings->home, service->db);
 }
 
 gboolean service_run(const ServiceOptions *options, GError **error) {
   sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_hangup, .sa_flags = SA_RESTART}, NULL);
   Service service = {
-      .options = options, .runner = runner_new(), .setup = setup_read(options, error)};
+      .options = options, .scheduler = run_scheduler_new(), .setup = setup_read(options, error)};
   if (service.setup) // to refuse a bad database now, not on each page
     service.db = db_open(service.setup->home->database, options->runs ? DB_WRITE : DB_READ, error);
   if (service.db)
@@ -145,12 +145,12 @@ gboolean service_run(const ServiceOptions *options, GError **error) {
       tick(&service);
   }
   const gboolean served = service.server != NULL;
-  errand_end(&service.pull);
-  runner_free(service.runner);
-  courier_rest(&service.courier);
+  subcommand_end(&service.pull);
+  run_scheduler_free(service.scheduler);
+  alert_sender_rest(&service.sender);
   server_free(service.server);
   db_close(service.db);
-  watch_clear(&service.watch);
+  probe_watch_clear(&service.watch);
   setup_free(service.setup);
   return served || (!*error && error_set(error, "the address was lost while reloading"));
 }

@@ -5,8 +5,8 @@
 #include "base/stop.h"
 #include "model/job.h"
 #include "model/requirement.h"
-#include "worker/hosts.h"
 #include "worker/kernel.h"
+#include "worker/kernel_pool.h"
 #include "worker/program.h"
 #include "worker/shared_gpu.h"
 
@@ -19,11 +19,11 @@ enum { RETRY_PAUSE_US = 200000 }; // for a busy GPU to come free
 typedef struct {
   size_t index;
   const json_t *job;
-  const Runner *erred_on; // or NULL
+  const GpuRunner *erred_on; // or NULL
 } Attempt;
 
 typedef struct {
-  Runner *runner;
+  GpuRunner *runner;
   BatchSink sink;
   gpointer data;
   const GPtrArray *queue; // of Attempt
@@ -74,7 +74,7 @@ static Trial *refusal(const Machine *machine, const json_t *job) {
   return trial->outcome == OUTCOME_PASS ? NULL : g_steal_pointer(&trial);
 }
 
-static Trial *try_once(Runner *runner, const json_t *job, gboolean alone, gboolean retry) {
+static Trial *try_once(GpuRunner *runner, const json_t *job, gboolean alone, gboolean retry) {
   Trial *trial = refusal(runner->machine, job);
   if (!trial)
     trial =
@@ -90,7 +90,7 @@ static Trial *try_once(Runner *runner, const json_t *job, gboolean alone, gboole
   return trial;
 }
 
-static Trial *try_again(Runner *runner, const json_t *job) {
+static Trial *try_again(GpuRunner *runner, const json_t *job) {
   if (json_get_flag(job, "gpu") && runner->machine->state == GPU_READY)
     g_usleep(RETRY_PAUSE_US);
   g_autoptr(Trial) trial = try_once(runner, job, TRUE, TRUE);
@@ -98,15 +98,15 @@ static Trial *try_again(Runner *runner, const json_t *job) {
 }
 
 // A GPU in exclusive mode serves one process, so the hosts must make way for a program.
-static void make_way(const Runner *runner) {
-  FOR_EACH (Runner, card, runner->cards) {
-    hosts_end_others(card);
-    if (card->host_open)
-      child_result_free(hosts_close(card));
+static void make_way(const GpuRunner *runner) {
+  FOR_EACH (GpuRunner, card, runner->cards) {
+    kernel_pool_end_others(card);
+    if (card->process_open)
+      child_result_free(kernel_pool_close(card));
   }
 }
 
-Trial *batch_try(Runner *runner, const json_t *job, gboolean alone) {
+Trial *batch_try(GpuRunner *runner, const json_t *job, gboolean alone) {
   if (!is_kernel(job))
     make_way(runner);
   g_autoptr(Trial) trial = try_once(runner, job, alone, FALSE);
@@ -143,13 +143,13 @@ static void run_queue(Batch *batch, const GPtrArray *queue, const GPtrArray *lan
   batch->next = 0;
   parallel_each(lanes, MAX(MIN(lanes->len, queue->len), 1), work_off, batch);
   FOR_EACH (Attempt, attempt, queue) {
-    Runner *other = cards->pdata[cards->len > 1 && attempt->erred_on == batch->runner];
+    GpuRunner *other = cards->pdata[cards->len > 1 && attempt->erred_on == batch->runner];
     if (attempt->erred_on && !stop_requested())
       report(batch, attempt, try_again(other, attempt->job));
   }
 }
 
-void batch_run(Runner *runner, const json_t *manifest, BatchSink sink, gpointer data) {
+void batch_run(GpuRunner *runner, const json_t *manifest, BatchSink sink, gpointer data) {
   g_autoptr(GPtrArray) kernels = LIST_OF(g_free);
   g_autoptr(GPtrArray) programs = LIST_OF(g_free);
   g_autoptr(GPtrArray) without_gpu = LIST_OF(g_free);
@@ -186,7 +186,7 @@ static void say_trial(size_t job, Trial *trial, gpointer unused) {
 }
 
 int batch_main(char **args) {
-  g_autoptr(Runner) runner = runner_new(args[0], args[0]);
+  g_autoptr(GpuRunner) runner = gpu_runner_new(args[0], args[0]);
   g_autoptr(json_t) greeting = machine_to_json(runner->machine);
   child_say(greeting);
   g_autoptr(json_t) done = json_object();

@@ -18,7 +18,7 @@ static Machine *not_ready(int code) {
   if (code == CUDA_STUB || code == CUDA_NO_DEVICE)
     return machine_without_gpu(GPU_ABSENT, problem);
   return machine_without_gpu(
-      cuda_error_blame(code) == BLAME_ENVIRONMENT ? GPU_UNUSABLE : GPU_FAULTY, problem);
+      cuda_error_cause(code) == CAUSE_ENVIRONMENT ? GPU_UNUSABLE : GPU_FAULTY, problem);
 }
 
 static char *loaded_file(void *library) {

@@ -102,14 +102,15 @@ static const GRegex *search_regex(gboolean with_doubtful) {
 typedef struct {
   FailureWords *found;
   gboolean failed, gpu;
-} Search;
+} WordSearch;
 
 static gboolean is_said_of_cuda(const char *line, const char *phrase) {
   g_autofree char *before = g_strndup(line, (gsize)(strstr(line, phrase) - line));
   return text_matches(names_cuda, line) || text_matches(ends_with_cuda_call, before);
 }
 
-static Certainty judge_everyday_phrase(const Search *search, const char *line, const char *phrase) {
+static Certainty judge_everyday_phrase(const WordSearch *search, const char *line,
+                                       const char *phrase) {
   const gboolean is_whole_line = !strcmp(line, phrase);
   const gboolean ran_out = text_matches("(^|[:=] *)out of memory\\W*$", line);
   if (is_said_of_cuda(line, phrase) || (is_whole_line && search->failed && search->gpu) ||
@@ -120,7 +121,7 @@ static Certainty judge_everyday_phrase(const Search *search, const char *line, c
   return is_status || (is_whole_line && search->gpu) ? DOUBTFUL : HARMLESS;
 }
 
-static Certainty judge_cuda_error(const Search *search, const char *line) {
+static Certainty judge_cuda_error(const WordSearch *search, const char *line) {
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(cuda_error_regex(), line, 0, &match)) {
     if (!text_matches(LIBRARY_ERROR, line))
@@ -139,7 +140,7 @@ static Certainty judge_cuda_error(const Search *search, const char *line) {
     return judge_everyday_phrase(search, line, words);
   if (text_matches("misaligned address(?! at\\b| in\\b) [a-z]", line))
     return DOUBTFUL;
-  const gboolean beyond_doubt = cuda_error_is_fault(code) || cuda_error_blame(code) != BLAME_CODE;
+  const gboolean beyond_doubt = cuda_error_is_fault(code) || cuda_error_cause(code) != CAUSE_CODE;
   return beyond_doubt || search->failed || is_said_of_cuda(line, words) ? CERTAIN : DOUBTFUL;
 }
 
@@ -166,7 +167,7 @@ static void add_doubtful(FailureWords *found, const char *line) {
   g_free(text);
 }
 
-static void judge_line(const Search *search, const char *line) {
+static void judge_line(const WordSearch *search, const char *line) {
   g_autofree char *spelled = with_zeros_spelled(line);
   g_autofree char *rest = g_strdup(spelled);
   for (size_t i = 0; i < G_N_ELEMENTS(denials); i++)
@@ -218,7 +219,7 @@ static char *take_line(const char *output, int at, int *end) {
 FailureWords *failure_words_find(const char *output, gboolean failed, gboolean gpu) {
   FailureWords *found = g_new0(FailureWords, 1);
   found->doubtful = list_new();
-  const Search search = {.found = found, .failed = failed, .gpu = gpu};
+  const WordSearch search = {.found = found, .failed = failed, .gpu = gpu};
   g_autoptr(GHashTable) shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   const gssize length = (gssize)strlen(output);
   for (int start = 0, end = 0; end < length && !found->cuda_error;) {

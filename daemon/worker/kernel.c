@@ -1,10 +1,10 @@
 #include "worker/kernel.h"
 
 #include "base/text.h"
+#include "model/child_outcome.h"
 #include "model/cuda_errors.h"
-#include "model/ending.h"
 #include "worker/driver.h"
-#include "worker/hosts.h"
+#include "worker/kernel_pool.h"
 #include "worker/symptom.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ static void judge_code(Trial *trial, const char *step, int code) {
     trial_set_aside(trial, OUTCOME_ERROR, "the compiled kernel could not be read");
   else if (!strcmp(step, "find") && code == CUDA_NOT_FOUND)
     trial_set_aside(trial, OUTCOME_SKIP, "the compiled code has no kernel named probe");
-  else if (!symptom_excuse(trial, code, text))
+  else if (!symptom_set_aside(trial, code, text))
     trial_fail(trial, KIND_CUDA_ERROR, text);
 }
 
@@ -38,57 +38,57 @@ static void judge_result(Trial *trial, const json_t *job, const json_t *reply) {
 }
 
 // Runs the file that the job's member `which` names. Sets *output to what it printed.
-static Trial *launch(Runner *runner, const json_t *job, const char *which, gboolean retry,
+static Trial *launch(GpuRunner *runner, const json_t *job, const char *which, gboolean retry,
                      char **output) {
   Trial *trial = trial_new(STAGE_RUN);
-  g_autofree char *problem = hosts_open(runner);
+  g_autofree char *problem = kernel_pool_open(runner);
   if (problem) {
     trial_set_aside(trial, OUTCOME_ERROR, "%s", problem);
     *output = g_strdup("");
     return trial;
   }
   if (retry || json_object_get(job, "kernel_ms"))
-    hosts_end_others(runner);
-  trial->alone = !runner->host_used;
-  runner->host_used = TRUE;
-  g_autofree char *file = runner_file(runner, job, json_get_text(job, which));
+    kernel_pool_end_others(runner);
+  trial->alone = !runner->process_used;
+  runner->process_used = TRUE;
+  g_autofree char *file = gpu_runner_file(runner, job, json_get_text(job, which));
   g_autoptr(json_t) request = json_pack("{so sO}", "file", json_text(file), "job", job);
-  child_send(runner->host, request);
-  g_autoptr(json_t) reply = child_receive(runner->host, json_get_number(job, "seconds"));
+  child_send(runner->process, request);
+  g_autoptr(json_t) reply = child_receive(runner->process, json_get_number(job, "seconds"));
   if (!reply) {
-    g_autoptr(ChildResult) result = hosts_close(runner);
-    if (!ending_judge(trial, result, retry, FALSE))
+    g_autoptr(ChildResult) result = kernel_pool_close(runner);
+    if (!child_outcome_judge(trial, result, retry, FALSE))
       trial_set_aside(trial, OUTCOME_ERROR, "the kernel's host ended without an answer");
     *output = g_steal_pointer(&result->output);
     return trial;
   }
-  *output = child_take_output(runner->host);
+  *output = child_take_output(runner->process);
   const int code = (int)json_get_integer(reply, "code");
   if (code) {
     judge_code(trial, json_get_text(reply, "step"), code);
-    hosts_replace(runner);
+    kernel_pool_replace(runner);
   } else {
     judge_result(trial, job, reply);
   }
   return trial;
 }
 
-static void check_control(Runner *runner, const json_t *job, Trial *trial) {
+static void check_control(GpuRunner *runner, const json_t *job, Trial *trial) {
   g_autoptr(json_t) untimed = json_deep_copy(job);
   json_object_del(untimed, "kernel_ms");
   g_autofree char *output = NULL;
   g_autoptr(Trial) control = launch(runner, untimed, "control", FALSE, &output);
   symptom_apply_control(trial, job, control);
-  runner->host_used = FALSE; // an empty kernel leaves the new host as good as fresh
+  runner->process_used = FALSE; // an empty kernel leaves the new host as good as fresh
 }
 
-Trial *kernel_try(Runner *runner, const json_t *job, gboolean alone, gboolean retry) {
-  if (alone && runner->host_used)
-    hosts_replace(runner);
+Trial *kernel_try(GpuRunner *runner, const json_t *job, gboolean alone, gboolean retry) {
+  if (alone && runner->process_used)
+    kernel_pool_replace(runner);
   g_autofree char *output = NULL;
   Trial *trial = launch(runner, job, "main", retry, &output);
   // A kernel that ran to its end has shown that the environment works.
-  if (trial->outcome == OUTCOME_FAIL && !runner->host)
+  if (trial->outcome == OUTCOME_FAIL && !runner->process)
     check_control(runner, job, trial);
   symptom_judge_output(trial, job, output, retry);
   trial_set_log(trial, output);

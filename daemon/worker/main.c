@@ -1,12 +1,12 @@
 // cubisect-worker: the only code that loads NVRTC or the driver. It needs only libc at run time.
 #include "base/child.h"
 #include "base/files.h"
-#include "base/keeper.h"
+#include "base/supervisor.h"
 #include "worker/batch.h"
-#include "worker/host.h"
+#include "worker/kernel_process.h"
 #include "worker/nvrtc.h"
 #include "worker/pack.h"
-#include "worker/task.h"
+#include "worker/slurm_task.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,10 +18,14 @@ static const struct {
   int least_args;
   gboolean brief; // ends without exit handlers: CUDA's are slow, and the keeper has none
 } modes[] = {
-    {"keep", keeper_main, 4, TRUE},         {"nvrtc", nvrtc_compile_main, 3, TRUE},
-    {"host", host_main, 0, TRUE},           {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
-    {"pack", pack_main, 2, FALSE},          {"batch", batch_main, 1, FALSE},
-    {"launch", host_launch_main, 1, FALSE}, {"task", task_main, 2, FALSE},
+    {"keep", supervisor_main, 4, TRUE},
+    {"nvrtc", nvrtc_compile_main, 3, TRUE},
+    {"host", kernel_process_main, 0, TRUE},
+    {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
+    {"pack", pack_main, 2, FALSE},
+    {"batch", batch_main, 1, FALSE},
+    {"launch", kernel_process_launch_main, 1, FALSE},
+    {"task", slurm_task_main, 2, FALSE},
 };
 
 #ifdef __SANITIZE_ADDRESS__

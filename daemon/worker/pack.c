@@ -20,12 +20,12 @@ typedef struct {
   int passes;
   char *log;           // of its last pass, or NULL
   char *suspect_lines; // that a pass printed, or NULL
-} Seen;
+} JobSummary;
 
 typedef struct {
   FILE *results;
   const json_t *jobs;
-  Seen *seen; // by job
+  JobSummary *seen; // by job
   size_t trials;
 } PackRun;
 
@@ -36,7 +36,7 @@ static void write_line(PackRun *run, json_t *line) {
   json_decref(line);
 }
 
-static void seen_clear(Seen *seen) {
+static void seen_clear(JobSummary *seen) {
   g_free(seen->suspect_lines);
   g_free(seen->log);
 }
@@ -44,7 +44,7 @@ static void seen_clear(Seen *seen) {
 static void keep_trial(size_t job, Trial *trial, gpointer data) {
   PackRun *run = data;
   write_line(run, batch_line(job, trial));
-  Seen *seen = &run->seen[job];
+  JobSummary *seen = &run->seen[job];
   if (outcome_outranks(trial->outcome, seen->outcome))
     seen->outcome = trial->outcome;
   seen->symptom |= trial->symptom;
@@ -60,12 +60,12 @@ static void keep_trial(size_t job, Trial *trial, gpointer data) {
     fprintf(stderr, "\r%zu trials", run->trials);
 }
 
-static gboolean can_form_boundary(const Seen *seen) {
+static gboolean can_form_boundary(const JobSummary *seen) {
   return outcome_is_evidence(seen->outcome) || seen->missing;
 }
 
 // The nearest job of the same line that can form a boundary, going by `step`; or NULL.
-static const Seen *neighbour_of(const PackRun *run, size_t job, size_t step) {
+static const JobSummary *neighbour_of(const PackRun *run, size_t job, size_t step) {
   const gint64 line = json_get_integer(json_array_get(run->jobs, job), "line");
   for (size_t i = job + step; i < json_array_size(run->jobs); i += step) {
     if (json_get_integer(json_array_get(run->jobs, i), "line") != line)
@@ -76,14 +76,14 @@ static const Seen *neighbour_of(const PackRun *run, size_t job, size_t step) {
   return NULL;
 }
 
-static gboolean results_differ(const Seen *own, const Seen *other) {
+static gboolean results_differ(const JobSummary *own, const JobSummary *other) {
   return other && (own->outcome != other->outcome || own->symptom != other->symptom ||
                    g_strcmp0(own->suspect_lines, other->suspect_lines) != 0);
 }
 
 // The versions are not known here. One that is printed may pass for a difference, which only costs
 // trials.
-static gboolean outputs_differ(const Seen *own, const Seen *other) {
+static gboolean outputs_differ(const JobSummary *own, const JobSummary *other) {
   if (!other || !own->log || !other->log || !strcmp(own->log, other->log))
     return FALSE;
   g_autoptr(Output) ours = output_read(own->log, NULL);
@@ -94,10 +94,10 @@ static gboolean outputs_differ(const Seen *own, const Seen *other) {
 
 // How many more trials the verdict will want of a job.
 static int confirmations_for(const PackRun *run, size_t job) {
-  const Seen *own = &run->seen[job];
+  const JobSummary *own = &run->seen[job];
   if (!can_form_boundary(own))
     return 0;
-  const Seen *older = neighbour_of(run, job, (size_t)-1), *newer = neighbour_of(run, job, 1);
+  const JobSummary *older = neighbour_of(run, job, (size_t)-1), *newer = neighbour_of(run, job, 1);
   int wanted = 0;
   if (json_get_flag(json_array_get(run->jobs, job), "edge") || results_differ(own, older) ||
       results_differ(own, newer)) {
@@ -109,7 +109,7 @@ static int confirmations_for(const PackRun *run, size_t job) {
   return wanted;
 }
 
-static void confirm_boundaries(Runner *runner, PackRun *run) {
+static void confirm_boundaries(GpuRunner *runner, PackRun *run) {
   const size_t count = json_array_size(run->jobs);
   g_autofree int *wanted = g_new0(int, count + 1);
   for (size_t i = 0; i < count; i++)
@@ -128,12 +128,12 @@ static int complain(const char *what, const char *why) {
   return 2;
 }
 
-static int run_manifest(Runner *runner, const json_t *manifest, const char *path) {
+static int run_manifest(GpuRunner *runner, const json_t *manifest, const char *path) {
   PackRun run = {.results = fopen(path, "ae"), .jobs = json_object_get(manifest, "jobs")};
   if (!run.results)
     return complain(path, g_strerror(errno));
   const size_t count = json_array_size(run.jobs);
-  run.seen = g_new0(Seen, count + 1);
+  run.seen = g_new0(JobSummary, count + 1);
   if (ftell(run.results) > 0)
     fputc('\n', run.results); // the run before may have been cut short
   write_line(&run, json_pack("{si ss so}", "cubisect_results", RESULTS_FORMAT, "pack",
@@ -168,7 +168,7 @@ static int run_pack(const char *dir, const char *results) {
   g_autoptr(json_t) manifest = json_load_file(path, 0, &parsing);
   if (!manifest)
     return complain("the pack is damaged", parsing.text);
-  g_autoptr(Runner) runner = runner_new(dir, dir);
+  g_autoptr(GpuRunner) runner = gpu_runner_new(dir, dir);
   if (runner->machine->state != GPU_READY)
     return complain("this machine has no usable GPU", runner->machine->problem);
   return run_manifest(runner, manifest, results);

@@ -6,9 +6,9 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/text.h"
-#include "model/absence.h"
-#include "model/ending.h"
+#include "model/child_outcome.h"
 #include "model/job.h"
+#include "model/missing_file.h"
 #include "model/quotes.h"
 #include "worker/driver_watch.h"
 #include "worker/sanitizer.h"
@@ -36,25 +36,25 @@ static gboolean place_file(const char *from, const char *dir, const char *name, 
                                              : files_copy(from, to, error);
 }
 
-static gboolean place_files(const Runner *runner, const json_t *job, const char *dir,
+static gboolean place_files(const GpuRunner *runner, const json_t *job, const char *dir,
                             GError **error) {
   const char *name = NULL;
   json_t *unused = NULL;
   json_object_foreach (json_object_get(job, "files"), name, unused) {
-    g_autofree char *from = runner_file(runner, job, name);
+    g_autofree char *from = gpu_runner_file(runner, job, name);
     if (!place_file(from, dir, name, error))
       return FALSE;
   }
   return TRUE;
 }
 
-static GPtrArray *environment(const Runner *runner, const json_t *job, const char *dir) {
+static GPtrArray *environment(const GpuRunner *runner, const json_t *job, const char *dir) {
   const json_t *paths = json_object_get(job, "paths");
   g_autoptr(GPtrArray) libraries = list_new();
   list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
   g_autoptr(GPtrArray) more = json_get_list(paths, "LD_LIBRARY_PATH");
   list_extend(libraries, more);
-  GPtrArray *env = runner_env(runner, dir, libraries, FALSE);
+  GPtrArray *env = gpu_runner_env(runner, dir, libraries, FALSE);
 
   g_autoptr(GPtrArray) programs = json_get_list(paths, "PATH");
   list_add(programs, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin");
@@ -94,7 +94,8 @@ static gboolean check_absence(Trial *trial, const json_t *job, const char *outpu
                                .libraries = libraries,
                                .other_axes =
                                    text_matches("^CUBISECT_(?!TOOLKIT_)\\w+_PREFIX=", variables)};
-  if (absence_check_machine(trial, output) || absence_check_load(trial, output, &installed))
+  if (missing_file_check_machine(trial, output) ||
+      missing_file_check_load(trial, output, &installed))
     return TRUE;
   // A program that compiles at run time chooses its own headers and options.
   if (!is_script(job))
@@ -102,18 +103,18 @@ static gboolean check_absence(Trial *trial, const json_t *job, const char *outpu
   g_autofree char *refusal = text_matching_line(
       text_regex("Unsupported gpu architecture|^nvcc fatal *: Unknown option"), output);
   if (refusal)
-    absence_blame_version(trial, refusal);
-  return refusal || absence_check_build(trial, output, &installed);
+    missing_file_blame_version(trial, refusal);
+  return refusal || missing_file_check_build(trial, output, &installed);
 }
 
 // Whether a script, or one of its helpers, has the shell print each command.
-static gboolean traces_commands(const Runner *runner, const json_t *job) {
+static gboolean traces_commands(const GpuRunner *runner, const json_t *job) {
   static const char turns_on[] =
       "\\b(set|(ba|da|z)?sh)( +-\\w+( pipefail)?)* +-[a-zA-Z]*x|\\bxtrace\\b";
   const char *name = NULL;
   json_t *unused = NULL;
   json_object_foreach (json_object_get(job, "files"), name, unused) {
-    g_autofree char *path = runner_file(runner, job, name);
+    g_autofree char *path = gpu_runner_file(runner, job, name);
     g_autofree char *text = files_size(path) < LARGEST_SCRIPT ? text_read(path, NULL) : NULL;
     if (text && text_matches(turns_on, text))
       return TRUE;
@@ -122,14 +123,14 @@ static gboolean traces_commands(const Runner *runner, const json_t *job) {
 }
 
 static void fail_by_status(Trial *trial, const ChildResult *result) {
-  g_autofree char *diagnostic = ending_diagnostic(result->output);
+  g_autofree char *diagnostic = child_outcome_diagnostic(result->output);
   g_autofree char *reason =
       g_strdup_printf("exit status %d%s%s", result->code, *diagnostic ? ": " : "", diagnostic);
   trial_fail(trial, KIND_EXIT, reason);
 }
 
 static void judge(Trial *trial, const json_t *job, const ChildResult *result, gboolean retry) {
-  const gboolean exited_badly = !ending_judge(trial, result, retry, TRUE) && result->code;
+  const gboolean exited_badly = !child_outcome_judge(trial, result, retry, TRUE) && result->code;
   if (exited_badly)
     fail_by_status(trial, result);
   const int status = exited_badly && is_script(job) ? result->code : 0;
@@ -154,7 +155,7 @@ static void see_through_shell(ChildResult *result) {
 }
 
 // `loader_logs` is an empty directory if the program is being tried without a GPU, else NULL.
-static void run_in(Trial *trial, const Runner *runner, const json_t *job, const GPtrArray *argv,
+static void run_in(Trial *trial, const GpuRunner *runner, const json_t *job, const GPtrArray *argv,
                    const char *dir, const char *loader_logs, gboolean retry) {
   g_autoptr(GPtrArray) env = environment(runner, job, dir);
   DriverWatch *watch = loader_logs ? driver_watch_start(env, loader_logs) : NULL;
@@ -163,7 +164,7 @@ static void run_in(Trial *trial, const Runner *runner, const json_t *job, const 
                                                          .dir = dir,
                                                          .work = dir,
                                                          .seconds = json_get_number(job, "seconds"),
-                                                         .memory = runner_memory()});
+                                                         .memory = gpu_runner_memory()});
   if (is_script(job))
     see_through_shell(result);
   g_autofree char *printed = result->output;
@@ -180,7 +181,8 @@ static void run_in(Trial *trial, const Runner *runner, const json_t *job, const 
   json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
 }
 
-static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv, gboolean retry) {
+static Trial *run(const GpuRunner *runner, const json_t *job, const GPtrArray *argv,
+                  gboolean retry) {
   Trial *trial = trial_new(STAGE_RUN);
   g_autofree char *command = list_quote(argv);
   trial_set_text(&trial->command, command);
@@ -200,9 +202,9 @@ static Trial *run(const Runner *runner, const json_t *job, const GPtrArray *argv
   return trial;
 }
 
-static void check_control(Runner *runner, const json_t *job, Trial *trial, gboolean retry) {
+static void check_control(GpuRunner *runner, const json_t *job, Trial *trial, gboolean retry) {
   const char *given = json_get_text(job, "control");
-  g_autofree char *file = runner_file(runner, job, given);
+  g_autofree char *file = gpu_runner_file(runner, job, given);
   g_mutex_lock(&runner->lock);
   const gboolean sound = is_script(job) || g_hash_table_contains(runner->sound_controls, file);
   g_mutex_unlock(&runner->lock);
@@ -222,7 +224,7 @@ static void check_control(Runner *runner, const json_t *job, Trial *trial, gbool
     g_hash_table_add(runner->sound_controls, g_steal_pointer(&file));
 }
 
-static Trial *run_sanitized(const Runner *runner, const json_t *job, gboolean retry) {
+static Trial *run_sanitized(const GpuRunner *runner, const json_t *job, gboolean retry) {
   g_autoptr(GPtrArray) argv = sanitizer_command(job);
   Trial *trial = argv ? run(runner, job, argv, retry) : trial_new(STAGE_RUN);
   if (argv)
@@ -232,7 +234,7 @@ static Trial *run_sanitized(const Runner *runner, const json_t *job, gboolean re
   return trial;
 }
 
-Trial *program_try(Runner *runner, const json_t *job, gboolean retry) {
+Trial *program_try(GpuRunner *runner, const json_t *job, gboolean retry) {
   if (json_object_get(job, "sanitizer"))
     return run_sanitized(runner, job, retry);
   g_autoptr(GPtrArray) argv = json_get_list(job, "argv");

@@ -1,7 +1,7 @@
 // One trial of a program or script job, in a directory of its own. Safe on several threads.
 #pragma once
 
-#include "worker/runner.h"
+#include "worker/gpu_runner.h"
 
 // `retry` says that an attempt just erred, and that nothing else is running now.
-Trial *program_try(Runner *runner, const json_t *job, gboolean retry);
+Trial *program_try(GpuRunner *runner, const json_t *job, gboolean retry);

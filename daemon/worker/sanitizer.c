@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "model/ending.h"
+#include "model/child_outcome.h"
 
 static char *find_tool(const json_t *job) {
   const char *toolkit = json_get_text(job, "toolkit");
@@ -41,7 +41,7 @@ void sanitizer_judge(Trial *trial) {
       "^=+ (?i:(?:fatal|error|warn|warning): ?)?((?:Invalid __|Uninitialized __|"
       "Barrier error|Race reported|Malloc/Free|(?:\\(.*\\) )?Potential \\w+ hazard).*)",
       trial->log, 1);
-  g_autofree char *trouble = ending_diagnostic(trial->log);
+  g_autofree char *trouble = child_outcome_diagnostic(trial->log);
   if (finding)
     trial_fail(trial, KIND_WRONG_RESULT, finding);
   else if (outcome_is_evidence(trial->outcome) &&

@@ -3,20 +3,20 @@
 // needs no sight of other processes, so it works in a container and on a MIG instance.
 #include "worker/shared_gpu.h"
 
-#include "worker/hosts.h"
+#include "worker/kernel_pool.h"
 
 enum { DELAYED_US = 250, BUSY_PERCENT = 25, ANSWER_SECONDS = 60 };
 
 // The percentage of empty kernels that had to wait. 0 if none could be launched.
-static size_t percent_delayed(Runner *runner) {
-  hosts_end_others(runner);
-  g_autofree char *problem = hosts_open(runner);
+static size_t percent_delayed(GpuRunner *runner) {
+  kernel_pool_end_others(runner);
+  g_autofree char *problem = kernel_pool_open(runner);
   if (problem)
     return 0;
   g_autoptr(json_t) request = json_pack("{sb}", "time_empty_kernels", TRUE);
-  child_send(runner->host, request);
-  g_autoptr(json_t) reply = child_receive(runner->host, ANSWER_SECONDS);
-  g_autoptr(ChildResult) result = hosts_close(runner);
+  child_send(runner->process, request);
+  g_autoptr(json_t) reply = child_receive(runner->process, ANSWER_SECONDS);
+  g_autoptr(ChildResult) result = kernel_pool_close(runner);
   if (!reply)
     return result->end == CHILD_TIMED_OUT ? 100 : 0;
   size_t delayed = 0;
@@ -25,7 +25,7 @@ static size_t percent_delayed(Runner *runner) {
   return 100 * delayed / MAX(json_get_length(reply, "us"), 1);
 }
 
-void shared_gpu_check(Runner *runner, const json_t *job, Trial *trial, gboolean retry) {
+void shared_gpu_check(GpuRunner *runner, const json_t *job, Trial *trial, gboolean retry) {
   const gboolean timed_out = trial->kind == KIND_TIMEOUT;
   const gboolean too_slow = trial->kind == KIND_LIMIT && json_object_get(job, "kernel_ms");
   if (!json_get_flag(job, "gpu") || !(timed_out || too_slow))

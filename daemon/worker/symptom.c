@@ -7,13 +7,13 @@
 
 #define DRIVER_MEND "it needs a GPU whose driver suits this version"
 
-gboolean symptom_excuse(Trial *trial, int code, const char *reason) {
-  const Blame blame = cuda_error_blame(code);
-  if (blame == BLAME_ENVIRONMENT)
+gboolean symptom_set_aside(Trial *trial, int code, const char *reason) {
+  const ErrorCause blame = cuda_error_cause(code);
+  if (blame == CAUSE_ENVIRONMENT)
     trial_set_aside(trial, OUTCOME_SKIP, "%s; " DRIVER_MEND, reason);
-  else if (blame != BLAME_CODE)
+  else if (blame != CAUSE_CODE)
     trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
-  return blame != BLAME_CODE;
+  return blame != CAUSE_CODE;
 }
 
 static void judge_pass(Trial *trial, const FailureWords *words, const char *symptom_line) {
@@ -46,7 +46,7 @@ void symptom_judge_output(Trial *trial, const json_t *job, const char *output, g
   const gboolean is_the_bug = words->code == CUDA_OUT_OF_MEMORY && retry && symptom &&
                               g_regex_match(symptom, words->cuda_error, 0, NULL);
   if (words->cuda_error && !is_the_bug)
-    symptom_excuse(trial, words->code, words->cuda_error);
+    symptom_set_aside(trial, words->code, words->cuda_error);
 }
 
 void symptom_apply_control(Trial *trial, const json_t *job, const Trial *control) {

@@ -5,7 +5,7 @@
 
 // Makes the trial a skip or an error, and returns TRUE, if CUDA error `code` is not the code's
 // fault.
-gboolean symptom_excuse(Trial *trial, int code, const char *reason);
+gboolean symptom_set_aside(Trial *trial, int code, const char *reason);
 
 // Amends a pass or a fail by what was printed: repros often print an error and still exit 0.
 // `output` has been through quotes_remove().

@@ -7,15 +7,15 @@
 #include "base/text.h"
 #include "catalog/manifest.h"
 #include "catalog/releases.h"
-#include "catalog/selection.h"
+#include "catalog/version_selection.h"
 #include "db/packs.h"
 #include "db/rows.h"
 #include "db/trials.h"
-#include "engine/carry.h"
+#include "engine/pack_io.h"
 #include "model/version.h"
 #include "probe/directives.h"
 #include "probe/flags.h"
-#include "search/wording.h"
+#include "search/verdict_text.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static void directives(Input input) {
     g_free(directives_lift(probe, &(Overrides){0}, &code));
     FOR_EACH (Variant, variant, probe->variants) {
       g_ptr_array_unref(flags_groups(variant->flags));
-      g_free(recipe_arch(probe, variant, NULL));
+      g_free(build_spec_arch(probe, variant, NULL));
     }
   }
 }
@@ -93,9 +93,10 @@ static void results(Input input) {
   const gint64 row = add_pack(db);
   Import first = {0}, second = {0};
   g_autoptr(GError) error = NULL;
-  const gboolean imported = carry_import(db, path, &first, &error);
+  const gboolean imported = pack_io_import(db, path, &first, &error);
   g_assert_true(imported == !error && db_check(db, NULL));
-  g_assert_true(carry_import(db, path, &second, NULL) == imported && (!imported || !second.added));
+  g_assert_true(pack_io_import(db, path, &second, NULL) == imported &&
+                (!imported || !second.added));
   g_autoptr(GPtrArray) records = trials_records(db, row);
   const TrialLookup lookup = trials_lookup(db);
   g_autoptr(Order) order = order_new(list_new());
@@ -104,7 +105,7 @@ static void results(Input input) {
   while (all->len) {
     g_autoptr(Verdict) verdict =
         verdict_decide(g_ptr_array_steal_index(all, 0), FALSE, NULL, &lookup);
-    g_autoptr(json_t) json = wording_json(verdict, "default");
+    g_autoptr(json_t) json = verdict_text_json(verdict, "default");
     g_assert_nonnull(json);
   }
 }

@@ -19,11 +19,11 @@ static int runs = 25;
 
 static int index_of(const char *version) { return (int)g_ascii_strtoll(version, NULL, 10); }
 
-static void count_trial(Record *record, Outcome outcome, gboolean alone) {
+static void count_trial(CellCounts *record, Outcome outcome, gboolean alone) {
   add_trial(record, (Tally){.outcome = outcome, .stage = STAGE_RUN, .alone = alone}, 1);
 }
 
-static void take_step(World *world, const Step *step, Record *record, Candidate *candidate) {
+static void take_step(World *world, const Step *step, CellCounts *record, Candidate *candidate) {
   const int index = index_of(step->version);
   world->versions += !record->tallies->len;
   candidate->lost = world->skips[index];
@@ -54,33 +54,34 @@ static gboolean is_right(const World *world, const Verdict *verdict) {
 
 typedef enum { RIGHT, WRONG, UNDECIDED } Result;
 
-static Result bisect(World *world, Quest quest) {
+static Result bisect(World *world, SearchInput input) {
   Candidate candidates[MOST_VERSIONS];
   g_autoptr(GPtrArray) known = list_new();
-  g_autoptr(GPtrArray) records = LIST_OF(record_free);
+  g_autoptr(GPtrArray) records = LIST_OF(cell_counts_free);
   for (int i = 0; i < world->length; i++) {
     list_addf(known, "%d", i);
     candidates[i] = (Candidate){.version = known->pdata[i], .entry_cost = VERSION_COST};
     Cell *cell = cell_new(1);
     cell_pin(cell, AXIS_TOOLKIT, known->pdata[i], "");
-    g_ptr_array_add(records, record_new(cell, 1));
+    g_ptr_array_add(records, cell_counts_new(cell, 1));
   }
-  quest.candidates = candidates;
-  quest.length = (guint)world->length;
-  quest.runs = TRUE;
-  quest.budget = BUDGET;
+  input.candidates = candidates;
+  input.length = (guint)world->length;
+  input.runs = TRUE;
+  input.budget = BUDGET;
   g_autoptr(Cell) like = cell_new(1);
   g_autoptr(Order) order = order_new(g_ptr_array_ref(known));
   for (;;) {
     g_autoptr(Verdict) verdict =
-        verdict_decide(series_under(records, AXIS_TOOLKIT, order, like), FALSE, quest.bad, NULL);
-    g_autoptr(Advice) advice = bisect_advise(&quest, verdict);
-    if (advice->ending != ENDING_NONE)
-      return advice->ending != ENDING_ANSWERED || verdict->status == STATUS_INCONCLUSIVE ? UNDECIDED
-             : is_right(world, verdict)                                                  ? RIGHT
-                                                                                         : WRONG;
-    for (guint i = 0; i < advice->steps->len; i++) {
-      const Step *step = &g_array_index(advice->steps, Step, i);
+        verdict_decide(series_under(records, AXIS_TOOLKIT, order, like), FALSE, input.bad, NULL);
+    g_autoptr(NextSteps) next = bisect_next_steps(&input, verdict);
+    if (next->ending != SEARCH_END_NONE)
+      return next->ending != SEARCH_END_ANSWERED || verdict->status == STATUS_INCONCLUSIVE
+                 ? UNDECIDED
+             : is_right(world, verdict) ? RIGHT
+                                        : WRONG;
+    for (guint i = 0; i < next->steps->len; i++) {
+      const Step *step = &g_array_index(next->steps, Step, i);
       take_step(world, step, records->pdata[index_of(step->version)],
                 &candidates[index_of(step->version)]);
     }
@@ -103,7 +104,7 @@ static Score simulate(int length, double rate, double skipped, double stray) {
       world.bad[i] = i >= first_bad;
       world.skips[i] = i && i + 1 < length && g_rand_double(random) < skipped;
     }
-    score.results[bisect(&world, (Quest){.good = "0", .bad = last, .width = 1})]++;
+    score.results[bisect(&world, (SearchInput){.good = "0", .bad = last, .width = 1})]++;
     score.trials += (double)world.trials / runs;
     score.versions += (double)world.versions / runs;
   }
@@ -143,7 +144,7 @@ static void unbounded_searches(void) {
       world.bad[i] = i && g_rand_double(random) > 0.15 ? world.bad[i - 1] : g_rand_boolean(random);
       world.skips[i] = i && g_rand_double(random) < 0.1;
     }
-    g_assert_cmpint(bisect(&world, (Quest){.every = TRUE, .width = 1 + run % 8}), ==, RIGHT);
+    g_assert_cmpint(bisect(&world, (SearchInput){.every = TRUE, .width = 1 + run % 8}), ==, RIGHT);
   }
 }
 
@@ -155,7 +156,7 @@ static void a_window_between_ends_that_agree(void) {
     const int first = g_rand_int_range(random, 1, MOST_VERSIONS - 6);
     for (int i = first; i < first + 5; i++)
       world.bad[i] = TRUE;
-    g_assert_cmpint(bisect(&world, (Quest){.width = 1 + run % 4}), ==, RIGHT);
+    g_assert_cmpint(bisect(&world, (SearchInput){.width = 1 + run % 4}), ==, RIGHT);
     g_assert_cmpint(world.versions, <, MOST_VERSIONS / 2);
   }
 }

@@ -3,8 +3,8 @@
 // around them takes the steps of a nightly run, without a database or a process. An argument sets
 // how many.
 #include "base/list.h"
+#include "search/alert_policy.h"
 #include "search/bisect.h"
-#include "search/news.h"
 #include "tests/unit/simulated_trials.h"
 
 #include <string.h>
@@ -64,7 +64,7 @@ static void sweep(World *world, gboolean only_untried, gboolean confirm_newest) 
   const int oldest = MAX(world->count - RECENT, 0);
   for (int i = oldest; i < world->count; i++)
     if (!world->tried[i][world->night] &&
-        !(only_untried && ((Record *)world->records->pdata[i])->tallies->len))
+        !(only_untried && ((CellCounts *)world->records->pdata[i])->tallies->len))
       try_version(world, i);
   for (int round = 0, before = -1; round < MOST_ROUNDS && before != world->trials_tonight;
        round++) {
@@ -84,22 +84,22 @@ static void bisect(World *world, const char *good, const char *bad) {
   Candidate candidates[MOST_VERSIONS];
   for (int i = first; i <= last; i++)
     candidates[i - first] = (Candidate){.version = world->names->pdata[i], .entry_cost = 10};
-  const Quest quest = {.candidates = candidates,
-                       .length = (guint)(last - first + 1),
-                       .good = good,
-                       .bad = bad,
-                       .every = last - first < 32,
-                       .runs = TRUE,
-                       .width = 2,
-                       .least_trials = 1,
-                       .budget = G_MAXINT};
+  const SearchInput input = {.candidates = candidates,
+                             .length = (guint)(last - first + 1),
+                             .good = good,
+                             .bad = bad,
+                             .every = last - first < 32,
+                             .runs = TRUE,
+                             .width = 2,
+                             .least_trials = 1,
+                             .budget = G_MAXINT};
   for (const int start = world->trials_tonight; world->trials_tonight - start < REVIEW_BUDGET;) {
     g_autoptr(Verdict) verdict = decide(world, first, last, bad);
-    g_autoptr(Advice) advice = bisect_advise(&quest, verdict);
-    if (!advice->steps->len)
+    g_autoptr(NextSteps) next = bisect_next_steps(&input, verdict);
+    if (!next->steps->len)
       return;
-    for (guint i = 0; i < advice->steps->len; i++) {
-      const Step *step = &g_array_index(advice->steps, Step, i);
+    for (guint i = 0; i < next->steps->len; i++) {
+      const Step *step = &g_array_index(next->steps, Step, i);
       candidates[index_of(step->version) - first].confirmations += step->alone;
       for (int n = 0; n < step->trials; n++)
         try_version(world, index_of(step->version));
@@ -111,7 +111,8 @@ static Change *change_in(const World *world, const Verdict *verdict) {
   g_autoptr(Change) change = g_new0(Change, 1);
   change->content = g_strdup("");
   change->driver = g_strdup("");
-  return news_classify(change, verdict) && news_weigh(change, verdict, world->changes)
+  return alert_policy_classify(change, verdict) &&
+                 alert_policy_weigh(change, verdict, world->changes)
              ? g_steal_pointer(&change)
              : NULL;
 }
@@ -174,7 +175,7 @@ static void add_version(World *world, double failing_rate) {
   Cell *cell = cell_new(1);
   cell->id = index;
   cell_pin(cell, "lib", world->names->pdata[index], "");
-  g_ptr_array_add(world->records, record_new(cell, 1));
+  g_ptr_array_add(world->records, cell_counts_new(cell, 1));
 }
 
 // An outage lasts a night or up to 30, and a third of them start or end in the middle of a run.
@@ -244,7 +245,7 @@ static void simulate(guint32 seed, Score *score) {
   g_autofree World *world = g_new0(World, 1);
   world->random = g_rand_new_with_seed(seed);
   world->luck = g_rand_new_with_seed(~seed);
-  world->records = LIST_OF(record_free);
+  world->records = LIST_OF(cell_counts_free);
   world->changes = LIST_OF(change_free);
   world->names = list_new();
   for (int i = 0; i < MOST_VERSIONS; i++)

@@ -1,6 +1,6 @@
 // Properties of verdicts over seeded random histories, swept as the engine sweeps them.
 #include "base/list.h"
-#include "search/wording.h"
+#include "search/verdict_text.h"
 #include "tests/unit/simulated_trials.h"
 
 #include <string.h>
@@ -41,12 +41,12 @@ static int index_of(const char *version) { return (int)g_ascii_strtoll(version, 
 
 // One trial a version, then whatever the verdict asks for.
 static Verdict *sweep(History *history) {
-  history->records = LIST_OF(record_free);
+  history->records = LIST_OF(cell_counts_free);
   for (int i = 0; i < history->length; i++) {
     g_autofree char *version = g_strdup_printf("%d", i);
     Cell *cell = cell_new(1);
     cell_pin(cell, AXIS_TOOLKIT, version, version);
-    g_ptr_array_add(history->records, record_new(cell, 1));
+    g_ptr_array_add(history->records, cell_counts_new(cell, 1));
     try_version(history, i, FALSE);
   }
   for (;;) {
@@ -114,9 +114,9 @@ static void steady_failures_are_always_found(void) {
 static void shuffle(GPtrArray *array, GRand *random) {
   for (guint i = array->len; i > 1; i--) {
     const gint32 j = g_rand_int_range(random, 0, (gint32)i);
-    gpointer held = array->pdata[i - 1];
+    gpointer conditions = array->pdata[i - 1];
     array->pdata[i - 1] = array->pdata[j];
-    array->pdata[j] = held;
+    array->pdata[j] = conditions;
   }
 }
 
@@ -125,12 +125,12 @@ static void order_of_arrival_does_not_matter(void) {
   for (int round = 0; round < 300; round++) {
     History history = random_history(random, round % 2 ? 1 : 0.6, 0.2);
     g_autoptr(Verdict) verdict = sweep(&history);
-    g_autoptr(json_t) before = wording_json(verdict, "default");
+    g_autoptr(json_t) before = verdict_text_json(verdict, "default");
     shuffle(history.records, random);
-    FOR_EACH (Record, record, history.records)
+    FOR_EACH (CellCounts, record, history.records)
       shuffle(record->tallies, random);
     g_autoptr(Verdict) again = decide(&history);
-    g_autoptr(json_t) after = wording_json(again, "default");
+    g_autoptr(json_t) after = verdict_text_json(again, "default");
     g_assert_true(json_equal(before, after));
     g_ptr_array_unref(history.records);
   }
@@ -161,18 +161,18 @@ static void confidence_is_calibrated(void) {
   g_assert_cmpfloat(wrong_boundaries, <=, boundaries * 0.01);
 }
 
-static Doubt doubt_with(const double good[SPREAD_ENOUGH], const double bad[SPREAD_ENOUGH]) {
+static Doubt doubt_with(const double good[STATS_ENOUGH], const double bad[STATS_ENOUGH]) {
   History history = {
       .length = 2, .truth = {GOOD, BAD}, .rate = 1, .random = g_rand_new_with_seed(0)};
   verdict_free(sweep(&history));
   for (guint side = 0; side < 2; side++) {
-    Record *record = history.records->pdata[side];
+    CellCounts *record = history.records->pdata[side];
     record->limit = g_strdup("kernel-ms");
     FOR_EACH (Tally, tally, record->tallies)
       tally->kind = side ? KIND_LIMIT : KIND_NONE;
-    for (int i = 0; i < SPREAD_ENOUGH; i++) {
+    for (int i = 0; i < STATS_ENOUGH; i++) {
       const double value = side ? bad[i] : good[i];
-      spread_add(&record->measured, &(Spread){1, value, value * value});
+      stats_add(&record->measured, &(Stats){1, value, value * value});
     }
   }
   g_autoptr(Verdict) verdict = decide(&history);

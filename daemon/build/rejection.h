@@ -1,8 +1,0 @@
-// Probes that must not compile.
-#pragma once
-
-#include "build/compile.h"
-
-// For such a probe, makes a rejection a pass and a compile that succeeded a failure. Call it after
-// the control has had its say. Crashes, skips and errors stay as they are.
-void rejection_judge(Compiled *compiled, const Probe *probe);

@@ -1,8 +1,0 @@
-// The probes directory as a copy of a git repository: `probes-repository` in the configuration.
-#pragma once
-
-#include "base/home.h"
-
-// Brings the copy up to date, replacing it at one stroke. Gives the commit's name, for the caller
-// to free.
-char *checkout_update(const Home *home, GError **error);

@@ -1,0 +1,8 @@
+// The probes directory as a copy of a git repository: `probes-repository` in the configuration.
+#pragma once
+
+#include "base/home.h"
+
+// Brings the copy up to date, replacing it at one stroke. Gives the commit's name, for the caller
+// to free.
+char *probes_checkout_update(const Home *home, GError **error);

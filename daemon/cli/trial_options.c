@@ -1,0 +1,67 @@
+#include "cli/trial_options.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/style.h"
+#include "db/questions.h"
+#include "execute/pack.h"
+
+static gboolean read_arch(TrialOptions *trial_options, GError **error) {
+  g_autofree char *lower = g_ascii_strdown(trial_options->arch, -1);
+  g_autofree char *number =
+      g_str_is_ascii(lower) ? text_capture("^(?:sm_?)?(\\d{2,3}[af]?)$", lower, 1) : NULL;
+  trial_options->sweep.plan.arch = number ? g_strconcat("sm_", number, NULL) : NULL;
+  return number ||
+         error_set(error, "--arch takes a target such as sm_90, not '%s'", trial_options->arch);
+}
+
+TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_options,
+                                       GError **error) {
+  const char *pack = trial_options->sweep.pack;
+  trial_options->sweep.plan.packing = pack != NULL;
+  const gboolean valid =
+      (trial_options->jobs >= 0 || error_set(error, "--jobs takes a number above 0")) &&
+      (!pack || pack_check_path(pack, error)) &&
+      (!trial_options->arch || read_arch(trial_options, error));
+  return valid ? trial_runner_open(cli->home, (guint)trial_options->jobs,
+                                   pack || trial_options->here, error)
+               : NULL;
+}
+
+Corpus *trial_options_load(const Cli *cli, const TrialOptions *trial_options, char *const *picks,
+                           GError **error) {
+  g_autoptr(Corpus) corpus = corpus_load(cli->probes, picks, &trial_options->overrides, error);
+  if (!corpus)
+    return NULL;
+  FOR_EACH (char, problem, corpus->problems)
+    progress_say("%s", problem);
+  g_autoptr(GPtrArray) left_out = *picks ? list_new() : corpus_left_out(cli->probes);
+  FOR_EACH (char, message, left_out)
+    progress_say("%s", message);
+  if (corpus->probes->len || corpus->problems->len)
+    return g_steal_pointer(&corpus);
+  error_set(error,
+            "there are no probes in %s; name a file, add --probes DIR, or start one with "
+            "`cubisect new NAME`",
+            cli->probes);
+  return NULL;
+}
+
+gboolean trial_options_note_question(TrialRunner *runner, const GPtrArray *probes, const char *axis,
+                                     GError **error) {
+  db_begin(runner->db);
+  FOR_EACH (Probe, probe, probes)
+    questions_save(runner->db, probe->name, probe->path, probe->options, axis, runner->run);
+  return db_commit(runner->db, error);
+}
+
+void trial_options_print_pack(const TrialOptions *trial_options, guint cells) {
+  g_autofree char *name = g_path_get_basename(trial_options->sweep.pack);
+  g_autofree char *quoted = g_shell_quote(name);
+  const char *shown = g_str_is_ascii(name) && text_matches("^[\\w.-]+$", name) ? name : quoted;
+  style_line(COLOUR_PLAIN, "Packed %u cells into %s.", cells, trial_options->sweep.pack);
+  style_line(COLOUR_PLAIN, "On the GPU machine:  sh %s", shown);
+  style_line(COLOUR_PLAIN, "Then back here:      cubisect import %s.results", shown);
+}

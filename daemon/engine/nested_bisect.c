@@ -1,0 +1,210 @@
+#include "engine/nested_bisect.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "catalog/commit_history.h"
+#include "catalog/releases.h"
+#include "model/at_option.h"
+
+#include <string.h>
+
+typedef struct {
+  TrialRunner *runner;
+  const BisectOptions *options;
+  const Probe *probe;
+  Variant *variant;
+  NestedBisection *nested;
+} NestedSearch;
+
+// A change of state between two versions.
+typedef struct {
+  const char *before, *after;
+  gboolean is_fix, is_exact;
+} Boundary;
+
+static void finding_free(BisectResult *finding) {
+  g_free(finding->within);
+  json_decref(finding->subjects);
+  g_ptr_array_unref(finding->followed);
+  g_ptr_array_unref(finding->not_followed);
+  g_free(finding);
+}
+
+void nested_bisection_free(NestedBisection *nested) {
+  if (!nested)
+    return;
+  g_ptr_array_unref(nested->findings);
+  g_ptr_array_unref(nested->bisections);
+  g_free(nested);
+}
+
+// Takes `bisection`.
+static void keep(NestedBisection *nested, Bisection *bisection) {
+  g_ptr_array_add(nested->bisections, bisection);
+  nested->installs += bisection->installs;
+  nested->packed += bisection->packed;
+}
+
+static BisectResult *add_finding(GPtrArray *findings, const Bisection *bisection, guint index) {
+  BisectResult *finding = g_new0(BisectResult, 1);
+  *finding = (BisectResult){.entry = bisection->entries->pdata[index],
+                            .unseen = bisection->unseen->pdata[index],
+                            .subjects = json_object(),
+                            .followed = LIST_OF(finding_free),
+                            .not_followed = list_new()};
+  g_ptr_array_add(findings, finding);
+  return finding;
+}
+
+// Every --at but those on the axis whose place the commits take. The words are borrowed.
+static GPtrArray *other_ats(char *const *at, const char *section) {
+  GPtrArray *others = g_ptr_array_new();
+  for (; at && *at; at++) {
+    g_autofree char *axis = NULL;
+    g_autofree char *versions = NULL;
+    if (!at_option_split(*at, &axis, &versions, NULL) || strcmp(axis, section) != 0)
+      g_ptr_array_add(others, *at);
+  }
+  g_ptr_array_add(others, NULL);
+  return others;
+}
+
+// Bisects one variant along `line`, whose ends should be in the two states of `boundary`.
+static Bisection *bisect_line(const NestedSearch *search, const char *axis, const GPtrArray *line,
+                              const Boundary *boundary, GError **error) {
+  g_autofree char *section = axis_section(axis);
+  g_autoptr(GPtrArray) uses = list_new();
+  FOR_EACH (char, used, search->probe->uses)
+    list_add(uses, !strcmp(used, section) ? axis : used);
+  g_autoptr(GPtrArray) variants = g_ptr_array_new();
+  g_ptr_array_add(variants, search->variant);
+  Probe probe = *search->probe;
+  probe.uses = uses;
+  probe.variants = variants;
+  g_autoptr(GPtrArray) at = other_ats(search->options->sweep.plan.at, section);
+  const char *oldest = line->pdata[0], *newest = line->pdata[line->len - 1];
+  BisectOptions options = *search->options;
+  options.sweep.plan.at = (char *const *)at->pdata;
+  options.axis = axis;
+  options.line = line;
+  options.good = boundary->is_fix ? newest : oldest;
+  options.bad = boundary->is_fix ? oldest : newest;
+  return bisect_run(search->runner, &probe, &options, error);
+}
+
+// Commits explain a boundary only if their ends differ as its sides do, and in the same failure.
+static void judge(ProbeVerdict *entry, const Verdict *above) {
+  Verdict *verdict = entry->verdict;
+  g_autofree char *why = NULL;
+  if (verdict->doubt == DOUBT_BOUNDS)
+    why = g_strdup(entry->note);
+  else if (verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD)
+    why = g_strdup("those that could be tested all come out the same.");
+  else if (verdict->status != STATUS_INCONCLUSIVE && verdict->stage != above->stage)
+    why = g_strdup("they fail at another stage.");
+  if (!why)
+    return;
+  verdict->status = STATUS_INCONCLUSIVE;
+  verdict->doubt = DOUBT_BOUNDS;
+  g_free(entry->note);
+  entry->note = g_strconcat("No commit here is to blame, and the answer above stands: ", why, NULL);
+}
+
+// The commits behind a boundary, as versions of `axis`. NULL without an error if there are none.
+static GPtrArray *commits_behind(const Axis *axis, gboolean of_builds, const Boundary *boundary,
+                                 GError **error) {
+  if (of_builds)
+    return commit_history_of_builds(axis, boundary->before, boundary->after, error);
+  g_autoptr(GPtrArray) line = commit_history_of_merge(axis, boundary->after, error);
+  if (line && !boundary->is_exact) {
+    error_set(error, "it is a merge, but an untested commit before it may be to blame instead");
+    return NULL;
+  }
+  return g_steal_pointer(&line);
+}
+
+static gboolean follow(const NestedSearch *search, BisectResult *finding, const char *merge,
+                       GError **error);
+
+static gboolean descend(const NestedSearch *search, BisectResult *finding, const Axis *above,
+                        const Boundary *boundary, GError **error) {
+  const gboolean of_builds = above->source != &axis_source_git;
+  g_autofree char *section = axis_section(above->name);
+  g_autofree char *name = g_strconcat(section, AXIS_DERIVED, NULL);
+  Axis axis;
+  g_autoptr(GError) obstacle = NULL;
+  g_autoptr(GPtrArray) line = axis_open(&axis, above->home, name, &obstacle)
+                                  ? commits_behind(&axis, of_builds, boundary, &obstacle)
+                                  : NULL;
+  if (obstacle)
+    list_addf(finding->not_followed, "%s: %s", boundary->after, obstacle->message);
+  if (!line)
+    return !stop_requested() || error_set(error, "stopped");
+  g_autofree char *within =
+      of_builds ? g_strdup_printf("the commits from %s to %s", boundary->before, boundary->after)
+                : g_strdup_printf("the merge %s", boundary->after);
+  progress_say("looking into %s", within);
+  Bisection *bisection = bisect_line(search, name, line, boundary, error);
+  if (!bisection)
+    return FALSE;
+  keep(search->nested, bisection);
+  judge(bisection->entries->pdata[0], finding->entry->verdict);
+  BisectResult *below = add_finding(finding->followed, bisection, 0);
+  below->within = g_steal_pointer(&within);
+  return follow(search, below, of_builds ? NULL : boundary->after, error);
+}
+
+static void note_subject(BisectResult *finding, const Axis *axis, const char *version) {
+  g_autofree char *subject = commit_history_subject(axis, version);
+  if (subject)
+    json_object_set_new(finding->subjects, version, json_text(subject));
+}
+
+// `merge` is the one that `finding` looks into, or NULL. It may be its own culprit.
+static gboolean follow(const NestedSearch *search, BisectResult *finding, const char *merge,
+                       GError **error) {
+  const ProbeVerdict *entry = finding->entry;
+  Axis axis;
+  if (entry->verdict->status == STATUS_INCONCLUSIVE || releases_cover(entry->list) ||
+      !axis_open(&axis, search->runner->home, entry->list, NULL))
+    return TRUE;
+  const gboolean is_git = axis.source == &axis_source_git;
+  if (!is_git && !axis_setting(&axis, "repository", NULL))
+    return TRUE;
+  FOR_EACH (Window, window, entry->verdict->windows) {
+    const Boundary edges[] = {{window->last_good, window->first_bad, FALSE, window->exact_before},
+                              {window->last_bad, window->fixed_in, TRUE, window->exact_after}};
+    for (const Boundary *edge = edges; edge < edges + G_N_ELEMENTS(edges); edge++) {
+      if (!edge->after)
+        continue;
+      if (is_git) {
+        note_subject(finding, &axis, edge->before);
+        note_subject(finding, &axis, edge->after);
+      }
+      // A second pack would be written over the first.
+      if (!search->nested->packed && g_strcmp0(edge->after, merge) != 0 &&
+          !descend(search, finding, &axis, edge, error))
+        return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+NestedBisection *nested_bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *options,
+                                   GError **error) {
+  Bisection *top = bisect_run(runner, probe, options, error);
+  if (!top)
+    return NULL;
+  g_autoptr(NestedBisection) nested = g_new0(NestedBisection, 1);
+  *nested =
+      (NestedBisection){.bisections = LIST_OF(bisection_free), .findings = LIST_OF(finding_free)};
+  keep(nested, top);
+  for (guint i = 0; i < top->entries->len; i++) {
+    const NestedSearch search = {runner, options, probe, probe->variants->pdata[i], nested};
+    if (!follow(&search, add_finding(nested->findings, top, i), NULL, error))
+      return NULL;
+  }
+  return g_steal_pointer(&nested);
+}

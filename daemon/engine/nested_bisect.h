@@ -1,0 +1,26 @@
+// A bisection that goes on below each boundary: from a nightly to its commits, and from a merge to
+// the commits of its branch. Like a bisection, it keeps no state besides its trials.
+#pragma once
+
+#include "engine/bisect.h"
+
+// One variant's verdict, and what lies below it.
+typedef struct {
+  const ProbeVerdict *entry;
+  const GPtrArray *unseen; // the versions that were not looked at
+  char *within;            // the step that it looks into, in words; NULL at the top
+  json_t *subjects;        // commit at a boundary -> the first line of its message
+  GPtrArray *followed;     // Finding
+  GPtrArray *not_followed; // for each boundary that could not be followed, why
+} BisectResult;
+
+typedef struct {
+  GPtrArray *bisections; // which the findings borrow from; the first is the one that was asked for
+  GPtrArray *findings;   // one for each entry of that one
+  guint installs, packed;
+} NestedBisection;
+
+NestedBisection *nested_bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *options,
+                                   GError **error);
+void nested_bisection_free(NestedBisection *nested);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NestedBisection, nested_bisection_free)

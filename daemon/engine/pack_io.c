@@ -1,0 +1,162 @@
+#include "engine/pack_io.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "db/packs.h"
+#include "db/trials.h"
+#include "engine/jobs.h"
+#include "execute/pack.h"
+#include "model/job.h"
+
+#include <string.h>
+
+// Whether the nearest task that counts, going by `step`, has already failed here.
+static gboolean borders_failure(const Line *line, guint index, guint step) {
+  for (guint i = index + step; i < line->tasks->len; i += step) {
+    const Task *task = line->tasks->pdata[i];
+    if (task->waiting || (task->shown && task->shown->outcome == OUTCOME_FAIL))
+      return !task->waiting;
+  }
+  return FALSE;
+}
+
+static gboolean add_line(TrialRunner *runner, const Line *line, guint number, json_t *jobs,
+                         GPtrArray *tasks, GError **error) {
+  for (guint i = 0; i < line->tasks->len; i++) {
+    Task *task = line->tasks->pdata[i];
+    if (!task->waiting)
+      continue;
+    json_t *job = job_for(task, runner->home->cache, trial_runner_trials_for(runner, task),
+                          task->alone, error);
+    if (!job)
+      return FALSE;
+    json_object_set_new(job, "line", json_integer(number));
+    // Any step of a bisection may turn out to border a step of another round.
+    json_object_set_new(job, "edge",
+                        json_boolean(task->trials || borders_failure(line, i, 1) ||
+                                     borders_failure(line, i, G_MAXUINT)));
+    json_array_append_new(jobs, job);
+    g_ptr_array_add(tasks, task);
+  }
+  return TRUE;
+}
+
+gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
+                       GError **error) {
+  g_autofree char *uid = g_uuid_string_random();
+  json_t *jobs = json_array();
+  g_autoptr(json_t) manifest = json_pack("{ss so si}", "pack", uid, "jobs", jobs, "threads", 1);
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+  for (guint i = 0; i < plan->lines->len; i++)
+    if (!add_line(runner, plan->lines->pdata[i], i, jobs, tasks, error))
+      return FALSE;
+  *cells = tasks->len;
+  // The database first: a pack that it does not know could be run but never imported.
+  db_begin(runner->db);
+  packs_add(runner->db, uid, runner->run);
+  for (guint i = 0; i < tasks->len; i++) {
+    const Task *task = tasks->pdata[i];
+    packs_add_job(runner->db, uid, i, task->cell, task->built ? task->built->probe->trial : NULL);
+  }
+  return db_commit(runner->db, error) && pack_write(path, manifest, error);
+}
+
+// One run of a pack, as its header line describes it.
+typedef struct {
+  char *pack;
+  gint64 run;
+  Machine *machine;
+} Origin;
+
+static void origin_clear(Origin *origin) {
+  g_clear_pointer(&origin->pack, g_free);
+  g_clear_pointer(&origin->machine, machine_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
+
+static gboolean read_header(Db *db, const json_t *line, Origin *origin, GError **error) {
+  origin_clear(origin);
+  if (json_get_integer(line, "cubisect_results") != RESULTS_FORMAT)
+    return error_set(error, "these results are from a newer cubisect; upgrade this one");
+  origin->pack = g_strdup(json_get_text(line, "pack"));
+  origin->run = packs_run(db, origin->pack);
+  origin->machine = machine_from_json(json_object_get(line, "machine"));
+  if (!db_check(db, error))
+    return FALSE;
+  if (!origin->run)
+    return error_set(error,
+                     "these results are of a pack that was not made in this home; import them "
+                     "where `sweep --pack` ran, or set CUBISECT_HOME to that place");
+  return (origin->machine->state == GPU_READY && *origin->machine->gpu &&
+          *origin->machine->driver) ||
+         error_set(error, "the results do not say which GPU and driver they are from");
+}
+
+static void read_trial(Db *db, const json_t *line, const Origin *origin, Import *import) {
+  g_autoptr(Trial) trial = trial_from_json(json_object_get(line, "trial"));
+  g_autoptr(Trial) build = NULL;
+  g_autoptr(Cell) cell = trial && origin->pack && json_is_integer(json_object_get(line, "job"))
+                             ? packs_job(db, origin->pack, json_get_integer(line, "job"), &build)
+                             : NULL;
+  if (!cell) {
+    import->unreadable++;
+    return;
+  }
+  const gboolean usual = cells_is_usual(db, cell, origin->run);
+  machine_stamp(origin->machine, cell);
+  job_join_build(trial, build);
+  cells_save(db, cell, origin->run);
+  if (usual)
+    cells_mark_usual(db, cell, origin->run);
+  if (!trials_add(db, cell, trial, origin->run)) {
+    import->repeated++;
+    return;
+  }
+  import->added++;
+  if (import->cells)
+    g_ptr_array_add(import->cells, g_steal_pointer(&cell));
+}
+
+static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GError **error) {
+  g_auto(Origin) origin = {0};
+  for (guint i = 0; i < lines->len; i++) {
+    g_autoptr(json_t) line = json_loads(lines->pdata[i], 0, NULL);
+    const gboolean header = json_object_get(line, "cubisect_results") != NULL;
+    if (header && !read_header(db, line, &origin, error))
+      return FALSE;
+    if (!i && !header)
+      break;
+    import->finished = json_get_flag(line, "end");
+    // What follows may be of a run whose header was lost, on another GPU.
+    if (import->finished || strstr(line ? "" : lines->pdata[i], "\"cubisect_results\""))
+      origin_clear(&origin);
+    if (!header && !import->finished)
+      read_trial(db, line, &origin, import);
+  }
+  return origin.run || error_set(error, "this is not the results file of a pack");
+}
+
+gboolean pack_io_import(Db *db, const char *path, Import *import, GError **error) {
+  if (pack_recognise(path))
+    return error_set(error,
+                     "%s is the pack itself; run `sh %s` on a machine with a GPU, and import "
+                     "the .results file that it writes",
+                     path, path);
+  gsize length = 0;
+  g_autofree char *bytes = files_read(path, FILES_MOST_MIB, &length, error);
+  if (!bytes)
+    return FALSE;
+  // A crash can leave zeros in a file, and a later run may have added whole lines after them.
+  for (gsize i = 0; i < length; i++)
+    bytes[i] = (char)(bytes[i] ? bytes[i] : '?');
+  g_autofree char *text = text_normalise(bytes, length);
+  g_autoptr(GPtrArray) lines = list_split(text, "\n");
+  db_begin(db);
+  if (read_lines(db, lines, import, error))
+    return db_commit(db, error);
+  db_rollback(db);
+  g_prefix_error(error, "%s: ", path);
+  return FALSE;
+}

@@ -1,0 +1,18 @@
+// Carrying GPU work to another machine, and its results back.
+#pragma once
+
+#include "engine/trial_runner.h"
+
+// Writes a pack of the plan's waiting tasks, and notes in the database what its jobs stand for.
+gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
+                       GError **error);
+
+typedef struct {
+  guint added, repeated; // trials that were new, and that were already stored
+  guint unreadable;      // lines
+  gboolean finished;     // the last run in the file reached its end
+  GPtrArray *cells;      // the caller's, or NULL: gets a copy of the cell of each new trial
+} Import;
+
+// Stores every whole trial of a results file, or on an error none. Importing again adds nothing.
+gboolean pack_io_import(Db *db, const char *path, Import *import, GError **error);

@@ -1,0 +1,343 @@
+#include "engine/trial_runner.h"
+
+#include "base/activity.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "build/cache.h"
+#include "build/cache_trim.h"
+#include "catalog/store.h"
+#include "db/runs.h"
+#include "db/trials.h"
+#include "engine/driver_choice.h"
+#include "engine/jobs.h"
+#include "engine/pool_choice.h"
+
+#include <string.h>
+
+enum { MOST_UNCOMMITTED = 2000 };
+
+typedef struct {
+  Task *task;
+  Reuse reuse;
+} Compile;
+
+// One call of trial_runner_try().
+typedef struct {
+  TrialRunner *runner;
+  gboolean again, retry;
+  GPtrArray *erred;   // Compile: to make again, alone
+  GPtrArray *running; // tasks, by job
+  guint uncommitted;
+} Round;
+
+TrialRunner *trial_runner_open(const Home *home, guint threads, gboolean here, GError **error) {
+  TrialRunner *runner = g_new0(TrialRunner, 1);
+  runner->home = home;
+  runner->pools = gpu_pool_list(home, here);
+  runner->visited = LIST_OF(drivers_free);
+  runner->threads =
+      threads ? threads : (guint)config_get_number(home->config, "jobs", parallel_cores());
+  g_mutex_init(&runner->lock);
+  if (home_prepare(home, error) && (runner->scratch = scratch_new(home->temp, error))) {
+    activity_publish(runner->scratch->path);
+    pool_choose(runner, 0);
+    if ((runner->db = db_open(home->database, DB_WRITE, error)) &&
+        (runner->builder = builder_new(home, runner->scratch->path, error))) {
+      runner->run = runs_new_mark(runner->db);
+      return runner;
+    }
+  }
+  trial_runner_close(runner);
+  return NULL;
+}
+
+void trial_runner_close(TrialRunner *runner) {
+  if (!runner)
+    return;
+  activity_publish(NULL);
+  db_close(runner->db);
+  g_ptr_array_unref(runner->visited);
+  g_ptr_array_unref(runner->pools);
+  builder_free(runner->builder);
+  scratch_free(runner->scratch);
+  cache_trim(runner->home, cache_take_growth());
+  g_mutex_clear(&runner->lock);
+  g_free(runner);
+}
+
+const Machine *trial_runner_machine(const TrialRunner *runner, GError **error) {
+  const char *failure = executor_failure(runner->executor);
+  if (failure || stop_requested())
+    error_set(error, "%s", stop_requested() ? "stopped" : failure);
+  return failure || stop_requested() ? NULL : executor_machine(runner->executor);
+}
+
+static guint usual_trials(const TrialRunner *runner, const Task *task) {
+  return runner->trials ? runner->trials : task->spec.probe->trials;
+}
+
+guint trial_runner_trials_for(const TrialRunner *runner, const Task *task) {
+  return task->trials ? task->trials : usual_trials(runner, task);
+}
+
+void trial_runner_stamp(TrialRunner *runner, const Task *task, Cell *cell) {
+  if (task_meets_driver(task))
+    drivers_stamp(runner->drivers, task->compat, cell);
+}
+
+// Opens a transaction if none is open. Commits are few because they cost more than a kernel does.
+static void begin_writing(Round *round) {
+  if (!round->uncommitted++)
+    db_begin(round->runner->db);
+}
+
+static void commit(Round *round) {
+  if (round->uncommitted)
+    db_commit(round->runner->db, NULL); // a failure sticks, and is reported when the round ends
+  round->uncommitted = 0;
+}
+
+static void save_cell(Round *round, const Task *task, Cell *cell) {
+  TrialRunner *runner = round->runner;
+  begin_writing(round);
+  cell->row = task->row->id;
+  cells_save(runner->db, cell, runner->run);
+  if (runner->usual)
+    cells_mark_usual(runner->db, cell, runner->run);
+}
+
+static void record(Round *round, Task *task, Cell *cell, const Trial *trial) {
+  TrialRunner *runner = round->runner;
+  save_cell(round, task, cell);
+  trials_add(runner->db, cell, trial, runner->run);
+  if (!task->shown || outcome_outranks(trial->outcome, task->shown->outcome)) {
+    g_autoptr(json_t) copy = trial_to_json(trial);
+    trial_free(task->shown);
+    task->shown = trial_from_json(copy);
+  }
+}
+
+static void set_aside(Round *round, Task *task, Outcome outcome, const char *reason) {
+  g_autoptr(Trial) trial = trial_new(STAGE_COMPILE);
+  trial_set_aside(trial, outcome, "%s", reason);
+  if (outcome == OUTCOME_SKIP) { // the same excuse every night is one trial
+    g_autofree char *uid = digest_bytes(reason, strlen(reason));
+    trial_set_text(&trial->uid, uid);
+  }
+  record(round, task, task->cell, trial);
+}
+
+static gboolean is_compiled(const Task *task) {
+  return task->spec.toolkit && task->spec.probe->form != FORM_SCRIPT;
+}
+
+static gboolean ready_to_run(const Task *task) {
+  return !task->skip_reason && task_runs(task) &&
+         (!is_compiled(task) ||
+          (task->built && task->built->probe->trial->outcome == OUTCOME_PASS));
+}
+
+// Stores the compile's trial, unless the task goes on to run. Says whether to compile it again.
+static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
+  TrialRunner *runner = round->runner;
+  Task *task = compile->task;
+  Trial *trial = built->probe->trial;
+  task_check_versions(task, trial);
+  HOLD(&runner->lock);
+  g_ptr_array_add(task->builds, task->built = built);
+  trial_set_text(&task->cell->inputs, task->built->probe->inputs);
+  if (stop_requested() || ready_to_run(task))
+    return FALSE;
+  if (trial->outcome == OUTCOME_ERROR && !round->retry) {
+    g_ptr_array_add(round->erred, compile);
+    return FALSE;
+  }
+  record(round, task, task->cell, trial);
+  // A pack gets no second round, so a failure that may border its cells is confirmed now.
+  const guint wanted =
+      MAX(usual_trials(runner, task), runner->packing && task_runs(task) ? 2U : 1U);
+  const gboolean more =
+      outcome_is_evidence(trial->outcome) && trials_count(runner->db, task->cell) < wanted;
+  commit(round);
+  return more && db_check(runner->db, NULL);
+}
+
+static void compile_task(gpointer item, gpointer data) {
+  Compile *compile = item;
+  Round *round = data;
+  const Task *task = compile->task;
+  progress_step(task->label, 0);
+  for (Reuse reuse = compile->reuse; settle_compile(
+           round, compile, build_probe(round->runner->builder, &task->spec, reuse, round->retry));)
+    reuse = REUSE_NONE;
+  progress_step(task->label, 1);
+}
+
+static void add_compiles(GPtrArray *compiles, Task *task, gboolean again) {
+  for (guint i = 0; i < MAX(task->compiles, 1); i++) {
+    const Compile compile = {task, i || again || task->afresh ? REUSE_NONE : REUSE_ANY};
+    g_ptr_array_add(compiles, g_memdup2(&compile, sizeof compile));
+  }
+}
+
+static void hold_versions(const TrialRunner *runner, const Task *task) {
+  GHashTableIter iterator;
+  gpointer install = NULL;
+  g_hash_table_iter_init(&iterator, task->installs);
+  while (g_hash_table_iter_next(&iterator, NULL, &install))
+    store_hold(runner->home, ((Install *)install)->prefix);
+  if (task->compat)
+    store_hold(runner->home, task->compat->prefix);
+}
+
+// A failed compile is stored once, under no driver. The tasks that waited for it only say so.
+static void share_build(Task *task, const Task *maker) {
+  task->built = maker->built;
+  trial_set_text(&task->cell->inputs, maker->cell->inputs);
+  if (task->built && !ready_to_run(task) && !task->shown) {
+    task->shown = trial_new(STAGE_COMPILE);
+    trial_set_aside(task->shown, OUTCOME_SKIP, "it was not built, so no driver ran it: %s",
+                    task->built->probe->trial->reason);
+  }
+}
+
+static void compile_all(Round *round, const GPtrArray *tasks) {
+  g_autoptr(GPtrArray) compiled = LIST_OF(g_free);
+  g_autoptr(GPtrArray) sharing = g_ptr_array_new();
+  g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL); // builds -> the task that compiles
+  FOR_EACH (Task, task, tasks) {
+    hold_versions(round->runner, task);
+    if (task->skip_reason)
+      set_aside(round, task, OUTCOME_SKIP, task->skip_reason);
+    if (task->skip_reason || !is_compiled(task) ||
+        (round->again && ready_to_run(task) && !task->waiting))
+      continue;
+    if (g_hash_table_contains(makers, task->builds)) {
+      g_ptr_array_add(sharing, task);
+      continue;
+    }
+    g_hash_table_insert(makers, task->builds, task);
+    add_compiles(compiled, task, round->again);
+  }
+  commit(round);
+  progress_begin(round->again ? "confirming" : "compiling", compiled->len);
+  parallel_each(compiled, round->runner->threads, compile_task, round);
+  progress_end();
+  // What erred may have been starved by the others, so it gets the machine to itself.
+  round->retry = TRUE;
+  progress_begin("compiling again, alone", round->erred->len);
+  parallel_each(round->erred, 1, compile_task, round);
+  progress_end();
+  FOR_EACH (Task, task, sharing)
+    share_build(task, g_hash_table_lookup(makers, task->builds));
+}
+
+// A compile that was repeated to confirm a boundary is stored, since no run will speak for it.
+static void leave_waiting(Round *round, Task *task) {
+  TrialRunner *runner = round->runner;
+  task->waiting = TRUE;
+  save_cell(round, task, task->cell);
+  cells_mark_waiting(runner->db, task->cell, runner->run);
+  if (!task->built || !(round->again || task->afresh))
+    return;
+  g_autoptr(json_t) copy = trial_to_json(task->built->probe->trial);
+  g_autoptr(Trial) compile = trial_from_json(copy);
+  trial_skip_no_gpu(compile);
+  trials_add(runner->db, task->cell, compile, runner->run);
+}
+
+static void take_trial(size_t job, Trial *trial, gpointer data) {
+  Round *round = data;
+  if (!trial || round->uncommitted >= MOST_UNCOMMITTED)
+    commit(round);
+  if (!trial)
+    return;
+  Task *task = round->running->pdata[job];
+  if (trial->kind == KIND_NO_GPU) {
+    if (!task->waiting)
+      leave_waiting(round, task);
+    progress_step(task->label, 1);
+    return;
+  }
+  if (!task->ran_in) {
+    task->ran_in = cell_copy(task->cell);
+    trial_runner_stamp(round->runner, task, task->ran_in);
+  }
+  if (task->spec.probe->form != FORM_KERNEL) // a kernel needs nothing more of its toolkit
+    task_check_versions(task, trial);
+  job_join_build(trial, task->built ? task->built->probe->trial : NULL);
+  record(round, task, task->ran_in, trial);
+  round->runner->runs++;
+  progress_step(task->label, 1);
+}
+
+// Only running a program shows whether it asks for the driver.
+static gboolean may_do_without_gpu(const TrialRunner *runner, const Task *task) {
+  const Probe *probe = task->spec.probe;
+  return !runner->packing && !task->waiting && !task->sanitizer && !task->compat &&
+         probe->form == FORM_PROGRAM && !probe_declares_gpu(probe);
+}
+
+static void run_under(Round *round, const Install *compat, const GPtrArray *tasks) {
+  TrialRunner *runner = round->runner;
+  g_ptr_array_set_size(round->running, 0);
+  const gboolean no_gpu =
+      runner->packing || executor_machine(runner->executor)->state == GPU_ABSENT;
+  json_t *jobs = json_array();
+  g_autoptr(json_t) manifest = json_pack("{so si}", "jobs", jobs, "threads", (int)runner->threads);
+  guint total = 0;
+  FOR_EACH (Task, task, tasks) {
+    if (task->compat != compat || !ready_to_run(task))
+      continue;
+    const gboolean lacks_gpu = no_gpu && task_needs_gpu(task);
+    if (lacks_gpu && !may_do_without_gpu(runner, task)) {
+      leave_waiting(round, task);
+      continue;
+    }
+    const guint trials = round->again ? 1 : trial_runner_trials_for(runner, task);
+    g_autoptr(GError) error = NULL;
+    json_t *job = job_for(task, runner->home->cache, trials, round->again || task->alone, &error);
+    if (!job) {
+      set_aside(round, task, OUTCOME_ERROR, error->message);
+      continue;
+    }
+    if (lacks_gpu)
+      json_object_update_new(job, json_pack("{sb sb}", "gpu", FALSE, "try_without_gpu", TRUE));
+    json_array_append_new(jobs, job);
+    g_ptr_array_add(round->running, task);
+    total += trials;
+  }
+  commit(round);
+  progress_begin(round->again ? "confirming" : "running", total);
+  if (total)
+    drivers_run(runner->drivers, compat, manifest, take_trial, round);
+  commit(round);
+  progress_end();
+}
+
+// The system's driver first: its worker is already there.
+static void run_all(Round *round, const GPtrArray *tasks) {
+  g_autoptr(GPtrArray) compats = driver_only_system();
+  FOR_EACH (Task, task, tasks)
+    if (!g_ptr_array_find(compats, task->compat, NULL))
+      g_ptr_array_add(compats, task->compat);
+  FOR_EACH (Install, compat, compats)
+    if (!stop_requested() && db_check(round->runner->db, NULL))
+      run_under(round, compat, tasks);
+}
+
+gboolean trial_runner_try(TrialRunner *runner, const GPtrArray *tasks, gboolean again,
+                          GError **error) {
+  g_autoptr(GPtrArray) erred = g_ptr_array_new();
+  g_autoptr(GPtrArray) running = g_ptr_array_new();
+  Round round = {.runner = runner, .again = again, .erred = erred, .running = running};
+  compile_all(&round, tasks);
+  run_all(&round, tasks);
+  if (stop_requested())
+    return error_set(error, "stopped; the trials so far are kept");
+  return db_check(runner->db, error);
+}

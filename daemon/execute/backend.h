@@ -1,0 +1,37 @@
+// What an executor needs from those who carry its batches to a worker.
+#pragma once
+
+#include "base/child.h"
+#include "execute/executor.h"
+
+struct Executor {
+  const GpuPool *pool;
+  const char *scratch;
+  char *compat;
+  Machine *machine;
+  char *failure;
+  Child *worker;             // here: kept from one batch to the next
+  GPtrArray *excluded_nodes; // on a cluster: nodes that are unlike `machine`
+};
+
+// A manifest on its way. Each job's "trials" are those that are still to come.
+typedef struct {
+  json_t *manifest;
+  TrialSink sink;
+  gpointer data;
+  guint attempt; // from 0
+} Delivery;
+
+// Hands on a line's trial, as one of `job`, unless that has all of its own. FALSE if there is none.
+gboolean delivery_take(const Delivery *delivery, size_t job, const json_t *line);
+gboolean delivery_is_done(const Delivery *delivery);
+
+typedef struct {
+  guint attempts;
+  void (*start)(Executor *executor); // may be NULL
+  Machine *(*look)(Executor *executor);
+  // Gives why some trials may not have come, for the caller to free; or NULL.
+  char *(*attempt)(Executor *executor, const Delivery *delivery);
+} Backend;
+
+extern const Backend backend_local, backend_slurm;

@@ -1,0 +1,137 @@
+#include "explain/asm_diff.h"
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "catalog/fetch.h"
+#include "catalog/releases.h"
+#include "model/child_outcome.h"
+#include "model/version.h"
+
+#include <string.h>
+
+enum { MOST_LINES = 20, DISASSEMBLE_SECONDS = 300 };
+
+// One that is older than the cubin can hide an instruction.
+static const Install *disassembler_for(Catalog *catalog, const char *version) {
+  const GPtrArray *installed = catalog_installed(catalog, LIST_NVDISASM);
+  const Install *newest = installed->len ? installed->pdata[installed->len - 1] : NULL;
+  g_autofree char *minor = releases_minor(version);
+  return newest && version_compare_bound(newest->version, minor) >= 0 ? newest : NULL;
+}
+
+void asm_diff_fetch(const Home *home, const char *version, const char *source) {
+  g_autoptr(Catalog) catalog = catalog_new(home);
+  g_autoptr(GError) error = NULL;
+  if (disassembler_for(catalog, version) || !fetch_has_source(home, LIST_NVDISASM, source))
+    return;
+  G_GNUC_UNUSED g_autoptr(GPtrArray) fetched =
+      fetch_versions(home, LIST_NVDISASM, source, "latest", &error);
+  if (error)
+    progress_say("cubisect: no disassembler was fetched: %s", error->message);
+}
+
+static char *disassemble(const Install *nvdisasm, const char *cubin, const char *scratch,
+                         GError **error) {
+  g_autoptr(GPtrArray) argv = list_new();
+  list_add(argv, nvdisasm->compiler);
+  list_add(argv, "--print-code");
+  list_add(argv, cubin);
+  g_autoptr(GPtrArray) env = child_clean_env(scratch);
+  g_autoptr(ChildResult) result =
+      child_run(&(ChildSpec){.argv = argv, .env = env, .seconds = DISASSEMBLE_SECONDS});
+  if (child_succeeded(result))
+    return g_steal_pointer(&result->output);
+  g_autofree char *said = result->end == CHILD_EXITED ? child_outcome_diagnostic(result->output)
+                                                      : child_describe(result);
+  error_set(error, "nvdisasm %s failed: %s", nvdisasm->version, said);
+  return NULL;
+}
+
+// Without the names of registers and labels, which change with every allocation.
+static GPtrArray *instructions_in(const char *listing, gboolean ptx) {
+  static const char *const edits[][2] = {
+      {"(%[a-z]+)\\d+\\b", "\\1"}, {"\\b(U?[RP])\\d+\\b", "\\1"},
+      {"\\.reuse\\b", ""},         {"`\\(\\.L[^)]*\\)|\\$?\\bL__\\w+|\\$L__\\w+", "LABEL"},
+      {"\\b_Z\\w+", "NAME"},       {"\\h+", " "},
+  };
+  g_autofree char *text = g_utf8_make_valid(listing, -1);
+  for (size_t i = 0; i < G_N_ELEMENTS(edits); i++)
+    text_edit(&text, edits[i][0], edits[i][1]);
+  return text_capture_all(
+      ptx ? "^ ?([@a-z][^;\\n]*?) ?;" : "^ ?/\\*[0-9a-f]+\\*/ (?!NOP\\b)([^;\\n]*?) ?;", text);
+}
+
+static GPtrArray *read_code(Explanation *explaining, const Experiment *experiment, gboolean ptx,
+                            GError **error) {
+  const char *path = experiment_artifact(experiment);
+  if (!path) {
+    error_set(error, "%s gave none", experiment->description);
+    return NULL;
+  }
+  const char *version = explanation_toolkit(experiment)->version;
+  const Install *nvdisasm = ptx ? NULL : disassembler_for(explaining->context.catalog, version);
+  g_autofree char *listing = NULL;
+  if (ptx)
+    g_file_get_contents(path, &listing, NULL, error);
+  else if (nvdisasm)
+    listing = disassemble(nvdisasm, path, explaining->context.runner->scratch->path, error);
+  else
+    error_set(error, "no nvdisasm as new as %s is here; see `cubisect fetch nvdisasm`", version);
+  return listing ? instructions_in(listing, ptx) : NULL;
+}
+
+// Those of `own` beyond the number that `other` has. Scheduling moves everything, so order is
+// ignored.
+static GPtrArray *surplus(const GPtrArray *own, const GPtrArray *other, char sign) {
+  g_autoptr(json_t) counts = json_object();
+  FOR_EACH (char, line, own)
+    json_count(counts, line, 1);
+  FOR_EACH (char, line, other)
+    json_count(counts, line, -1);
+  GPtrArray *lines = list_new();
+  const char *line = NULL;
+  json_t *count = NULL;
+  json_object_foreach (counts, line, count) {
+    if (json_integer_value(count) == 1)
+      list_addf(lines, "%c %s", sign, line);
+    else if (json_integer_value(count) > 1)
+      list_addf(lines, "%c %s  (%d times)", sign, line, (int)json_integer_value(count));
+  }
+  return lines;
+}
+
+static json_t *difference(const GPtrArray *good, const GPtrArray *bad) {
+  g_autoptr(GPtrArray) lines = surplus(good, bad, '-');
+  g_autoptr(GPtrArray) added = surplus(bad, good, '+');
+  const guint all = lines->len + added->len;
+  g_ptr_array_set_size(lines, (int)MIN(lines->len, MOST_LINES - MIN(added->len, MOST_LINES / 2)));
+  g_ptr_array_set_size(added, (int)MIN(added->len, MOST_LINES - lines->len));
+  list_extend(lines, added);
+  g_autofree char *one = list_join(good, "\n");
+  g_autofree char *other = list_join(bad, "\n");
+  g_autofree char *note =
+      all > lines->len     ? g_strdup_printf("%u more lines differ.", all - lines->len)
+      : all                ? NULL
+      : strcmp(one, other) ? g_strdup("The same instructions, in another order.")
+                           : g_strdup("The same instructions.");
+  return json_pack("{so so}", "lines", json_list(lines), "note", json_text(note));
+}
+
+void asm_diff_compare(Explanation *explaining, const Experiment *good, const Experiment *bad,
+                      gboolean ptx) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) passing = read_code(explaining, good, ptx, &error);
+  g_autoptr(GPtrArray) failing = passing ? read_code(explaining, bad, ptx, &error) : NULL;
+  g_autofree char *skip_reason =
+      error ? g_strdup_printf("Not compared: %s.", error->message) : NULL;
+  json_t *diff = failing ? difference(passing, failing)
+                         : json_pack("{s[] so}", "lines", "note", json_text(skip_reason));
+  g_autofree char *from = text_capture("^(.*?)( compiled only.*)?$", good->description, 1);
+  g_autofree char *to = text_capture("^(.*?)( compiled only.*)?$", bad->description, 1);
+  json_object_update_new(diff, json_pack("{ss so so}", "code", ptx ? "PTX" : "SASS", "good",
+                                         json_text(from), "bad", json_text(to)));
+  json_array_append_new(json_object_get(explaining->json, "diffs"), diff);
+}

@@ -1,0 +1,79 @@
+#include "explain/cccl_commit.h"
+
+#include "base/list.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "catalog/axis.h"
+#include "engine/nested_bisect.h"
+#include "explain/mixed_toolkit.h"
+#include "search/verdict_text.h"
+
+static char *tag_of(const Experiment *side) {
+  const int number = mixed_toolkit_cccl_version(explanation_toolkit(side));
+  return number ? g_strdup_printf("v%d.%d.%d", number / 100000, number / 100 % 1000, number % 100)
+                : NULL;
+}
+
+// Under the toolkit that was seen to pass with one side's headers and to fail with the other's.
+static NestedBisection *bisect(Explanation *explaining, const Install *toolkit, const char *good,
+                               const char *bad, GError **error) {
+  const Question *question = explaining->context.question;
+  g_autoptr(GPtrArray) variants = g_ptr_array_new();
+  g_autoptr(GPtrArray) uses = list_copy(question->probe->uses);
+  g_ptr_array_add(variants, (gpointer)question->bad.variant);
+  Probe probe = *question->probe;
+  probe.variants = variants;
+  probe.uses = uses;
+  // Its trials are experiments too. In the probe's own row they would change that row's verdicts.
+  g_autofree char *name = g_strconcat(probe.name, ROW_EXPERIMENT, NULL);
+  probe.name = name;
+  g_autoptr(GPtrArray) at = list_new();
+  list_addf(at, AXIS_TOOLKIT "=%s", toolkit->version);
+  const char *axis = NULL;
+  json_t *version = NULL;
+  json_object_foreach (question->conditions, axis, version) {
+    list_addf(at, "%s=%s", axis, json_string_value(version));
+  }
+  g_ptr_array_add(at, NULL);
+  BisectOptions options = {.sweep = explaining->options->sweep,
+                           .axis = AXIS_CCCL,
+                           .good = good,
+                           .bad = bad,
+                           .allowance = explaining->options->allowance};
+  options.sweep.plan.arch = question->arch;
+  options.sweep.plan.at = (char *const *)at->pdata;
+  return nested_bisect_run(explaining->context.runner, &probe, &options, error);
+}
+
+static const BisectResult *finding_of(const NestedBisection *nested) {
+  return nested->findings->pdata[0];
+}
+
+guint cccl_commit_find(Explanation *explaining, const ComponentSwap *headers) {
+  Axis axis;
+  if (!axis_open(&axis, explaining->context.runner->home, AXIS_CCCL, NULL) ||
+      axis.source != &axis_source_git)
+    return 0;
+  Experiment *passing = NULL, *failing = NULL;
+  component_swap_pair(headers, &passing, &failing);
+  const Install *toolkit = explanation_toolkit(passing);
+  g_autofree char *good = tag_of(explaining->good);
+  g_autofree char *bad = tag_of(explaining->bad);
+  progress_say("looking for the commit of CCCL");
+  g_autoptr(NestedBisection) nested =
+      good && bad ? bisect(explaining, toolkit, good, bad, NULL) : NULL;
+  // A release is tagged on a branch of its own, which may have gained or lost the change.
+  if (nested && !nested->packed && finding_of(nested)->entry->verdict->doubt == DOUBT_BOUNDS)
+    g_clear_pointer(&nested, nested_bisection_free);
+  g_autoptr(GError) error = NULL;
+  if (!nested && !stop_requested())
+    nested = bisect(explaining, toolkit, NULL, NULL, &error);
+  const BisectResult *finding = nested ? finding_of(nested) : NULL;
+  json_t *commits = finding ? verdict_text_json(finding->entry->verdict, finding->entry->variant)
+                            : json_pack("{ss so}", "status", "inconclusive", "summary",
+                                        json_text(error ? error->message : "stopped"));
+  json_object_set_new(commits, "subjects",
+                      finding ? json_deep_copy(finding->subjects) : json_object());
+  json_object_set_new(explaining->json, "commits", commits);
+  return nested ? nested->packed : 0;
+}

@@ -1,0 +1,105 @@
+#include "explain/component_swap.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "explain/builtin_headers.h"
+#include "explain/mixed_toolkit.h"
+#include "probe/flags.h"
+
+const SwapKind swap_kinds[SWAPS] = {
+    [SWAP_CCCL] = {"cccl", "headers", "the CCCL headers", PART_CCCL},
+    [SWAP_HEADERS] = {"headers", "headers", "the toolkit's headers", PARTS_HEADERS},
+    [SWAP_BUILTIN] = {"builtin-header", "headers", "the built-in runtime header", 0},
+    [SWAP_PTXAS] = {"ptxas", "ptxas", "the ptxas", PART_PTXAS},
+    [SWAP_NVLINK] = {"nvlink", "nvlink", "the nvlink", PART_NVLINK},
+    [SWAP_FATBINARY] = {"fatbinary", "fatbinary", "the fatbinary", PART_FATBINARY},
+    [SWAP_LIBRARIES] = {"libraries", "libraries", "the runtime libraries", PART_LIBRARIES},
+    [SWAP_FRONT_END] = {"front-end", "front-end", "the front end", 0},
+};
+
+gboolean component_swap_reads(const Explanation *explaining, Swap headers) {
+  const Question *question = explaining->context.question;
+  const Probe *probe = question->probe;
+  const gboolean includes =
+      probe->files->len > 1 ||
+      text_matches("#\\s*include\\b(?!\\s*[<\"]cubisect\\.h)|__has_include", probe->source) ||
+      flags_have(question->bad.variant->flags, FLAGS_INCLUDE_FILE);
+  if (headers == SWAP_CCCL)
+    return includes && !json_object_get(question->conditions, AXIS_CCCL);
+  return includes || build_spec_uses_nvcc(probe); // nvcc includes cuda_runtime.h by itself
+}
+
+static Experiment *add_swap(Explanation *explaining, Swap swap, gboolean onto_good) {
+  const Question *question = explaining->context.question;
+  const SwapKind *kind = &swap_kinds[swap];
+  const Install *own = explanation_toolkit(onto_good ? explaining->good : explaining->bad);
+  const Install *donor = explanation_toolkit(onto_good ? explaining->bad : explaining->good);
+  g_autofree char *name = g_strconcat(onto_good ? "bad-" : "good-", kind->name, NULL);
+  Experiment *experiment = explanation_add(explaining, onto_good ? &question->good : &question->bad,
+                                           name, "with %s of %s", kind->words, donor->version);
+  if (swap == SWAP_BUILTIN) {
+    builtin_headers_replace(experiment, question->home, own, donor);
+  } else if (swap == SWAP_FRONT_END) {
+    // The front end cannot leave its nvcc, so all the other parts go to it.
+    json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(donor->version));
+    experiment_mix(experiment, question->home, donor, own,
+                   PARTS_HEADERS | PARTS_TOOLS | PART_LIBRARIES);
+  } else {
+    experiment_mix(experiment, question->home, own, donor, kind->parts);
+  }
+  return experiment;
+}
+
+ComponentSwap component_swap_of_part(Explanation *explaining, Swap swap) {
+  ComponentSwap swapped = {.good = explaining->good, .bad = explaining->bad};
+  swapped.bad_part = add_swap(explaining, swap, TRUE);
+  swapped.good_part = add_swap(explaining, swap, FALSE);
+  return swapped;
+}
+
+ComponentSwap component_swap_of_rest(const ComponentSwap *swapped) {
+  return (ComponentSwap){.good = swapped->good,
+                         .bad = swapped->bad,
+                         .bad_part = swapped->good_part,
+                         .good_part = swapped->bad_part};
+}
+
+static gboolean tell_apart(const Experiment *passing, const Experiment *failing) {
+  return experiment_is(passing, RESULT_PASSES) && experiment_is(failing, RESULT_FAILS);
+}
+
+void component_swap_pair(const ComponentSwap *swapped, Experiment **passing, Experiment **failing) {
+  const gboolean brings = tell_apart(swapped->good, swapped->bad_part);
+  *passing = brings ? swapped->good : swapped->good_part;
+  *failing = brings ? swapped->bad_part : swapped->bad;
+}
+
+static gboolean claim_if_apart(Explanation *explaining, Experiment *passing, Experiment *failing,
+                               const char *conclusion) {
+  if (!tell_apart(passing, failing))
+    return FALSE;
+  explanation_claim(explaining, CITING(passing, failing), "%s: %s passes, and %s fails.",
+                    conclusion, passing->description, failing->description);
+  return TRUE;
+}
+
+// Each swap differs from one side in the part and from the other in the rest. Whichever side it
+// disagrees with shows which of the two matters.
+SwapResult component_swap_conclude(Explanation *explaining, const ComponentSwap *swapped,
+                                   Swap swap) {
+  if (!swapped->bad)
+    return SWAP_RESULT_NONE;
+  g_autofree char *part = g_strdup_printf("It follows %s", swap_kinds[swap].words);
+  g_autofree char *rest = g_strdup_printf("It is not %s alone", swap_kinds[swap].words);
+  // With nothing else to hold, the two sides are themselves the swap.
+  if (swapped->bad_part == swapped->bad)
+    return claim_if_apart(explaining, swapped->good, swapped->bad, part) ? SWAP_RESULT_FOLLOWS
+                                                                         : SWAP_RESULT_UNKNOWN;
+  int follows = claim_if_apart(explaining, swapped->good, swapped->bad_part, part);
+  follows += claim_if_apart(explaining, swapped->good_part, swapped->bad, part);
+  int stays = claim_if_apart(explaining, swapped->bad_part, swapped->bad, rest);
+  stays += claim_if_apart(explaining, swapped->good, swapped->good_part, rest);
+  if (follows)
+    return stays ? SWAP_RESULT_JOINT : SWAP_RESULT_FOLLOWS;
+  return stays ? SWAP_RESULT_STAYS : SWAP_RESULT_UNKNOWN;
+}

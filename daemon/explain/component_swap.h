@@ -1,0 +1,55 @@
+// Swapping one part of the toolkit between the two sides.
+#pragma once
+
+#include "explain/explanation.h"
+
+typedef enum {
+  SWAP_RESULT_NONE,    // the probe makes no use of the part
+  SWAP_RESULT_UNKNOWN, // the swaps could not be tried
+  SWAP_RESULT_FOLLOWS, // the failure goes where the part goes
+  SWAP_RESULT_STAYS,   // it stays with the rest
+  SWAP_RESULT_JOINT,   // the two swaps disagree
+} SwapResult;
+
+typedef enum {
+  SWAP_CCCL,
+  SWAP_HEADERS, // all of the toolkit's, CCCL too
+  SWAP_BUILTIN, // the header inside NVRTC
+  SWAP_PTXAS,
+  SWAP_NVLINK,
+  SWAP_FATBINARY,
+  SWAP_LIBRARIES,
+  SWAP_FRONT_END,
+  SWAPS
+} Swap;
+
+typedef struct {
+  const char *name;      // in the names of its experiments
+  const char *component; // in the explanation
+  const char *words;     // in sentences
+  guint parts;           // see mixed_toolkit.h
+} SwapKind;
+
+extern const SwapKind swap_kinds[SWAPS];
+
+typedef struct {
+  Experiment *good, *bad; // the two sides; NULL when there is no crossing
+  Experiment *bad_part;   // the good side with the bad side's part
+  Experiment *good_part;  // and the reverse
+} ComponentSwap;
+
+// Whether the probe can read the headers that SWAP_CCCL or SWAP_HEADERS replaces.
+gboolean component_swap_reads(const Explanation *explaining, Swap headers);
+
+// Adds the two swaps of a part. Of NVRTC, only the headers can be swapped in this way.
+ComponentSwap component_swap_of_part(Explanation *explaining, Swap swap);
+
+// The same experiments, read as swaps of all that `swapped` leaves in place.
+ComponentSwap component_swap_of_rest(const ComponentSwap *swapped);
+
+// Claims what the crossing shows.
+SwapResult component_swap_conclude(Explanation *explaining, const ComponentSwap *swapped,
+                                   Swap swap);
+
+// The passing and the failing experiment that differ only in the part. For SWAP_RESULT_FOLLOWS.
+void component_swap_pair(const ComponentSwap *swapped, Experiment **passing, Experiment **failing);

@@ -1,0 +1,121 @@
+#include "explain/failing_step.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+// The first pattern that the last command matches decides.
+static const struct {
+  const char *name, *pattern, *words;
+  gboolean early;
+} stages[] = {
+    {"options", NULL, "the compiler's check of its options, before it reads the source", TRUE},
+    {"nvrtc", NULL, "NVRTC's front end, before any PTX is assembled", TRUE},
+    {"ptxas", "^(\"[^\"]*|\\S*)\\bptxas\"? ", "ptxas", FALSE},
+    {"cudafe++", "^(\"[^\"]*|\\S*)\\bcudafe\\+\\+\"? ", "cudafe++", TRUE},
+    {"cicc", "^(\"[^\"]*|\\S*)\\bcicc\"? ", "cicc", TRUE},
+    {"fatbinary", "^(\"[^\"]*|\\S*)\\bfatbinary\"? ", "fatbinary", FALSE},
+    {"nvlink", "^(\"[^\"]*|\\S*)\\bnvlink\"? ", "nvlink", FALSE},
+    {"preprocessor", " -E ", "the host compiler's preprocessor", TRUE},
+    {"host-compiler", "\\.cudafe1\\.cpp\"",
+     "the host compiler, on the host code that nvcc generates", TRUE},
+    {"host-compiler", " -c -x c(\\+\\+)? (?!.*-DFATBINFILE)", "the host compiler", TRUE},
+    {"linker", "--start-group", "the host linker", FALSE},
+};
+
+enum { STAGE_OPTIONS, STAGE_NVRTC, STAGE_PTXAS };
+
+static gboolean rejects_options(const Experiment *bad) {
+  return experiment_is(bad, RESULT_FAILS) && bad->stage == STAGE_COMPILE &&
+         text_matches("\\b(nvcc fatal\\s*|nvrtc: error): .*\\b(option|architecture)\\b",
+                      bad->reason);
+}
+
+// For a probe that must not compile, the step to find is the one that rejects it on the good side.
+static gboolean wrongly_compiles(const Explanation *explaining) {
+  return explaining->context.question->probe->must_not_compile &&
+         explaining->bad->kind == KIND_WRONG_RESULT;
+}
+
+// With several threads, the last step that nvcc prints need not be the one that failed.
+static void use_one_thread(GPtrArray *flags) {
+  flags_remove(flags, "-t --threads");
+  for (guint i = flags->len; i-- > 0;)
+    if (text_matches("^-t\\d+$", flags->pdata[i]))
+      g_ptr_array_remove_index(flags, i);
+}
+
+Experiment *failing_step_begin(Explanation *explaining) {
+  const Question *question = explaining->context.question;
+  if (!explanation_at_compile(explaining) || explaining->bad->kind == KIND_LIMIT ||
+      question->probe->language != LANGUAGE_CUDA)
+    return NULL;
+  if (rejects_options(explaining->bad))
+    return explaining->bad;
+  const Side *side = wrongly_compiles(explaining) ? &question->good : &question->bad;
+  if (!side->variant)
+    return NULL;
+  if (build_spec_uses_nvrtc(question->probe))
+    return explanation_add_product(explaining, side, "stage", TRUE);
+  Experiment *verbose = explanation_add(explaining, side, "stage", "with -v");
+  use_one_thread(verbose->variant.flags);
+  list_add(verbose->variant.flags, "-v");
+  verbose->trials = 1;
+  return verbose;
+}
+
+static int last_step(const Experiment *verbose) {
+  if (!verbose->task->built)
+    return -1;
+  const char *output = verbose->task->built->probe->output;
+  g_autoptr(GPtrArray) commands = text_capture_all("^#\\$ (?!rm |\\w+=|-- )(.*)", output);
+  // A compile that fails by a warning gets to its end, and its last step is not to blame.
+  if (!commands->len || (verbose->kind == KIND_COMPILE_ERROR && !strstr(output, "# --error 0x")))
+    return -1;
+  for (int i = STAGE_PTXAS; i < (int)G_N_ELEMENTS(stages); i++)
+    if (text_matches(stages[i].pattern, commands->pdata[commands->len - 1]))
+      return i;
+  return -1;
+}
+
+const char *failing_step_conclude(Explanation *explaining, Experiment *experiment) {
+  if (!experiment)
+    return NULL;
+  const gboolean of_good_side = wrongly_compiles(explaining);
+  const gboolean stopped = experiment->result == (of_good_side ? RESULT_PASSES : RESULT_FAILS);
+  const gboolean got_through = experiment->result == (of_good_side ? RESULT_FAILS : RESULT_PASSES);
+  const gboolean nvrtc = build_spec_uses_nvrtc(&experiment->probe);
+  int stage = -1;
+  if (experiment == explaining->bad)
+    stage = STAGE_OPTIONS;
+  else if (stopped)
+    stage = nvrtc ? STAGE_NVRTC : last_step(experiment);
+  else if (got_through && nvrtc)
+    stage = STAGE_PTXAS;
+  if (stage < 0)
+    return NULL;
+  explanation_claim(explaining, CITING(experiment), "%s in %s.",
+                    of_good_side ? "The good side rejects the code" : "The compile fails",
+                    stages[stage].words);
+  return stages[stage].name;
+}
+
+const char *failing_step_words(const char *stage) {
+  for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+    if (!g_strcmp0(stage, stages[i].name))
+      return stages[i].words;
+  return NULL;
+}
+
+gboolean failing_step_is_after_ptxas(const char *stage) {
+  return stage && !failing_step_is_early(stage) && strcmp(stage, stages[STAGE_PTXAS].name) != 0;
+}
+
+gboolean failing_step_is_early(const char *stage) {
+  for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+    if (!g_strcmp0(stage, stages[i].name))
+      return stages[i].early;
+  return FALSE;
+}

@@ -1,0 +1,140 @@
+#include "explain/redaction.h"
+
+#include "base/files.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "db/trials.h"
+#include "explain/secrets.h"
+
+#include <string.h>
+
+enum { SHORTEST_INSIDE_A_WORD = 12, SHORTEST_PIECE = 8 };
+
+struct Redaction {
+  json_t *places;   // directory -> what stands for it
+  GPtrArray *paths; // those directories, longest first
+  GPtrArray *hosts, *secrets;
+};
+
+static int longest_first(const char *a, const char *b) { return (int)strlen(b) - (int)strlen(a); }
+
+static void add_place(Redaction *redaction, const char *path, const char *name) {
+  g_autofree char *real = files_resolve(path);
+  const char *const forms[] = {path, real};
+  for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+    if (forms[i] && !text_matches("^(/|/usr|/usr/local|/tmp)?$", forms[i]) &&
+        !json_object_set_new(redaction->places, forms[i], json_text(name)))
+      list_add_once(redaction->paths, forms[i]);
+}
+
+static void add_setting(Redaction *redaction, const char *setting) {
+  g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+  if (!g_utf8_validate(setting, -1, NULL) || g_strv_length(parts) < 2)
+    return;
+  if (secrets_is_secret(parts[0], parts[1]))
+    list_add_once(redaction->secrets, parts[1]);
+}
+
+Redaction *redaction_new(Db *db, Catalog *catalog, const Question *question) {
+  Redaction *redaction = g_new0(Redaction, 1);
+  *redaction = (Redaction){json_object(), list_new(), trials_machines(db), list_new()};
+  const Home *home = catalog_home(catalog);
+  add_place(redaction, g_get_home_dir(), "$HOME");
+  add_place(redaction, home->data, "$STATE");
+  add_place(redaction, home->cache, "$CACHE");
+  add_place(redaction, question->probe->dir, ".");
+  FOR_EACH (Install, toolkit, catalog_installed(catalog, probe_toolkits(question->probe)))
+    add_place(redaction, toolkit->prefix, "$CUDA_HOME");
+  list_sort(redaction->paths, longest_first);
+  list_add_once(redaction->hosts, g_get_host_name());
+  for (guint i = redaction->hosts->len; i-- > 0;)
+    g_ptr_array_add(redaction->hosts, g_strndup(redaction->hosts->pdata[i],
+                                                strcspn(redaction->hosts->pdata[i], ".")));
+  list_sort(redaction->hosts, longest_first);
+  g_auto(GStrv) environment = g_get_environ();
+  for (char **setting = environment; *setting; setting++)
+    add_setting(redaction, *setting);
+  FOR_EACH (char, setting, question->probe->env)
+    add_setting(redaction, setting);
+  return redaction;
+}
+
+void redaction_free(Redaction *redaction) {
+  if (!redaction)
+    return;
+  json_decref(redaction->places);
+  g_ptr_array_unref(redaction->paths);
+  g_ptr_array_unref(redaction->hosts);
+  g_ptr_array_unref(redaction->secrets);
+  g_free(redaction);
+}
+
+static void replace_matches(char **text, const char *pattern, const char *replacement) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+  char *after = regex ? g_regex_replace_literal(regex, *text, -1, 0, replacement, 0, NULL) : NULL;
+  if (!after)
+    return;
+  g_free(*text);
+  *text = after;
+}
+
+// Only where `word` is whole: /home/a is not the start of /home/ab.
+static void replace_word(char **text, const char *word, const char *replacement) {
+  g_autofree char *escaped = g_regex_escape_string(word, -1);
+  g_autofree char *pattern = g_strdup_printf(
+      "%s%s(?![\\w-])", *word == '/' ? "(?:(?<=-[IL])|(?<![\\w.]))" : "(?<![\\w-])", escaped);
+  if (*word)
+    replace_matches(text, pattern, replacement);
+}
+
+// Colours and titles go whole, so that they neither leave letters behind nor split a secret.
+static char *without_escapes(const char *text, gboolean is_code) {
+  char *clean = g_utf8_make_valid(text, -1);
+  text_edit(&clean,
+            "(?:\\e\\[|\\x{9b})[0-?]*[ -/]*[@-~]|\\e[\\]PX^_][^\\a\\e\\n]*(?:\\a|\\e\\\\)?|"
+            "\\e[ -/]*[0-~]|[\\x01-\\x08\\x0b-\\x1f\\x7f-\\x{9f}]",
+            "");
+  // A failure's reason is stored with a space in place of each escape character.
+  if (!is_code)
+    text_edit(&clean, "(?:^| )\\[(?:\\d[\\d;]*m(?: \\[K)?|m \\[K)", "");
+  return clean;
+}
+
+// A long message is cut short, perhaps in the middle of a secret.
+static void hide_cut_secret(char **text, const char *secret) {
+  for (size_t length = strlen(secret) - 1; length >= SHORTEST_PIECE; length--) {
+    g_autofree char *piece = g_strndup(secret, length);
+    if (!g_utf8_validate(piece, -1, NULL) || !strstr(*text, piece))
+      continue;
+    g_autofree char *escaped = g_regex_escape_string(piece, -1);
+    g_autofree char *pattern = g_strconcat(escaped, "(?=\\)?\\z|\\n\\[\\d+ bytes)", NULL);
+    replace_matches(text, pattern, REDACTED);
+  }
+}
+
+static void hide_secret(char **text, const char *secret) {
+  g_autofree char *escaped = g_regex_escape_string(secret, -1);
+  // A short secret of letters alone, or of digits alone, may be a piece of something ordinary.
+  const gboolean is_plain =
+      strlen(secret) < SHORTEST_INSIDE_A_WORD && text_matches("\\A(?:[A-Za-z_]+|\\d+)\\z", secret);
+  g_autofree char *pattern = is_plain ? g_strdup_printf("\\b%s\\b", escaped) : g_strdup(escaped);
+  replace_matches(text, pattern, REDACTED);
+  hide_cut_secret(text, secret);
+}
+
+char *redaction_apply(Redaction *redaction, const char *text, gboolean is_code) {
+  g_autofree char *plain = without_escapes(text, is_code);
+  secrets_find(redaction->secrets, plain);
+  list_sort(redaction->secrets, longest_first);
+  FOR_EACH (char, secret, redaction->secrets)
+    if (strcmp(secret, REDACTED) != 0)
+      hide_secret(&plain, secret);
+  char *clean = text_without_credentials(plain);
+  FOR_EACH (char, path, redaction->paths)
+    replace_word(&clean, path, json_get_text(redaction->places, path));
+  text_edit(&clean, "(?:(?<=-[IL])|(?<![\\w.$]))/(?:home|Users)/[^/\\s'\"]+", "$HOME");
+  FOR_EACH (char, host, redaction->hosts)
+    if (!is_code || text_matches("[-.\\d]", host))
+      replace_word(&clean, host, "HOST");
+  return clean;
+}

@@ -1,0 +1,16 @@
+// Taking home paths, host names, secrets and terminal escapes out of text that will be published.
+#pragma once
+
+#include "explain/question.h"
+
+#define REDACTED "HIDDEN" // stands for a secret
+
+typedef struct Redaction Redaction;
+
+Redaction *redaction_new(Db *db, Catalog *catalog, const Question *question);
+void redaction_free(Redaction *redaction);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redaction, redaction_free)
+
+// `is_code` spares what could as well be an identifier. Secrets that it finds are remembered, and
+// hidden in all later texts. The caller frees the result.
+char *redaction_apply(Redaction *redaction, const char *text, gboolean is_code);

@@ -1,0 +1,222 @@
+#include "explain/repro_script.h"
+
+#include "base/assets.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/axis.h"
+#include "probe/flags.h"
+#include "probe/source.h"
+
+#include <string.h>
+
+enum { LARGEST_FILE = 64 * 1024 };
+
+// Stands in a word for a shell variable, which quoting must leave alone.
+#define VARIABLE(name) "\001" name "\002"
+
+static void add_file(GString *script, const char *name, const char *text) {
+  g_autoptr(GString) end = g_string_new("EOF");
+  while (strstr(text, end->str))
+    g_string_append_c(end, '_');
+  g_autofree char *quoted = g_shell_quote(name);
+  g_autofree char *dir = g_path_get_dirname(name);
+  g_autofree char *quoted_dir = g_shell_quote(dir);
+  if (strchr(name, '/'))
+    g_string_append_printf(script, "mkdir -p %s\n", quoted_dir);
+  g_string_append_printf(script, "cat > %s <<'%s'\n%s%s%s\n", quoted, end->str, text,
+                         g_str_has_suffix(text, "\n") ? "" : "\n", end->str);
+}
+
+static void add_own_files(GString *script, const Probe *probe, GPtrArray *missing) {
+  add_file(script, probe->file, probe->source);
+  for (guint i = 1; i < probe->files->len; i++) {
+    const char *name = probe->files->pdata[i];
+    g_autoptr(GBytes) bytes = g_path_is_absolute(name) ? NULL : source_read(probe, name, NULL);
+    gsize length = 0;
+    const char *data = bytes ? g_bytes_get_data(bytes, &length) : NULL;
+    g_autofree char *text =
+        bytes && length <= LARGEST_FILE && g_utf8_validate_len(data, length, NULL)
+            ? g_strndup(length ? data : "", length)
+            : NULL;
+    if (text)
+      add_file(script, name, text);
+    else
+      list_add(missing, name);
+  }
+  if (probe->uses_header)
+    add_file(script, "cubisect.h", asset_text("daemon/build/data/cubisect.h"));
+}
+
+static void add_command(GString *script, const GPtrArray *argv) {
+  g_autofree char *line = list_quote(argv);
+  text_edit(&line, "\001(\\w+)\002", "'\"$\\1\"'");
+  text_edit(&line, "(?<= |^)'([\\w=,./+-]*)'(\"\\$\\w+\")'([\\w=,./+-]*)'(?= |$)", "\\1\\2\\3");
+  g_string_append_printf(script, "%s\n", line);
+}
+
+static char *variable_for(const char *axis) {
+  return g_strdelimit(g_ascii_strup(axis, -1), "-.", '_');
+}
+
+// Stand-ins for the versions of the other axes, which the reader has to provide.
+static GPtrArray *other_axes(GString *script, const Home *home, const Question *question) {
+  GPtrArray *others = LIST_OF(install_free);
+  g_autoptr(json_t) versions = json_deep_copy(question->conditions);
+  json_object_set_new(versions, question->axis, json_text(question->bad.version));
+  const char *axis = NULL;
+  json_t *version = NULL;
+  json_object_foreach (versions, axis, version) {
+    if (!catalog_is_named(axis) || !strcmp(axis, AXIS_TOOLKIT))
+      continue;
+    g_autofree char *name = variable_for(axis);
+    g_string_append_printf(script, ": \"${%s_HOME:?set it to the directory of %s %s}\"\n", name,
+                           axis, json_string_value(version));
+    if (question->probe->form == FORM_SCRIPT)
+      g_string_append_printf(
+          script,
+          "export CUBISECT_%s_VERSION=%s CUBISECT_%s_PREFIX=\"$%s_HOME\"\n"
+          "export PATH=\"$%s_HOME/bin:$PATH\" PYTHONPATH=\"$%s_HOME:${PYTHONPATH-}\"\n",
+          name, json_string_value(version), name, name, name, name);
+    const char *named = config_get(home->config, axis, "include");
+    g_autoptr(GPtrArray) dirs = list_split(named ? named : "include", " \t");
+    Install *install = install_new("");
+    FOR_EACH (char, dir, dirs)
+      list_addf(install->includes, VARIABLE("%s_HOME") "/%s", name, dir);
+    list_addf(install->libraries, VARIABLE("%s_HOME") "/lib", name);
+    g_ptr_array_add(others, install);
+  }
+  return others;
+}
+
+// A toolkit from NVIDIA, conda or pip keeps its files in different places, so they are searched
+// for.
+static Install *stand_in(GString *script, const Probe *probe, const char *version) {
+  const gboolean nvrtc = build_spec_uses_nvrtc(probe);
+  Install *toolkit = install_new("");
+  // NVRTC before 12.9 rejects the flag that turns its cache off, and one compile has no use for it.
+  toolkit->version = g_strdup("0");
+  toolkit->compiler = g_strdup(nvrtc ? VARIABLE("nvrtc") : VARIABLE("CUDA_HOME") "/bin/nvcc");
+  toolkit->ptxas = g_strdup(VARIABLE("CUDA_HOME") "/bin/ptxas");
+  g_string_append_printf(script, ": \"${CUDA_HOME:?set it to a toolkit with %s %s}\"\n",
+                         probe_toolkits(probe), version);
+  if (nvrtc || probe->form == FORM_PROGRAM)
+    g_string_append(
+        script,
+        "found() { find -L \"$CUDA_HOME\" -name \"$1\" ! -path '*/stubs/*' | head -n 1; }\n");
+  if (nvrtc) {
+    g_string_append(script, "nvrtc=$(found 'libnvrtc.so.*') lib=$(dirname \"$nvrtc\") "
+                            "include=$(dirname \"$(found cuda_fp16.h)\")\n");
+    list_add(toolkit->includes, VARIABLE("include"));
+    list_add(toolkit->includes, VARIABLE("include") "/cccl");
+  } else if (probe->form == FORM_PROGRAM) {
+    g_string_append(script, "lib=$(dirname \"$(found libcudart_static.a)\")\n");
+    list_add(toolkit->libraries, VARIABLE("lib"));
+  }
+  if (nvrtc || probe->form == FORM_PROGRAM)
+    g_string_append(script,
+                    "export LD_LIBRARY_PATH=\"$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n");
+  return toolkit;
+}
+
+static void add_helper(GString *script, const char *name) {
+  g_autofree char *asset = g_strdup_printf("daemon/explain/data/%s.c", name);
+  add_file(script, strrchr(asset, '/') + 1, asset_text(asset));
+  g_string_append_printf(script, "cc -std=c99 -o %s %s.c -ldl\n", name, name);
+}
+
+// As in a trial, PTX declares no newer a version than the ptxas knows.
+static void add_ptx_version(GString *script, const Probe *probe) {
+  g_autofree char *version = source_ptx_setting(probe, ".version");
+  g_autofree char *file = g_shell_quote(probe->file);
+  g_string_append_printf(
+      script,
+      "echo '.version %s' > only-version\n"
+      "known=$(\"$CUDA_HOME\"/bin/ptxas only-version 2>&1 | sed -n \"s/.*current version is "
+      "'\\(.*\\)'.*/\\1/p\")\n"
+      "[ -z \"$known\" ] || sed -i \"s/^\\s*\\.version\\s*[0-9.]*/.version $known/\" ./%s\n",
+      version ? version : "", file);
+}
+
+static void add_compile(GString *script, const BuildSpec *spec) {
+  g_autoptr(Command) command = build_spec_command(spec, FALSE, ".");
+  g_autoptr(GPtrArray) argv = list_new();
+  FOR_EACH (char, word, command->argv) {
+    g_autofree char *own = text_replace(word, BUILD_WORK "/probe.ptx", spec->probe->file);
+    g_ptr_array_add(argv, text_replace(own, BUILD_WORK, "."));
+  }
+  if (spec->probe->language == LANGUAGE_PTX)
+    add_ptx_version(script, spec->probe);
+  if (build_spec_uses_nvrtc(spec->probe)) {
+    add_helper(script, "nvrtc");
+    g_ptr_array_remove_index(argv, 0);
+    trial_set_text((char **)argv->pdata, "./nvrtc");
+  }
+  if (spec->probe->form == FORM_PROGRAM && build_spec_calls_driver(spec->probe) &&
+      probe_runs(spec->probe, spec->variant))
+    list_add(argv, "-lcuda");
+  add_command(script, argv);
+}
+
+// As in a trial, the probe's search paths go after those of the versions under test.
+static void add_variables(GString *script, const Probe *probe) {
+  FOR_EACH (char, setting, probe->env) {
+    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+    g_autofree char *value = g_shell_quote(parts[1]);
+    if (text_matches("^(PATH|PYTHONPATH|LD_LIBRARY_PATH)$", parts[0]))
+      g_string_append_printf(script, "export %s=\"${%s:+$%s:}\"%s\n", parts[0], parts[0], parts[0],
+                             value);
+    else
+      g_string_append_printf(script, "export %s=%s\n", parts[0], value);
+  }
+}
+
+static void add_run(GString *script, const Probe *probe, const Variant *variant,
+                    gboolean compiled) {
+  g_autoptr(GPtrArray) argv = list_new();
+  if (probe->form == FORM_SCRIPT) {
+    list_add(argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
+    list_add(argv, probe->file);
+    list_extend(argv, variant->flags);
+  } else if (probe->form == FORM_PROGRAM) {
+    list_add(argv, "./" BUILD_OUTPUT);
+  } else {
+    add_helper(script, "launch");
+    list_add(argv, "./launch");
+    list_add(argv, compiled ? BUILD_OUTPUT : probe->file);
+    for (size_t i = 0; probe->form == FORM_KERNEL && i < 7; i++)
+      list_addf(argv, "%u", i < 3 ? probe->grid[i] : i < 6 ? probe->block[i - 3] : probe->shared);
+  }
+  if (probe->form == FORM_SCRIPT || probe->form == FORM_PROGRAM) {
+    list_extend(argv, probe->args);
+    add_variables(script, probe);
+  }
+  add_command(script, argv);
+}
+
+char *repro_script_write(const Home *home, const Question *question, const json_t *conditions,
+                         GPtrArray *missing) {
+  const Probe *probe = question->probe;
+  GString *script = g_string_new("set -e\n");
+  const char *version = !strcmp(question->axis, AXIS_TOOLKIT)
+                            ? question->bad.version
+                            : json_get_text(conditions, AXIS_TOOLKIT);
+  g_autoptr(Install) toolkit = *version ? stand_in(script, probe, version) : NULL;
+  g_autoptr(GPtrArray) others = other_axes(script, home, question);
+  add_own_files(script, probe, missing);
+  const gboolean compiled = toolkit && probe->form != FORM_SCRIPT;
+  if (compiled)
+    add_compile(script, &(BuildSpec){.probe = probe,
+                                     .variant = question->bad.variant,
+                                     .toolkit = toolkit,
+                                     .others = others,
+                                     .arch = json_get_text(conditions, "arch"),
+                                     .host = &(HostCompiler){.path = "g++"}});
+  else if (toolkit)
+    g_string_append_printf(script,
+                           "export PATH=\"$CUDA_HOME/bin:$PATH\" "
+                           "CUBISECT_TOOLKIT_PREFIX=\"$CUDA_HOME\" CUBISECT_TOOLKIT_VERSION=%s\n",
+                           version);
+  if (question->entry->verdict->stage == STAGE_RUN)
+    add_run(script, probe, question->bad.variant, compiled);
+  return g_string_free(script, FALSE);
+}

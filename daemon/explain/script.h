@@ -1,9 +1,0 @@
-// A shell script that reproduces a failure without cubisect.
-#pragma once
-
-#include "explain/question.h"
-
-// For the bad side, with the toolkit in $CUDA_HOME. It runs in an empty directory. `held` is the
-// explanation's. `missing` gets the probe's files that the script cannot hold. The caller frees it.
-char *script_write(const Home *home, const Question *question, const json_t *held,
-                   GPtrArray *missing);

@@ -1,0 +1,118 @@
+#include "explain/version_guard.h"
+
+#include "base/list.h"
+#include "catalog/releases.h"
+#include "explain/mixed_toolkit.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+// A version as the preprocessor counts it, or 0 when that is not known.
+typedef int (*Measure)(const char *version, gpointer data);
+
+typedef struct {
+  const char *macro;
+  Measure measure;
+  gpointer data;
+} Scale;
+
+// The test for lying between two versions, either of which may be NULL. NULL if one cannot be
+// measured.
+static char *between(const Scale *scale, const char *low, const char *high, gboolean inclusive) {
+  const int from = low ? scale->measure(low, scale->data) : -1;
+  const int to = high ? scale->measure(high, scale->data) : -1;
+  if (!from || !to)
+    return NULL;
+  g_autoptr(GPtrArray) bounds = list_new();
+  if (low)
+    list_addf(bounds, "%s %s %d", scale->macro, inclusive ? ">=" : ">", from);
+  if (high)
+    list_addf(bounds, "%s %s %d", scale->macro, inclusive ? "<=" : "<", to);
+  return bounds->len ? list_join(bounds, " && ") : g_strdup("1");
+}
+
+// True in each window; with `untested`, also up to the passing versions beside it.
+static char *condition(const Verdict *verdict, const Scale *scale, gboolean untested) {
+  g_autoptr(GPtrArray) windows = list_new();
+  FOR_EACH (Window, window, verdict->windows) {
+    g_autofree char *test = untested ? between(scale, window->last_good, window->fixed_in, FALSE)
+                                     : between(scale, window->oldest_bad, window->last_bad, TRUE);
+    if (!test)
+      return NULL;
+    list_addf(windows, "(%s)", test);
+  }
+  g_autofree char *any = list_join(windows, " || ");
+  return windows->len > 1 ? g_strdup_printf("(%s)", any) : g_steal_pointer(&any);
+}
+
+// The two compilers of a release share their ptxas and headers, but the other one was not tried,
+// and its front end may never lead to the fault.
+static char *definitions(const Question *question, const json_t *explanation, const Scale *scale,
+                         const char *preamble) {
+  g_autofree char *seen = condition(question->entry->verdict, scale, FALSE);
+  g_autofree char *possible = condition(question->entry->verdict, scale, TRUE);
+  if (!seen || !possible)
+    return NULL;
+  const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
+  g_autoptr(GPtrArray) needed = json_get_list(explanation, "flags");
+  return g_strdup_printf("%s\n#if %sdefined(__CUDACC_RTC__)%s\n"
+                         "#define AFFECTED %s\n#define MAYBE_AFFECTED %s\n"
+                         "#else\n#define AFFECTED 0\n#define MAYBE_AFFECTED 0\n#endif\n",
+                         preamble, nvrtc ? "" : "defined(__NVCC__) && !",
+                         flags_have(needed, FLAGS_DEBUG) ? " && defined(__CUDACC_DEBUG__)" : "",
+                         seen, possible);
+}
+
+static int compiler_number(const char *version, gpointer unused G_GNUC_UNUSED) {
+  g_autoptr(GPtrArray) parts = list_split(version, ".");
+  int number = 0;
+  for (guint i = 0; i < 3 && parts->len == 3; i++)
+    number = number * (i == 2 ? 1000 : 100) + (int)g_ascii_strtoll(parts->pdata[i], NULL, 10);
+  return number;
+}
+
+static gboolean can_guard(const Question *question) {
+  const Status status = question->entry->verdict->status;
+  return !strcmp(question->axis, AXIS_TOOLKIT) && question->probe->language == LANGUAGE_CUDA &&
+         status != STATUS_INCONCLUSIVE && status != STATUS_GOOD;
+}
+
+char *version_guard_by_compiler(const Question *question, const json_t *explanation) {
+  if (!can_guard(question))
+    return NULL;
+  return definitions(question, explanation, &(Scale){"CUDACC_VERSION", compiler_number, NULL},
+                     "#define CUDACC_VERSION (__CUDACC_VER_MAJOR__ * 100000 + "
+                     "__CUDACC_VER_MINOR__ * 1000 + __CUDACC_VER_BUILD__)");
+}
+
+typedef struct {
+  Catalog *catalog;
+  const char *list;
+} Shelf;
+
+static int cccl_number(const char *version, gpointer data) {
+  const Shelf *list_state = data;
+  const Install *toolkit = catalog_find(list_state->catalog, list_state->list, version);
+  return toolkit ? mixed_toolkit_cccl_version(toolkit) : 0;
+}
+
+char *version_guard_by_headers(const Question *question, const json_t *explanation,
+                               Catalog *catalog) {
+  if (!can_guard(question))
+    return NULL;
+  Shelf list_state = {catalog, question->list};
+  const Verdict *verdict = question->entry->verdict;
+  const VersionResult *before = NULL;
+  FOR_EACH (VersionResult, result, verdict->results) {
+    if (result->standing > COUNTS_AS_BAD || !cccl_number(result->version, &list_state))
+      continue;
+    const int step = before ? cccl_number(result->version, &list_state) -
+                                  cccl_number(before->version, &list_state)
+                            : 1;
+    if (step < 0 || (!step && before->standing != result->standing))
+      return NULL;
+    before = result;
+  }
+  return definitions(question, explanation, &(Scale){"CUB_VERSION", cccl_number, &list_state},
+                     "#include <cub/version.cuh>");
+}

@@ -1,0 +1,71 @@
+#include "model/child_outcome.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+
+// A child that had a core for this much of its time was not held back by other work.
+#define BUSY_SHARE 0.8
+
+// Only on lines that are not indented: compilers indent the source that they quote.
+static const char machine_trouble[] =
+    "^(?=\\S).*\\K(No space left on device|Disk quota exceeded|Input/output error|"
+    "Read-only file system|Too many open files|Resource temporarily unavailable|"
+    "Stale file handle|File too large|File size limit exceeded|Text file busy)";
+
+// Signals that others send; a process does not bring them on itself by a fault.
+static gboolean sent_from_outside(int number) {
+  return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+}
+
+static gboolean says_nothing(const ChildResult *result, gboolean failed_before, gboolean is_probe) {
+  switch (result->end) {
+  case CHILD_SIGNALLED:
+    return result->code == SIGXFSZ ||
+           (sent_from_outside(result->code) && !(failed_before && is_probe));
+  case CHILD_TIMED_OUT:
+    return !failed_before && result->cpu_seconds < BUSY_SHARE * result->seconds;
+  case CHILD_EXITED:
+  case CHILD_OUT_OF_MEMORY:
+  case CHILD_FLOODED:
+    return FALSE;
+  default:
+    return TRUE;
+  }
+}
+
+gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean failed_before,
+                             gboolean is_probe) {
+  if (child_succeeded(result))
+    return FALSE;
+  g_autofree char *how = child_describe(result);
+  g_autofree char *trouble = text_matching_line(text_regex(machine_trouble), result->output);
+  if (says_nothing(result, failed_before, is_probe))
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
+  else if (trouble)
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", trouble);
+  else if (result->end == CHILD_EXITED)
+    return FALSE;
+  else if (result->end == CHILD_SIGNALLED)
+    trial_fail(trial, KIND_CRASH, how);
+  else if (result->end == CHILD_TIMED_OUT)
+    trial_fail(trial, KIND_TIMEOUT, how);
+  else
+    trial_fail(trial, result->end == CHILD_FLOODED ? KIND_LIMIT : KIND_OUT_OF_MEMORY, how);
+  return TRUE;
+}
+
+char *child_outcome_diagnostic(const char *output) {
+  static const char *const clues[] = {
+      "^\\w*(Error|Exception)\\b.*\\n*\\z", // the end of a Python traceback
+      ("undefined reference|multiple definition|cannot find -l|"
+       "(?i)\\b(error|fatal)\\b\\s*(#[\\w-]+)?\\s*:"),
+      "(?i)\\berror\\b|\\bfail|\\bassert",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(clues); i++) {
+    char *line = text_matching_line(text_regex(clues[i]), output);
+    if (line)
+      return line;
+  }
+  return text_last_line(output);
+}

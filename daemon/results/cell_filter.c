@@ -1,0 +1,79 @@
+#include "results/cell_filter.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "catalog/catalog.h"
+#include "catalog/releases.h"
+#include "model/at_option.h"
+#include "model/machine.h"
+#include "model/version.h"
+
+#include <string.h>
+
+// Adds those of the `stored` versions that one word stands for. A prefix is all that it begins.
+static void add_matching(GPtrArray *wanted, const Home *home, const char *list,
+                         const GPtrArray *stored, const char *word) {
+  g_autofree char *clean = version_clean(word);
+  const char *prefix = releases_compiler(list, clean);
+  const guint before = wanted->len;
+  FOR_EACH (char, version, stored)
+    if (version_within(version, prefix) || !strcmp(version, word))
+      list_add(wanted, version);
+  g_autoptr(GPtrArray) selected =
+      wanted->len == before ? catalog_select(home, list, stored, word, "tried", NULL) : NULL;
+  if (selected)
+    list_extend(wanted, selected);
+}
+
+static void keep_versions(GPtrArray *records, const Home *home, const char *list, const char *axis,
+                          const GPtrArray *words) {
+  g_autoptr(GPtrArray) stored = list_new();
+  FOR_EACH (CellCounts, record, records)
+    if (*cell_version(record->cell, axis))
+      list_add_once(stored, cell_version(record->cell, axis));
+  g_autoptr(Order) order = catalog_known(home, list);
+  order_sort(order, stored);
+  g_autoptr(GPtrArray) wanted = list_new();
+  FOR_EACH (char, word, words)
+    add_matching(wanted, home, list, stored, word);
+
+  const gboolean is_driver = !strcmp(axis, AXIS_DRIVER);
+  const gboolean wants_system = is_driver && list_has(words, "system");
+  for (guint i = records->len; i-- > 0;) {
+    const Cell *cell = ((CellCounts *)records->pdata[i])->cell;
+    const char *version = cell_version(cell, axis);
+    if (!list_has(wanted, version) && !(is_driver && !*version) &&
+        !(wants_system && !machine_used_compat(cell)))
+      g_ptr_array_remove_index(records, i);
+  }
+}
+
+gboolean cell_filter_at(GPtrArray *records, const Home *home, const char *toolkits, char *const *at,
+                        GError **error) {
+  g_autoptr(GHashTable) by_axis = at_option_read(at, error);
+  if (!by_axis)
+    return FALSE;
+  GHashTableIter iterator;
+  gpointer axis = NULL, typed = NULL;
+  g_hash_table_iter_init(&iterator, by_axis);
+  while (g_hash_table_iter_next(&iterator, &axis, &typed)) {
+    g_autoptr(GPtrArray) words = list_split(typed, ", ");
+    keep_versions(records, home, axis_version_list(axis, toolkits), axis, words);
+  }
+  return TRUE;
+}
+
+void cell_filter_axes(GPtrArray *records, const GPtrArray *axes, char *const *at) {
+  g_autoptr(GHashTable) named = at ? at_option_read(at, NULL) : NULL;
+  for (guint i = records->len; i-- > 0;) {
+    gboolean foreign = FALSE;
+    const char *axis = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (((CellCounts *)records->pdata[i])->cell->versions, axis, unused) {
+      foreign |= strcmp(axis, AXIS_DRIVER) != 0 && !list_has(axes, axis) &&
+                 !(named && g_hash_table_contains(named, axis));
+    }
+    if (foreign)
+      g_ptr_array_remove_index(records, i);
+  }
+}

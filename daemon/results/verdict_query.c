@@ -1,0 +1,414 @@
+#include "results/verdict_query.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+
+#include "catalog/releases.h"
+#include "db/questions.h"
+#include "db/rows.h"
+#include "db/trials.h"
+#include "model/version.h"
+#include "probe/corpus.h"
+#include "probe/scan.h"
+#include "results/cell_filter.h"
+#include "results/current_builds.h"
+#include "search/verdict_text.h"
+
+#include <string.h>
+
+void probe_verdict_free(ProbeVerdict *entry) {
+  if (!entry)
+    return;
+  char *texts[] = {entry->probe, entry->variant, entry->title,   entry->link,
+                   entry->list,  entry->note,    entry->content, entry->path};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  verdict_free(entry->verdict);
+  g_ptr_array_unref(entry->records);
+  g_free(entry);
+}
+
+ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *records, Series *series,
+                                const char *bad) {
+  const char *list = axis_version_list(series->axis, row->toolkits);
+
+  const TrialLookup lookup = trials_lookup(db);
+  ProbeVerdict *entry = g_new0(ProbeVerdict, 1);
+  *entry =
+      (ProbeVerdict){.probe = g_strdup(row->probe),
+                     .variant = g_strdup(row->variant),
+                     .title = g_strdup(row->title),
+                     .link = g_strdup(row->link),
+                     .content = g_strdup(row->content),
+                     .path = g_strdup(row->path),
+                     .row = row->id,
+                     .list = g_strdup(list),
+                     .verdict = verdict_decide(series, row->has_symptom, bad, &lookup),
+                     .records = g_ptr_array_ref(records),
+                     .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL};
+  return entry;
+}
+
+// What is known of one list of versions. Finding it out takes the disk, so rows share it.
+typedef struct {
+  Order *order;
+  CurrentBuilds
+      *current; // NULL for toolkits: they are identified by running them, and we only read
+  gboolean is_opaque;
+} KnownVersions;
+
+static KnownVersions *listing_new(Catalog *catalog, const char *list) {
+  KnownVersions *listing = g_new0(KnownVersions, 1);
+  *listing =
+      (KnownVersions){.order = catalog_known(catalog_home(catalog), list),
+                      .current = releases_cover(list) ? NULL : current_builds_new(catalog, list),
+                      .is_opaque = catalog_is_opaque(catalog_home(catalog), list)};
+  return listing;
+}
+
+static void listing_free(KnownVersions *listing) {
+  order_unref(listing->order);
+  current_builds_free(listing->current);
+  g_free(listing);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KnownVersions, listing_free)
+
+// Drops the records that the list has no place for, or that are out of date.
+static void keep_listed(GPtrArray *records, const KnownVersions *listing, const char *axis) {
+  if (listing->current)
+    current_builds_filter(listing->current, axis, records);
+  for (guint i = listing->is_opaque ? records->len : 0; i-- > 0;) {
+    const char *version = cell_version(((CellCounts *)records->pdata[i])->cell, axis);
+    if (*version && !order_has(listing->order, version))
+      g_ptr_array_remove_index(records, i);
+  }
+}
+
+ProbeVerdict *verdict_query_entry(Db *db, Catalog *catalog, const Row *row, const char *axis,
+                                  const Cell *like) {
+  g_autoptr(GPtrArray) records = trials_records(db, row->id);
+  g_autoptr(KnownVersions) listing = listing_new(catalog, axis_version_list(axis, row->toolkits));
+  keep_listed(records, listing, axis);
+  return probe_verdict_new(db, row, records, series_under(records, axis, listing->order, like),
+                           NULL);
+}
+
+typedef struct {
+  Db *db;
+  const Home *home;
+  Catalog *catalog;
+  const VerdictQuery *query;
+  GPtrArray *entries;
+  GHashTable *listings; // list -> KnownVersions
+  json_t *pool;         // for trials_records_pooled()
+  gboolean unknown;
+  gboolean only_driven; // leaves out the variants that never meet a driver
+} VerdictReader;
+
+static VerdictReader reader_of(Db *db, const Home *home, const VerdictQuery *query) {
+  return (VerdictReader){.db = db,
+                         .home = home,
+                         .catalog = catalog_new(home),
+                         .query = query,
+                         .entries = LIST_OF(probe_verdict_free),
+                         .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                           (GDestroyNotify)listing_free),
+                         .pool = json_object()};
+}
+
+static void reader_clear(VerdictReader *reader) {
+  g_hash_table_unref(reader->listings);
+  catalog_free(reader->catalog);
+  g_ptr_array_unref(reader->entries);
+  json_decref(reader->pool);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VerdictReader, reader_clear)
+
+static const KnownVersions *listing_of(VerdictReader *reader, const char *list) {
+  if (!g_hash_table_contains(reader->listings, list))
+    g_hash_table_insert(reader->listings, g_strdup(list), listing_new(reader->catalog, list));
+  return g_hash_table_lookup(reader->listings, list);
+}
+
+// One row to read.
+typedef struct {
+  const Row *row;
+  const GPtrArray *uses; // the axes that its probe names
+  const char *axis;      // the one to look along; NULL for each of those
+  const char *note;      // for its entries, or NULL
+} RowQuery;
+
+static gboolean add_axis(VerdictReader *reader, const RowQuery *wanted, const char *axis,
+                         GError **error) {
+  const Row *row = wanted->row;
+  // Each axis drops other records, which an earlier one's entries may still borrow.
+  g_autoptr(GPtrArray) records = trials_records_pooled(reader->db, row->id, reader->pool);
+  if (!cell_filter_at(records, reader->home, row->toolkits, reader->query->at, error))
+    return FALSE;
+  g_autoptr(GPtrArray) axes = list_copy(wanted->uses);
+  list_add(axes, axis);
+  cell_filter_axes(records, axes, reader->query->at);
+  const KnownVersions *listing = listing_of(reader, axis_version_list(axis, row->toolkits));
+  keep_listed(records, listing, axis);
+  g_autoptr(GPtrArray) current =
+      series_current(records, axis, listing->order, reader->query->as_written);
+  g_autoptr(Cell) blank = cell_new(row->id);
+  if (!current->len)
+    g_ptr_array_add(current, series_under(records, axis, listing->order, blank));
+  while (current->len) {
+    ProbeVerdict *entry =
+        probe_verdict_new(reader->db, row, records, g_ptr_array_steal_index(current, 0), NULL);
+    if (wanted->note)
+      trial_set_text(&entry->note, wanted->note);
+    g_ptr_array_add(reader->entries, entry);
+  }
+  return TRUE;
+}
+
+static gboolean is_axis(const Home *home, const GPtrArray *uses, const char *axis) {
+  return !strcmp(axis, AXIS_DRIVER) || !strcmp(axis, AXIS_TOOLKIT) || list_has(uses, axis) ||
+         list_has(config_axes(home->config), axis);
+}
+
+static gboolean add_row(VerdictReader *reader, const RowQuery *wanted, GError **error) {
+  if (wanted->axis && !is_axis(reader->home, wanted->uses, wanted->axis)) {
+    g_autofree char *uses = list_join(wanted->uses, " ");
+    reader->unknown = TRUE;
+    return error_set(error, "%s does not use an axis '%s'; it uses: %s", wanted->row->probe,
+                     wanted->axis, uses);
+  }
+  if (wanted->axis)
+    return add_axis(reader, wanted, wanted->axis, error);
+  FOR_EACH (char, axis, wanted->uses)
+    if (!add_axis(reader, wanted, axis, error))
+      return FALSE;
+  return TRUE;
+}
+
+// The stored row of a variant as the probe is loaded, or NULL.
+static const Row *stored_row(const GPtrArray *stored, const Probe *probe, const Variant *variant) {
+  FOR_EACH (Row, row, stored)
+    if (!strcmp(row->variant, variant->name) && !strcmp(row->content, probe->content) &&
+        !strcmp(row->options, probe->options))
+      return row;
+  return NULL;
+}
+
+static const char *why_untried(const GPtrArray *stored, const Probe *probe,
+                               const Variant *variant) {
+  const char *why = NULL;
+  FOR_EACH (Row, row, stored) {
+    if (strcmp(row->variant, variant->name) != 0)
+      continue;
+    if (!strcmp(row->options, probe->options))
+      return "Its files have changed since it was last swept.";
+    why = "It has only been swept with other options.";
+  }
+  return why;
+}
+
+// `note` says how the probe was asked about, or is NULL.
+static gboolean add_loaded(VerdictReader *reader, const Probe *probe, const char *axis,
+                           const char *note, GError **error) {
+  g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, probe->name);
+  const guint first = reader->entries->len;
+  FOR_EACH (Variant, variant, probe->variants) {
+    if (reader->only_driven && !probe_meets_driver(probe, variant))
+      continue;
+    const Row *row = stored_row(stored, probe, variant);
+    g_autoptr(Row) untried = row ? NULL : probe_row_new(probe, variant);
+    const char *why = row ? NULL : why_untried(stored, probe, variant);
+    g_autofree char *both = why && note ? g_strconcat(why, " ", note, NULL) : NULL;
+    RowQuery wanted = {row ? row : untried, probe->uses, axis, why ? why : note};
+    if (both)
+      wanted.note = both;
+    if (!add_row(reader, &wanted, error))
+      return FALSE;
+  }
+  for (guint i = first; i < reader->entries->len; i++)
+    trial_set_text(&((ProbeVerdict *)reader->entries->pdata[i])->path, probe->path);
+  return TRUE;
+}
+
+Probe *verdict_query_load_as_asked(Db *db, const Home *home, const char *path,
+                                   const Overrides *overrides, char **axis, char **note,
+                                   GError **error) {
+  g_autoptr(Probe) probe = probe_load(path, overrides, error);
+  if (!probe)
+    return NULL;
+  g_autoptr(LastQuestion) last = questions_last(db, probe->name, probe->path);
+  g_autoptr(GPtrArray) taken = list_new();
+  if (*last->options && !overrides_given(overrides)) {
+    // The probe may since have been edited into a form that does not take them.
+    Probe *as_asked = probe_load_with_options(path, last->options, NULL);
+    if (as_asked) {
+      probe_free(probe);
+      probe = as_asked;
+      list_add(taken, last->options);
+    }
+  }
+  if (*last->axis && !*axis && is_axis(home, probe->uses, last->axis)) {
+    *axis = g_strdup(last->axis);
+    list_addf(taken, "--axis %s", last->axis);
+  }
+  g_autofree char *words = list_join(taken, " ");
+  *note = taken->len ? g_strdup_printf("As last asked, with %s", words) : NULL;
+  return g_steal_pointer(&probe);
+}
+
+static gboolean add_path(VerdictReader *reader, const char *path, const char *variant,
+                         GError **error) {
+  const VerdictQuery *query = reader->query;
+  g_autofree char *axis = g_strdup(query->axis);
+  g_autofree char *note = NULL;
+  g_autoptr(Probe) probe =
+      query->as_written ? probe_load(path, NULL, error)
+                        : verdict_query_load_as_asked(reader->db, reader->home, path,
+                                                      &query->overrides, &axis, &note, error);
+  if (!probe)
+    return FALSE;
+  reader->unknown = variant && !corpus_pick_variant(probe, variant, error);
+  return !reader->unknown && add_loaded(reader, probe, axis, note, error);
+}
+
+// A probe that was swept by path, or has since been deleted, is known by what was stored.
+static gboolean add_stored(VerdictReader *reader, const char *name, const char *variant,
+                           GError **error) {
+  g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, name);
+  const Row *latest = stored->len ? stored->pdata[0] : NULL;
+  if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
+    return add_path(reader, latest->path, variant, error);
+  FOR_EACH (Row, row, stored) {
+    g_autoptr(GPtrArray) uses = list_split(row->axes, " ");
+    const RowQuery wanted = {row, uses, reader->query->axis,
+                             "Its file is gone; this is from its last sweep."};
+    if (latest && !strcmp(row->content, latest->content) &&
+        !strcmp(row->options, latest->options) && (!variant || !strcmp(row->variant, variant)) &&
+        !add_row(reader, &wanted, error))
+      return FALSE;
+  }
+  if (reader->entries->len || !db_check(reader->db, error))
+    return reader->entries->len > 0;
+  reader->unknown = TRUE;
+  return latest ? error_set(error, "%s has no variant '%s'", name, variant)
+                : corpus_unknown(reader->query->probes_dir, name, error);
+}
+
+char *verdict_query_find(Db *db, const char *probes_dir, const char *pick, char **variant,
+                         GError **error) {
+  g_autofree char *name = NULL;
+  char *path = corpus_resolve(probes_dir, pick, FALSE, &name, variant);
+  if (path)
+    return path;
+  g_autoptr(GPtrArray) stored = rows_of_probe(db, name);
+  const Row *latest = stored->len ? stored->pdata[0] : NULL;
+  if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
+    return g_strdup(latest->path);
+  corpus_unknown(probes_dir, name, error);
+  return NULL;
+}
+
+GPtrArray *verdict_query_probe(Db *db, const Home *home, const VerdictQuery *query,
+                               const char *pick, gboolean *unknown, GError **error) {
+  g_auto(VerdictReader) reader = reader_of(db, home, query);
+  g_autofree char *target = NULL;
+  g_autofree char *variant = NULL;
+  g_autofree char *path =
+      corpus_resolve(query->probes_dir, pick, query->names_only, &target, &variant);
+  const gboolean read =
+      path ? add_path(&reader, path, variant, error) : add_stored(&reader, target, variant, error);
+  if (unknown)
+    *unknown = reader.unknown;
+  return read && db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
+}
+
+GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query,
+                             GPtrArray *problems, GError **error) {
+  VerdictQuery as_written = *query;
+  as_written.as_written = TRUE;
+  g_auto(VerdictReader) reader = reader_of(db, home, &as_written);
+  reader.only_driven = query->axis != NULL;
+  g_autoptr(Scan) scan = scan_probes(query->probes_dir, TRUE);
+  list_extend(problems, scan->problems);
+  g_autoptr(GPtrArray) stored = query->only_directory ? list_new() : rows_paths(db);
+  list_extend(scan->paths, stored);
+  g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  FOR_EACH (char, path, scan->paths) {
+    char *file = files_resolve(path);
+    g_autofree char *name = file && g_hash_table_add(files, file) ? probe_name_of(path) : NULL;
+    g_autoptr(GError) problem = NULL;
+    if (name && !add_path(&reader, path, NULL, &problem))
+      list_add(problems, problem->message);
+  }
+  return db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
+}
+
+GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *query,
+                                const Probe *probe) {
+  g_auto(VerdictReader) reader = reader_of(db, home, query);
+  add_loaded(&reader, probe, query->axis, NULL, NULL);
+  return g_ptr_array_ref(reader.entries);
+}
+
+GPtrArray *verdict_query_plain(Db *db, const Home *home, const VerdictQuery *query,
+                               const Probe *probe) {
+  GPtrArray *entries = verdict_query_loaded(db, home, query, probe);
+  for (guint i = entries->len; i-- > 0;)
+    if (!((ProbeVerdict *)entries->pdata[i])->verdict->results->len)
+      g_ptr_array_remove_index(entries, i);
+  return entries;
+}
+
+// Adds the entry of `row` along `axis` under the conditions of `cell`, unless it is there already.
+static void add_like(VerdictReader *reader, const Row *row, const char *axis, const Cell *cell) {
+  g_autoptr(ProbeVerdict) entry = verdict_query_entry(reader->db, reader->catalog, row, axis, cell);
+  FOR_EACH (ProbeVerdict, other, reader->entries)
+    if (!strcmp(other->probe, entry->probe) && !strcmp(other->variant, entry->variant) &&
+        !strcmp(other->list, entry->list) &&
+        json_equal(other->verdict->series->conditions, entry->verdict->series->conditions))
+      return;
+  const gboolean only_axis = json_object_size(cell->versions) <= 2; // the driver is the other
+  if (entry->verdict->results->len > 1 || only_axis)
+    g_ptr_array_add(reader->entries, g_steal_pointer(&entry));
+}
+
+GPtrArray *verdict_query_of_cells(Db *db, const Home *home, const GPtrArray *cells) {
+  g_auto(VerdictReader) reader = reader_of(db, home, &(VerdictQuery){0});
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  FOR_EACH (Cell, cell, cells) {
+    const char *axis = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (cell->versions, axis, unused) {
+      g_autoptr(json_t) others = json_copy(cell->versions);
+      json_object_del(others, axis);
+      g_autofree char *conditions = json_line(others);
+      char *key = g_strdup_printf("%" G_GINT64_FORMAT " %s %s %s", cell->row, cell->gpu, cell->arch,
+                                  conditions);
+      const gboolean is_varied = strcmp(axis, AXIS_DRIVER) != 0 || !json_object_size(others);
+      g_autoptr(Row) row =
+          g_hash_table_add(seen, key) && is_varied ? rows_load(db, cell->row) : NULL;
+      if (row && !g_str_has_suffix(row->probe, ROW_EXPERIMENT))
+        add_like(&reader, row, axis, cell);
+    }
+  }
+  return g_ptr_array_ref(reader.entries);
+}
+
+gboolean verdict_query_is_conclusive(const GPtrArray *entries) {
+  FOR_EACH (ProbeVerdict, entry, entries)
+    if (entry->verdict->status == STATUS_INCONCLUSIVE)
+      return FALSE;
+  return TRUE;
+}
+
+json_t *verdict_query_json(const GPtrArray *entries) {
+  json_t *verdicts = json_array();
+  FOR_EACH (ProbeVerdict, entry, entries) {
+    json_t *verdict = verdict_text_json(entry->verdict, entry->variant);
+    json_object_set_new(verdict, "note", json_text(entry->note));
+    json_array_append_new(verdicts, verdict);
+  }
+  return json_pack("{ss so}", "probe", ((ProbeVerdict *)entries->pdata[0])->probe, "verdicts",
+                   verdicts);
+}

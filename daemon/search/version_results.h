@@ -1,0 +1,12 @@
+// The first step of a verdict: what each version's trials count as.
+#pragma once
+
+#include "search/verdict.h"
+
+// Fills in the verdict's `results`, `stage`, `latest_run` and `outage`. `bad` is as for
+// verdict_decide().
+void version_results_count(Verdict *verdict, gboolean has_symptom, const char *bad);
+void version_result_free(VersionResult *result);
+
+// Whether a tally is a failure only if other versions make it one.
+gboolean tally_may_be_failure(const Tally *tally);

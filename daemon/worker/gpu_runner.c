@@ -1,0 +1,101 @@
+#include "worker/gpu_runner.h"
+
+#include "base/files.h"
+#include "base/list.h"
+#include "worker/kernel_pool.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define VERSION_VARIABLE "CUBISECT_DRIVER_VERSION"
+
+guint64 gpu_runner_memory(void) {
+  return (guint64)sysconf(_SC_PHYS_PAGES) * (guint64)sysconf(_SC_PAGESIZE) / 2;
+}
+
+// Of the user's library path only the driver's directory is kept: the rest may hold another
+// toolkit.
+static void add_driver_dir(GPtrArray *dirs) {
+  g_autoptr(GPtrArray) given = list_split(g_getenv("LD_LIBRARY_PATH"), ":");
+  FOR_EACH (char, entry, given) {
+    g_autofree char *dir = g_canonicalize_filename(entry, NULL);
+    g_autofree char *library = g_build_filename(dir, "libcuda.so.1", NULL);
+    if (files_is_file(library) && !g_str_has_suffix(dir, "/stubs")) {
+      list_add(dirs, dir);
+      return;
+    }
+  }
+}
+
+GPtrArray *gpu_runner_env(const GpuRunner *runner, const char *dir, const GPtrArray *libraries,
+                          gboolean only_own) {
+  GPtrArray *env = child_clean_env(dir);
+  child_pass_env(env, "CUDA_DEVICE_ORDER " VERSION_VARIABLE " " MACHINE_COMPAT_VARIABLE);
+  child_pass_env(env, CHILD_MPS_VARIABLES);
+  if (runner->devices)
+    list_addf(env, "CUDA_VISIBLE_DEVICES=%.*s", (int)strcspn(runner->devices, only_own ? "," : ""),
+              runner->devices);
+  else
+    child_pass_env(env, "CUDA_VISIBLE_DEVICES");
+  // A set comes first: a toolkit may share its directory with the system's driver.
+  g_autoptr(GPtrArray) dirs = list_split(g_getenv(MACHINE_COMPAT_VARIABLE), "");
+  if (libraries)
+    list_extend(dirs, libraries);
+  add_driver_dir(dirs);
+  g_autofree char *path = list_join(dirs, ":");
+  if (dirs->len)
+    list_addf(env, "LD_LIBRARY_PATH=%s", path);
+  return env;
+}
+
+static GpuRunner *card_new(const char *scratch, const char *base) {
+  GpuRunner *runner = g_new0(GpuRunner, 1);
+  *runner =
+      (GpuRunner){.scratch = scratch,
+                  .base = base,
+                  .cards = g_ptr_array_new(),
+                  .spares = g_ptr_array_new(),
+                  .leaving = g_ptr_array_new(),
+                  .sound_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  g_mutex_init(&runner->lock);
+  return runner;
+}
+
+GpuRunner *gpu_runner_new(const char *scratch, const char *base) {
+  GpuRunner *runner = card_new(scratch, base);
+  const Machine *machine = runner->machine = kernel_pool_look(runner);
+  if (machine->state == GPU_READY)
+    g_setenv(VERSION_VARIABLE, machine->driver, TRUE);
+  g_ptr_array_add(runner->cards, runner);
+  runner->devices = machine->models->len > 1 ? machine_devices(machine, 0) : NULL;
+  for (guint i = 1; i < machine->models->len; i++) {
+    if (strcmp(machine->models->pdata[i], machine->gpu) != 0)
+      continue;
+    GpuRunner *card = card_new(scratch, base);
+    card->machine = machine_copy(machine);
+    card->devices = machine_devices(machine, i);
+    g_ptr_array_add(runner->cards, card);
+  }
+  return runner;
+}
+
+void gpu_runner_free(GpuRunner *runner) {
+  if (!runner)
+    return;
+  for (guint i = 1; i < runner->cards->len; i++)
+    gpu_runner_free(runner->cards->pdata[i]);
+  kernel_pool_end_others(runner);
+  child_result_free(kernel_pool_close(runner));
+  g_ptr_array_unref(runner->cards);
+  g_ptr_array_unref(runner->spares);
+  g_ptr_array_unref(runner->leaving);
+  machine_free(runner->machine);
+  g_free(runner->devices);
+  g_hash_table_unref(runner->sound_controls);
+  g_mutex_clear(&runner->lock);
+  g_free(runner);
+}
+
+char *gpu_runner_file(const GpuRunner *runner, const json_t *job, const char *name) {
+  return g_canonicalize_filename(json_get_text(json_object_get(job, "files"), name), runner->base);
+}

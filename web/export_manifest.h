@@ -1,0 +1,19 @@
+// A directory in which we touch only what we wrote. A hidden file lists each such file with its
+// digest, so that one which is someone else's, or was edited, is never replaced or removed.
+#pragma once
+
+#include <glib.h>
+
+typedef struct ExportManifest ExportManifest;
+
+// The directory must be new, hold only hidden files, or have a ledger already.
+ExportManifest *export_manifest_open(const char *dir, GError **error);
+void export_manifest_free(ExportManifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExportManifest, export_manifest_free)
+
+// `name` is relative to the directory.
+gboolean export_manifest_write(ExportManifest *manifest, const char *name, const char *text,
+                               GError **error);
+
+// Removes our files that were not written this time.
+gboolean export_manifest_finish(ExportManifest *manifest, GError **error);

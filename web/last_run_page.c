@@ -1,0 +1,182 @@
+#include "search/verdict_text.h"
+#include "web/grid.h"
+#include "web/last_run.h"
+
+enum { CHANGES_OPEN = 6, REFRESH_SECONDS = 30 };
+
+typedef struct {
+  const char *class, *symbol, *heading;
+  const char *events[2];
+} Group;
+
+enum { BROKE, BLOCKED, FIXED, FLAKY, GROUPS };
+
+static const Group groups[GROUPS] = {
+    [BROKE] = {"fail", "✗", "New failures", {"regression", "failing"}},
+    [BLOCKED] = {"error", "!", "No longer tested", {"blocked"}},
+    [FIXED] = {"pass", "✓", "Fixed", {"fix", "passing"}},
+    [FLAKY] = {"flaky", "±", "Newly flaky", {"flaky"}}};
+
+// {"changes": [...]}: the group's news, regressions before what never passed.
+static json_t *news_of(const json_t *night, const Group *group) {
+  json_t *changes = json_array();
+  for (size_t i = 0; i < G_N_ELEMENTS(group->events); i++)
+    FOR_JSON(change, night, "news")
+  if (json_says(change, "event", group->events[i]))
+    json_array_append(changes, change);
+  return json_pack("{so}", "changes", changes);
+}
+
+void last_run_put_changes(Page *page, const json_t *object, const char *key, gboolean dated) {
+  const size_t count = json_get_length(object, key);
+  put(page, "<ul class=\"changes\">");
+  FOR_JSON(change, object, key) {
+    if (change_index == CHANGES_OPEN)
+      put(page, "</ul><details><summary>%zu more</summary><ul class=\"changes\">",
+          count - CHANGES_OPEN);
+    put(page, "<li>");
+    put_probe_link(page, change);
+    put(page, " ");
+    put_status(page, json_get_text(change, "event"));
+    put(page, "<p>");
+    if (*json_get_text(change, "withdraws"))
+      put(page, "%s was blamed wrongly. ", json_get_text(change, "withdraws"));
+    put(page, "%s: %s <small>%s ", json_get_text(change, "list"), json_get_text(change, "summary"),
+        json_get_text(change, "held"));
+    if (dated)
+      put_time(page, change, "at");
+    put(page, "</small></p></li>");
+  }
+  put(page, count > CHANGES_OPEN ? "</ul></details>\n" : "</ul>\n");
+}
+
+void last_run_put_activity(Page *page, const json_t *object, unsigned seconds) {
+  FOR_JSON(report, object, "activity") {
+    page->refresh = seconds;
+    const char *probe = json_get_text(report, "bisecting");
+    const gint64 done = json_get_integer(report, "done"), total = json_get_integer(report, "total");
+    put(page, "<p class=\"live\"><strong>%s</strong> ",
+        page->exported ? "At the time of export:" : "Now:");
+    if (*probe)
+      put(page, "bisecting <a href=\"%s\">%s</a> <span>%s</span> ", HREF(page, "probes/%s", probe),
+          probe, json_get_text(report, "range"));
+    put(page, "<span>%s</span>",
+        *probe || *json_get_text(report, "phase") ? json_get_text(report, "phase") : "working");
+    if (total)
+      put(page,
+          " <progress value=\"%" G_GINT64_FORMAT "\" max=\"%" G_GINT64_FORMAT
+          "\" aria-label=\"Progress\"></progress> %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT,
+          done, total, done, total);
+    put(page, "</p>\n");
+  }
+}
+
+// Good news is only claimed as far as the run got.
+static const char *headline(Page *page, const json_t *night, size_t broken, const char **tone) {
+  const json_t *run = json_object_get(night, "run"), *cells = json_object_get(run, "cells");
+  *tone = "warn";
+  if (json_get_flag(night, "overdue"))
+    return "The nightly run did not happen";
+  if (broken) {
+    *tone = "alarm";
+    return page_keep(page, g_strdup_printf("%zu new failure%s", broken, plural((gint64)broken)));
+  }
+  if (json_says(night, "state", "interrupted"))
+    return "The last run was interrupted";
+  if (json_says(night, "state", "failed") || json_says(night, "state", "stalled"))
+    return page_keep(page, g_strconcat("The last run ", json_get_text(night, "state"), NULL));
+  g_autoptr(json_t) blocked = news_of(night, &groups[BLOCKED]);
+  if (json_get_length(blocked, "changes"))
+    return "Some probes can no longer be tested";
+  *tone = "calm";
+  if (!json_says(night, "state", "finished"))
+    return json_is_null(run) ? "No nightly run yet" : "Nothing has broken so far";
+  if (!json_get_integer(cells, "pass") && !json_get_integer(cells, "fail"))
+    return "The last run could test nothing";
+  if (json_get_integer(cells, "error") || json_get_integer(cells, "waiting") ||
+      json_get_length(run, "problems"))
+    return "Nothing broke in what could be tried";
+  *tone = "clear";
+  return "Nothing broke last night";
+}
+
+static void put_named(Page *page, const char *verb, const json_t *run, const char *key) {
+  g_autoptr(GPtrArray) names = json_get_list(run, key);
+  if (names->len)
+    put(page, " %s %s.", verb, page_keep(page, verdict_text_versions(names)));
+}
+
+static void put_run(Page *page, const json_t *run) {
+  const char *counts = grid_counts(page, json_object_get(run, "cells"));
+  put_status(page, json_get_text(run, "state"));
+  put(page, " %s began ",
+      json_says(run, "kind", "nightly") ? "The nightly run" : "A run of what changed");
+  put_time(page, run, "began");
+  put(page, ".%s%s%s", *counts ? " Cells: " : "", counts, *counts ? "." : "");
+  put_named(page, "Fetched", run, "fetched");
+  put_named(page, "Bisected", run, "bisected");
+}
+
+static void put_banner(Page *page, const json_t *night, size_t broken) {
+  const json_t *run = json_object_get(night, "run");
+  const char *tone = NULL;
+  const char *words = headline(page, night, broken, &tone);
+  put(page, "<section class=\"banner %s\"><h1>%s</h1><p>", tone, words);
+  if (json_is_null(run))
+    put(page, "What breaks and what gets fixed appears here once <code>cubisect serve</code> or "
+              "<code>cubisect nightly</code> has made one.");
+  else
+    put_run(page, run);
+  if (*json_get_text(night, "due")) {
+    put(page, json_get_flag(night, "overdue") ? " The next was due " : " The next is due ");
+    put_time(page, night, "due");
+    put(page, ".");
+  }
+  if (page->exported) {
+    put(page, " Exported ");
+    put_time(page, night, "now");
+    put(page, ".");
+  }
+  put(page, "</p>");
+  put_lines(page, "problems", run, "problems");
+  last_run_put_activity(page, night, REFRESH_SECONDS);
+  put(page, "</section>\n");
+}
+
+static void put_past(Page *page, const json_t *night) {
+  const size_t earlier = json_get_length(night, "earlier");
+  if (earlier) {
+    put(page, "<details class=\"past\"><summary>%zu change%s in the week before</summary>", earlier,
+        plural((gint64)earlier));
+    last_run_put_changes(page, night, "earlier", TRUE);
+    put(page, "</details>\n");
+  }
+  if (!json_get_length(night, "runs"))
+    return;
+  put(page, "<details class=\"past\"><summary>Recent runs</summary><ul class=\"changes\">");
+  FOR_JSON(run, night, "runs") {
+    put(page, "<li>");
+    put_run(page, run);
+    put_lines(page, "problems", run, "problems");
+    put(page, "</li>");
+  }
+  put(page, "</ul></details>\n");
+}
+
+void last_run_draw(Page *page, const json_t *night) {
+  g_autoptr(json_t) broke = news_of(night, &groups[BROKE]);
+  put_banner(page, night, json_get_length(broke, "changes"));
+  put(page, "<div class=\"cards\">");
+  for (const Group *group = groups; group < groups + GROUPS; group++) {
+    g_autoptr(json_t) news = news_of(night, group);
+    if (!json_get_length(news, "changes"))
+      continue;
+    put(page,
+        "<section class=\"card\"><h2><span class=\"sign %s\">%s</span> %s <small>%zu</small></h2>",
+        group->class, group->symbol, group->heading, json_get_length(news, "changes"));
+    last_run_put_changes(page, news, "changes", FALSE);
+    put(page, "</section>");
+  }
+  put(page, "</div>\n");
+  put_past(page, night);
+}

@@ -1,0 +1,123 @@
+#include "base/list.h"
+#include "base/text.h"
+#include "web/grid.h"
+#include "web/last_run.h"
+#include "web/plot.h"
+#include "web/views.h"
+
+#include <string.h>
+
+enum { REFRESH_SECONDS = 5 };
+
+static int newest_first(const char *a, const char *b) { return strcmp(b, a); }
+
+static GPtrArray *days_of(const json_t *verdict) {
+  GPtrArray *days = list_new();
+  FOR_JSON(cell, verdict, "cells") {
+    const char *day = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (json_object_get(cell, "days"), day, unused)
+      list_add_once(days, day);
+  }
+  list_sort(days, newest_first);
+  return days;
+}
+
+static void put_day(Page *page, const json_t *verdict, const char *day) {
+  put(page, "<tr class=\"night\"><th scope=\"row\">%s</th>", day);
+  FOR_JSON(cell, verdict, "cells") {
+    const json_t *counts = json_object_get(json_object_get(cell, "days"), day);
+    if (counts)
+      put(page, "<td><span class=\"%s\" title=\"%s\">%s</span></td>", grid_mark_of(counts)->name,
+          grid_counts(page, counts), grid_mark_of(counts)->symbol);
+    else
+      put(page, "<td></td>");
+  }
+  put(page, "</tr>\n");
+}
+
+static void put_nights(Page *page, const json_t *verdict) {
+  g_autoptr(json_t) table = json_pack("{s[]}", "versions");
+  FOR_JSON(cell, verdict, "cells")
+  json_array_append(json_object_get(table, "versions"), json_object_get(cell, "version"));
+  put(page, "<h3>By version and night</h3>");
+  grid_open(page, table, json_get_text(verdict, "list"), NULL);
+  put(page, "</tr></thead><tbody><tr><th scope=\"row\">All trials</th>");
+  grid_put_cells(page, verdict, TRUE);
+  put(page, "</tr>\n");
+  g_autoptr(GPtrArray) days = days_of(verdict);
+  FOR_EACH (char, day, days)
+    put_day(page, verdict, day);
+  put(page, "</tbody></table></div><p class=\"quiet\">A mark in the top row opens its log. A night "
+            "is blank where nothing ran again, as with a compile that is cached.</p>\n");
+}
+
+static void put_sentence(Page *page, const json_t *verdict) {
+  put_status(page, json_get_text(verdict, "status"));
+  if (!json_says(verdict, "variant", "default"))
+    put(page, " <code>%s</code>", json_get_text(verdict, "variant"));
+  put(page, " %s: %s", json_get_text(verdict, "list"), json_get_text(verdict, "summary"));
+}
+
+static void put_verdict(Page *page, const json_t *verdict, size_t number) {
+  put(page, "<section class=\"card\" id=\"verdict-%zu\"><h2 class=\"sentence\">", number);
+  put_sentence(page, verdict);
+  put(page, "</h2><p class=\"quiet\">%s</p>", json_get_text(verdict, "conditions"));
+  if (*json_get_text(verdict, "note"))
+    put(page, "<p class=\"problem\">%s</p>", json_get_text(verdict, "note"));
+  put_lines(page, "details", verdict, "details");
+  if (json_get_length(verdict, "cells")) {
+    put_nights(page, verdict);
+    plot_put_all(page, verdict);
+  }
+  put(page, "</section>\n");
+}
+
+static void put_contents(Page *page, const json_t *view) {
+  put(page, "<ul class=\"changes\">");
+  FOR_JSON(verdict, view, "verdicts") {
+    put(page, "<li><a href=\"#verdict-%zu\">", verdict_index + 1);
+    put_sentence(page, verdict);
+    put(page, "</a> <small>%s</small></li>", json_get_text(verdict, "conditions"));
+  }
+  put(page, "</ul>\n");
+}
+
+static void put_source(Page *page, const json_t *view) {
+  put(page, "<h2 id=\"source\">Source <small>%s</small></h2><pre class=\"source\" tabindex=\"0\">",
+      json_get_text(view, "path"));
+  g_autofree char *source = g_strchomp(g_strdup(json_get_text(view, "source")));
+  g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+  for (char **line = lines; *line; line++)
+    put(page, "<span>%s</span>\n", *line);
+  put(page, "</pre>\n");
+}
+
+static void put_heading(Page *page, const json_t *view) {
+  const char *link = json_get_text(view, "link");
+  put(page, "<h1>%s</h1><p class=\"lead\">%s</p><p class=\"links\">", page->title,
+      json_get_text(view, "title"));
+  if (text_matches("(?i)\\Ahttps?://", link))
+    put(page, "<a href=\"%s\" rel=\"noreferrer\">%s</a>", link, link);
+  put(page, "<a href=\"#source\">Source</a><a href=\"%s\">Badge</a></p>\n",
+      HREF(page, "probes/%s/badge.svg", page->title));
+}
+
+void probe_view_draw(Page *page, const json_t *view) {
+  page->title = json_get_text(view, "probe");
+  put_heading(page, view);
+  last_run_put_activity(page, view, REFRESH_SECONDS);
+  if (json_get_length(view, "verdicts") > 1)
+    put_contents(page, view);
+  FOR_JSON(verdict, view, "verdicts")
+  put_verdict(page, verdict, verdict_index + 1);
+  grid_put_legend(page);
+
+  FOR_JSON(explanation, view, "explanations")
+  explanation_draw(page, explanation);
+  if (json_get_length(view, "news")) {
+    put(page, "<h2>What changed</h2>");
+    last_run_put_changes(page, view, "news", TRUE);
+  }
+  put_source(page, view);
+}

@@ -1,7 +1,0 @@
-// The site as files: the front page, and everything that it leads to.
-#pragma once
-
-#include "web/routes.h"
-
-// Gives the number of files, or 0 with the error set.
-guint snapshot_write(const Website *site, const char *dir, GError **error);
