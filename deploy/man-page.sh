@@ -11,6 +11,7 @@ describe() {
     /^$|^Usage:|Options:$|--help /d
     s/\\/\\e/g
     s/-/\\-/g
+    s/^Example:$/.PP\nExample:/
     s/^  cubisect ([^ ]+) \[OPTION[^]]*\] ?(.*)/.SS "\1 \2"/
     s/^  (\\-([^ ]| [^ ])*)  +/.TP\n.B \1\n\\\&/'
 }

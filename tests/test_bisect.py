@@ -34,7 +34,7 @@ def test_from_an_empty_store(lab):
 def test_between_bounds_it_tries_few_and_resumes_for_nothing(hundred):
     hundred.script("test $V -lt 38")
     done = hundred.run("bisect", "s", "--good", "1", "--bad", "100", "-j1")
-    assert "bad in 38" in done.stdout and "Not looked at" in done.stdout
+    assert "last good 37, first bad 38" in done.stdout and "Not looked at" in done.stdout
     assert "steps left" in done.stderr
     assert len(hundred.verdict("s")["tested"]) <= 9
     count = hundred.trial_count()

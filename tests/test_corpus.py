@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 
 import pytest
 from conftest import HAS_CONDA
@@ -10,19 +11,6 @@ from harness import KERNEL, ROOT, answer, outcome
 with open(ROOT / "tests/expected.tsv") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t"))
 CORPUS = ["--probes", ROOT / "probes"]
-VERDICTS = {
-    "nvrtc-virtual-default-dtor": ("regressed", "12.9.86", "13.0.48", None),
-    "dsmem-pointer-merge-segv": ("regressed", "13.0.88", "13.1.80", None),
-    "nvrtc-class-nttp-literal": ("fixed", None, None, "12.2.140"),
-    "ctad-closure": ("fixed", "12.0.76", "12.1.105", "12.4.99"),
-    "memcpy-async-sm120-registers": ("fixed", None, None, "13.2.51"),
-    "string-ref-runaway": ("fixed", "12.1.105", "12.2.140", "13.1.115"),
-    "thrust-nested-zip": ("fixed", "12.2.140", "12.4.99", "12.6.85"),
-    "unnamed-struct-vector-ice": ("fixed", "12.6.85", "12.8.93", "13.1.115"),
-    "shfl-mask-per-lane": ("regressed", "12.2.140", "12.4.127", None),
-    "max3-drops-negation": ("fixed", "12.4.127", "12.6.85", "13.4.92"),
-    "pdl-merge-sort": ("fixed", "12.9.86", "13.0.88", "13.1.115"),
-}
 KINDS = {
     "string-ref-runaway": "out-of-memory",
     "dsmem-pointer-merge-segv": "crash",
@@ -46,6 +34,25 @@ def expected(row, version):
     return "pass"
 
 
+def expected_answer(row, versions):
+    """The status and edges that the row's one range of failing versions amounts to."""
+    tested = [version for version in versions if expected(row, version) != "skip"]
+    bad = [i for i, version in enumerate(tested) if expected(row, version) == "fail"]
+    if not bad:
+        return ("good", None, None, None)
+    edge = (tested[bad[0] - 1], tested[bad[0]]) if bad[0] else (None, None)
+    if bad[-1] + 1 < len(tested):
+        return ("fixed", *edge, tested[bad[-1] + 1])
+    return ("regressed" if bad[0] else "bad", *edge, None)
+
+
+def rejects_our_gcc(version):
+    """From NVIDIA's table of host compilers, and the oldest g++ that is installed."""
+    newest = {(12, 3): 12, (12, 6): 13, (12, 9): 14, (13, 3): 15}
+    limit = next(gcc for last, gcc in newest.items() if tuple(numbers(version)[:2]) <= last)
+    return not any(shutil.which(f"g++-{gcc}") for gcc in range(7, limit + 1))
+
+
 def use_real_gpu(lab):
     del lab.env["CUDA_VISIBLE_DEVICES"]
     if "CUDA_VISIBLE_DEVICES" in os.environ:
@@ -65,7 +72,7 @@ def test_measured_outcomes(lab, toolkits, row):
         lab.configure("[cubisect]\ncompile-memory-mib = 1024")  # it runs away just the same
     pick = f"{row['probe']}:{row['variant']}"
     cells = lab.cells(pick, *CORPUS)
-    too_old = {c["versions"]["toolkit"] for c in cells if "unsupported GNU" in (c["reason"] or "")}
+    too_old = {v for v in versions if row["compiler"] == "nvcc" and rejects_our_gcc(v)}
     got = {cell["versions"]["toolkit"]: cell["outcome"] for cell in cells}
     assert got == {v: "skip" if v in too_old else expected(row, v) for v in versions}
     if row["probe"] in KINDS:
@@ -73,8 +80,7 @@ def test_measured_outcomes(lab, toolkits, row):
     if too_old or len(versions) < 12:
         pytest.skip("only some versions agree: the rest need a conda client and g++ 12")
     verdict = lab.verdict(pick, *CORPUS)
-    assert verdict["status"] != "inconclusive"
-    assert answer(verdict) == VERDICTS.get(row["probe"], answer(verdict))
+    assert answer(verdict) == expected_answer(row, versions)
     assert len(verdict["windows"]) == (row["fail"] != "-")
 
 

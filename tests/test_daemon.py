@@ -41,7 +41,7 @@ def test_a_new_toolkit_and_probe_give_one_alert_across_a_kill(lab, toolkits, hoo
         daemon.wait_for_runs(2)
         assert daemon.status(name) == "regressed"
         page = daemon.get("/")[1]
-        assert page.index("bad in 13.0.48") < page.index("<table")
+        assert page.index("first bad 13.0.48") < page.index("<table")
         assert "s3cret" not in page + daemon.log()
     assert hook.events() == [("regression", "12.9.86", "13.0.48")]
     assert lab.sql("PRAGMA integrity_check") == [("ok",)]
@@ -61,7 +61,7 @@ def test_probes_that_come_change_and_go_take_effect(lab):
         lab.script("true", "half/probe.sh")
         wait_until(lambda: daemon.status("half") == "good")
         path.unlink()
-        wait_until(lambda: "bad in 2" not in daemon.get("/")[1].split("<table")[1])
+        wait_until(lambda: "first bad 2" not in daemon.get("/")[1].split("<table")[1])
     assert lab.sql("SELECT DISTINCT probe FROM probe_rows ORDER BY 1") == [("half",), ("s",)]
     assert runs(lab) == []
 

@@ -37,9 +37,11 @@ def test_a_gap_is_never_called_exact(lab):
     verdict = lab.verdict("s")
     assert (verdict["untested"], verdict["skipped"]) == (["2"], ["2"])
     assert verdict["windows"][0]["untested_after"] == ["4"]
-    assert "bad after 1, by 3; fixed after 3, by 10" in lab.run("first-bad", "s").stdout
+    assert (
+        "first bad 3 (2 not tested); last bad 3, fixed in 10 (" in lab.run("first-bad", "s").stdout
+    )
     lab.run("sweep")
-    assert "bad after 1, by 3; fixed in 10" in lab.run("first-bad", "s").stdout
+    assert "first bad 3 (2 not tested); last bad 4, fixed in 10" in lab.run("first-bad", "s").stdout
 
 
 @pytest.mark.parametrize(

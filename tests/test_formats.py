@@ -14,9 +14,11 @@ FORMATS = range(1, len(list(ROOT.glob("db/migrations/*.sql"))) + 1)
 
 
 def holds(now, then):
-    """Later releases may add members."""
+    """Later releases may add members, and reword sentences."""
     if isinstance(then, dict):
-        return all(key == "note" or holds(now[key], value) for key, value in then.items())
+        return all(
+            key in ("note", "summary") or holds(now[key], value) for key, value in then.items()
+        )
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then

@@ -362,7 +362,7 @@ def test_nightlies_that_lead_to_no_commit(lab, repo, value, why):
     stamps = [f"_git_commit_hash = {each.format(*line)}" for each in ("'{0}'", value)]
     nightlies(lab, repo, "warp/config.py", stamps)
     text = lab.run("bisect", "s").stdout
-    assert "bad in 2" in text and why in text
+    assert "first bad 2" in text and why in text
     shutil.rmtree(repo.path)
     assert bisect(lab, "s")["not_followed"]
 

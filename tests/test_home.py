@@ -92,3 +92,13 @@ def test_usage(lab):
     lab.write("a.cu", "int x;")
     assert "cubisect fetch nvcc" in lab.refusal("sweep")
     assert lab.run("--json", "--probes", lab.probes, "list", "probes").stdout.startswith("{")
+
+
+def test_every_command_has_help_with_an_example(lab):
+    names = [line.split()[0] for line in lab.run("help").stdout.splitlines() if line[:2] == "  "]
+    assert {"sweep", "gate", "backup"} <= set(names)
+    for name in names:
+        text = lab.run("help", name).stdout
+        assert f"Example:\n  cubisect {name}" in text
+    assert text == lab.run(names[-1], "--help").stdout
+    assert "did you mean 'sweep'" in lab.refusal("help", "swep")

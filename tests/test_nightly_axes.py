@@ -144,8 +144,8 @@ def test_a_bad_window_among_nightlies_with_missing_days(lab, site):
     pip_axis(lab, site, channel="nightly")
     python_probe(lab, "import toy\nassert toy.good")
     said = lab.run("bisect", "s").stdout
-    assert f"after {night(12)}, by {night(15)}" in said
-    assert f"after {night(16)}, by {night(18)}" in said
+    assert f"last good {night(12)}, first bad {night(15)} (" in said
+    assert f"last bad {night(16)}, fixed in {night(18)} (" in said
     verdict = lab.verdict("s")
     assert answer(verdict) == ("fixed", night(12), night(15), night(18))
     assert verdict["untested"] == [night(13), night(14)]

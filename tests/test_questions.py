@@ -72,9 +72,9 @@ def test_two_files_with_one_name_keep_their_own_answers(lab):
     lab.run("compare", 1, 2, status=1)
     lab.run("compare", 1, 2, "--probes", "other")
     assert badge(lab, "s") == "regressed"
-    assert "bad in 2" in page(lab, "/probes/s")
+    assert "first bad 2" in page(lab, "/probes/s")
     lab.run("export", "site")
-    assert "bad in 2" in (lab.root / "site/index.html").read_text()
+    assert "first bad 2" in (lab.root / "site/index.html").read_text()
 
 
 def test_at_may_be_repeated(lab):

@@ -203,7 +203,7 @@ def test_an_export_is_the_whole_site_and_touches_only_its_own_files(site):
     out = site.root / "out"
     site.run("export", out)
     pages = crawl("/index.html", lambda address: (out / unquote(address[1:])).read_text())
-    assert "bad in 2" in pages["/index.html"].text
+    assert "first bad 2" in pages["/index.html"].text
     assert len([address for address in pages if address.startswith("/cells/")]) == 6
     (out / "mine.txt").write_text("mine")
     (site.probes / "fine.sh").unlink()
@@ -224,6 +224,6 @@ def test_the_page_in_chromium(site, tmp_path_factory):
     marks = re.findall(r'<a class="([a-z ]+)" href="cells/', done.stdout)
     assert marks == ["pass", "fail first", "fail", "pass", "pass", "pass"]
     page = Page(done.stdout)
-    assert "<title>cubisect</title>" in done.stdout and "bad in 2" in page.text
+    assert "<title>cubisect</title>" in done.stdout and "first bad 2" in page.text
     assert HOSTILE in page.text and "img" not in page.tags
     assert "Content Security Policy" not in done.stderr

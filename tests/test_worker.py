@@ -185,7 +185,7 @@ def test_an_edge_between_unlisted_versions_is_never_called_exact(lab):
         if version == "999.2.0":
             (lab.root / "upgraded").touch()
         lab.run("sweep")
-    assert lab.verdict("s")["summary"] == "bad after 999.1.0, by 999.2.0"
+    assert lab.verdict("s")["summary"].endswith("first bad 999.2.0 (others may lie between)")
 
 
 def test_a_worker_killed_from_outside_is_replaced(lab):

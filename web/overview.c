@@ -18,7 +18,7 @@ static const char *const statuses[] = {"attention",    "regressed", "flaky", "ba
 
 static gboolean always_passes(const Verdict *verdict) {
   FOR_EACH (VersionResult, result, verdict->results)
-    if (result->standing == COUNTS_AS_DIFFERENT || result->standing == COUNTS_AS_ERROR)
+    if (result->counts_as == COUNTS_AS_DIFFERENT || result->counts_as == COUNTS_AS_ERROR)
       return FALSE;
   return verdict->status == STATUS_GOOD && !verdict->flaky;
 }

@@ -12,9 +12,12 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_backup = {.name = "backup",
-                                   .usage = "FILE",
-                                   .summary = "Copy the database, even while it is in use",
-                                   .least = 1,
-                                   .most = 1,
-                                   .run = run};
+const CliCommand command_backup = {
+    .name = "backup",
+    .usage = "FILE",
+    .summary = "Copy the database, even while it is in use",
+    .example = "backup copy.db",
+    .least = 1,
+    .most = 1,
+    .run = run,
+};

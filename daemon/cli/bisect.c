@@ -137,11 +137,14 @@ static int run(Cli *cli, GError **error) {
   return status;
 }
 
-const CliCommand command_bisect = {.name = "bisect",
-                                   .usage = "PROBE",
-                                   .summary = "Fetch and try the versions that the answer needs",
-                                   .least = 1,
-                                   .most = 1,
-                                   .options = options,
-                                   .starts_children = TRUE,
-                                   .run = run};
+const CliCommand command_bisect = {
+    .name = "bisect",
+    .usage = "PROBE",
+    .summary = "Fetch and try the versions that the answer needs",
+    .example = "bisect repro.cu --good 12.4 --bad 13.0 --from conda",
+    .least = 1,
+    .most = 1,
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

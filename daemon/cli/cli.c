@@ -29,7 +29,7 @@ static void print_usage(FILE *to) {
         to);
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
     fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-  fputs("\n`cubisect COMMAND --help` lists a command's options.\n", to);
+  fputs("\n`cubisect help COMMAND` gives a command's options and an example.\n", to);
 }
 
 static const CliCommand *find_command(const char *name, GError **error) {
@@ -53,6 +53,8 @@ static gboolean parse(Cli *cli, const CliCommand *command, char ***words, GError
   g_set_prgname(program);
   g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
   g_option_context_set_summary(context, command->summary);
+  g_autofree char *example = g_strconcat("Example:\n  cubisect ", command->example, "\n", NULL);
+  g_option_context_set_description(context, example);
   if (command->options)
     g_option_context_add_main_entries(context, command->options, NULL);
   g_option_context_add_main_entries(context, common, NULL);
@@ -100,6 +102,8 @@ static char *spell_out(const char *word) {
 int cli_main(int argc, char **argv) {
   const int position = command_position(argc, argv);
   const char *name = position < argc ? argv[position] : NULL;
+  if (!g_strcmp0(name, "help") && position + 1 < argc && *argv[position + 1] != '-')
+    return cli_main(3, (char *[]){argv[0], argv[position + 1], "--help"});
   if (!name || text_index(name, (const char *[]){"--help", "-h", "help", NULL}) >= 0) {
     print_usage(name ? stdout : stderr);
     return name ? EXIT_ANSWERED : EXIT_ERROR;

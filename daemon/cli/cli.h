@@ -10,7 +10,8 @@ typedef struct Cli Cli;
 
 typedef struct {
   const char *name, *usage, *summary;
-  guint least, most; // arguments
+  const char *example; // what follows "cubisect"
+  guint least, most;   // arguments
   const GOptionEntry *options;
   gboolean starts_children, may_lack_probes;
   // Gives the exit status. Setting the error makes it EXIT_ERROR.

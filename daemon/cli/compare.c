@@ -79,11 +79,13 @@ static int run(Cli *cli, GError **error) {
                                : EXIT_INCONCLUSIVE;
 }
 
-const CliCommand command_compare = {.name = "compare",
-                                    .usage = "FROM TO",
-                                    .summary =
-                                        "Say what breaks and what gets fixed between two versions",
-                                    .least = 2,
-                                    .most = 2,
-                                    .options = options,
-                                    .run = run};
+const CliCommand command_compare = {
+    .name = "compare",
+    .usage = "FROM TO",
+    .summary = "Say what breaks and what gets fixed between two versions",
+    .example = "compare 12.4 13.0",
+    .least = 2,
+    .most = 2,
+    .options = options,
+    .run = run,
+};

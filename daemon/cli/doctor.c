@@ -28,9 +28,12 @@ static int run(Cli *cli, GError **error) {
   return status;
 }
 
-const CliCommand command_doctor = {.name = "doctor",
-                                   .usage = "",
-                                   .summary = "Say what is missing, and how to mend it",
-                                   .starts_children = TRUE,
-                                   .may_lack_probes = TRUE,
-                                   .run = run};
+const CliCommand command_doctor = {
+    .name = "doctor",
+    .usage = "",
+    .summary = "Say what is missing, and how to mend it",
+    .example = "doctor",
+    .starts_children = TRUE,
+    .may_lack_probes = TRUE,
+    .run = run,
+};

@@ -66,12 +66,14 @@ static int run(Cli *cli, GError **error) {
   return explain_request_run(cli, &request, answer, error);
 }
 
-const CliCommand command_explain = {.name = "explain",
-                                    .usage = "PROBE",
-                                    .summary =
-                                        "Name the component behind a failure, by cross experiments",
-                                    .least = 1,
-                                    .most = 1,
-                                    .options = options,
-                                    .starts_children = TRUE,
-                                    .run = run};
+const CliCommand command_explain = {
+    .name = "explain",
+    .usage = "PROBE",
+    .summary = "Name the component behind a failure, by cross experiments",
+    .example = "explain repro.cu",
+    .least = 1,
+    .most = 1,
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

@@ -15,9 +15,12 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_export = {.name = "export",
-                                   .usage = "DIR",
-                                   .summary = "Write the dashboard as static files",
-                                   .least = 1,
-                                   .most = 1,
-                                   .run = run};
+const CliCommand command_export = {
+    .name = "export",
+    .usage = "DIR",
+    .summary = "Write the dashboard as static files",
+    .example = "export public_html",
+    .least = 1,
+    .most = 1,
+    .run = run,
+};

@@ -67,8 +67,10 @@ const CliCommand command_fetch = {
     .name = "fetch",
     .usage = "nvrtc|nvcc|driver|nvdisasm|probes|AXIS [VERSIONS...]",
     .summary = "Install versions, such as 12.4, 12.4.1, 12.4.127 or 12.2..13.0",
+    .example = "fetch nvcc 12.4..13.0 --from conda",
     .least = 1,
     .most = G_MAXUINT,
     .options = options,
     .starts_children = TRUE,
-    .run = run};
+    .run = run,
+};

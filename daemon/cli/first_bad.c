@@ -27,11 +27,13 @@ static int run(Cli *cli, GError **error) {
   return verdict_query_is_conclusive(entries) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }
 
-const CliCommand command_first_bad = {.name = "first-bad",
-                                      .usage = "PROBE",
-                                      .summary =
-                                          "Name the first bad version, from stored trials alone",
-                                      .least = 1,
-                                      .most = 1,
-                                      .options = options,
-                                      .run = run};
+const CliCommand command_first_bad = {
+    .name = "first-bad",
+    .usage = "PROBE",
+    .summary = "Name the first bad version, without running anything",
+    .example = "first-bad repro.cu",
+    .least = 1,
+    .most = 1,
+    .options = options,
+    .run = run,
+};

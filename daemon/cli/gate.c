@@ -77,12 +77,14 @@ static int run(Cli *cli, GError **error) {
   return status;
 }
 
-const CliCommand command_gate = {.name = "gate",
-                                 .usage = "VERSION [PROBE...]",
-                                 .summary =
-                                     "Try one version, and exit 0 only if every probe passes",
-                                 .least = 1,
-                                 .most = G_MAXUINT,
-                                 .options = options,
-                                 .starts_children = TRUE,
-                                 .run = run};
+const CliCommand command_gate = {
+    .name = "gate",
+    .usage = "VERSION [PROBE...]",
+    .summary = "Try one version, and exit 0 only if every probe passes",
+    .example = "gate 13.0",
+    .least = 1,
+    .most = G_MAXUINT,
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

@@ -48,10 +48,12 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_import = {.name = "import",
-                                   .usage = "FILE...",
-                                   .summary =
-                                       "Store the results of a pack that ran on another machine",
-                                   .least = 1,
-                                   .most = G_MAXUINT,
-                                   .run = run};
+const CliCommand command_import = {
+    .name = "import",
+    .usage = "FILE...",
+    .summary = "Store the results of a pack that ran on another machine",
+    .example = "import work.pack.results",
+    .least = 1,
+    .most = G_MAXUINT,
+    .run = run,
+};

@@ -146,9 +146,12 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_list = {.name = "list",
-                                 .usage = "[AXIS|probes]",
-                                 .summary = "Show the installed versions, or the probes",
-                                 .most = 1,
-                                 .starts_children = TRUE,
-                                 .run = run};
+const CliCommand command_list = {
+    .name = "list",
+    .usage = "[AXIS|probes]",
+    .summary = "Show the installed versions, or the probes",
+    .example = "list probes",
+    .most = 1,
+    .starts_children = TRUE,
+    .run = run,
+};

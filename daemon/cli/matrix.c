@@ -186,5 +186,5 @@ void print_entry(const ProbeVerdict *entry) {
   FOR_EACH (char, line, details)
     style_line(COLOUR_PLAIN, "  %s", line);
   if (*conditions)
-    style_line(COLOUR_DIM, "  Held: %s", conditions);
+    style_line(COLOUR_DIM, "  Conditions: %s", conditions);
 }

@@ -40,11 +40,14 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_new = {.name = "new",
-                                .usage = "NAME [FILE]",
-                                .summary = "Write a probe skeleton, or a probe of a project's file",
-                                .least = 1,
-                                .most = 2,
-                                .options = options,
-                                .may_lack_probes = TRUE,
-                                .run = run};
+const CliCommand command_new = {
+    .name = "new",
+    .usage = "NAME [FILE]",
+    .summary = "Write a probe skeleton, or a probe of a project's file",
+    .example = "new my-bug --form kernel",
+    .least = 1,
+    .most = 2,
+    .options = options,
+    .may_lack_probes = TRUE,
+    .run = run,
+};

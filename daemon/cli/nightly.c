@@ -53,10 +53,12 @@ static int run(Cli *cli, GError **error) {
   return done->state == RUN_FINISHED && !undelivered ? EXIT_ANSWERED : EXIT_ERROR;
 }
 
-const CliCommand command_nightly = {.name = "nightly",
-                                    .usage = "",
-                                    .summary =
-                                        "One run of the daemon's: fetch, sweep, bisect and alert",
-                                    .options = options,
-                                    .starts_children = TRUE,
-                                    .run = run};
+const CliCommand command_nightly = {
+    .name = "nightly",
+    .usage = "",
+    .summary = "One run of the daemon's: fetch, sweep, bisect and alert",
+    .example = "nightly --probes /srv/probes",
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

@@ -41,11 +41,14 @@ static int run(Cli *cli, GError **error) {
   return explain_request_run(cli, &request, answer, error);
 }
 
-const CliCommand command_reduce = {.name = "reduce",
-                                   .usage = "PROBE",
-                                   .summary = "Make a smaller repro with C-Vise",
-                                   .least = 1,
-                                   .most = 1,
-                                   .options = options,
-                                   .starts_children = TRUE,
-                                   .run = run};
+const CliCommand command_reduce = {
+    .name = "reduce",
+    .usage = "PROBE",
+    .summary = "Make a smaller repro with C-Vise",
+    .example = "reduce repro.cu --seconds 600",
+    .least = 1,
+    .most = 1,
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

@@ -39,11 +39,14 @@ static int run(Cli *cli, GError **error) {
   return explain_request_run(cli, &request, answer, error);
 }
 
-const CliCommand command_report = {.name = "report",
-                                   .usage = "PROBE",
-                                   .summary = "Print a bug report in Markdown",
-                                   .least = 1,
-                                   .most = 1,
-                                   .options = options,
-                                   .starts_children = TRUE,
-                                   .run = run};
+const CliCommand command_report = {
+    .name = "report",
+    .usage = "PROBE",
+    .summary = "Print a bug report in Markdown",
+    .example = "report repro.cu > report.md",
+    .least = 1,
+    .most = 1,
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

@@ -53,11 +53,13 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_retract = {.name = "retract",
-                                    .usage = "MACHINE",
-                                    .summary =
-                                        "Set aside the trials of a machine that was found faulty",
-                                    .least = 1,
-                                    .most = 1,
-                                    .options = options,
-                                    .run = run};
+const CliCommand command_retract = {
+    .name = "retract",
+    .usage = "MACHINE",
+    .summary = "Set aside the trials of a machine that was found faulty",
+    .example = "retract node7 --since 2027-01-31",
+    .least = 1,
+    .most = 1,
+    .options = options,
+    .run = run,
+};

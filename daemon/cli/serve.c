@@ -27,9 +27,12 @@ static int run(Cli *cli, GError **error) {
   return service_run(&service, error) ? EXIT_ANSWERED : EXIT_ERROR;
 }
 
-const CliCommand command_serve = {.name = "serve",
-                                  .usage = "",
-                                  .summary = "The daemon: nightly runs, alerts, pages and the API",
-                                  .options = options,
-                                  .starts_children = TRUE,
-                                  .run = run};
+const CliCommand command_serve = {
+    .name = "serve",
+    .usage = "",
+    .summary = "The daemon: nightly runs, alerts, pages and the API",
+    .example = "serve --listen 127.0.0.1:8350",
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

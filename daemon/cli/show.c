@@ -94,11 +94,13 @@ static int run(Cli *cli, GError **error) {
   return EXIT_ANSWERED;
 }
 
-const CliCommand command_show = {.name = "show",
-                                 .usage = "PROBE [VERSIONS]",
-                                 .summary =
-                                     "Show a cell's latest trials: command, files loaded and log",
-                                 .least = 1,
-                                 .most = 2,
-                                 .options = options,
-                                 .run = run};
+const CliCommand command_show = {
+    .name = "show",
+    .usage = "PROBE [VERSIONS]",
+    .summary = "Show a cell's latest trials: command, files loaded and log",
+    .example = "show repro.cu 13.0",
+    .least = 1,
+    .most = 2,
+    .options = options,
+    .run = run,
+};

@@ -154,11 +154,13 @@ static int run(Cli *cli, GError **error) {
   return status;
 }
 
-const CliCommand command_sweep = {.name = "sweep",
-                                  .usage = "[PROBE...]",
-                                  .summary =
-                                      "Try probes on every installed version, and print the matrix",
-                                  .most = G_MAXUINT,
-                                  .options = options,
-                                  .starts_children = TRUE,
-                                  .run = run};
+const CliCommand command_sweep = {
+    .name = "sweep",
+    .usage = "[PROBE...]",
+    .summary = "Try probes on every installed version, and print the matrix",
+    .example = "sweep repro.cu --flags '-std=c++20'",
+    .most = G_MAXUINT,
+    .options = options,
+    .starts_children = TRUE,
+    .run = run,
+};

@@ -147,7 +147,7 @@ static Candidate candidate_of(const Bisector *bisector, const VariantSearch *sea
   const gboolean installed = bisect_range_is_installed(bisector->range, version);
   const gboolean runs = probe_runs(bisector->probe, search->variant);
   const VersionResult *result = verdict_result(search->entry->verdict, version);
-  const gboolean skipped = result && result->standing == COUNTS_AS_SKIPPED;
+  const gboolean skipped = result && result->counts_as == COUNTS_AS_SKIPPED;
   // Counted in trials, which are far dearer when each is a compile.
   const gboolean at_hand =
       installed || (bisector->range->is_cheap && g_strcmp0(version, bisector->range->good) != 0);
@@ -239,7 +239,8 @@ static void advise(const Bisector *bisector, VariantSearch *search) {
   tell_of_passes(bisector, search);
   g_autofree char *state =
       next->between
-          ? g_strdup_printf("%s:%s: after %s, by %s: %u between, about %.0f steps left",
+          ? g_strdup_printf("%s:%s: the change is between %s and %s, with %u versions and about "
+                            "%.0f steps left",
                             probe->name, search->variant->name, next->after, next->by,
                             next->between, ceil(log(next->between + 1) / log(input.width + 1)))
           : NULL;
@@ -386,7 +387,7 @@ static char *why_unfinished(const Bisector *bisector, const VariantSearch *searc
   const gboolean typed = !bisector->options->line;
   const char *as_good = typed ? "--good " : "", *as_bad = typed ? "--bad " : "";
   *doubt = DOUBT_WAITING;
-  if (lacks_gpu(bisector, search) && (!bad || bad->standing == COUNTS_AS_WAITING))
+  if (lacks_gpu(bisector, search) && (!bad || bad->counts_as == COUNTS_AS_WAITING))
     return NULL;
   *doubt = DOUBT_BOUNDS;
   if (next->ending == SEARCH_END_BAD_PASSES && bad)
@@ -399,7 +400,7 @@ static char *why_unfinished(const Bisector *bisector, const VariantSearch *searc
   *doubt = next->ending == SEARCH_END_BUDGET                 ? DOUBT_BUDGET
            : bisector->packed || lacks_gpu(bisector, search) ? DOUBT_WAITING
                                                              : DOUBT_STALLED;
-  return next->after ? g_strdup_printf("The change is after %s, by %s.", next->after, next->by)
+  return next->after ? g_strdup_printf("The change is between %s and %s.", next->after, next->by)
                      : NULL;
 }
 

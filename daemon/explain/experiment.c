@@ -183,7 +183,7 @@ static gboolean is_stored_failure(const Verdict *verdict, const Tally *tally) {
 
 static gboolean good_version_prints(const Verdict *verdict, const char *suspect_line) {
   FOR_EACH (VersionCounts, point, verdict->series->points) {
-    if (verdict_result(verdict, point->version)->standing != COUNTS_AS_GOOD)
+    if (verdict_result(verdict, point->version)->counts_as != COUNTS_AS_GOOD)
       continue;
     FOR_EACH (Tally, tally, point->tallies) {
       g_autoptr(GPtrArray) lines = list_split(tally->signature, "\n");

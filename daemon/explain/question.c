@@ -52,7 +52,7 @@ static const ProbeVerdict *passing_twin(const GPtrArray *entries, const ProbeVer
   FOR_EACH (ProbeVerdict, other, entries) {
     const VersionResult *result = verdict_result(other->verdict, version);
     const char *gpu = json_get_text(other->verdict->series->conditions, "gpu");
-    if (result && result->standing == COUNTS_AS_GOOD && !strcmp(other->list, entry->list) &&
+    if (result && result->counts_as == COUNTS_AS_GOOD && !strcmp(other->list, entry->list) &&
         (!*gpu || json_says(entry->verdict->series->conditions, "gpu", gpu)))
       return other;
   }

@@ -104,12 +104,12 @@ char *version_guard_by_headers(const Question *question, const json_t *explanati
   const Verdict *verdict = question->entry->verdict;
   const VersionResult *before = NULL;
   FOR_EACH (VersionResult, result, verdict->results) {
-    if (result->standing > COUNTS_AS_BAD || !cccl_number(result->version, &list_state))
+    if (result->counts_as > COUNTS_AS_BAD || !cccl_number(result->version, &list_state))
       continue;
     const int step = before ? cccl_number(result->version, &list_state) -
                                   cccl_number(before->version, &list_state)
                             : 1;
-    if (step < 0 || (!step && before->standing != result->standing))
+    if (step < 0 || (!step && before->counts_as != result->counts_as))
       return NULL;
     before = result;
   }

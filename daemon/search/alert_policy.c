@@ -68,9 +68,9 @@ static gboolean is_refuted(const Change *last, const Change *change, const Verdi
     return FALSE;
   const VersionResult *blamed = verdict_result(verdict, last->by);
   const VersionResult *before = verdict_result(verdict, last->after);
-  if (blamed && blamed->passes && (blamed->standing == COUNTS_AS_GOOD || verdict->output_differs))
+  if (blamed && blamed->passes && (blamed->counts_as == COUNTS_AS_GOOD || verdict->output_differs))
     return !alert_policy_same_edge(last, change, verdict->series->order);
-  return before && before->standing == COUNTS_AS_BAD && before->failures;
+  return before && before->counts_as == COUNTS_AS_BAD && before->failures;
 }
 
 static gboolean weigh_regression(Change *change, const Change *last, const GPtrArray *history,

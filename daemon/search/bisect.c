@@ -102,7 +102,7 @@ static gboolean check_bounds(Search *search) {
     return try_older_than_bad(search, good) || end_with(search, SEARCH_END_BAD_UNTESTABLE);
   if (bad && !bad->count.failures && bad->count.passes >= patience(search))
     return end_with(search, SEARCH_END_BAD_PASSES);
-  if (good && good->count.failures > 1 && good->result->standing == COUNTS_AS_BAD &&
+  if (good && good->count.failures > 1 && good->result->counts_as == COUNTS_AS_BAD &&
       search->verdict->confidence >= VERDICT_SURE)
     return end_with(search, SEARCH_END_GOOD_FAILS);
   const gboolean bad_passes = bad && bad->count.passes && !bad->count.failures;
@@ -166,7 +166,7 @@ static gboolean make_sure(Search *search) {
   double most = 0;
   for (guint i = 0; i < tested->len; i++) {
     const double bad = posterior_bad_at(counts, tested->len, search->stage, i);
-    doubts[i] = ((Place *)tested->pdata[i])->result->standing == COUNTS_AS_BAD ? 1 - bad : bad;
+    doubts[i] = ((Place *)tested->pdata[i])->result->counts_as == COUNTS_AS_BAD ? 1 - bad : bad;
     most = MAX(most, doubts[i]);
   }
   for (guint i = 0; i < tested->len; i++)
@@ -265,7 +265,7 @@ static GArray *stretches_of(const Search *search) {
     if (!place->result && !bound)
       continue;
     const gboolean bad =
-        bound ? is_version(place, search->input->bad) : place->result->standing == COUNTS_AS_BAD;
+        bound ? is_version(place, search->input->bad) : place->result->counts_as == COUNTS_AS_BAD;
     Stretch *latest =
         stretches->len ? &g_array_index(stretches, Stretch, stretches->len - 1) : NULL;
     if (latest && latest->bad == bad)
@@ -331,10 +331,10 @@ static int read_places(Search *search) {
   for (guint i = 0; i < search->input->length; i++) {
     const Candidate *candidate = &search->input->candidates[i];
     const VersionResult *result = g_hash_table_lookup(results, candidate->version);
-    gboolean tested = result && (COUNTS_AS_TESTED & COUNTS_AS_BIT(result->standing));
+    gboolean tested = result && (COUNTS_AS_TESTED & COUNTS_AS_BIT(result->counts_as));
     if (tested && candidate->must_run && !candidate->lost)
       tested = result->has_run || result->failures;
-    if (!tested && (candidate->lost || (result && result->standing == COUNTS_AS_DIFFERENT)))
+    if (!tested && (candidate->lost || (result && result->counts_as == COUNTS_AS_DIFFERENT)))
       continue;
     const Count count = tested ? version_result_count(result) : (Count){0, 0};
     search->places[search->length++] = (Place){candidate, tested ? result : NULL, count};

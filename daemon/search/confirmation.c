@@ -11,7 +11,7 @@ enum { MOST_CONFIRMATIONS = 8 }; // fresh processes for a side
 
 // The trials that put a version on its side.
 static const GPtrArray *support_of(const VersionResult *result) {
-  return result->standing == COUNTS_AS_BAD && result->failures ? result->failing : result->passing;
+  return result->counts_as == COUNTS_AS_BAD && result->failures ? result->failing : result->passing;
 }
 
 gboolean confirmation_is_repeated(const VersionResult *result) {
@@ -61,8 +61,8 @@ static gboolean tried_together(const Verdict *verdict, const VersionResult *a,
 }
 
 static gboolean within_noise(const VersionResult *a, const VersionResult *b) {
-  const VersionResult *bad = a->standing == COUNTS_AS_BAD ? a : b, *good = bad == a ? b : a;
-  return a->standing != b->standing && bad->failure && bad->failure->kind == KIND_LIMIT &&
+  const VersionResult *bad = a->counts_as == COUNTS_AS_BAD ? a : b, *good = bad == a ? b : a;
+  return a->counts_as != b->counts_as && bad->failure && bad->failure->kind == KIND_LIMIT &&
          bad->measured.count && good->measured.count &&
          !stats_above(&bad->measured, &good->measured);
 }
@@ -117,7 +117,7 @@ static void check_changed(Verdict *verdict, const GPtrArray *tested) {
 void confirmation_check(Verdict *verdict, const GPtrArray *tested, const TrialLookup *lookup) {
   for (guint i = 1; i < tested->len; i++) {
     const VersionResult *before = tested->pdata[i - 1], *after = tested->pdata[i];
-    if (before->standing == after->standing)
+    if (before->counts_as == after->counts_as)
       continue;
     const gboolean together = tried_together(verdict, before, after, lookup);
     check_side(verdict, before, after, together);

@@ -64,7 +64,7 @@ gboolean flaky_background_separate(Verdict *verdict, const GPtrArray *tested) {
   if (!any || !settled)
     return FALSE;
   FOR_EACH (VersionResult, result, tested)
-    result->standing = result->passes ? COUNTS_AS_GOOD : COUNTS_AS_BAD;
+    result->counts_as = result->passes ? COUNTS_AS_GOOD : COUNTS_AS_BAD;
   verdict->confidence = 1 - doubt;
   return TRUE;
 }

@@ -30,7 +30,7 @@ static char *doubt_about(const Verdict *verdict, const char *version) {
   if (result->passes && (result->failures || result->other_failures))
     return g_strdup_printf("%s fails at times", version);
   const gboolean overruled =
-      !verdict->output_differs && (result->passes > 0) != (result->standing == COUNTS_AS_GOOD);
+      !verdict->output_differs && (result->passes > 0) != (result->counts_as == COUNTS_AS_GOOD);
   if (overruled || (result->passes && verdict->flaky && verdict->doubt != DOUBT_NONE))
     return g_strdup_printf("the probe is flaky, and %s has too few trials", version);
   return NULL;

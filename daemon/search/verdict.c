@@ -35,9 +35,9 @@ Count version_result_count(const VersionResult *result) {
   return (Count){result->passes, result->failures};
 }
 
-static gboolean any(const Verdict *verdict, guint standings) {
+static gboolean any(const Verdict *verdict, guint counts_as_bits) {
   FOR_EACH (VersionResult, result, verdict->results)
-    if (standings & COUNTS_AS_BIT(result->standing))
+    if (counts_as_bits & COUNTS_AS_BIT(result->counts_as))
       return TRUE;
   return FALSE;
 }
@@ -60,7 +60,7 @@ static void weigh(Verdict *verdict, const GPtrArray *tested) {
     posterior_best(counts, tested->len, verdict->stage, bad);
   verdict->confidence = posterior_of(counts, tested->len, verdict->stage, bad);
   for (guint i = 0; i < tested->len; i++)
-    ((VersionResult *)tested->pdata[i])->standing = bad[i] ? COUNTS_AS_BAD : COUNTS_AS_GOOD;
+    ((VersionResult *)tested->pdata[i])->counts_as = bad[i] ? COUNTS_AS_BAD : COUNTS_AS_GOOD;
   if (verdict->flaky && !has_sure_boundary(verdict))
     flaky_background_separate(verdict, tested);
 }
@@ -131,7 +131,7 @@ static Window *window_of(const Series *series, const GPtrArray *tested, guint fi
 static void find_windows(Verdict *verdict, const GPtrArray *tested) {
   for (guint first = 0; first < tested->len; first++) {
     guint end = first;
-    while (end < tested->len && at(tested, end)->standing == COUNTS_AS_BAD)
+    while (end < tested->len && at(tested, end)->counts_as == COUNTS_AS_BAD)
       end++;
     if (end > first)
       g_ptr_array_add(verdict->windows, window_of(verdict->series, tested, first, end));
@@ -156,9 +156,9 @@ static gboolean errs_after_last_pass(const Verdict *verdict) {
   gboolean errs = FALSE;
   for (guint i = verdict->results->len; i-- > 0;) {
     const VersionResult *result = verdict->results->pdata[i];
-    if (COUNTS_AS_TESTED & COUNTS_AS_BIT(result->standing))
-      return errs && result->standing == COUNTS_AS_GOOD;
-    errs |= result->standing == COUNTS_AS_ERROR;
+    if (COUNTS_AS_TESTED & COUNTS_AS_BIT(result->counts_as))
+      return errs && result->counts_as == COUNTS_AS_GOOD;
+    errs |= result->counts_as == COUNTS_AS_ERROR;
   }
   return FALSE;
 }
@@ -235,7 +235,7 @@ static void judge_recent(Verdict *verdict, const GPtrArray *tested, gboolean has
   g_autoptr(GPtrArray) recent = g_ptr_array_new();
   for (guint i = 0; i < tested->len; i++) {
     VersionResult *result = tested->pdata[i];
-    result->standing = COUNTS_AS_UNSETTLED;
+    result->counts_as = COUNTS_AS_UNSETTLED;
     if (i >= start)
       g_ptr_array_add(recent, result);
   }
@@ -286,10 +286,10 @@ void verdict_free(Verdict *verdict) {
   g_free(verdict);
 }
 
-GPtrArray *verdict_versions(const Verdict *verdict, guint standings) {
+GPtrArray *verdict_versions(const Verdict *verdict, guint counts_as_bits) {
   GPtrArray *versions = list_new();
   FOR_EACH (VersionResult, result, verdict->results)
-    if (standings & COUNTS_AS_BIT(result->standing))
+    if (counts_as_bits & COUNTS_AS_BIT(result->counts_as))
       list_add(versions, result->version);
   return versions;
 }
@@ -297,7 +297,7 @@ GPtrArray *verdict_versions(const Verdict *verdict, guint standings) {
 const char *verdict_unconfirmed_newest(const Verdict *verdict) {
   const VersionResult *newest = NULL;
   FOR_EACH (VersionResult, result, verdict->results)
-    newest = COUNTS_AS_TESTED & COUNTS_AS_BIT(result->standing) ? result : newest;
+    newest = COUNTS_AS_TESTED & COUNTS_AS_BIT(result->counts_as) ? result : newest;
   return newest && !confirmation_is_repeated(newest) ? newest->version : NULL;
 }
 

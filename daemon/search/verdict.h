@@ -47,7 +47,7 @@ extern const char *const status_names[], *const doubt_names[], *const counts_as_
 
 typedef struct {
   const char *version;
-  CountsAs standing;
+  CountsAs counts_as;
   int passes, failures; // failures of the hunted kind
   int passes_alone, failures_alone;
   int other_failures;
@@ -101,9 +101,9 @@ Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
-// The versions that have one of the standings in the bit set `standings`.
-GPtrArray *verdict_versions(const Verdict *verdict, guint standings);
-#define COUNTS_AS_BIT(standing) (1U << (standing))
+// The versions that have one of the counts_as_bits in the bit set `counts_as_bits`.
+GPtrArray *verdict_versions(const Verdict *verdict, guint counts_as_bits);
+#define COUNTS_AS_BIT(counts_as) (1U << (counts_as))
 #define COUNTS_AS_TESTED (COUNTS_AS_BIT(COUNTS_AS_GOOD) | COUNTS_AS_BIT(COUNTS_AS_BAD))
 
 // The newest version tested, unless it has come out the same way in a fresh process too; or NULL.

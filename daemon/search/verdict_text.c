@@ -19,27 +19,32 @@ char *verdict_text_versions(const GPtrArray *versions) {
                          (char *)versions->pdata[versions->len - 1]);
 }
 
-// An edge with a gap is never said to be "in" a version.
-static void add_edge(GPtrArray *parts, const char *what, const char *before, const char *after,
-                     gboolean exact) {
-  if (!exact)
-    list_addf(parts, "%s after %s, by %s", what, before, after);
-  else
-    list_addf(parts, "%s in %s", what, after);
+// The caller frees it. An edge is exact only if no version at all can lie in it.
+static char *describe_gap(const GPtrArray *gap, gboolean exact) {
+  if (exact)
+    return g_strdup("");
+  if (!gap->len)
+    return g_strdup(" (others may lie between)");
+  if (gap->len > MOST_IN_SUMMARY)
+    return g_strdup_printf(" (%u between not tested)", gap->len);
+  g_autofree char *names = list_join(gap, ", ");
+  return g_strdup_printf(" (%s not tested)", names);
 }
 
 static char *describe_windows(const Verdict *verdict) {
   g_autoptr(GPtrArray) parts = list_new();
-  const gboolean output = verdict->output_differs;
+  const char *bad = verdict->output_differs ? "changed" : "bad";
   FOR_EACH (Window, window, verdict->windows) {
+    g_autofree char *before = describe_gap(window->untested_before, window->exact_before);
+    g_autofree char *after = describe_gap(window->untested_after, window->exact_after);
     if (window->first_bad)
-      add_edge(parts, output ? "output changed" : "bad", window->last_good, window->first_bad,
-               window->exact_before);
+      list_addf(parts, "last good %s, first %s %s%s", window->last_good, bad, window->first_bad,
+                before);
     else
-      list_addf(parts, "%s already on %s", output ? "output differs" : "bad", window->oldest_bad);
+      list_addf(parts, "%s already on %s", bad, window->oldest_bad);
     if (window->fixed_in)
-      add_edge(parts, output ? "changed back" : "fixed", window->last_bad, window->fixed_in,
-               window->exact_after);
+      list_addf(parts, "last %s %s, %s in %s%s", bad, window->last_bad,
+                verdict->output_differs ? "changed back" : "fixed", window->fixed_in, after);
   }
   return list_join(parts, "; ");
 }
@@ -105,7 +110,7 @@ static void add_untested(GString *sentence, const Verdict *verdict, Outcome outc
     // It is no gap in the answer that an old version lacks what came later.
     const gboolean too_old = latest->kind == KIND_MISSING && !older_tested &&
                              verdict->doubt != DOUBT_NO_EVIDENCE && !result->passes;
-    const gboolean counts = outcome == OUTCOME_FAIL && result->standing != COUNTS_AS_DIFFERENT;
+    const gboolean counts = outcome == OUTCOME_FAIL && result->counts_as != COUNTS_AS_DIFFERENT;
     older_tested |= result->passes || result->failures;
     if (latest->outcome != outcome || too_old || counts)
       continue;
@@ -151,7 +156,7 @@ char *verdict_text_summary(const Verdict *verdict) {
 
 static void add_gap(GPtrArray *lines, const char *low, const char *high, const GPtrArray *gap) {
   g_autofree char *names = verdict_text_versions(gap);
-  if (gap->len)
+  if (gap->len > MOST_IN_SUMMARY) // the summary names fewer
     list_addf(lines, "Untested between %s and %s: %s", low, high, names);
 }
 
@@ -198,9 +203,9 @@ static void add_warnings(GPtrArray *lines, const Verdict *verdict) {
 }
 
 // One line for each run of versions that were left out for one reason.
-static void add_left_out(GPtrArray *lines, const Verdict *verdict, CountsAs standing,
+static void add_left_out(GPtrArray *lines, const Verdict *verdict, CountsAs counts_as,
                          const char *label) {
-  g_autoptr(GPtrArray) versions = verdict_versions(verdict, COUNTS_AS_BIT(standing));
+  g_autoptr(GPtrArray) versions = verdict_versions(verdict, COUNTS_AS_BIT(counts_as));
   for (guint i = 0; i < versions->len;) {
     const char *reason = verdict_result(verdict, versions->pdata[i])->latest->reason;
     g_autoptr(GPtrArray) run = list_new();
@@ -217,7 +222,7 @@ static void add_left_out(GPtrArray *lines, const Verdict *verdict, CountsAs stan
 static double failure_rate(const Verdict *verdict) {
   double failures = 0, trials = 0;
   FOR_EACH (VersionResult, result, verdict->results) {
-    if (result->standing == COUNTS_AS_BAD && !verdict->output_differs) {
+    if (result->counts_as == COUNTS_AS_BAD && !verdict->output_differs) {
       failures += result->failures;
       trials += result->failures + result->passes;
     }
@@ -248,8 +253,8 @@ static void add_values(GPtrArray *lines, const Verdict *verdict) {
   VersionResult **all = (VersionResult **)measured->pdata;
   for (guint i = 0; i < measured->len; i++) {
     const Stats *stats = &all[i]->measured;
-    if (i && i + 1 < measured->len && all[i - 1]->standing == all[i]->standing &&
-        all[i + 1]->standing == all[i]->standing)
+    if (i && i + 1 < measured->len && all[i - 1]->counts_as == all[i]->counts_as &&
+        all[i + 1]->counts_as == all[i]->counts_as)
       continue;
     g_autofree char *noise = stats_deviation(stats) > 1e-6 * stats_mean(stats)
                                  ? g_strdup_printf(" (sd %.2g)", stats_deviation(stats))
@@ -329,8 +334,8 @@ static json_t *measured_json(const VersionResult *result) {
                       : json_null();
 }
 
-static const char *counts_as(const VersionResult *result) {
-  return result->output_differs ? status_names[STATUS_CHANGED] : counts_as_names[result->standing];
+static const char *counts_as_name(const VersionResult *result) {
+  return result->output_differs ? status_names[STATUS_CHANGED] : counts_as_names[result->counts_as];
 }
 
 static json_t *output_changes_json(const Verdict *verdict) {
@@ -347,7 +352,7 @@ static json_t *readings_json(const Verdict *verdict) {
   FOR_EACH (VersionResult, result, verdict->results)
     json_array_append_new(array,
                           json_pack("{ss ss si si so ss}", "version", result->version, "counts_as",
-                                    counts_as(result), "passes", result->passes, "failures",
+                                    counts_as_name(result), "passes", result->passes, "failures",
                                     result->failures, "measured", measured_json(result), "reason",
                                     (result->failure ? result->failure : result->latest)->reason));
   return array;
@@ -373,14 +378,14 @@ json_t *verdict_text_json(const Verdict *verdict, const char *variant) {
                 windows, "suspected_windows", suspected);
   static const struct {
     const char *name;
-    guint standings;
+    guint counts_as_bits;
   } groups[] = {{"tested", COUNTS_AS_TESTED},
                 {"skipped", COUNTS_AS_BIT(COUNTS_AS_SKIPPED)},
                 {"failed_differently", COUNTS_AS_BIT(COUNTS_AS_DIFFERENT)},
                 {"errors", COUNTS_AS_BIT(COUNTS_AS_ERROR)},
                 {"waiting", COUNTS_AS_BIT(COUNTS_AS_WAITING)}};
   for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
-    g_autoptr(GPtrArray) versions = verdict_versions(verdict, groups[i].standings);
+    g_autoptr(GPtrArray) versions = verdict_versions(verdict, groups[i].counts_as_bits);
     json_object_set_new(json, groups[i].name, json_list(versions));
   }
   const double rate = failure_rate(verdict);

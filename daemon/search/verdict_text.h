@@ -3,7 +3,7 @@
 
 #include "search/verdict.h"
 
-// One line: "bad after 12.4.127, by 12.6.85; fixed in 13.4.92".
+// One line: "last good 12.0.76, first bad 12.1.105 (12.1.55 not tested)".
 char *verdict_text_summary(const Verdict *verdict);
 
 // The rest, a sentence an item: gaps, failures, what was left out, what to do about a doubt.

@@ -204,7 +204,7 @@ static void add_placeholder(Timeline *timeline, const VersionCounts *point) {
   g_array_append_val(timeline->tallies, tally);
 }
 
-static CountsAs standing_of(const VersionResult *result) {
+static CountsAs counts_as_of(const VersionResult *result) {
   static const CountsAs by_outcome[] = {[OUTCOME_WAITING] = COUNTS_AS_WAITING,
                                         [OUTCOME_PASS] = COUNTS_AS_GOOD,
                                         [OUTCOME_FAIL] = COUNTS_AS_DIFFERENT,
@@ -258,7 +258,7 @@ static VersionResult *read_point(const VersionCounts *point, Timeline *timeline,
     if (tally->last.run == latest_run)
       result->in_latest_run += tally->in_last_run;
   result->latest = tallies_latest(all);
-  result->standing = standing_of(result);
+  result->counts_as = counts_as_of(result);
   return result;
 }
 

@@ -40,7 +40,7 @@ static char *obstacle_on(const TrialRunner *runner, const Line *line, const Prob
     return g_strdup_printf("every version was skipped: %s", reason);
   if (outcome == OUTCOME_SKIP && has_stopped_running(result))
     return g_strdup_printf("%s used to pass, and is skipped: %s", version, reason);
-  if (outcome == OUTCOME_FAIL && result && result->standing == COUNTS_AS_DIFFERENT)
+  if (outcome == OUTCOME_FAIL && result && result->counts_as == COUNTS_AS_DIFFERENT)
     return g_strdup_printf("%s fails in another way: %s", version, reason);
   return NULL;
 }
