@@ -8,6 +8,7 @@
 #include "db/lookup.h"
 #include "db/rows.h"
 #include "probe/corpus.h"
+#include "probe/load.h"
 #include "search/verdict_text.h"
 #include "web/grid.h"
 #include "web/views.h"

@@ -38,7 +38,7 @@ char *build_spec_arch(const Probe *probe, const Variant *variant, const char *pr
   // From sm_80 upwards, then downwards.
   static const char *const targets[] = {"80",  "86",  "87", "89", "90", "100", "103", "110",
                                         "120", "121", "75", "70", "61", "60",  "52",  "50"};
-  if (probe->form == FORM_SCRIPT)
+  if (!probe->kind->compiled)
     return g_strdup("");
   if (build_spec_fixes_arch(variant))
     return flags_arch(variant->flags);
@@ -69,7 +69,7 @@ char *build_spec_control_source(const Probe *probe, const Variant *variant) {
                            ".visible .entry probe(.param .u64 out, .param .u64 in) { ret; }\n",
                            version ? version : "", target ? target : "");
   }
-  if (probe->form != FORM_PROGRAM || !probe_runs(probe, variant))
+  if (!probe->kind->linked || !probe_runs(probe, variant))
     return g_strdup(asset_text("daemon/build/data/control-kernel.cu"));
   return g_strdup(asset_text(probe_needs_gpu(probe, variant)
                                  ? "daemon/build/data/control-program.cu"
@@ -154,7 +154,7 @@ static void add_nvcc_phase(GPtrArray *argv, const BuildSpec *spec) {
     return;
   if (!probe_runs(probe, spec->variant)) {
     list_add(argv, "-c");
-  } else if (probe->form != FORM_PROGRAM) {
+  } else if (!probe->kind->linked) {
     list_add(argv, probe->compiler == COMPILER_JIT ? "-ptx" : "-cubin");
   } else {
     FOR_EACH (Install, other, spec->others)

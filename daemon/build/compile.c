@@ -258,7 +258,7 @@ static void count_registers(Trial *trial, const char *work) {
 // A main that only the preprocessor can see makes a program of what looked like a file to compile.
 static void check_for_main(Trial *trial, const BuildSpec *spec, const char *work) {
   const Probe *probe = spec->probe;
-  if (trial->outcome != OUTCOME_PASS || probe->form != FORM_UNIT || probe->compile_only ||
+  if (trial->outcome != OUTCOME_PASS || probe->kind->job != JOB_MODULE || probe->compile_only ||
       flags_stop_early(spec->variant->flags))
     return;
   g_autofree char *path = g_build_filename(work, BUILD_OUTPUT, NULL);

@@ -20,7 +20,7 @@ static json_t *probe_json(const Probe *probe) {
                                               json_list(variant->flags), "needs_gpu",
                                               probe_needs_gpu(probe, variant)));
   return json_pack("{ss ss ss ss? ss? ss? so so}", "name", probe->name, "path", probe->path, "form",
-                   form_names[probe->form], "compiler",
+                   probe->kind->name, "compiler",
                    probe->compiler == COMPILER_NONE ? NULL : compiler_names[probe->compiler],
                    "title", probe->title, "link", probe->link, "uses", json_list(probe->uses),
                    "variants", variants);
@@ -32,7 +32,7 @@ static void print_probe(const Probe *probe, guint width) {
     list_add(variants, variant->name);
   g_autofree char *names = list_join(variants, ", ");
   style_print(COLOUR_BOLD, width, probe->name);
-  style_print(COLOUR_PLAIN, 9, form_names[probe->form]);
+  style_print(COLOUR_PLAIN, 9, probe->kind->name);
   style_print(COLOUR_PLAIN, 7,
               probe->compiler == COMPILER_NONE ? "" : compiler_names[probe->compiler]);
   style_print(COLOUR_PLAIN, 5, probe_needs_gpu(probe, probe->variants->pdata[0]) ? "GPU" : "");

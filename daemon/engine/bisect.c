@@ -229,9 +229,9 @@ static void advise(const Bisector *bisector, VariantSearch *search) {
                              .width = travels ? PACK_WIDTH
                                       : cheap ? bisector->runner->threads
                                               : FETCHES_AT_ONCE,
-                             .least_trials = !travels                     ? 1
-                                             : probe->form == FORM_KERNEL ? PACK_KERNEL_TRIALS
-                                                                          : PACK_PROGRAM_TRIALS,
+                             .least_trials = !travels                ? 1
+                                             : probe->kind->launched ? PACK_KERNEL_TRIALS
+                                                                     : PACK_PROGRAM_TRIALS,
                              .budget = budget};
   mark_untouched(range, search, candidates);
   next_steps_free(search->next);

@@ -13,6 +13,7 @@
 #include "engine/drivers.h"
 #include "execute/slurm_cli.h"
 #include "probe/corpus.h"
+#include "probe/load.h"
 
 #include <string.h>
 

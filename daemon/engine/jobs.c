@@ -55,11 +55,10 @@ static json_t *extent(const guint sizes[3]) {
 
 static gboolean describe_kernel(json_t *job, const Task *task, const char *cache, GError **error) {
   const Probe *probe = task->spec.probe;
-  json_object_update_new(job,
-                         json_pack("{ss ss ss so so si}", "type",
-                                   probe->form == FORM_KERNEL ? JOB_KERNEL : JOB_MODULE, "main",
-                                   MAIN_FILE, "control", CONTROL_FILE, "grid", extent(probe->grid),
-                                   "block", extent(probe->block), "shared", (int)probe->shared));
+  json_object_update_new(
+      job, json_pack("{ss ss ss so so si}", "type", job_type_names[probe->kind->job], "main",
+                     MAIN_FILE, "control", CONTROL_FILE, "grid", extent(probe->grid), "block",
+                     extent(probe->block), "shared", (int)probe->shared));
   if (probe->limits[LIMIT_KERNEL_MS] >= 0)
     json_object_set_new(job, "kernel_ms", json_real(probe->limits[LIMIT_KERNEL_MS]));
   if (task->built) {
@@ -101,7 +100,8 @@ static void set_env(json_t *job, GPtrArray *env, const Probe *probe) {
 
 static gboolean describe_program(json_t *job, const Task *task, const char *cache, GError **error) {
   const Probe *probe = task->spec.probe;
-  json_object_update_new(job, json_pack("{ss ss}", "type", JOB_PROGRAM, "control", CONTROL_FILE));
+  json_object_update_new(
+      job, json_pack("{ss ss}", "type", job_type_names[JOB_PROGRAM], "control", CONTROL_FILE));
   g_autoptr(GPtrArray) argv = list_split("./" MAIN_FILE, " ");
   g_autoptr(GPtrArray) env = list_new();
   set_command(job, argv, probe);
@@ -154,8 +154,8 @@ static gboolean describe_script(json_t *job, const Task *task, const char *cache
   list_addf(argv, "./%s", probe->file);
   list_extend(argv, task->spec.variant->flags);
   set_command(job, argv, probe);
-  json_object_update_new(
-      job, json_pack("{ss ss? s{}}", "type", JOB_SCRIPT, "control", probe->control, "needs"));
+  json_object_update_new(job, json_pack("{ss ss? s{}}", "type", job_type_names[JOB_SCRIPT],
+                                        "control", probe->control, "needs"));
   g_autoptr(GPtrArray) env = list_new();
   // The toolkit last, so that it does not hide another axis's programs.
   FOR_EACH (char, axis, probe->uses)
@@ -184,7 +184,7 @@ static json_t *machine_requirements(const Task *task) {
 
 json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alone, GError **error) {
   const Probe *probe = task->spec.probe;
-  const gboolean launched = probe->form == FORM_KERNEL || probe->form == FORM_UNIT;
+  const gboolean launched = probe->kind->launched || probe->kind->job == JOB_MODULE;
   const double seconds = probe->timeout > 0 ? probe->timeout
                          : launched         ? KERNEL_SECONDS
                                             : PROGRAM_SECONDS;
@@ -200,10 +200,9 @@ json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alon
         job, json_pack("{ss so sf}", "sanitizer", task->sanitizer, "toolkit",
                        json_text(task->spec.toolkit ? task->spec.toolkit->prefix : ""), "seconds",
                        seconds * SANITIZER_SLOWDOWN));
-  const gboolean described = launched ? describe_kernel(job, task, cache, error)
-                             : probe->form == FORM_PROGRAM
-                                 ? describe_program(job, task, cache, error)
-                                 : describe_script(job, task, cache, error);
+  const gboolean described = launched              ? describe_kernel(job, task, cache, error)
+                             : probe->kind->linked ? describe_program(job, task, cache, error)
+                                                   : describe_script(job, task, cache, error);
   return described ? g_steal_pointer(&job) : NULL;
 }
 

@@ -180,7 +180,7 @@ static Task *task_at(Planner *planner, VariantPlan *subject, guint varied, Insta
 // A script is only told of the host compiler, so it can do without one.
 static void find_host(Planner *planner, VariantPlan *subject) {
   const Probe *probe = subject->probe;
-  const gboolean script = probe->form == FORM_SCRIPT;
+  const gboolean script = !probe->kind->compiled;
   if (script ? !list_has(probe->uses, AXIS_TOOLKIT) : !build_spec_uses_nvcc(probe))
     return;
   g_autoptr(GPtrArray) named = flags_values(subject->variant->flags, FLAGS_HOST_COMPILER);
@@ -199,7 +199,7 @@ static gboolean find_arch(const Planner *planner, VariantPlan *subject, GError *
   subject->arch = build_spec_arch(probe, subject->variant, given ? given : own);
   g_autofree char *usual = build_spec_arch(probe, subject->variant, own);
   subject->arch_asked = strcmp(subject->arch, usual) != 0;
-  return given || own || !planner->options->packing || probe->form == FORM_SCRIPT ||
+  return given || own || !planner->options->packing || !probe->kind->compiled ||
          !probe_needs_gpu(probe, subject->variant) || build_spec_fixes_arch(subject->variant) ||
          error_set(error, "there is no GPU here to build the pack for; add --arch, such as "
                           "--arch sm_90 for an H100");

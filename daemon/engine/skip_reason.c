@@ -25,7 +25,7 @@ char *skip_reason_for_machine(const BuildSpec *spec, const Machine *machine, gbo
   const gboolean needs_gpu = probe_needs_gpu(probe, spec->variant);
   if (probe->requires_gpu && machine->state == GPU_ABSENT && !(packing && needs_gpu))
     return g_strdup(SKIPPED_WITHOUT_GPU);
-  if (needs_gpu && (build_spec_fixes_arch(spec->variant) || probe->form == FORM_SCRIPT))
+  if (needs_gpu && (build_spec_fixes_arch(spec->variant) || !probe->kind->compiled))
     return NULL;
   g_autofree char *sm = text_capture("\\d+", spec->arch, 0);
   return sm ? skip_reason_for_version(probe, "sm", sm) : NULL;

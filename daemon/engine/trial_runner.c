@@ -132,7 +132,7 @@ static void set_aside(Round *round, Task *task, Outcome outcome, const char *rea
 }
 
 static gboolean is_compiled(const Task *task) {
-  return task->spec.toolkit && task->spec.probe->form != FORM_SCRIPT;
+  return task->spec.toolkit && task->spec.probe->kind->compiled;
 }
 
 static gboolean ready_to_run(const Task *task) {
@@ -267,7 +267,7 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
     task->ran_in = cell_copy(task->cell);
     trial_runner_stamp(round->runner, task, task->ran_in);
   }
-  if (task->spec.probe->form != FORM_KERNEL) // a kernel needs nothing more of its toolkit
+  if (!task->spec.probe->kind->launched) // a kernel needs nothing more of its toolkit
     task_check_versions(task, trial);
   job_join_build(trial, task->built ? task->built->probe->trial : NULL);
   record(round, task, task->ran_in, trial);
@@ -279,7 +279,7 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
 static gboolean may_do_without_gpu(const TrialRunner *runner, const Task *task) {
   const Probe *probe = task->spec.probe;
   return !runner->packing && !task->waiting && !task->sanitizer && !task->compat &&
-         probe->form == FORM_PROGRAM && !probe_declares_gpu(probe);
+         probe->kind->linked && !probe_declares_gpu(probe);
 }
 
 static void run_under(Round *round, const Install *compat, const GPtrArray *tasks) {

@@ -16,8 +16,7 @@ static gboolean fails_in(const Blame *blame, const char *stage) {
 static void add_nvcc_swaps(Explanation *explaining, Blame *blame) {
   const Question *question = explaining->context.question;
   const Variant *variant = question->bad.variant;
-  const gboolean links =
-      question->probe->form == FORM_PROGRAM && probe_runs(question->probe, variant);
+  const gboolean links = question->probe->kind->linked && probe_runs(question->probe, variant);
   const gboolean used[SWAPS] = {[SWAP_PTXAS] = explanation_assembles(explaining),
                                 [SWAP_NVLINK] =
                                     fails_in(blame, "nvlink") ||

@@ -46,7 +46,7 @@ static gboolean compares_toolkits(const Question *question) {
 // Both sides have code to compare, unless one is rejected.
 static gboolean has_code(const Question *question) {
   const VersionResult *bad = verdict_result(question->entry->verdict, question->bad.version);
-  return question->good.variant && question->probe->form != FORM_SCRIPT &&
+  return question->good.variant && question->probe->kind->compiled &&
          !question->probe->host_language && list_has(question->probe->uses, AXIS_TOOLKIT) &&
          !(bad->failure && bad->failure->stage == STAGE_COMPILE &&
            bad->failure->kind != KIND_LIMIT);
@@ -99,7 +99,7 @@ static gboolean experiment(Explanation *explaining, Design *design, GError **err
 
 static void name_component(Explanation *explaining, const Design *design, gboolean driver) {
   const Question *question = explaining->context.question;
-  const gboolean compiled = question->probe->form != FORM_SCRIPT;
+  const gboolean compiled = question->probe->kind->compiled;
   g_autoptr(GPtrArray) needed = json_get_list(explaining->json, "flags");
   g_autofree char *flags = list_join(needed, " ");
   if (question->kind == QUESTION_VARIANTS)
@@ -128,7 +128,7 @@ static void compare_code(Explanation *explaining, const Design *design) {
     asm_diff_compare(explaining, design->ptx[0], design->ptx[1], TRUE);
   // From one PTX, all that differs is the assemblers' doing.
   if (good && design->blame.swap_results[SWAP_PTXAS] == SWAP_RESULT_FOLLOWS &&
-      explaining->context.question->probe->form == FORM_KERNEL && task_runs(explaining->bad->task))
+      explaining->context.question->probe->kind->launched && task_runs(explaining->bad->task))
     component_swap_pair(&design->blame.swaps[SWAP_PTXAS], &good, &bad);
   if (good)
     asm_diff_compare(explaining, good, bad, FALSE);

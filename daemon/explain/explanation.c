@@ -10,7 +10,7 @@ gboolean explanation_at_compile(const Explanation *explaining) {
 
 gboolean explanation_assembles(const Explanation *explaining) {
   const Probe *probe = explaining->context.question->probe;
-  return probe->form != FORM_SCRIPT && probe->compiler != COMPILER_JIT && !probe->host_language &&
+  return probe->kind->compiled && probe->compiler != COMPILER_JIT && !probe->host_language &&
          !g_str_has_prefix(explaining->bad->task->cell->arch, "compute_");
 }
 

@@ -51,7 +51,7 @@ static void leave_each_out(Explanation *explaining, FlagExperiments *flag_experi
   g_autoptr(GPtrArray) done = list_new();
   FOR_EACH (GPtrArray, group, groups) {
     g_autofree char *typed = list_quote(group);
-    if (list_has(done, typed) || (question->probe->form != FORM_SCRIPT &&
+    if (list_has(done, typed) || (question->probe->kind->compiled &&
                                   (flags_group_is(group, STRUCTURAL) ||
                                    text_matches("^([^-]|-l(?!ineinfo))", group->pdata[0]))))
       continue;

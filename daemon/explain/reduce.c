@@ -184,7 +184,7 @@ static gboolean drive(Reducer *reducer, const TrialRunner *runner, const char *c
 
 static gboolean check_question(const Question *question, GError **error) {
   g_autofree char *cvise = g_find_program_in_path("cvise");
-  if (question->probe->form == FORM_SCRIPT)
+  if (!question->probe->kind->compiled)
     return error_set(error, "only CUDA and PTX can be reduced, and %s is a script",
                      question->probe->name);
   if (!question->good.variant)

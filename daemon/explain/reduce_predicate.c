@@ -7,6 +7,7 @@
 #include "engine/pool_choice.h"
 #include "explain/baseline.h"
 #include "probe/flags.h"
+#include "probe/load.h"
 
 #include <string.h>
 
@@ -58,9 +59,7 @@ static char *place(const ReducePredicate *predicate, const char *dir, const char
       return NULL;
   }
   g_autoptr(Probe) loaded = probe_load(path, NULL, NULL);
-  return loaded && (loaded->form == FORM_KERNEL) == (probe->form == FORM_KERNEL)
-             ? g_steal_pointer(&path)
-             : NULL;
+  return loaded && loaded->kind->launched == probe->kind->launched ? g_steal_pointer(&path) : NULL;
 }
 
 // It is compiled from the probe's own directory, so that its includes and flags mean the same.

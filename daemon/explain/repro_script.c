@@ -71,7 +71,7 @@ static GPtrArray *other_axes(GString *script, const Home *home, const Question *
     g_autofree char *name = variable_for(axis);
     g_string_append_printf(script, ": \"${%s_HOME:?set it to the directory of %s %s}\"\n", name,
                            axis, json_string_value(version));
-    if (question->probe->form == FORM_SCRIPT)
+    if (!question->probe->kind->compiled)
       g_string_append_printf(
           script,
           "export CUBISECT_%s_VERSION=%s CUBISECT_%s_PREFIX=\"$%s_HOME\"\n"
@@ -99,7 +99,7 @@ static Install *stand_in(GString *script, const Probe *probe, const char *versio
   toolkit->ptxas = g_strdup(VARIABLE("CUDA_HOME") "/bin/ptxas");
   g_string_append_printf(script, ": \"${CUDA_HOME:?set it to a toolkit with %s %s}\"\n",
                          probe_toolkits(probe), version);
-  if (nvrtc || probe->form == FORM_PROGRAM)
+  if (nvrtc || probe->kind->linked)
     g_string_append(
         script,
         "found() { find -L \"$CUDA_HOME\" -name \"$1\" ! -path '*/stubs/*' | head -n 1; }\n");
@@ -108,11 +108,11 @@ static Install *stand_in(GString *script, const Probe *probe, const char *versio
                             "include=$(dirname \"$(found cuda_fp16.h)\")\n");
     list_add(toolkit->includes, VARIABLE("include"));
     list_add(toolkit->includes, VARIABLE("include") "/cccl");
-  } else if (probe->form == FORM_PROGRAM) {
+  } else if (probe->kind->linked) {
     g_string_append(script, "lib=$(dirname \"$(found libcudart_static.a)\")\n");
     list_add(toolkit->libraries, VARIABLE("lib"));
   }
-  if (nvrtc || probe->form == FORM_PROGRAM)
+  if (nvrtc || probe->kind->linked)
     g_string_append(script,
                     "export LD_LIBRARY_PATH=\"$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n");
   return toolkit;
@@ -151,7 +151,7 @@ static void add_compile(GString *script, const BuildSpec *spec) {
     g_ptr_array_remove_index(argv, 0);
     trial_set_text((char **)argv->pdata, "./nvrtc");
   }
-  if (spec->probe->form == FORM_PROGRAM && build_spec_calls_driver(spec->probe) &&
+  if (spec->probe->kind->linked && build_spec_calls_driver(spec->probe) &&
       probe_runs(spec->probe, spec->variant))
     list_add(argv, "-lcuda");
   add_command(script, argv);
@@ -173,20 +173,20 @@ static void add_variables(GString *script, const Probe *probe) {
 static void add_run(GString *script, const Probe *probe, const Variant *variant,
                     gboolean compiled) {
   g_autoptr(GPtrArray) argv = list_new();
-  if (probe->form == FORM_SCRIPT) {
+  if (probe->kind->job == JOB_SCRIPT) {
     list_add(argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
     list_add(argv, probe->file);
     list_extend(argv, variant->flags);
-  } else if (probe->form == FORM_PROGRAM) {
+  } else if (probe->kind->job == JOB_PROGRAM) {
     list_add(argv, "./" BUILD_OUTPUT);
   } else {
     add_helper(script, "launch");
     list_add(argv, "./launch");
     list_add(argv, compiled ? BUILD_OUTPUT : probe->file);
-    for (size_t i = 0; probe->form == FORM_KERNEL && i < 7; i++)
+    for (size_t i = 0; probe->kind->launched && i < 7; i++)
       list_addf(argv, "%u", i < 3 ? probe->grid[i] : i < 6 ? probe->block[i - 3] : probe->shared);
   }
-  if (probe->form == FORM_SCRIPT || probe->form == FORM_PROGRAM) {
+  if (probe->kind->takes_arguments) {
     list_extend(argv, probe->args);
     add_variables(script, probe);
   }
@@ -203,7 +203,7 @@ char *repro_script_write(const Home *home, const Question *question, const json_
   g_autoptr(Install) toolkit = *version ? stand_in(script, probe, version) : NULL;
   g_autoptr(GPtrArray) others = other_axes(script, home, question);
   add_own_files(script, probe, missing);
-  const gboolean compiled = toolkit && probe->form != FORM_SCRIPT;
+  const gboolean compiled = toolkit && probe->kind->compiled;
   if (compiled)
     add_compile(script, &(BuildSpec){.probe = probe,
                                      .variant = question->bad.variant,

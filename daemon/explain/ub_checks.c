@@ -17,8 +17,7 @@ UbChecks ub_checks_begin(Explanation *explaining) {
   const Probe *probe = question->probe;
   UbChecks ub_checks = {0};
   if (!explaining->good || explanation_at_compile(explaining) || is_about_cost(explaining->bad) ||
-      probe->form == FORM_SCRIPT || probe->form == FORM_UNIT ||
-      !task_needs_gpu(explaining->bad->task))
+      !(probe->kind->linked || probe->kind->launched) || !task_needs_gpu(explaining->bad->task))
     return ub_checks;
   if (probe->language == LANGUAGE_CUDA && !flags_have(question->bad.variant->flags, FLAGS_DEBUG)) {
     ub_checks.debug = explanation_add(explaining, &question->good, "debug", "with -G");

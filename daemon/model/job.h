@@ -21,10 +21,10 @@
 // The worker answers with {"job": INDEX, "trial": TRIAL} for each trial.
 #pragma once
 
-#define JOB_KERNEL "kernel"
-#define JOB_MODULE "module"
-#define JOB_PROGRAM "program"
-#define JOB_SCRIPT "script"
+typedef enum { JOB_KERNEL, JOB_MODULE, JOB_PROGRAM, JOB_SCRIPT } JobType;
+
+// Indexed by JobType, and NULL-terminated.
+extern const char *const job_type_names[];
 
 // The file names, in a pack and in a job's working directory, that both sides rely on.
 #define PACK_MANIFEST "manifest.json"

@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "probe/directives.h"
 #include "probe/flags.h"
 
 #include <string.h>
@@ -116,7 +115,7 @@ static gboolean is_built_program(const char *word, const char *output) {
 static gboolean read_run(Probe *probe, const GPtrArray *words, const char *output, GError **error) {
   guint at = 0;
   for (; at < words->len && text_matches(ASSIGNMENT "|^time$", words->pdata[at]); at++)
-    if (strchr(words->pdata[at], '=') && !directives_set_env(probe, words->pdata[at], error))
+    if (strchr(words->pdata[at], '=') && !probe_set_env(probe, words->pdata[at], error))
       return FALSE;
   if (at == words->len || !is_built_program(words->pdata[at], output))
     return error_set(error,

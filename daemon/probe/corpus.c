@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "probe/load.h"
 #include "probe/scan.h"
 
 #include <string.h>

@@ -107,13 +107,6 @@ static gboolean read_limits(Probe *probe, const char *value, GError **error) {
   return TRUE;
 }
 
-Variant *directives_add_variant(Probe *probe, const char *name) {
-  Variant *variant = g_new0(Variant, 1);
-  *variant = (Variant){.name = g_strdup(name), .flags = list_new()};
-  g_ptr_array_add(probe->variants, variant);
-  return variant;
-}
-
 static gboolean read_flags(Probe *probe, GPtrArray *flags, const char *value, GError **error) {
   g_autoptr(GPtrArray) words = list_new();
   return flags_split(words, value, "flags", error) && command_line_read(probe, flags, words, error);
@@ -126,7 +119,7 @@ static gboolean read_variant(Probe *probe, const char *value, GError **error) {
   FOR_EACH (Variant, other, probe->variants)
     if (!strcmp(other->name, name))
       return error_set(error, "there is already a variant '%s'; rename one", name);
-  return read_flags(probe, directives_add_variant(probe, name)->flags, value + strlen(name), error);
+  return read_flags(probe, probe_add_variant(probe, name)->flags, value + strlen(name), error);
 }
 
 static gboolean read_timeout(Probe *probe, const char *value, GError **error) {
@@ -173,28 +166,12 @@ gboolean directives_add_args(Probe *probe, const char *text, GError **error) {
   return flags_split(probe->args, plain, "arguments", error);
 }
 
-gboolean directives_set_env(Probe *probe, const char *setting, GError **error) {
-  g_autofree char *start = text_capture("\\A[A-Za-z_][A-Za-z0-9_]*=", setting, 0);
-  if (!start || !g_utf8_validate(setting, -1, NULL))
-    return error_set(error, "cannot read '%s'; write it like CUDA_LAUNCH_BLOCKING=1", setting);
-  if (text_matches("^(CUBISECT_\\w+_(VERSION|PREFIX)|CUDA_HOME|CUDAHOSTCXX|NVCC_CCBIN|"
-                   "CUDA_VISIBLE_DEVICES|CUDA_DEVICE_ORDER)=",
-                   start))
-    return error_set(error, "cubisect chooses the versions and the GPU itself; remove '%s'",
-                     setting);
-  for (guint i = probe->env->len; i-- > 0;)
-    if (g_str_has_prefix(probe->env->pdata[i], start))
-      g_ptr_array_remove_index(probe->env, i);
-  list_add(probe->env, setting);
-  return TRUE;
-}
-
 static gboolean read_env(Probe *probe, const char *value, GError **error) {
   g_autoptr(GPtrArray) settings = list_new();
   if (!flags_split(settings, value, "variables", error))
     return FALSE;
   FOR_EACH (char, setting, settings)
-    if (strcmp(setting, "export") != 0 && !directives_set_env(probe, setting, error))
+    if (strcmp(setting, "export") != 0 && !probe_set_env(probe, setting, error))
       return FALSE;
   return TRUE;
 }

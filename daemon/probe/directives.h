@@ -30,9 +30,6 @@ gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **erro
 
 gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error);
 gboolean directives_add_args(Probe *probe, const char *text, GError **error);
-// Sets one NAME=value, in place of any other value of that name.
-gboolean directives_set_env(Probe *probe, const char *setting, GError **error);
-Variant *directives_add_variant(Probe *probe, const char *name);
 
 // The directives as plain comment lines, with the overrides among them. `*code` gets the source
 // without them. The caller frees both.

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "probe/code.h"
 #include "probe/flags.h"
+#include "probe/kind.h"
 #include "probe/source.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ static gboolean check_sourced_files(const Probe *probe, int *line, GError **erro
 // A kernel named `probe` that could not be launched must not pass for one that is only compiled.
 static gboolean find_kernel(Probe *probe, const char *code, GError **error) {
   const gboolean ptx = probe->language == LANGUAGE_PTX;
-  probe->form = FORM_UNIT;
+  probe->kind = &kind_compile_only;
   if (!text_matches(ptx ? PTX_KERNEL : CUDA_KERNEL, code))
     return TRUE;
   g_autofree char *parameters = text_capture(ptx ? PTX_KERNEL : CUDA_KERNEL, code, 1);
@@ -66,8 +67,8 @@ static gboolean find_kernel(Probe *probe, const char *code, GError **error) {
   const gboolean exported =
       ptx || text_matches("extern\\s*\"C\"\\s*(\\{|[^;{}]*\\bprobe\\s*\\()", code);
   if (fits && exported)
-    probe->form = FORM_KERNEL;
-  return probe->form == FORM_KERNEL || probe->compile_only || !(fits || exported) ||
+    probe->kind = &kind_kernel;
+  return probe->kind == &kind_kernel || probe->compile_only || !(fits || exported) ||
          error_set(error, "to be launched, the kernel must be " KERNEL_FORM
                           "; to only compile it, add 'probe.stage: compile'");
 }
@@ -102,19 +103,19 @@ static gboolean is_compiled_only(const Probe *probe) {
 
 // A check that is never made cannot fail, and would make every version look good.
 static gboolean check_checks_run(const Probe *probe, const char *whole, GError **error) {
-  if (probe->compile_only || (probe->form == FORM_PROGRAM && is_compiled_only(probe)))
+  if (probe->compile_only || (probe->kind == &kind_program && is_compiled_only(probe)))
     return TRUE;
   g_autofree char *kernel =
-      code_unlaunched_check(whole, probe->form == FORM_KERNEL ? "probe" : NULL);
-  if (kernel && probe->form != FORM_UNIT)
+      code_unlaunched_check(whole, probe->kind == &kind_kernel ? "probe" : NULL);
+  if (kernel && probe->kind != &kind_compile_only)
     return error_set(error, "the kernel %s has checks, but is never launched; launch or remove it",
                      kernel);
-  if (probe->form == FORM_PROGRAM && text_matches("\\bCUBISECT_CHECK(_EQ)?\\s*\\(", whole) &&
+  if (probe->kind == &kind_program && text_matches("\\bCUBISECT_CHECK(_EQ)?\\s*\\(", whole) &&
       !text_matches("<<<|(?i:launch(?!_bounds))|\\b(thrust|cub)\\b|Graph", whole) &&
       !text_matches("^\\h*#\\h*include\\h*\"(?!cubisect\\.h)", probe->source) &&
       !links_sources(probe))
     return error_set(error, "nothing runs these checks; launch their kernel from main");
-  if (probe->form == FORM_UNIT && text_matches(CHECK, whole))
+  if (probe->kind == &kind_compile_only && text_matches(CHECK, whole))
     return error_set(error, "nothing runs these checks; make the kernel " KERNEL_FORM
                             ", or add a main; to only compile it, add 'probe.stage: compile'");
   return TRUE;
@@ -137,21 +138,21 @@ static gboolean find_cuda_form(Probe *probe, const char *code, int *line, GError
       (probe->wants_run && probe->compiler != COMPILER_JIT && !text_matches(CUDA_KERNEL, whole));
   *line = MAX(code_line_of(CUDA_KERNEL, code), 1);
   if (has_main || (may_be_program && main_elsewhere))
-    probe->form = FORM_PROGRAM;
+    probe->kind = &kind_program;
   else if (!find_kernel(probe, whole, error))
     return FALSE;
   *line = MAX(code_line_of(CHECK, code), 1);
   return check_checks_run(probe, whole, error);
 }
 
-gboolean source_find_form(Probe *probe, int *line, GError **error) {
+gboolean form_detect(Probe *probe, int *line, GError **error) {
   const gboolean script = probe->language == LANGUAGE_PYTHON || probe->language == LANGUAGE_SHELL;
   g_autofree char *code = script ? code_bare_script(probe->source) : code_bare(probe->source);
   if (!check_pasting(probe, code, line, error))
     return FALSE;
   *line = 1;
   if (script) {
-    probe->form = FORM_SCRIPT;
+    probe->kind = &kind_script;
     return check_sourced_files(probe, line, error);
   }
   if (probe->language == LANGUAGE_CUDA)

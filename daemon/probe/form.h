@@ -3,5 +3,5 @@
 
 #include "probe/probe.h"
 
-// Sets the form, and refuses code that would be misread. On an error, `*line` is the line at fault.
-gboolean source_find_form(Probe *probe, int *line, GError **error);
+// Sets its kind, and refuses code that would be misread. On an error, `*line` is the line at fault.
+gboolean form_detect(Probe *probe, int *line, GError **error);

@@ -2,14 +2,8 @@
 #pragma once
 
 #include "model/cell.h"
+#include "model/job.h"
 #include "model/requirement.h"
-
-typedef enum {
-  FORM_PROGRAM, // has main
-  FORM_KERNEL,  // has the kernel `probe`
-  FORM_UNIT,    // only compiled
-  FORM_SCRIPT,
-} Form;
 
 typedef enum {
   COMPILER_NVRTC,
@@ -28,14 +22,32 @@ typedef enum {
 } Limit;
 
 // Indexed by the enumerations above, and NULL-terminated.
-extern const char *const form_names[], *const compiler_names[], *const limit_names[];
+extern const char *const compiler_names[], *const limit_names[];
 
 typedef struct {
   char *name;
   GPtrArray *flags; // the probe's, then --flags, then its own
 } Variant;
 
+typedef struct Probe Probe;
+
+// What one form of probe is like. Callers ask for a property, and never which form it is. The rows
+// are in probe/kind.c, and probe/form.c chooses among them.
 typedef struct {
+  const char *name;         // as `cubisect list` shows it
+  JobType job;              // how a worker runs it
+  gboolean compiled;        // we compile it; otherwise it is only told where the versions are
+  Compiler usual_compiler;  // for CUDA source without probe.compiler
+  gboolean linked;          // it is built into an executable
+  gboolean launched;        // we launch its kernel in a shared process, so its trials are cheap
+  gboolean takes_arguments; // and an environment
+  // Whether a variant is run after it is built.
+  gboolean (*runs)(const Probe *probe, const Variant *variant);
+  // Whether a run is taken to need a GPU even if no directive asks for one.
+  gboolean (*uses_gpu)(const Probe *probe);
+} ProbeKind;
+
+struct Probe {
   char *name;
   char *path;       // as it was found: the file, or the folder
   char *dir, *file; // where the source really is, and its name there
@@ -48,7 +60,7 @@ typedef struct {
 
   Language language;
   const char *host_language; // "c" or "c++" if nvcc is to hand it to the host compiler, or NULL
-  Form form;
+  const ProbeKind *kind;
   Compiler compiler;
   gboolean compile_only; // by probe.stage
   gboolean wants_run;    // by probe.stage, or by a pasted command line that runs it
@@ -70,7 +82,7 @@ typedef struct {
   double limits[LIMITS]; // negative: none
   double timeout;        // 0: the stage's default
   guint trials;
-} Probe;
+};
 
 // What the command line adds to a probe's directives. Any may be NULL.
 typedef struct {
@@ -87,20 +99,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overrides, overrides_free)
 // Whether any override is set. `overrides` may be NULL.
 gboolean overrides_given(const Overrides *overrides);
 
-#define PROBE_EXTENSIONS ".cu, .cpp, .cc, .cxx, .c, .ptx, .py or .sh"
-
-// Loads a file, or a folder with a probe.* in it. An error names the file, the line and the mend.
-Probe *probe_load(const char *path, const Overrides *overrides, GError **error);
-// The same, with the overrides that a probe's `options` stand for.
-Probe *probe_load_with_options(const char *path, const char *options, GError **error);
+// A probe with every default set, for probe_load() to fill in.
+Probe *probe_new(void);
 void probe_free(Probe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
 
-// The name of the probe at `path`, or NULL when that cannot be a probe. The caller frees it.
-char *probe_name_of(const char *path);
+// The variant belongs to the probe.
+Variant *probe_add_variant(Probe *probe, const char *name);
 
-// Whether a file name is that of a C or C++ source.
-gboolean probe_is_host_source(const char *name);
+// Sets one NAME=value, in place of any other value of that name.
+gboolean probe_set_env(Probe *probe, const char *setting, GError **error);
 
 // Whether a variant is run after it is compiled, and whether that takes a GPU.
 gboolean probe_runs(const Probe *probe, const Variant *variant);

@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "probe/flags.h"
+#include "probe/load.h"
 #include "probe/probe.h"
 
 #include <string.h>
@@ -147,7 +148,7 @@ static gboolean is_helper(const Scanner *scanner, const Found *found) {
     return TRUE;
   // One probe may include another whole, to try it with a macro defined.
   g_autoptr(Probe) probe = probe_load(found->path, NULL, NULL);
-  return !probe || probe->form == FORM_UNIT;
+  return !probe || probe->kind->job == JOB_MODULE;
 }
 
 static gboolean is_in_library(const Scanner *scanner, const char *real) {

@@ -10,6 +10,7 @@
 #include "db/trials.h"
 #include "model/version.h"
 #include "probe/corpus.h"
+#include "probe/load.h"
 #include "probe/scan.h"
 #include "results/cell_filter.h"
 #include "results/current_builds.h"

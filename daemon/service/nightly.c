@@ -94,8 +94,7 @@ static void explain_regressions(TrialRunner *runner, Run *run, const Probe *prob
     if (entry->verdict->status != STATUS_REGRESSED || !pool_choose_like(runner, conditions))
       continue;
     const BisectOptions options = {.axis = entry->verdict->series->axis,
-                                   .allowance =
-                                       probe->form == FORM_KERNEL ? 0 : REVIEW_PROGRAM_BUDGET};
+                                   .allowance = probe->kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
     guint packed = 0;
     g_autoptr(GError) error = NULL;
     g_autoptr(Question) question =
@@ -137,7 +136,7 @@ static gboolean carry_out(const Settings *settings, TrialRunner *runner, Run *ru
     return FALSE;
   // Last, so that no alert waits for it.
   FOR_EACH (Probe, probe, corpus->probes)
-    if (probe->form != FORM_SCRIPT && !stop_requested())
+    if (probe->kind->compiled && !stop_requested())
       explain_regressions(runner, run, probe);
   return TRUE;
 }

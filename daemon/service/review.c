@@ -167,7 +167,7 @@ static void bisect(Review *review, const ProbeVerdict *entry, const char *good, 
   BisectOptions options = {.axis = entry->verdict->series->axis,
                            .good = good,
                            .bad = bad,
-                           .allowance = probe.form == FORM_KERNEL ? 0 : REVIEW_PROGRAM_BUDGET};
+                           .allowance = probe.kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
   pool_choose_like(review->runner, entry->verdict->series->conditions);
   progress_say("bisecting %s:%s along %s", probe.name, entry->variant, entry->list);
   g_autoptr(GError) error = NULL;

@@ -34,7 +34,7 @@ typedef struct {
 // Whether it runs in the kernel host. Under a sanitizer, a kernel has a process of its own.
 static gboolean is_kernel(const json_t *job) {
   const char *type = json_get_text(job, "type");
-  return (!strcmp(type, JOB_KERNEL) || !strcmp(type, JOB_MODULE)) &&
+  return (!strcmp(type, job_type_names[JOB_KERNEL]) || !strcmp(type, job_type_names[JOB_MODULE])) &&
          !json_object_get(job, "sanitizer");
 }
 

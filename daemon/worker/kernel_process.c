@@ -119,7 +119,7 @@ static json_t *answer(KernelProcess *process, const json_t *request) {
     return json_pack("{ss si}", "step", "read", "code", CUDA_NOT_FOUND);
   void *module = NULL;
   const int code = CUDA(load_module, &module, image);
-  json_t *reply = code || !strcmp(json_get_text(job, "type"), JOB_MODULE)
+  json_t *reply = code || !strcmp(json_get_text(job, "type"), job_type_names[JOB_MODULE])
                       ? json_pack("{ss si}", "step", "load", "code", code)
                       : run_kernel(process, module, job);
   if (!json_get_integer(reply, "code"))

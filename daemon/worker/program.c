@@ -26,7 +26,7 @@ static const char misses_gpu[] = "no CUDA-capable device is detected|CUDA driver
                                  "insufficient|nvidia-smi: (command )?not found";
 
 static gboolean is_script(const json_t *job) {
-  return !strcmp(json_get_text(job, "type"), JOB_SCRIPT);
+  return !strcmp(json_get_text(job, "type"), job_type_names[JOB_SCRIPT]);
 }
 
 // Libraries are large and never written to, so they are linked. The rest is the probe's to spoil.

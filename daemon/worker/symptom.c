@@ -52,8 +52,8 @@ void symptom_judge_output(Trial *trial, const json_t *job, const char *output, g
 void symptom_apply_control(Trial *trial, const json_t *job, const Trial *control) {
   if (control->outcome == OUTCOME_PASS)
     return;
-  const gboolean is_script = json_says(job, "type", JOB_SCRIPT);
-  const gboolean is_program = json_says(job, "type", JOB_PROGRAM);
+  const gboolean is_script = json_says(job, "type", job_type_names[JOB_SCRIPT]);
+  const gboolean is_program = json_says(job, "type", job_type_names[JOB_PROGRAM]);
   const char *what = is_program ? "a trivial program" : "an empty kernel";
   g_autofree char *reason = g_strdup_printf("%s does not pass here: %s",
                                             is_script ? "the control" : what, control->reason);

@@ -15,6 +15,7 @@
 #include "model/version.h"
 #include "probe/directives.h"
 #include "probe/flags.h"
+#include "probe/load.h"
 #include "search/verdict_text.h"
 
 #include <string.h>
