@@ -64,20 +64,20 @@ static GPtrArray *instructions_in(const char *listing, gboolean ptx) {
       ptx ? "^ ?([@a-z][^;\\n]*?) ?;" : "^ ?/\\*[0-9a-f]+\\*/ (?!NOP\\b)([^;\\n]*?) ?;", text);
 }
 
-static GPtrArray *read_code(Explanation *explaining, const Experiment *experiment, gboolean ptx,
+static GPtrArray *read_code(ExperimentSet *set, const Experiment *experiment, gboolean ptx,
                             GError **error) {
   const char *path = experiment_artifact(experiment);
   if (!path) {
     error_set(error, "%s gave none", experiment->description);
     return NULL;
   }
-  const char *version = explanation_toolkit(experiment)->version;
-  const Install *nvdisasm = ptx ? NULL : disassembler_for(explaining->context.catalog, version);
+  const char *version = experiment_set_toolkit(experiment)->version;
+  const Install *nvdisasm = ptx ? NULL : disassembler_for(set->context.catalog, version);
   g_autofree char *listing = NULL;
   if (ptx)
     g_file_get_contents(path, &listing, NULL, error);
   else if (nvdisasm)
-    listing = disassemble(nvdisasm, path, explaining->context.runner->scratch->path, error);
+    listing = disassemble(nvdisasm, path, set->context.runner->scratch->path, error);
   else
     error_set(error, "no nvdisasm as new as %s is here; see `cubisect fetch nvdisasm`", version);
   return listing ? instructions_in(listing, ptx) : NULL;
@@ -120,11 +120,11 @@ static json_t *difference(const GPtrArray *good, const GPtrArray *bad) {
   return json_pack("{so so}", "lines", json_list(lines), "note", json_text(note));
 }
 
-void asm_diff_compare(Explanation *explaining, const Experiment *good, const Experiment *bad,
+void asm_diff_compare(ExperimentSet *set, const Experiment *good, const Experiment *bad,
                       gboolean ptx) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) passing = read_code(explaining, good, ptx, &error);
-  g_autoptr(GPtrArray) failing = passing ? read_code(explaining, bad, ptx, &error) : NULL;
+  g_autoptr(GPtrArray) passing = read_code(set, good, ptx, &error);
+  g_autoptr(GPtrArray) failing = passing ? read_code(set, bad, ptx, &error) : NULL;
   g_autofree char *skip_reason =
       error ? g_strdup_printf("Not compared: %s.", error->message) : NULL;
   json_t *diff = failing ? difference(passing, failing)
@@ -133,5 +133,5 @@ void asm_diff_compare(Explanation *explaining, const Experiment *good, const Exp
   g_autofree char *to = text_capture("^(.*?)( compiled only.*)?$", bad->description, 1);
   json_object_update_new(diff, json_pack("{ss so so}", "code", ptx ? "PTX" : "SASS", "good",
                                          json_text(from), "bad", json_text(to)));
-  json_array_append_new(json_object_get(explaining->json, "diffs"), diff);
+  json_array_append_new(json_object_get(set->json, "diffs"), diff);
 }

@@ -31,47 +31,47 @@ char *baseline_fault(const Experiment *side, Result wanted) {
                                side->reason);
 }
 
-static void describe(Explanation *explaining) {
-  const Cell *machine = explaining->context.machine;
-  const Experiment *bad = explaining->bad;
-  json_t *conditions = json_deep_copy(explaining->context.question->conditions);
+static void describe(ExperimentSet *set) {
+  const Cell *machine = set->context.machine;
+  const Experiment *bad = set->bad;
+  json_t *conditions = json_deep_copy(set->context.question->conditions);
   json_object_update_new(conditions,
                          json_pack("{so so so so}", "gpu", json_text_or_null(machine->gpu),
                                    "driver", json_text_or_null(cell_version(machine, AXIS_DRIVER)),
                                    "arch", json_text_or_null(machine->arch), "host_compiler",
                                    json_text_or_null(machine->host_compiler)));
-  json_object_set_new(explaining->json, "held", conditions);
+  json_object_set_new(set->json, "held", conditions);
   if (bad->result == RESULT_FAILS)
-    json_object_set_new(explaining->json, "failure",
+    json_object_set_new(set->json, "failure",
                         json_pack("{ss ss so}", "stage", stage_names[bad->stage], "kind",
                                   kind_names[bad->kind], "reason", json_text(bad->reason)));
 }
 
-gboolean baseline_try(Explanation *explaining, char **obstacle, GError **error) {
-  const Question *question = explaining->context.question;
+gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error) {
+  const Question *question = set->context.question;
   const Stage stage = question->entry->verdict->stage;
-  explaining->trials =
+  set->trials =
       MIN(baseline_trials(question, NULL, stage == STAGE_COMPILE ? COMPILE_TRIALS : RUN_TRIALS),
           MOST_TRIALS);
-  Experiment *bad = explanation_add(explaining, &question->bad, "bad", "%s", "");
+  Experiment *bad = experiment_set_add(set, &question->bad, "bad", "%s", "");
   bad->build_only = stage == STAGE_COMPILE && question->entry->verdict->windows->len;
   if (stage == STAGE_RUN) // enough to notice that it fails only at times
     bad->trials = MAX(bad->trials, BAD_RUN_TRIALS);
-  explaining->context.reference = explaining->bad = bad;
-  if (!experiments_try(&explaining->context, explaining->experiments, error))
+  set->context.reference = set->bad = bad;
+  if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
-  if (explaining->context.machine)
-    describe(explaining);
-  explaining->trials = baseline_trials(
-      question, bad, explanation_at_compile(explaining) ? COMPILE_TRIALS : RUN_TRIALS);
-  *obstacle = explaining->trials > MOST_TRIALS
+  if (set->context.machine)
+    describe(set);
+  set->trials = baseline_trials(question, bad,
+                                experiment_set_fails_to_compile(set) ? COMPILE_TRIALS : RUN_TRIALS);
+  *obstacle = set->trials > MOST_TRIALS
                   ? g_strdup("it fails too seldom for a pass to mean anything.")
                   : baseline_fault(bad, RESULT_FAILS);
   if (*obstacle || !question->good.variant)
     return TRUE;
-  explaining->good = explanation_add(explaining, &question->good, "good", "%s", "");
-  if (!experiments_try(&explaining->context, explaining->experiments, error))
+  set->good = experiment_set_add(set, &question->good, "good", "%s", "");
+  if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
-  *obstacle = baseline_fault(explaining->good, RESULT_PASSES);
+  *obstacle = baseline_fault(set->good, RESULT_PASSES);
   return TRUE;
 }

@@ -13,11 +13,11 @@ static gboolean fails_in(const Blame *blame, const char *stage) {
   return !g_strcmp0(blame->stage, stage);
 }
 
-static void add_nvcc_swaps(Explanation *explaining, Blame *blame) {
-  const Question *question = explaining->context.question;
+static void add_nvcc_swaps(ExperimentSet *set, Blame *blame) {
+  const Question *question = set->context.question;
   const Variant *variant = question->bad.variant;
   const gboolean links = question->probe->kind->linked && probe_runs(question->probe, variant);
-  const gboolean used[SWAPS] = {[SWAP_PTXAS] = explanation_assembles(explaining),
+  const gboolean used[SWAPS] = {[SWAP_PTXAS] = experiment_set_assembles(set),
                                 [SWAP_NVLINK] =
                                     fails_in(blame, "nvlink") ||
                                     (links && flags_have(variant->flags, FLAGS_DEVICE_LINK)),
@@ -26,49 +26,47 @@ static void add_nvcc_swaps(Explanation *explaining, Blame *blame) {
                                 [SWAP_FRONT_END] = TRUE};
   for (Swap swap = 0; swap < SWAPS; swap++)
     if (used[swap])
-      blame->swaps[swap] = component_swap_of_part(explaining, swap);
+      blame->swaps[swap] = component_swap_of_part(set, swap);
 }
 
-void blame_add_swaps(Explanation *explaining, Blame *blame) {
+void blame_add_swaps(ExperimentSet *set, Blame *blame) {
   ComponentSwap *swaps = blame->swaps;
-  const gboolean nvrtc = build_spec_uses_nvrtc(explaining->context.question->probe);
+  const gboolean nvrtc = build_spec_uses_nvrtc(set->context.question->probe);
   if (fails_in(blame, "options"))
     return;
   for (Swap swap = SWAP_CCCL; swap <= SWAP_HEADERS; swap++)
-    if (component_swap_reads(explaining, swap))
-      swaps[swap] = component_swap_of_part(explaining, swap);
+    if (component_swap_reads(set, swap))
+      swaps[swap] = component_swap_of_part(set, swap);
   if (nvrtc)
-    swaps[SWAP_BUILTIN] = component_swap_of_part(explaining, SWAP_BUILTIN);
+    swaps[SWAP_BUILTIN] = component_swap_of_part(set, SWAP_BUILTIN);
   if (fails_in(blame, "nvrtc"))
-    blame->builtin = builtin_headers_begin(explaining);
-  if (failing_step_is_early(blame->stage) || (nvrtc && !explanation_assembles(explaining))) {
+    blame->builtin = builtin_headers_begin(set);
+  if (failing_step_is_early(blame->stage) || (nvrtc && !experiment_set_assembles(set))) {
     // Only the headers and the front end take part, so to hold the one is to swap the other.
-    const ComponentSwap nothing_swapped = {.good = explaining->good,
-                                           .bad = explaining->bad,
-                                           .bad_part = explaining->good,
-                                           .good_part = explaining->bad};
+    const ComponentSwap nothing_swapped = {
+        .good = set->good, .bad = set->bad, .bad_part = set->good, .good_part = set->bad};
     swaps[SWAP_FRONT_END] =
         component_swap_of_rest(swaps[SWAP_HEADERS].bad ? &swaps[SWAP_HEADERS] : &nothing_swapped);
   } else if (nvrtc) {
-    swaps[SWAP_PTXAS] = nvrtc_ptxas_swap_cross(explaining, &blame->ptxas_swap);
+    swaps[SWAP_PTXAS] = nvrtc_ptxas_swap_cross(set, &blame->ptxas_swap);
     swaps[SWAP_FRONT_END] =
-        nvrtc_ptxas_swap_cross_front_end(explaining, &blame->ptxas_swap, &swaps[SWAP_PTXAS]);
+        nvrtc_ptxas_swap_cross_front_end(set, &blame->ptxas_swap, &swaps[SWAP_PTXAS]);
   } else {
-    add_nvcc_swaps(explaining, blame);
+    add_nvcc_swaps(set, blame);
   }
 }
 
-void blame_read_swaps(Explanation *explaining, Blame *blame) {
+void blame_read_swaps(ExperimentSet *set, Blame *blame) {
   for (Swap swap = 0; swap < SWAPS; swap++) {
     // NVRTC's front end takes its built-in header along, so that swap would only say the same
     // again.
     if (swap != SWAP_FRONT_END || blame->swap_results[SWAP_BUILTIN] != SWAP_RESULT_FOLLOWS)
-      blame->swap_results[swap] = component_swap_conclude(explaining, &blame->swaps[swap], swap);
+      blame->swap_results[swap] = component_swap_conclude(set, &blame->swaps[swap], swap);
   }
   if (blame->swaps[SWAP_PTXAS].bad)
-    nvrtc_ptxas_swap_claim_width(explaining, &blame->ptxas_swap, &blame->swaps[SWAP_PTXAS]);
+    nvrtc_ptxas_swap_claim_width(set, &blame->ptxas_swap, &blame->swaps[SWAP_PTXAS]);
   if (blame->swap_results[SWAP_FRONT_END] == SWAP_RESULT_FOLLOWS)
-    blame->builtin_suspect = builtin_headers_conclude(explaining, &blame->builtin) ||
+    blame->builtin_suspect = builtin_headers_conclude(set, &blame->builtin) ||
                              blame->swap_results[SWAP_BUILTIN] == SWAP_RESULT_UNKNOWN;
 }
 
@@ -88,8 +86,7 @@ static guint swaps_with(const Blame *blame, SwapResult swap_result) {
   return swaps & ~bit(by_cccl ? SWAP_HEADERS : SWAP_CCCL);
 }
 
-static void cannot_tell(Explanation *explaining, const Blame *blame, const char *why,
-                        guint suspects) {
+static void cannot_tell(ExperimentSet *set, const Blame *blame, const char *why, guint suspects) {
   g_autoptr(GPtrArray) components = list_new();
   g_autoptr(GPtrArray) words = list_new();
   for (Swap swap = 0; swap < SWAPS; swap++) {
@@ -103,13 +100,13 @@ static void cannot_tell(Explanation *explaining, const Blame *blame, const char 
     list_add(words, failing_step_words(blame->stage));
   }
   g_autofree char *listed = list_join(words, ", ");
-  json_object_set_new(explaining->json, "suspects", json_list(components));
-  explanation_conclude(explaining, "unknown", "Cannot tell: %s. Suspects: %s.", why, listed);
+  json_object_set_new(set->json, "suspects", json_list(components));
+  experiment_set_conclude(set, "unknown", "Cannot tell: %s. Suspects: %s.", why, listed);
 }
 
-static void name_front_end(Explanation *explaining, const Blame *blame) {
+static void name_front_end(ExperimentSet *set, const Blame *blame) {
   if (blame->builtin_suspect) {
-    cannot_tell(explaining, blame,
+    cannot_tell(set, blame,
                 "NVRTC's front end could not be swapped apart from the declarations built into it",
                 bit(SWAP_BUILTIN) | bit(SWAP_FRONT_END));
   } else if (failing_step_is_after_ptxas(blame->stage)) {
@@ -120,50 +117,48 @@ static void name_front_end(Explanation *explaining, const Blame *blame) {
         suspects |= bit(swap);
     g_autofree char *why = g_strdup_printf("%s fails, but only on the code of one side's compiler",
                                            failing_step_words(blame->stage));
-    cannot_tell(explaining, blame, why, suspects);
-  } else if (fails_in(blame, "host-compiler") &&
-             !explaining->context.question->probe->host_language) {
-    explanation_conclude(explaining, "front-end",
-                         "The behaviour changed in the host code that nvcc generates.");
+    cannot_tell(set, blame, why, suspects);
+  } else if (fails_in(blame, "host-compiler") && !set->context.question->probe->host_language) {
+    experiment_set_conclude(set, "front-end",
+                            "The behaviour changed in the host code that nvcc generates.");
   } else {
-    explanation_conclude(
-        explaining, "front-end", "The behaviour changed in the front end.%s",
+    experiment_set_conclude(
+        set, "front-end", "The behaviour changed in the front end.%s",
         failing_step_is_early(blame->stage)
             ? ""
             : " Its PTX may still be valid, and only expose a fault in what takes it from there.");
   }
 }
 
-static void name_part(Explanation *explaining, const Blame *blame, Swap swap) {
+static void name_part(ExperimentSet *set, const Blame *blame, Swap swap) {
   const SwapKind *kind = &swap_kinds[swap];
   const gboolean is_tool = (kind->parts & PARTS_TOOLS) != 0;
   const gboolean outside_cccl =
       swap == SWAP_HEADERS && blame->swap_results[SWAP_CCCL] == SWAP_RESULT_STAYS;
   if (!strcmp(kind->component, "headers"))
-    json_object_set_new(explaining->json, "headers",
-                        json_string(swap == SWAP_CCCL ? "cccl" : "toolkit"));
-  explanation_conclude(explaining, kind->component, "The behaviour changed in %s%s.",
-                       is_tool ? kind->name : kind->words,
-                       outside_cccl ? ", not in CCCL alone" : "");
+    json_object_set_new(set->json, "headers", json_string(swap == SWAP_CCCL ? "cccl" : "toolkit"));
+  experiment_set_conclude(set, kind->component, "The behaviour changed in %s%s.",
+                          is_tool ? kind->name : kind->words,
+                          outside_cccl ? ", not in CCCL alone" : "");
 }
 
-void blame_conclude(Explanation *explaining, const Blame *blame) {
+void blame_conclude(ExperimentSet *set, const Blame *blame) {
   const guint followed = swaps_with(blame, SWAP_RESULT_FOLLOWS);
   const guint involved = followed | swaps_with(blame, SWAP_RESULT_JOINT);
   const guint untested = swaps_with(blame, SWAP_RESULT_UNKNOWN);
   const Swap first = followed ? (Swap)g_bit_nth_lsf(followed, -1) : SWAPS;
   if (fails_in(blame, "options"))
-    explanation_conclude(explaining, "flags", "The compiler itself rejects the flags: %s",
-                         explaining->bad->reason);
+    experiment_set_conclude(set, "flags", "The compiler itself rejects the flags: %s",
+                            set->bad->reason);
   else if (involved == bit(first) && first == SWAP_FRONT_END)
-    name_front_end(explaining, blame);
+    name_front_end(set, blame);
   else if (involved == bit(first))
-    name_part(explaining, blame, first);
+    name_part(set, blame, first);
   else if (involved)
-    cannot_tell(explaining, blame, "more than one part matters", involved | untested);
+    cannot_tell(set, blame, "more than one part matters", involved | untested);
   else if (untested)
-    cannot_tell(explaining, blame, "some parts could not be swapped", untested);
+    cannot_tell(set, blame, "some parts could not be swapped", untested);
   else
-    cannot_tell(explaining, blame, "no part moves the failure by itself",
+    cannot_tell(set, blame, "no part moves the failure by itself",
                 swaps_with(blame, SWAP_RESULT_STAYS));
 }

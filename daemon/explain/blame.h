@@ -15,10 +15,10 @@ typedef struct {
 } Blame;
 
 // Adds the swaps of each part that the failure can depend on. `stage` and `ptxas_swap` must be set.
-void blame_add_swaps(Explanation *explaining, Blame *blame);
+void blame_add_swaps(ExperimentSet *set, Blame *blame);
 
 // Once they are tried: makes their claims, and sets `swap_results`.
-void blame_read_swaps(Explanation *explaining, Blame *blame);
+void blame_read_swaps(ExperimentSet *set, Blame *blame);
 
 // Sets the explanation's `component`, `summary`, `suspects` and `headers`.
-void blame_conclude(Explanation *explaining, const Blame *blame);
+void blame_conclude(ExperimentSet *set, const Blame *blame);

@@ -50,13 +50,12 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
 }
 
 // A source that compiles only if `name` is declared before its first line.
-static Experiment *add_lookup(Explanation *explaining, const Side *side, const char *name) {
-  const Question *question = explaining->context.question;
+static Experiment *add_lookup(ExperimentSet *set, const Side *side, const char *name) {
+  const Question *question = set->context.question;
   g_autofree char *label =
       g_strdup_printf("%s-declares-%s", side == &question->good ? "good" : "bad", name);
   g_autofree char *source = g_strdup_printf("namespace lookup { using ::%s; }\n", name);
-  Experiment *lookup =
-      explanation_add(explaining, side, label, "on a source that only names %s", name);
+  Experiment *lookup = experiment_set_add(set, side, label, "on a source that only names %s", name);
   experiment_set_source(lookup, source);
   g_ptr_array_set_size(lookup->variant.flags, 0);
   lookup->trials = 1;
@@ -69,28 +68,28 @@ static Experiment *add_lookup(Explanation *explaining, const Side *side, const c
   return lookup;
 }
 
-BuiltinHeaders builtin_headers_begin(Explanation *explaining) {
-  const Question *question = explaining->context.question;
+BuiltinHeaders builtin_headers_begin(ExperimentSet *set) {
+  const Question *question = set->context.question;
   BuiltinHeaders builtin = {0};
   g_autoptr(GPtrArray) quoted =
-      text_capture_all(" \"([A-Za-z_]\\w{0,99})[\"(<: ]", explaining->bad->reason);
+      text_capture_all(" \"([A-Za-z_]\\w{0,99})[\"(<: ]", set->bad->reason);
   g_autoptr(GPtrArray) names = list_new();
   FOR_EACH (char, name, quoted)
     if (names->len < BUILTIN_MOST_NAMES)
       list_add_once(names, name);
   Experiment **next = builtin.lookups;
   FOR_EACH (char, name, names) {
-    *next++ = add_lookup(explaining, &question->good, name);
-    *next++ = add_lookup(explaining, &question->bad, name);
+    *next++ = add_lookup(set, &question->good, name);
+    *next++ = add_lookup(set, &question->bad, name);
   }
   return builtin;
 }
 
-gboolean builtin_headers_conclude(Explanation *explaining, const BuiltinHeaders *builtin) {
+gboolean builtin_headers_conclude(ExperimentSet *set, const BuiltinHeaders *builtin) {
   for (Experiment *const *lookup = builtin->lookups; *lookup; lookup++) {
     if (experiment_is(*lookup, RESULT_PASSES)) {
-      explanation_claim(explaining, CITING(*lookup, explaining->bad),
-                        "The error is about a name that is built into NVRTC.");
+      experiment_set_claim(set, CITING(*lookup, set->bad),
+                           "The error is about a name that is built into NVRTC.");
       return TRUE;
     }
   }

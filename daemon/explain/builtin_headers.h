@@ -3,7 +3,7 @@
 // cannot, so an error about a built-in name does not tell the header from the front end.
 #pragma once
 
-#include "explain/explanation.h"
+#include "explain/experiment_set.h"
 
 enum { BUILTIN_MOST_NAMES = 3 };
 
@@ -17,7 +17,7 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
                              const Install *donor);
 
 // For a compile that fails in NVRTC's front end.
-BuiltinHeaders builtin_headers_begin(Explanation *explaining);
+BuiltinHeaders builtin_headers_begin(ExperimentSet *set);
 
 // Makes its claim, and says whether the error is about a built-in name.
-gboolean builtin_headers_conclude(Explanation *explaining, const BuiltinHeaders *builtin);
+gboolean builtin_headers_conclude(ExperimentSet *set, const BuiltinHeaders *builtin);

@@ -9,15 +9,15 @@
 #include "search/verdict_text.h"
 
 static char *tag_of(const Experiment *side) {
-  const int number = mixed_toolkit_cccl_version(explanation_toolkit(side));
+  const int number = mixed_toolkit_cccl_version(experiment_set_toolkit(side));
   return number ? g_strdup_printf("v%d.%d.%d", number / 100000, number / 100 % 1000, number % 100)
                 : NULL;
 }
 
 // Under the toolkit that was seen to pass with one side's headers and to fail with the other's.
-static NestedBisection *bisect(Explanation *explaining, const Install *toolkit, const char *good,
+static NestedBisection *bisect(ExperimentSet *set, const Install *toolkit, const char *good,
                                const char *bad, GError **error) {
-  const Question *question = explaining->context.question;
+  const Question *question = set->context.question;
   g_autoptr(GPtrArray) variants = g_ptr_array_new();
   g_autoptr(GPtrArray) uses = list_copy(question->probe->uses);
   g_ptr_array_add(variants, (gpointer)question->bad.variant);
@@ -35,45 +35,44 @@ static NestedBisection *bisect(Explanation *explaining, const Install *toolkit, 
     list_addf(at, "%s=%s", axis, json_string_value(version));
   }
   g_ptr_array_add(at, NULL);
-  BisectOptions options = {.sweep = explaining->options->sweep,
+  BisectOptions options = {.sweep = set->options->sweep,
                            .axis = AXIS_CCCL,
                            .good = good,
                            .bad = bad,
-                           .allowance = explaining->options->allowance};
+                           .allowance = set->options->allowance};
   options.sweep.plan.arch = question->arch;
   options.sweep.plan.at = (char *const *)at->pdata;
-  return nested_bisect_run(explaining->context.runner, &probe, &options, error);
+  return nested_bisect_run(set->context.runner, &probe, &options, error);
 }
 
 static const BisectResult *finding_of(const NestedBisection *nested) {
   return nested->findings->pdata[0];
 }
 
-guint cccl_commit_find(Explanation *explaining, const ComponentSwap *headers) {
+guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers) {
   Axis axis;
-  if (!axis_open(&axis, explaining->context.runner->home, AXIS_CCCL, NULL) ||
+  if (!axis_open(&axis, set->context.runner->home, AXIS_CCCL, NULL) ||
       axis.source != &axis_source_git)
     return 0;
   Experiment *passing = NULL, *failing = NULL;
   component_swap_pair(headers, &passing, &failing);
-  const Install *toolkit = explanation_toolkit(passing);
-  g_autofree char *good = tag_of(explaining->good);
-  g_autofree char *bad = tag_of(explaining->bad);
+  const Install *toolkit = experiment_set_toolkit(passing);
+  g_autofree char *good = tag_of(set->good);
+  g_autofree char *bad = tag_of(set->bad);
   progress_say("looking for the commit of CCCL");
-  g_autoptr(NestedBisection) nested =
-      good && bad ? bisect(explaining, toolkit, good, bad, NULL) : NULL;
+  g_autoptr(NestedBisection) nested = good && bad ? bisect(set, toolkit, good, bad, NULL) : NULL;
   // A release is tagged on a branch of its own, which may have gained or lost the change.
   if (nested && !nested->packed && finding_of(nested)->entry->verdict->doubt == DOUBT_BOUNDS)
     g_clear_pointer(&nested, nested_bisection_free);
   g_autoptr(GError) error = NULL;
   if (!nested && !stop_requested())
-    nested = bisect(explaining, toolkit, NULL, NULL, &error);
+    nested = bisect(set, toolkit, NULL, NULL, &error);
   const BisectResult *finding = nested ? finding_of(nested) : NULL;
   json_t *commits = finding ? verdict_text_json(finding->entry->verdict, finding->entry->variant)
                             : json_pack("{ss so}", "status", "inconclusive", "summary",
                                         json_text(error ? error->message : "stopped"));
   json_object_set_new(commits, "subjects",
                       finding ? json_deep_copy(finding->subjects) : json_object());
-  json_object_set_new(explaining->json, "commits", commits);
+  json_object_set_new(set->json, "commits", commits);
   return nested ? nested->packed : 0;
 }

@@ -4,4 +4,4 @@
 #include "explain/component_swap.h"
 
 // Sets the explanation's `commits`. Gives the number of cells that it put in a pack.
-guint cccl_commit_find(Explanation *explaining, const ComponentSwap *headers);
+guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers);

@@ -17,8 +17,8 @@ const SwapKind swap_kinds[SWAPS] = {
     [SWAP_FRONT_END] = {"front-end", "front-end", "the front end", 0},
 };
 
-gboolean component_swap_reads(const Explanation *explaining, Swap headers) {
-  const Question *question = explaining->context.question;
+gboolean component_swap_reads(const ExperimentSet *set, Swap headers) {
+  const Question *question = set->context.question;
   const Probe *probe = question->probe;
   const gboolean includes =
       probe->files->len > 1 ||
@@ -29,14 +29,14 @@ gboolean component_swap_reads(const Explanation *explaining, Swap headers) {
   return includes || build_spec_uses_nvcc(probe); // nvcc includes cuda_runtime.h by itself
 }
 
-static Experiment *add_swap(Explanation *explaining, Swap swap, gboolean onto_good) {
-  const Question *question = explaining->context.question;
+static Experiment *add_swap(ExperimentSet *set, Swap swap, gboolean onto_good) {
+  const Question *question = set->context.question;
   const SwapKind *kind = &swap_kinds[swap];
-  const Install *own = explanation_toolkit(onto_good ? explaining->good : explaining->bad);
-  const Install *donor = explanation_toolkit(onto_good ? explaining->bad : explaining->good);
+  const Install *own = experiment_set_toolkit(onto_good ? set->good : set->bad);
+  const Install *donor = experiment_set_toolkit(onto_good ? set->bad : set->good);
   g_autofree char *name = g_strconcat(onto_good ? "bad-" : "good-", kind->name, NULL);
-  Experiment *experiment = explanation_add(explaining, onto_good ? &question->good : &question->bad,
-                                           name, "with %s of %s", kind->words, donor->version);
+  Experiment *experiment = experiment_set_add(set, onto_good ? &question->good : &question->bad,
+                                              name, "with %s of %s", kind->words, donor->version);
   if (swap == SWAP_BUILTIN) {
     builtin_headers_replace(experiment, question->home, own, donor);
   } else if (swap == SWAP_FRONT_END) {
@@ -50,10 +50,10 @@ static Experiment *add_swap(Explanation *explaining, Swap swap, gboolean onto_go
   return experiment;
 }
 
-ComponentSwap component_swap_of_part(Explanation *explaining, Swap swap) {
-  ComponentSwap swapped = {.good = explaining->good, .bad = explaining->bad};
-  swapped.bad_part = add_swap(explaining, swap, TRUE);
-  swapped.good_part = add_swap(explaining, swap, FALSE);
+ComponentSwap component_swap_of_part(ExperimentSet *set, Swap swap) {
+  ComponentSwap swapped = {.good = set->good, .bad = set->bad};
+  swapped.bad_part = add_swap(set, swap, TRUE);
+  swapped.good_part = add_swap(set, swap, FALSE);
   return swapped;
 }
 
@@ -74,31 +74,30 @@ void component_swap_pair(const ComponentSwap *swapped, Experiment **passing, Exp
   *failing = brings ? swapped->bad_part : swapped->bad;
 }
 
-static gboolean claim_if_apart(Explanation *explaining, Experiment *passing, Experiment *failing,
+static gboolean claim_if_apart(ExperimentSet *set, Experiment *passing, Experiment *failing,
                                const char *conclusion) {
   if (!tell_apart(passing, failing))
     return FALSE;
-  explanation_claim(explaining, CITING(passing, failing), "%s: %s passes, and %s fails.",
-                    conclusion, passing->description, failing->description);
+  experiment_set_claim(set, CITING(passing, failing), "%s: %s passes, and %s fails.", conclusion,
+                       passing->description, failing->description);
   return TRUE;
 }
 
 // Each swap differs from one side in the part and from the other in the rest. Whichever side it
 // disagrees with shows which of the two matters.
-SwapResult component_swap_conclude(Explanation *explaining, const ComponentSwap *swapped,
-                                   Swap swap) {
+SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped, Swap swap) {
   if (!swapped->bad)
     return SWAP_RESULT_NONE;
   g_autofree char *part = g_strdup_printf("It follows %s", swap_kinds[swap].words);
   g_autofree char *rest = g_strdup_printf("It is not %s alone", swap_kinds[swap].words);
   // With nothing else to hold, the two sides are themselves the swap.
   if (swapped->bad_part == swapped->bad)
-    return claim_if_apart(explaining, swapped->good, swapped->bad, part) ? SWAP_RESULT_FOLLOWS
-                                                                         : SWAP_RESULT_UNKNOWN;
-  int follows = claim_if_apart(explaining, swapped->good, swapped->bad_part, part);
-  follows += claim_if_apart(explaining, swapped->good_part, swapped->bad, part);
-  int stays = claim_if_apart(explaining, swapped->bad_part, swapped->bad, rest);
-  stays += claim_if_apart(explaining, swapped->good, swapped->good_part, rest);
+    return claim_if_apart(set, swapped->good, swapped->bad, part) ? SWAP_RESULT_FOLLOWS
+                                                                  : SWAP_RESULT_UNKNOWN;
+  int follows = claim_if_apart(set, swapped->good, swapped->bad_part, part);
+  follows += claim_if_apart(set, swapped->good_part, swapped->bad, part);
+  int stays = claim_if_apart(set, swapped->bad_part, swapped->bad, rest);
+  stays += claim_if_apart(set, swapped->good, swapped->good_part, rest);
   if (follows)
     return stays ? SWAP_RESULT_JOINT : SWAP_RESULT_FOLLOWS;
   return stays ? SWAP_RESULT_STAYS : SWAP_RESULT_UNKNOWN;

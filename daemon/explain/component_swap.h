@@ -1,7 +1,7 @@
 // Swapping one part of the toolkit between the two sides.
 #pragma once
 
-#include "explain/explanation.h"
+#include "explain/experiment_set.h"
 
 typedef enum {
   SWAP_RESULT_NONE,    // the probe makes no use of the part
@@ -39,17 +39,16 @@ typedef struct {
 } ComponentSwap;
 
 // Whether the probe can read the headers that SWAP_CCCL or SWAP_HEADERS replaces.
-gboolean component_swap_reads(const Explanation *explaining, Swap headers);
+gboolean component_swap_reads(const ExperimentSet *set, Swap headers);
 
 // Adds the two swaps of a part. Of NVRTC, only the headers can be swapped in this way.
-ComponentSwap component_swap_of_part(Explanation *explaining, Swap swap);
+ComponentSwap component_swap_of_part(ExperimentSet *set, Swap swap);
 
 // The same experiments, read as swaps of all that `swapped` leaves in place.
 ComponentSwap component_swap_of_rest(const ComponentSwap *swapped);
 
 // Claims what the crossing shows.
-SwapResult component_swap_conclude(Explanation *explaining, const ComponentSwap *swapped,
-                                   Swap swap);
+SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped, Swap swap);
 
 // The passing and the failing experiment that differ only in the part. For SWAP_RESULT_FOLLOWS.
 void component_swap_pair(const ComponentSwap *swapped, Experiment **passing, Experiment **failing);

@@ -30,13 +30,13 @@ typedef struct {
 static void design_clear(Design *design) { flag_experiments_free(design->flag_experiments); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Design, design_clear)
 
-static void explanation_clear(Explanation *explaining) {
-  g_ptr_array_unref(explaining->experiments);
-  catalog_free(explaining->context.catalog);
-  cell_free(explaining->context.machine);
-  json_decref(explaining->json);
+static void explanation_clear(ExperimentSet *set) {
+  g_ptr_array_unref(set->experiments);
+  catalog_free(set->context.catalog);
+  cell_free(set->context.machine);
+  json_decref(set->json);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Explanation, explanation_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExperimentSet, explanation_clear)
 
 static gboolean compares_toolkits(const Question *question) {
   return question->kind <= QUESTION_FIX && !strcmp(question->axis, AXIS_TOOLKIT) &&
@@ -64,137 +64,133 @@ static void fetch_tools(const Home *home, const Question *question, const char *
                    source);
 }
 
-static void add_products(Explanation *explaining, Design *design) {
-  const Question *question = explaining->context.question;
+static void add_products(ExperimentSet *set, Design *design) {
+  const Question *question = set->context.question;
   if (question->probe->language == LANGUAGE_CUDA) {
-    design->ptx[0] = explanation_add_product(explaining, &question->good, "good-ptx", TRUE);
-    design->ptx[1] = explanation_add_product(explaining, &question->bad, "bad-ptx", TRUE);
+    design->ptx[0] = experiment_set_add_product(set, &question->good, "good-ptx", TRUE);
+    design->ptx[1] = experiment_set_add_product(set, &question->bad, "bad-ptx", TRUE);
   }
-  if (explanation_assembles(explaining)) {
-    design->cubins[0] = explanation_add_product(explaining, &question->good, "good-cubin", FALSE);
-    design->cubins[1] = explanation_add_product(explaining, &question->bad, "bad-cubin", FALSE);
+  if (experiment_set_assembles(set)) {
+    design->cubins[0] = experiment_set_add_product(set, &question->good, "good-cubin", FALSE);
+    design->cubins[1] = experiment_set_add_product(set, &question->bad, "bad-cubin", FALSE);
   }
 }
 
 // The first round only compiles, so that all the work for a GPU fits in one pack.
-static gboolean experiment(Explanation *explaining, Design *design, GError **error) {
-  const Question *question = explaining->context.question;
+static gboolean experiment(ExperimentSet *set, Design *design, GError **error) {
+  const Question *question = set->context.question;
   Blame *blame = &design->blame;
-  Experiment *staged = failing_step_begin(explaining);
+  Experiment *staged = failing_step_begin(set);
   if (compares_toolkits(question) && build_spec_uses_nvrtc(question->probe) &&
-      explanation_assembles(explaining))
-    blame->ptxas_swap = nvrtc_ptxas_swap_begin(explaining);
+      experiment_set_assembles(set))
+    blame->ptxas_swap = nvrtc_ptxas_swap_begin(set);
   if (has_code(question))
-    add_products(explaining, design);
-  if (!experiments_try(&explaining->context, explaining->experiments, error))
+    add_products(set, design);
+  if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
-  blame->stage = failing_step_conclude(explaining, staged);
+  blame->stage = failing_step_conclude(set, staged);
   if (compares_toolkits(question))
-    blame_add_swaps(explaining, blame);
-  design->flag_experiments =
-      flag_experiments_begin(explaining, failing_step_is_early(blame->stage));
-  design->ub_checks = ub_checks_begin(explaining);
-  return experiments_try(&explaining->context, explaining->experiments, error);
+    blame_add_swaps(set, blame);
+  design->flag_experiments = flag_experiments_begin(set, failing_step_is_early(blame->stage));
+  design->ub_checks = ub_checks_begin(set);
+  return experiments_try(&set->context, set->experiments, error);
 }
 
-static void name_component(Explanation *explaining, const Design *design, gboolean driver) {
-  const Question *question = explaining->context.question;
+static void name_component(ExperimentSet *set, const Design *design, gboolean driver) {
+  const Question *question = set->context.question;
   const gboolean compiled = question->probe->kind->compiled;
-  g_autoptr(GPtrArray) needed = json_get_list(explaining->json, "flags");
+  g_autoptr(GPtrArray) needed = json_get_list(set->json, "flags");
   g_autofree char *flags = list_join(needed, " ");
   if (question->kind == QUESTION_VARIANTS)
-    explanation_conclude(explaining, "flags", "The flags decide%s%s.", *flags ? ": it needs " : "",
-                         flags);
-  else if (driver || (explaining->good && !strcmp(question->axis, AXIS_DRIVER)))
-    explanation_conclude(explaining, "driver", "The failure depends on the driver.");
-  else if (!explaining->good)
-    explanation_conclude(explaining, "unknown",
-                         "Cannot tell: no version passes, so there is nothing to compare with.");
+    experiment_set_conclude(set, "flags", "The flags decide%s%s.", *flags ? ": it needs " : "",
+                            flags);
+  else if (driver || (set->good && !strcmp(question->axis, AXIS_DRIVER)))
+    experiment_set_conclude(set, "driver", "The failure depends on the driver.");
+  else if (!set->good)
+    experiment_set_conclude(set, "unknown",
+                            "Cannot tell: no version passes, so there is nothing to compare with.");
   else if (compares_toolkits(question))
-    blame_conclude(explaining, &design->blame);
+    blame_conclude(set, &design->blame);
   else if (compiled && !strcmp(question->axis, AXIS_CCCL))
-    explanation_conclude(explaining, "headers", "The behaviour changed in the CCCL headers.");
+    experiment_set_conclude(set, "headers", "The behaviour changed in the CCCL headers.");
   else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // PTX meets no other part
-    explanation_conclude(explaining, "ptxas", "The behaviour changed in ptxas.");
+    experiment_set_conclude(set, "ptxas", "The behaviour changed in ptxas.");
   else
-    explanation_conclude(explaining, "unknown",
-                         "The behaviour changed in %s; cannot tell in which part of it.",
-                         question->list);
+    experiment_set_conclude(set, "unknown",
+                            "The behaviour changed in %s; cannot tell in which part of it.",
+                            question->list);
 }
 
-static void compare_code(Explanation *explaining, const Design *design) {
+static void compare_code(ExperimentSet *set, const Design *design) {
   Experiment *good = design->cubins[0], *bad = design->cubins[1];
   if (design->ptx[0])
-    asm_diff_compare(explaining, design->ptx[0], design->ptx[1], TRUE);
+    asm_diff_compare(set, design->ptx[0], design->ptx[1], TRUE);
   // From one PTX, all that differs is the assemblers' doing.
   if (good && design->blame.swap_results[SWAP_PTXAS] == SWAP_RESULT_FOLLOWS &&
-      explaining->context.question->probe->kind->launched && task_runs(explaining->bad->task))
+      set->context.question->probe->kind->launched && task_runs(set->bad->task))
     component_swap_pair(&design->blame.swaps[SWAP_PTXAS], &good, &bad);
   if (good)
-    asm_diff_compare(explaining, good, bad, FALSE);
+    asm_diff_compare(set, good, bad, FALSE);
 }
 
 // Gives the number of cells that the search for a commit has packed.
-static guint read_out(Explanation *explaining, Design *design) {
+static guint read_out(ExperimentSet *set, Design *design) {
   Blame *blame = &design->blame;
-  blame_read_swaps(explaining, blame);
-  name_component(explaining, design,
-                 flag_experiments_conclude(explaining, design->flag_experiments));
-  if (ub_checks_conclude(explaining, &design->ub_checks)) {
+  blame_read_swaps(set, blame);
+  name_component(set, design, flag_experiments_conclude(set, design->flag_experiments));
+  if (ub_checks_conclude(set, &design->ub_checks)) {
     g_autofree char *summary =
-        g_strconcat(json_get_text(explaining->json, "summary"),
+        g_strconcat(json_get_text(set->json, "summary"),
                     " The probe probably relies on undefined behaviour.", NULL);
-    json_object_update_new(explaining->json,
+    json_object_update_new(set->json,
                            json_pack("{sb ss}", "undefined_behaviour", TRUE, "summary", summary));
   }
-  json_object_set_new(explaining->json, "stage", json_text(blame->stage));
-  compare_code(explaining, design);
-  if (json_says(explaining->json, "headers", "cccl"))
-    return cccl_commit_find(explaining, &blame->swaps[SWAP_CCCL]);
+  json_object_set_new(set->json, "stage", json_text(blame->stage));
+  compare_code(set, design);
+  if (json_says(set->json, "headers", "cccl"))
+    return cccl_commit_find(set, &blame->swaps[SWAP_CCCL]);
   return 0;
 }
 
-static guint count_waiting(const Explanation *explaining) {
+static guint count_waiting(const ExperimentSet *set) {
   guint waiting = 0;
-  FOR_EACH (Experiment, experiment, explaining->experiments)
+  FOR_EACH (Experiment, experiment, set->experiments)
     waiting += experiment->result == RESULT_WAITING;
   return waiting;
 }
 
 // With the experiments that are answered too: the pack may run on another GPU than the last did.
-static gboolean pack(const Explanation *explaining, guint *packed, GError **error) {
+static gboolean pack(const ExperimentSet *set, guint *packed, GError **error) {
   g_autoptr(GPtrArray) lines = g_ptr_array_new();
-  FOR_EACH (Experiment, experiment, explaining->experiments)
+  FOR_EACH (Experiment, experiment, set->experiments)
     if (experiment->task)
       g_ptr_array_add(lines, experiment->plan->lines->pdata[0]);
-  return pack_io_write(explaining->context.runner, &(Plan){.lines = lines},
-                       explaining->options->sweep.pack, packed, error);
+  return pack_io_write(set->context.runner, &(Plan){.lines = lines}, set->options->sweep.pack,
+                       packed, error);
 }
 
-static gboolean investigate(Explanation *explaining, GError **error) {
+static gboolean investigate(ExperimentSet *set, GError **error) {
   g_auto(Design) design = {0};
   g_autofree char *obstacle = NULL;
-  if (!baseline_try(explaining, &obstacle, error) ||
-      (!obstacle && !experiment(explaining, &design, error)))
+  if (!baseline_try(set, &obstacle, error) || (!obstacle && !experiment(set, &design, error)))
     return FALSE;
-  const guint waiting = obstacle ? 0 : count_waiting(explaining);
+  const guint waiting = obstacle ? 0 : count_waiting(set);
   guint packed = 0;
   if (obstacle)
-    explanation_conclude(explaining, "unknown", "Cannot tell: %s", obstacle);
+    experiment_set_conclude(set, "unknown", "Cannot tell: %s", obstacle);
   else if (waiting)
-    explanation_conclude(explaining, "unknown", "Cannot tell yet: %u experiments wait for a GPU.",
-                         waiting);
+    experiment_set_conclude(set, "unknown", "Cannot tell yet: %u experiments wait for a GPU.",
+                            waiting);
   else
-    packed = read_out(explaining, &design);
-  if (waiting && explaining->options->sweep.pack && !pack(explaining, &packed, error))
+    packed = read_out(set, &design);
+  if (waiting && set->options->sweep.pack && !pack(set, &packed, error))
     return FALSE;
-  json_object_update_new(explaining->json,
+  json_object_update_new(set->json,
                          json_pack("{sb si si}", "complete", !obstacle && !waiting && !packed,
                                    "waiting", (int)waiting, "packed", (int)packed));
-  FOR_EACH (Experiment, experiment, explaining->experiments)
+  FOR_EACH (Experiment, experiment, set->experiments)
     if (!experiment->is_tool)
-      json_array_append_new(json_object_get(explaining->json, "experiments"),
-                            experiment_json(experiment));
+      json_array_append_new(json_object_get(set->json, "experiments"), experiment_json(experiment));
   return !stop_requested() || error_set(error, "stopped; the trials so far are kept");
 }
 
@@ -219,7 +215,7 @@ json_t *explain_run(TrialRunner *runner, const Question *question, const BisectO
   const Probe *probe = question->probe;
   runner->trials = 0;
   runner->packing = options->sweep.pack != NULL;
-  g_auto(Explanation) explaining = {
+  g_auto(ExperimentSet) set = {
       .context = {.runner = runner, .catalog = catalog_new(runner->home), .question = question},
       .options = options,
       .experiments = LIST_OF(experiment_free),
@@ -231,23 +227,22 @@ json_t *explain_run(TrialRunner *runner, const Question *question, const BisectO
           "complete", FALSE, "waiting", 0, "packed", 0, "held", "failure", "stage",
           "undefined_behaviour", FALSE, "flags", "workarounds", "drivers", "claims", "experiments",
           "diffs", "commits", "at", json_time(g_get_real_time()))};
-  json_object_update_new(
-      explaining.json,
-      json_pack("{so s[] sn}", "options", json_text(probe->options), "suspects", "headers"));
+  json_object_update_new(set.json, json_pack("{so s[] sn}", "options", json_text(probe->options),
+                                             "suspects", "headers"));
   if (question->kind == QUESTION_OPEN) {
     g_autofree char *why = verdict_text_summary(question->entry->verdict);
-    explanation_conclude(&explaining, "unknown", "There is no verdict to explain yet: %s.", why);
-    return json_incref(explaining.json);
+    experiment_set_conclude(&set, "unknown", "There is no verdict to explain yet: %s.", why);
+    return json_incref(set.json);
   }
   fetch_tools(runner->home, question, options->source);
-  if (!investigate(&explaining, error))
+  if (!investigate(&set, error))
     return NULL;
   g_autofree char *key = question_key(question);
-  g_autofree char *tools = tools_digest(explaining.context.catalog, question);
-  json_object_set_new(explaining.json, "tools", json_text(tools));
-  if (json_get_flag(explaining.json, "complete"))
-    explanations_save(runner->db, probe->name, probe->content, key, explaining.json);
-  return db_check(runner->db, error) ? json_incref(explaining.json) : NULL;
+  g_autofree char *tools = tools_digest(set.context.catalog, question);
+  json_object_set_new(set.json, "tools", json_text(tools));
+  if (json_get_flag(set.json, "complete"))
+    explanations_save(runner->db, probe->name, probe->content, key, set.json);
+  return db_check(runner->db, error) ? json_incref(set.json) : NULL;
 }
 
 static gboolean still_holds(const json_t *explanation, const Question *question) {

@@ -34,9 +34,8 @@ static gboolean rejects_options(const Experiment *bad) {
 }
 
 // For a probe that must not compile, the step to find is the one that rejects it on the good side.
-static gboolean wrongly_compiles(const Explanation *explaining) {
-  return explaining->context.question->probe->must_not_compile &&
-         explaining->bad->kind == KIND_WRONG_RESULT;
+static gboolean wrongly_compiles(const ExperimentSet *set) {
+  return set->context.question->probe->must_not_compile && set->bad->kind == KIND_WRONG_RESULT;
 }
 
 // With several threads, the last step that nvcc prints need not be the one that failed.
@@ -47,19 +46,19 @@ static void use_one_thread(GPtrArray *flags) {
       g_ptr_array_remove_index(flags, i);
 }
 
-Experiment *failing_step_begin(Explanation *explaining) {
-  const Question *question = explaining->context.question;
-  if (!explanation_at_compile(explaining) || explaining->bad->kind == KIND_LIMIT ||
+Experiment *failing_step_begin(ExperimentSet *set) {
+  const Question *question = set->context.question;
+  if (!experiment_set_fails_to_compile(set) || set->bad->kind == KIND_LIMIT ||
       question->probe->language != LANGUAGE_CUDA)
     return NULL;
-  if (rejects_options(explaining->bad))
-    return explaining->bad;
-  const Side *side = wrongly_compiles(explaining) ? &question->good : &question->bad;
+  if (rejects_options(set->bad))
+    return set->bad;
+  const Side *side = wrongly_compiles(set) ? &question->good : &question->bad;
   if (!side->variant)
     return NULL;
   if (build_spec_uses_nvrtc(question->probe))
-    return explanation_add_product(explaining, side, "stage", TRUE);
-  Experiment *verbose = explanation_add(explaining, side, "stage", "with -v");
+    return experiment_set_add_product(set, side, "stage", TRUE);
+  Experiment *verbose = experiment_set_add(set, side, "stage", "with -v");
   use_one_thread(verbose->variant.flags);
   list_add(verbose->variant.flags, "-v");
   verbose->trials = 1;
@@ -80,15 +79,15 @@ static int last_step(const Experiment *verbose) {
   return -1;
 }
 
-const char *failing_step_conclude(Explanation *explaining, Experiment *experiment) {
+const char *failing_step_conclude(ExperimentSet *set, Experiment *experiment) {
   if (!experiment)
     return NULL;
-  const gboolean of_good_side = wrongly_compiles(explaining);
+  const gboolean of_good_side = wrongly_compiles(set);
   const gboolean stopped = experiment->result == (of_good_side ? RESULT_PASSES : RESULT_FAILS);
   const gboolean got_through = experiment->result == (of_good_side ? RESULT_FAILS : RESULT_PASSES);
   const gboolean nvrtc = build_spec_uses_nvrtc(&experiment->probe);
   int stage = -1;
-  if (experiment == explaining->bad)
+  if (experiment == set->bad)
     stage = STAGE_OPTIONS;
   else if (stopped)
     stage = nvrtc ? STAGE_NVRTC : last_step(experiment);
@@ -96,9 +95,9 @@ const char *failing_step_conclude(Explanation *explaining, Experiment *experimen
     stage = STAGE_PTXAS;
   if (stage < 0)
     return NULL;
-  explanation_claim(explaining, CITING(experiment), "%s in %s.",
-                    of_good_side ? "The good side rejects the code" : "The compile fails",
-                    stages[stage].words);
+  experiment_set_claim(set, CITING(experiment), "%s in %s.",
+                       of_good_side ? "The good side rejects the code" : "The compile fails",
+                       stages[stage].words);
   return stages[stage].name;
 }
 

@@ -67,20 +67,20 @@ static char *front_end_for(Catalog *catalog, char *own, const char *assembler) {
   return newest;
 }
 
-static Experiment *add_ptx_of_other_headers(Explanation *explaining,
-                                            const NvrtcPtxasSwap *ptxas_swap, int side) {
-  Catalog *catalog = explaining->context.catalog;
+static Experiment *add_ptx_of_other_headers(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
+                                            int side) {
+  Catalog *catalog = set->context.catalog;
   const Side *own = &ptxas_swap->front_ends[side], *other = &ptxas_swap->front_ends[!side];
-  Experiment *ptx = explanation_add_product(
-      explaining, own, side == GOOD ? "good-nvrtc-bad-headers" : "bad-nvrtc-good-headers", TRUE);
+  Experiment *ptx = experiment_set_add_product(
+      set, own, side == GOOD ? "good-nvrtc-bad-headers" : "bad-nvrtc-good-headers", TRUE);
   experiment_mix(ptx, catalog_home(catalog), catalog_find(catalog, LIST_NVRTC, own->version),
                  catalog_find(catalog, LIST_NVRTC, other->version), PARTS_HEADERS);
   return ptx;
 }
 
-NvrtcPtxasSwap nvrtc_ptxas_swap_begin(Explanation *explaining) {
-  const Question *question = explaining->context.question;
-  Catalog *catalog = explaining->context.catalog;
+NvrtcPtxasSwap nvrtc_ptxas_swap_begin(ExperimentSet *set) {
+  const Question *question = set->context.question;
+  Catalog *catalog = set->context.catalog;
   g_autoptr(GPtrArray) installed = install_versions(catalog_installed(catalog, LIST_NVCC));
   NvrtcPtxasSwap ptxas_swap = {0};
   for (int side = GOOD; side < SIDES; side++) {
@@ -90,11 +90,11 @@ NvrtcPtxasSwap nvrtc_ptxas_swap_begin(Explanation *explaining) {
         nearest ? catalog_find(catalog, LIST_NVCC, nearest)->version : NULL;
     ptxas_swap.front_ends[side] =
         (Side){own->variant, front_end_for(catalog, own->version, nearest)};
-    ptxas_swap.ptx[side] = explanation_add_product(explaining, &ptxas_swap.front_ends[side],
-                                                   side == GOOD ? "good-nvrtc" : "bad-nvrtc", TRUE);
+    ptxas_swap.ptx[side] = experiment_set_add_product(
+        set, &ptxas_swap.front_ends[side], side == GOOD ? "good-nvrtc" : "bad-nvrtc", TRUE);
   }
-  for (int side = GOOD; side < SIDES && component_swap_reads(explaining, SWAP_HEADERS); side++)
-    ptxas_swap.ptx_of_other_headers[side] = add_ptx_of_other_headers(explaining, &ptxas_swap, side);
+  for (int side = GOOD; side < SIDES && component_swap_reads(set, SWAP_HEADERS); side++)
+    ptxas_swap.ptx_of_other_headers[side] = add_ptx_of_other_headers(set, &ptxas_swap, side);
   return ptxas_swap;
 }
 
@@ -122,9 +122,9 @@ static void translate_flags(GPtrArray *flags) {
 }
 
 // Makes `experiment` the PTX that `maker` gave, through one side's ptxas.
-static Experiment *assemble(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap,
+static Experiment *assemble(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                             Experiment *experiment, const Experiment *maker, int assembler) {
-  const Question *question = explaining->context.question;
+  const Question *question = set->context.question;
   const char *version = ptxas_swap->assemblers[assembler];
   const char *path = experiment_artifact(maker);
   g_autofree char *ptx = NULL;
@@ -144,62 +144,59 @@ static Experiment *assemble(Explanation *explaining, const NvrtcPtxasSwap *ptxas
   return experiment;
 }
 
-static const char *assembler_name(const Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap,
+static const char *assembler_name(const ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                   int side) {
   const char *version = ptxas_swap->assemblers[side];
-  return version ? version : side_of(explaining->context.question, side)->version;
+  return version ? version : side_of(set->context.question, side)->version;
 }
 
-static Experiment *pair_up(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap, int front_end,
+static Experiment *pair_up(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap, int front_end,
                            int assembler) {
   static const char *const names[SIDES][SIDES] = {{"good-ptx-good-ptxas", "good-ptx-bad-ptxas"},
                                                   {"bad-ptx-good-ptxas", "bad-ptx-bad-ptxas"}};
   Experiment *experiment =
-      explanation_add(explaining, &ptxas_swap->front_ends[front_end], names[front_end][assembler],
-                      "through ptxas %s", assembler_name(explaining, ptxas_swap, assembler));
-  return assemble(explaining, ptxas_swap, experiment, ptxas_swap->ptx[front_end], assembler);
+      experiment_set_add(set, &ptxas_swap->front_ends[front_end], names[front_end][assembler],
+                         "through ptxas %s", assembler_name(set, ptxas_swap, assembler));
+  return assemble(set, ptxas_swap, experiment, ptxas_swap->ptx[front_end], assembler);
 }
 
-static Experiment *add_front_end(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap,
-                                 int side) {
-  Experiment *experiment = explanation_add(
-      explaining, &ptxas_swap->front_ends[side], side == GOOD ? "good-front-end" : "bad-front-end",
+static Experiment *add_front_end(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap, int side) {
+  Experiment *experiment = experiment_set_add(
+      set, &ptxas_swap->front_ends[side], side == GOOD ? "good-front-end" : "bad-front-end",
       "with the headers of %s, through ptxas %s", ptxas_swap->front_ends[!side].version,
-      assembler_name(explaining, ptxas_swap, !side));
-  return assemble(explaining, ptxas_swap, experiment, ptxas_swap->ptx_of_other_headers[side],
-                  !side);
+      assembler_name(set, ptxas_swap, !side));
+  return assemble(set, ptxas_swap, experiment, ptxas_swap->ptx_of_other_headers[side], !side);
 }
 
-ComponentSwap nvrtc_ptxas_swap_cross_front_end(Explanation *explaining,
-                                               const NvrtcPtxasSwap *ptxas_swap,
+ComponentSwap nvrtc_ptxas_swap_cross_front_end(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                                const ComponentSwap *ptxas) {
   ComponentSwap swapped = component_swap_of_rest(ptxas);
   if (ptxas_swap->ptx_of_other_headers[GOOD]) {
-    swapped.bad_part = add_front_end(explaining, ptxas_swap, BAD);
-    swapped.good_part = add_front_end(explaining, ptxas_swap, GOOD);
+    swapped.bad_part = add_front_end(set, ptxas_swap, BAD);
+    swapped.good_part = add_front_end(set, ptxas_swap, GOOD);
   }
   return swapped;
 }
 
-ComponentSwap nvrtc_ptxas_swap_cross(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap) {
+ComponentSwap nvrtc_ptxas_swap_cross(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap) {
   ComponentSwap swapped = {0};
-  swapped.good = pair_up(explaining, ptxas_swap, GOOD, GOOD);
-  swapped.bad_part = pair_up(explaining, ptxas_swap, GOOD, BAD);
-  swapped.good_part = pair_up(explaining, ptxas_swap, BAD, GOOD);
-  swapped.bad = pair_up(explaining, ptxas_swap, BAD, BAD);
+  swapped.good = pair_up(set, ptxas_swap, GOOD, GOOD);
+  swapped.bad_part = pair_up(set, ptxas_swap, GOOD, BAD);
+  swapped.good_part = pair_up(set, ptxas_swap, BAD, GOOD);
+  swapped.bad = pair_up(set, ptxas_swap, BAD, BAD);
   return swapped;
 }
 
-void nvrtc_ptxas_swap_claim_width(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap,
+void nvrtc_ptxas_swap_claim_width(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                   const ComponentSwap *swapped) {
-  const Question *question = explaining->context.question;
+  const Question *question = set->context.question;
   if (!ptxas_swap->assemblers[GOOD] || !ptxas_swap->assemblers[BAD])
     return;
   const gboolean exact =
       !strcmp(ptxas_swap->assemblers[GOOD], nvcc_beside(question->good.version)) &&
       !strcmp(ptxas_swap->assemblers[BAD], nvcc_beside(question->bad.version));
-  explanation_claim(
-      explaining, CITING(swapped->good, swapped->bad),
+  experiment_set_claim(
+      set, CITING(swapped->good, swapped->bad),
       "NVRTC's ptxas cannot be swapped, so its PTX went through those of nvcc %s and %s: %s.",
       ptxas_swap->assemblers[GOOD], ptxas_swap->assemblers[BAD],
       exact ? "the same two releases"

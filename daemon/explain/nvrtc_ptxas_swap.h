@@ -15,17 +15,16 @@ typedef struct {
 void nvrtc_ptxas_swap_fetch(const Home *home, const Question *question, const char *source);
 
 // Chooses the versions, and adds the experiments that make the PTX.
-NvrtcPtxasSwap nvrtc_ptxas_swap_begin(Explanation *explaining);
+NvrtcPtxasSwap nvrtc_ptxas_swap_begin(ExperimentSet *set);
 
 // Once those are tried: adds the four pairings.
-ComponentSwap nvrtc_ptxas_swap_cross(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap);
+ComponentSwap nvrtc_ptxas_swap_cross(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap);
 
 // Adds each front end with the other side's headers and ptxas. `ptxas` is from
 // nvrtc_ptxas_swap_cross().
-ComponentSwap nvrtc_ptxas_swap_cross_front_end(Explanation *explaining,
-                                               const NvrtcPtxasSwap *ptxas_swap,
+ComponentSwap nvrtc_ptxas_swap_cross_front_end(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                                const ComponentSwap *ptxas);
 
 // Says so if the pair of versions had to be widened.
-void nvrtc_ptxas_swap_claim_width(Explanation *explaining, const NvrtcPtxasSwap *ptxas_swap,
+void nvrtc_ptxas_swap_claim_width(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                   const ComponentSwap *swapped);

@@ -1,7 +1,7 @@
 // Signs that the probe itself is at fault. Their absence proves nothing.
 #pragma once
 
-#include "explain/explanation.h"
+#include "explain/experiment_set.h"
 
 enum { SANITIZER_TOOLS = 4 };
 
@@ -10,7 +10,7 @@ typedef struct {
   Experiment *sanitized[SANITIZER_TOOLS];
 } UbChecks;
 
-UbChecks ub_checks_begin(Explanation *explaining);
+UbChecks ub_checks_begin(ExperimentSet *set);
 
 // Makes its claims, and says whether the probe probably relies on undefined behaviour.
-gboolean ub_checks_conclude(Explanation *explaining, const UbChecks *ub_checks);
+gboolean ub_checks_conclude(ExperimentSet *set, const UbChecks *ub_checks);

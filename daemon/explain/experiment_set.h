@@ -10,30 +10,30 @@ typedef struct {
   Experiment *good, *bad; // the sides as they are; `good` may be NULL
   guint trials;           // that a pass takes
   json_t *json;           // the explanation so far
-} Explanation;
+} ExperimentSet;
 
 // Adds an experiment on `side`. The format describes what is changed, and may be "".
-Experiment *explanation_add(Explanation *explaining, const Side *side, const char *name,
-                            const char *format, ...) G_GNUC_PRINTF(4, 5);
+Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char *name,
+                               const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 // The same for a side that is only compiled, to PTX or else to a cubin.
-Experiment *explanation_add_product(Explanation *explaining, const Side *side, const char *name,
-                                    gboolean ptx);
+Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, const char *name,
+                                       gboolean ptx);
 
 // Adds a claim that rests on the experiments in `cited`.
-void explanation_claim(Explanation *explaining, Experiment *const *cited, const char *format, ...)
+void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 #define CITING(...) ((Experiment *const[]){__VA_ARGS__, NULL})
 
 // Sets the explanation's component and its summary.
-void explanation_conclude(Explanation *explaining, const char *component, const char *format, ...)
+void experiment_set_conclude(ExperimentSet *set, const char *component, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 // Whether the failure is one of the compile. A bad side that waits for a GPU has compiled.
-gboolean explanation_at_compile(const Explanation *explaining);
+gboolean experiment_set_fails_to_compile(const ExperimentSet *set);
 
 // Whether the probe's own compiler makes machine code.
-gboolean explanation_assembles(const Explanation *explaining);
+gboolean experiment_set_assembles(const ExperimentSet *set);
 
 // The toolkit that a side was tried with, or NULL.
-const Install *explanation_toolkit(const Experiment *side);
+const Install *experiment_set_toolkit(const Experiment *side);

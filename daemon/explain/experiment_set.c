@@ -1,0 +1,84 @@
+#include "explain/experiment_set.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "probe/flags.h"
+
+gboolean experiment_set_fails_to_compile(const ExperimentSet *set) {
+  return experiment_is(set->bad, RESULT_FAILS) && set->bad->stage == STAGE_COMPILE;
+}
+
+gboolean experiment_set_assembles(const ExperimentSet *set) {
+  const Probe *probe = set->context.question->probe;
+  return probe->kind->compiled && probe->compiler != COMPILER_JIT && !probe->host_language &&
+         !g_str_has_prefix(set->bad->task->cell->arch, "compute_");
+}
+
+const Install *experiment_set_toolkit(const Experiment *side) {
+  return side && side->task ? side->task->spec.toolkit : NULL;
+}
+
+Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char *name,
+                               const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree char *change = g_strdup_vprintf(format, args);
+  va_end(args);
+  g_autofree char *where = question_side_name(set->context.question, side);
+  g_autofree char *description = g_strconcat(where, *change ? " " : "", change, NULL);
+  Experiment *experiment = experiment_new(set->context.question, side, name, description);
+  experiment->trials = set->trials;
+  experiment->build_only = experiment_set_fails_to_compile(set);
+  g_ptr_array_add(set->experiments, experiment);
+  return experiment;
+}
+
+Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, const char *name,
+                                       gboolean ptx) {
+  Experiment *product =
+      experiment_set_add(set, side, name, "compiled only to %s", ptx ? "PTX" : "a cubin");
+  Probe *probe = &product->probe;
+  GPtrArray *flags = product->variant.flags;
+  product->trials = 1;
+  product->build_only = product->is_tool = probe->compile_only = TRUE;
+  for (Limit limit = 0; limit < LIMITS; limit++)
+    probe->limits[limit] = -1;
+  if (!experiment_set_fails_to_compile(set))
+    probe->symptom = NULL; // a warning that quotes it would fail the compile
+  g_autofree char *target = text_capture("_(\\w+)", set->bad->task->cell->arch, 1);
+  if (build_spec_uses_nvcc(probe)) {
+    flags_remove(flags, FLAGS_PHASE);
+    for (guint i = flags->len; i-- > 0;)
+      if (flags_is_input(flags, i))
+        g_ptr_array_remove_index(flags, i);
+    list_add(flags, ptx ? "-ptx" : "-cubin");
+  } else if (ptx && target) {
+    flags_remove(flags, FLAGS_ARCH);
+    list_addf(flags, "-arch=compute_%s", target);
+  }
+  return product;
+}
+
+void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree char *text = g_strdup_vprintf(format, args);
+  va_end(args);
+  g_autoptr(GPtrArray) names = list_new();
+  for (; *cited; cited++) {
+    (*cited)->is_tool = FALSE;
+    list_add_once(names, (*cited)->name);
+  }
+  json_array_append_new(
+      json_object_get(set->json, "claims"),
+      json_pack("{so so}", "text", json_text(text), "experiments", json_list(names)));
+}
+
+void experiment_set_conclude(ExperimentSet *set, const char *component, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree char *summary = g_strdup_vprintf(format, args);
+  va_end(args);
+  json_object_update_new(
+      set->json, json_pack("{ss so}", "component", component, "summary", json_text(summary)));
+}
