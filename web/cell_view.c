@@ -99,7 +99,7 @@ static void put_trial(Page *page, const json_t *trial, gboolean latest) {
   put(page, " %s%s%s</h2><p class=\"reason\">%s</p><dl><div><dt>Tried</dt><dd>",
       latest ? "The latest trial" : "An earlier trial", *kind ? ": " : "", kind,
       json_get_text(trial, "reason"));
-  put_time(page, trial, "at");
+  put_time(page, json_get_text(trial, "at"));
   put(page, "</dd></div>");
   put_fact(page, "Machine", json_get_text(trial, "machine"));
   put_fact(page, "Stage", json_get_text(trial, "stage"));
@@ -136,7 +136,8 @@ void cell_view_draw(Page *page, const json_t *cell) {
       list_addf(pins, "%s %s", axis_version_list(axis, json_get_text(cell, "toolkits")),
                 json_string_value(version));
   const char *where = page_keep(page, list_join(pins, ", "));
-  page->title = page_keep(page, g_strconcat(page_label(page, cell), " on ", where, NULL));
+  const char *name = page_name(page, json_get_text(cell, "probe"), json_get_text(cell, "variant"));
+  page->title = page_keep(page, g_strconcat(name, " on ", where, NULL));
   put(page, "<h1>");
   put_probe_link(page, cell);
   put(page, " on %s</h1><p class=\"lead\">%s</p><dl>", where, json_get_text(cell, "title"));

@@ -59,13 +59,11 @@ static void put_cell(Page *page, const json_t *cell, gboolean focusable) {
   const gboolean first = json_get_flag(cell, "first_bad");
   const char *reason = json_get_text(cell, "reason");
   g_autofree char *brief = g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), MOST_REASON));
-  g_autofree char *address =
-      g_strdup_printf("cells/%" G_GINT64_FORMAT, json_get_integer(cell, "id"));
   put(page, json_get_flag(cell, "in_window") ? "<td class=\"window\">" : "<td>");
   put(page, "<a class=\"%s%s\" href=\"%s\" title=\"%s: %s%s%s\"%s>%s</a></td>", mark->name,
-      first ? " first" : "", page_href(page, address), json_get_text(cell, "version"),
-      first ? "first bad" : mark->meaning, *brief ? ". " : "", brief,
-      focusable ? "" : " tabindex=-1", mark->symbol);
+      first ? " first" : "", page_cell_href(page, json_get_integer(cell, "id")),
+      json_get_text(cell, "version"), first ? "first bad" : mark->meaning, *brief ? ". " : "",
+      brief, focusable ? "" : " tabindex=-1", mark->symbol);
 }
 
 void grid_put_cells(Page *page, const json_t *row, gboolean focusable) {

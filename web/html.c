@@ -82,24 +82,27 @@ char *page_finish(Page *page, const char *api) {
   return document;
 }
 
-const char *page_label(Page *page, const json_t *item) {
-  const char *probe = json_get_text(item, "probe");
-  return json_says(item, "variant", "default")
-             ? probe
-             : page_keep(page, g_strconcat(probe, ":", json_get_text(item, "variant"), NULL));
+const char *page_cell_href(Page *page, gint64 cell) {
+  return page_href(page, page_keep(page, g_strdup_printf("cells/%" G_GINT64_FORMAT, cell)));
+}
+
+const char *page_name(Page *page, const char *probe, const char *variant) {
+  return strcmp(variant, "default") ? page_keep(page, g_strconcat(probe, ":", variant, NULL))
+                                    : probe;
 }
 
 void put_probe_link(Page *page, const json_t *item) {
-  put(page, "<a class=\"name\" href=\"%s\">%s</a>",
-      HREF(page, "probes/%s", json_get_text(item, "probe")), page_label(page, item));
+  const char *probe = json_get_text(item, "probe");
+  put(page, "<a class=\"name\" href=\"%s\">%s</a>", HREF(page, "probes/%s", probe),
+      page_name(page, probe, json_get_text(item, "variant")));
 }
 
-void put_time(Page *page, const json_t *object, const char *key) {
-  g_autoptr(GDateTime) utc = g_date_time_new_from_iso8601(json_get_text(object, key), NULL);
+void put_time(Page *page, const char *time) {
+  g_autoptr(GDateTime) utc = g_date_time_new_from_iso8601(time, NULL);
   g_autoptr(GDateTime) local = utc ? g_date_time_to_local(utc) : NULL;
   g_autofree char *words = local ? g_date_time_format(local, "%a %F %R %Z") : NULL;
   if (words)
-    put(page, "<time datetime=\"%s\">%s</time>", json_get_text(object, key), words);
+    put(page, "<time datetime=\"%s\">%s</time>", time, words);
 }
 
 void put_status(Page *page, const char *word) {

@@ -28,15 +28,16 @@ const char *page_keep(Page *page, char *text);
 // What to put in an href to reach an address.
 const char *page_href(Page *page, const char *address);
 #define HREF(page, ...) page_href(page, page_keep(page, address_of(__VA_ARGS__)))
+const char *page_cell_href(Page *page, gint64 cell);
 
-// "NAME" or "NAME:VARIANT", from the members `probe` and `variant`.
-const char *page_label(Page *page, const json_t *item);
+// "NAME" or "NAME:VARIANT".
+const char *page_name(Page *page, const char *probe, const char *variant);
 
-// The same as a link to the probe's page.
+// That name as a link to the probe's page, from the members `probe` and `variant`.
 void put_probe_link(Page *page, const json_t *item);
 
-// A member that is a time, in the server's zone.
-void put_time(Page *page, const json_t *object, const char *key);
+// A time in ISO 8601, shown in the server's zone.
+void put_time(Page *page, const char *time);
 
 // A word in a pill, with the word as its class.
 void put_status(Page *page, const char *word);

@@ -44,7 +44,7 @@ void last_run_put_changes(Page *page, const json_t *object, const char *key, gbo
     put(page, "%s: %s <small>%s ", json_get_text(change, "list"), json_get_text(change, "summary"),
         json_get_text(change, "held"));
     if (dated)
-      put_time(page, change, "at");
+      put_time(page, json_get_text(change, "at"));
     put(page, "</small></p></li>");
   }
   put(page, count > CHANGES_OPEN ? "</ul></details>\n" : "</ul>\n");
@@ -111,7 +111,7 @@ static void put_run(Page *page, const json_t *run) {
   put_status(page, json_get_text(run, "state"));
   put(page, " %s began ",
       json_says(run, "kind", "nightly") ? "The nightly run" : "A run of what changed");
-  put_time(page, run, "began");
+  put_time(page, json_get_text(run, "began"));
   put(page, ".%s%s%s", *counts ? " Cells: " : "", counts, *counts ? "." : "");
   put_named(page, "Fetched", run, "fetched");
   put_named(page, "Bisected", run, "bisected");
@@ -129,12 +129,12 @@ static void put_banner(Page *page, const json_t *night, size_t broken) {
     put_run(page, run);
   if (*json_get_text(night, "due")) {
     put(page, json_get_flag(night, "overdue") ? " The next was due " : " The next is due ");
-    put_time(page, night, "due");
+    put_time(page, json_get_text(night, "due"));
     put(page, ".");
   }
   if (page->exported) {
     put(page, " Exported ");
-    put_time(page, night, "now");
+    put_time(page, json_get_text(night, "now"));
     put(page, ".");
   }
   put(page, "</p>");

@@ -91,8 +91,11 @@ json_t *probe_view_json(Request *request, GError **error) {
                            json_text_or_null(first->title), "link", json_text_or_null(first->link),
                            "verdicts", verdicts, "news", news, "activity",
                            bisections_of(request->site->home, first->probe));
-  json_object_set_new(view, "explanations",
-                      explanations_find(request->db, first->probe, first->content, NULL));
+  json_t *explanations = json_array();
+  g_autoptr(GPtrArray) stored = explanations_find(request->db, first->probe, first->content, NULL);
+  FOR_EACH (Explanation, explanation, stored)
+    json_array_append_new(explanations, explanation_to_json(explanation));
+  json_object_set_new(view, "explanations", explanations);
   add_source(request, first->probe, view);
   return view;
 }

@@ -12,6 +12,9 @@
 // An array that frees its items with `free_item`.
 #define LIST_OF(free_item) g_ptr_array_new_with_free_func((GDestroyNotify)(free_item))
 
+// A struct on the heap with these initialisers, such as an item for one of those arrays.
+#define STRUCT_NEW(Type, ...) ((Type *)g_memdup2(&(Type){__VA_ARGS__}, sizeof(Type)))
+
 GPtrArray *list_new(void);
 GPtrArray *list_copy(const GPtrArray *list);
 void list_add(GPtrArray *list, const char *text);

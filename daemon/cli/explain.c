@@ -11,35 +11,34 @@ static ExplainRequest request;
 
 static const GOptionEntry options[] = {EXPLAIN_OPTIONS(request), {0}};
 
-static void print_experiments(const json_t *explanation) {
-  if (json_get_length(explanation, "experiments"))
+static void print_experiments(const Explanation *explanation) {
+  if (explanation->experiments->len)
     style_line(COLOUR_BOLD, "Experiments");
-  FOR_JSON(experiment, explanation, "experiments") {
+  guint number = 0;
+  FOR_EACH (ExperimentSummary, experiment, explanation->experiments) {
     g_autofree char *outcome = explanation_text_outcome(experiment);
-    style_line(json_says(experiment, "result", "not-run") ? COLOUR_DIM : COLOUR_PLAIN,
-               "  %2zu  %s: %s", experiment_index + 1, json_get_text(experiment, "description"),
-               outcome);
+    style_line(experiment->result == RESULT_NOT_RUN ? COLOUR_DIM : COLOUR_PLAIN, "  %2u  %s: %s",
+               ++number, experiment->description, outcome);
   }
 }
 
-static void print_diffs(const json_t *explanation) {
-  FOR_JSON(diff, explanation, "diffs") {
+static void print_diffs(const Explanation *explanation) {
+  FOR_EACH (CodeDiff, diff, explanation->diffs) {
     g_autofree char *heading = explanation_text_diff(diff);
     style_line(COLOUR_BOLD, "%s", heading);
-    FOR_JSON(line, diff, "lines")
-    style_line(*json_string_value(line) == '-' ? COLOUR_GREEN : COLOUR_RED, "  %s",
-               json_string_value(line));
-    if (*json_get_text(diff, "note"))
-      style_line(COLOUR_DIM, "  %s", json_get_text(diff, "note"));
+    FOR_EACH (char, line, diff->lines)
+      style_line(*line == '-' ? COLOUR_GREEN : COLOUR_RED, "  %s", line);
+    if (diff->note)
+      style_line(COLOUR_DIM, "  %s", diff->note);
     putchar('\n');
   }
 }
 
-static void print_text(const json_t *explanation) {
+static void print_text(const Explanation *explanation) {
   g_autofree char *question = explanation_text_question(explanation);
   g_autoptr(GPtrArray) claims = explanation_text_claims(explanation);
-  style_line(COLOUR_PLAIN, "%s  %s", json_get_text(explanation, "probe"), question);
-  style_line(COLOUR_BOLD, "%s", json_get_text(explanation, "summary"));
+  style_line(COLOUR_PLAIN, "%s  %s", explanation->probe, question);
+  style_line(COLOUR_BOLD, "%s", explanation->summary);
   FOR_EACH (char, claim, claims)
     style_line(COLOUR_PLAIN, "  %s", claim);
   putchar('\n');
@@ -49,17 +48,17 @@ static void print_text(const json_t *explanation) {
 }
 
 static int answer(const Cli *cli, GError **error) {
-  g_autoptr(json_t) explanation =
+  g_autoptr(Explanation) explanation =
       explain_run(request.runner, request.question, &request.wanted, error);
   if (!explanation)
     return EXIT_ERROR;
   if (cli->json) {
-    json_count(explanation, "packed", request.packed);
-    cli_print_json(json_incref(explanation));
+    explanation->packed += request.packed;
+    cli_print_json(explanation_to_json(explanation));
   } else {
     print_text(explanation);
   }
-  return json_get_flag(explanation, "complete") ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
+  return explanation->complete ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }
 
 static int run(Cli *cli, GError **error) {

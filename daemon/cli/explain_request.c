@@ -51,13 +51,12 @@ int explain_request_run(const Cli *cli, ExplainRequest *request,
   return status;
 }
 
-void explain_request_print_next(const ExplainRequest *request, const json_t *explanation) {
-  const guint packed = request->packed + (guint)json_get_integer(explanation, "packed");
+void explain_request_print_next(const ExplainRequest *request, const Explanation *explanation) {
+  const guint packed = request->packed + explanation->packed;
   if (packed) {
     trial_options_print_pack(&request->trial_options, packed);
     style_line(COLOUR_PLAIN, "Then repeat this command, until it answers.");
-  } else if (json_get_integer(explanation, "waiting") ||
-             request->question->entry->verdict->doubt == DOUBT_WAITING) {
+  } else if (explanation->waiting || request->question->entry->verdict->doubt == DOUBT_WAITING) {
     style_line(COLOUR_PLAIN,
                "Run it on a machine with a GPU, or carry the work to one with --pack.");
   }

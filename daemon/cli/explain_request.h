@@ -30,4 +30,4 @@ int explain_request_run(const Cli *cli, ExplainRequest *request,
                         int (*answer)(const Cli *, GError **), GError **error);
 
 // What the user has to do about an explanation that is not complete.
-void explain_request_print_next(const ExplainRequest *request, const json_t *explanation);
+void explain_request_print_next(const ExplainRequest *request, const Explanation *explanation);

@@ -11,20 +11,19 @@ static ExplainRequest request;
 static const GOptionEntry options[] = {EXPLAIN_OPTIONS(request), {0}};
 
 static int answer(const Cli *cli, GError **error) {
-  g_autoptr(json_t) explanation = explain_stored(request.runner->db, request.question);
+  g_autoptr(Explanation) explanation = explain_stored(request.runner->db, request.question);
   // What stood in the way of an answer may be gone, or --from may fetch what was missing.
-  if (json_says(explanation, "component", "unknown"))
-    g_clear_pointer(&explanation, json_decref);
+  if (explanation && explanation->component == CULPRIT_UNKNOWN)
+    g_clear_pointer(&explanation, explanation_free);
   if (!explanation)
     explanation = explain_run(request.runner, request.question, &request.wanted, error);
   if (!explanation)
     return EXIT_ERROR;
-  g_autofree char *report =
-      json_get_flag(explanation, "complete")
-          ? report_write(request.runner->db, cli->home, request.question, explanation)
-          : NULL;
+  g_autofree char *report = explanation->complete ? report_write(request.runner->db, cli->home,
+                                                                 request.question, explanation)
+                                                  : NULL;
   if (!report)
-    progress_say("cubisect: there is no report yet. %s", json_get_text(explanation, "summary"));
+    progress_say("cubisect: there is no report yet. %s", explanation->summary);
   if (cli->json)
     cli_print_json(json_pack("{ss so}", "probe", request.question->probe->name, "markdown",
                              json_text(report)));

@@ -103,21 +103,28 @@ static GPtrArray *surplus(const GPtrArray *own, const GPtrArray *other, char sig
   return lines;
 }
 
-static json_t *difference(const GPtrArray *good, const GPtrArray *bad) {
-  g_autoptr(GPtrArray) lines = surplus(good, bad, '-');
+static void add_difference(CodeDiff *diff, const GPtrArray *good, const GPtrArray *bad) {
+  g_autoptr(GPtrArray) removed = surplus(good, bad, '-');
   g_autoptr(GPtrArray) added = surplus(bad, good, '+');
-  const guint all = lines->len + added->len;
-  g_ptr_array_set_size(lines, (int)MIN(lines->len, MOST_LINES - MIN(added->len, MOST_LINES / 2)));
-  g_ptr_array_set_size(added, (int)MIN(added->len, MOST_LINES - lines->len));
-  list_extend(lines, added);
+  const guint all = removed->len + added->len;
+  // Each side gets half of the lines, and any that the other side does not need.
+  const guint room = MOST_LINES - MIN(added->len, MOST_LINES / 2);
+  g_ptr_array_set_size(removed, (int)MIN(removed->len, room));
+  g_ptr_array_set_size(added, (int)MIN(added->len, MOST_LINES - removed->len));
+  list_extend(diff->lines, removed);
+  list_extend(diff->lines, added);
   g_autofree char *one = list_join(good, "\n");
   g_autofree char *other = list_join(bad, "\n");
-  g_autofree char *note =
-      all > lines->len     ? g_strdup_printf("%u more lines differ.", all - lines->len)
-      : all                ? NULL
-      : strcmp(one, other) ? g_strdup("The same instructions, in another order.")
-                           : g_strdup("The same instructions.");
-  return json_pack("{so so}", "lines", json_list(lines), "note", json_text(note));
+  if (all > diff->lines->len)
+    diff->note = g_strdup_printf("%u more lines differ.", all - diff->lines->len);
+  else if (!all)
+    diff->note =
+        g_strdup_printf("The same instructions%s.", strcmp(one, other) ? ", in another order" : "");
+}
+
+// A build that was made only to be looked at is named by its side.
+static char *build_name(const Question *question, const Side *side, const Experiment *build) {
+  return build->is_tool ? question_side_name(question, side) : g_strdup(build->description);
 }
 
 void asm_diff_compare(ExperimentSet *set, const Experiment *good, const Experiment *bad,
@@ -125,13 +132,14 @@ void asm_diff_compare(ExperimentSet *set, const Experiment *good, const Experime
   g_autoptr(GError) error = NULL;
   g_autoptr(GPtrArray) passing = read_code(set, good, ptx, &error);
   g_autoptr(GPtrArray) failing = passing ? read_code(set, bad, ptx, &error) : NULL;
-  g_autofree char *skip_reason =
-      error ? g_strdup_printf("Not compared: %s.", error->message) : NULL;
-  json_t *diff = failing ? difference(passing, failing)
-                         : json_pack("{s[] so}", "lines", "note", json_text(skip_reason));
-  g_autofree char *from = text_capture("^(.*?)( compiled only.*)?$", good->description, 1);
-  g_autofree char *to = text_capture("^(.*?)( compiled only.*)?$", bad->description, 1);
-  json_object_update_new(diff, json_pack("{ss so so}", "code", ptx ? "PTX" : "SASS", "good",
-                                         json_text(from), "bad", json_text(to)));
-  json_array_append_new(json_object_get(set->json, "diffs"), diff);
+  const Question *question = set->context.question;
+  CodeDiff *diff =
+      STRUCT_NEW(CodeDiff, .code = g_strdup(ptx ? "PTX" : "SASS"),
+                 .good = build_name(question, &question->good, good),
+                 .bad = build_name(question, &question->bad, bad), .lines = list_new());
+  if (failing)
+    add_difference(diff, passing, failing);
+  else
+    diff->note = g_strdup_printf("Not compared: %s.", error->message);
+  g_ptr_array_add(set->explanation->diffs, diff);
 }

@@ -40,11 +40,10 @@ static void describe(ExperimentSet *set) {
                                    "driver", json_text_or_null(cell_version(machine, AXIS_DRIVER)),
                                    "arch", json_text_or_null(machine->arch), "host_compiler",
                                    json_text_or_null(machine->host_compiler)));
-  json_object_set_new(set->json, "held", conditions);
+  set->explanation->conditions = conditions;
   if (bad->result == RESULT_FAILS)
-    json_object_set_new(set->json, "failure",
-                        json_pack("{ss ss so}", "stage", stage_names[bad->stage], "kind",
-                                  kind_names[bad->kind], "reason", json_text(bad->reason)));
+    set->explanation->failure =
+        STRUCT_NEW(ExplainedFailure, bad->stage, bad->kind, g_strdup(bad->reason));
 }
 
 gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error) {

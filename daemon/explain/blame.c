@@ -5,13 +5,7 @@
 #include "explain/mixed_toolkit.h"
 #include "probe/flags.h"
 
-#include <string.h>
-
 #define FLAGS_DEVICE_LINK "-rdc --relocatable-device-code -dlink --device-link " FLAGS_LTO
-
-static gboolean fails_in(const Blame *blame, const char *stage) {
-  return !g_strcmp0(blame->stage, stage);
-}
 
 static void add_nvcc_swaps(ExperimentSet *set, Blame *blame) {
   const Question *question = set->context.question;
@@ -19,10 +13,10 @@ static void add_nvcc_swaps(ExperimentSet *set, Blame *blame) {
   const gboolean links = question->probe->kind->linked && probe_runs(question->probe, variant);
   const gboolean used[SWAPS] = {[SWAP_PTXAS] = experiment_set_assembles(set),
                                 [SWAP_NVLINK] =
-                                    fails_in(blame, "nvlink") ||
+                                    blame->stage == COMPILE_STAGE_NVLINK ||
                                     (links && flags_have(variant->flags, FLAGS_DEVICE_LINK)),
-                                [SWAP_FATBINARY] = fails_in(blame, "fatbinary"),
-                                [SWAP_LIBRARIES] = links || fails_in(blame, "linker"),
+                                [SWAP_FATBINARY] = blame->stage == COMPILE_STAGE_FATBINARY,
+                                [SWAP_LIBRARIES] = links || blame->stage == COMPILE_STAGE_LINKER,
                                 [SWAP_FRONT_END] = TRUE};
   for (Swap swap = 0; swap < SWAPS; swap++)
     if (used[swap])
@@ -32,14 +26,14 @@ static void add_nvcc_swaps(ExperimentSet *set, Blame *blame) {
 void blame_add_swaps(ExperimentSet *set, Blame *blame) {
   ComponentSwap *swaps = blame->swaps;
   const gboolean nvrtc = build_spec_uses_nvrtc(set->context.question->probe);
-  if (fails_in(blame, "options"))
+  if (blame->stage == COMPILE_STAGE_OPTIONS)
     return;
   for (Swap swap = SWAP_CCCL; swap <= SWAP_HEADERS; swap++)
     if (component_swap_reads(set, swap))
       swaps[swap] = component_swap_of_part(set, swap);
   if (nvrtc)
     swaps[SWAP_BUILTIN] = component_swap_of_part(set, SWAP_BUILTIN);
-  if (fails_in(blame, "nvrtc"))
+  if (blame->stage == COMPILE_STAGE_NVRTC)
     blame->builtin = builtin_headers_begin(set);
   if (failing_step_is_early(blame->stage) || (nvrtc && !experiment_set_assembles(set))) {
     // Only the headers and the front end take part, so to hold the one is to swap the other.
@@ -87,21 +81,19 @@ static guint swaps_with(const Blame *blame, SwapResult swap_result) {
 }
 
 static void cannot_tell(ExperimentSet *set, const Blame *blame, const char *why, guint suspects) {
-  g_autoptr(GPtrArray) components = list_new();
   g_autoptr(GPtrArray) words = list_new();
   for (Swap swap = 0; swap < SWAPS; swap++) {
     if (suspects & bit(swap)) {
-      list_add_once(components, swap_kinds[swap].component);
+      set->explanation->suspects |= 1U << swap_kinds[swap].component;
       list_add(words, swap_kinds[swap].words);
     }
   }
-  if (fails_in(blame, "linker")) {
-    list_add(components, "linker");
+  if (blame->stage == COMPILE_STAGE_LINKER) {
+    set->explanation->suspects |= 1U << CULPRIT_LINKER;
     list_add(words, failing_step_words(blame->stage));
   }
   g_autofree char *listed = list_join(words, ", ");
-  json_object_set_new(set->json, "suspects", json_list(components));
-  experiment_set_conclude(set, "unknown", "Cannot tell: %s. Suspects: %s.", why, listed);
+  experiment_set_conclude(set, CULPRIT_UNKNOWN, "Cannot tell: %s. Suspects: %s.", why, listed);
 }
 
 static void name_front_end(ExperimentSet *set, const Blame *blame) {
@@ -112,18 +104,20 @@ static void name_front_end(ExperimentSet *set, const Blame *blame) {
   } else if (failing_step_is_after_ptxas(blame->stage)) {
     // Code that every earlier tool took may be valid, and so the tool that failed is not cleared.
     guint suspects = bit(SWAP_FRONT_END);
-    for (Swap swap = 0; swap < SWAPS; swap++)
-      if (fails_in(blame, swap_kinds[swap].name))
-        suspects |= bit(swap);
+    if (blame->stage == COMPILE_STAGE_NVLINK)
+      suspects |= bit(SWAP_NVLINK);
+    if (blame->stage == COMPILE_STAGE_FATBINARY)
+      suspects |= bit(SWAP_FATBINARY);
     g_autofree char *why = g_strdup_printf("%s fails, but only on the code of one side's compiler",
                                            failing_step_words(blame->stage));
     cannot_tell(set, blame, why, suspects);
-  } else if (fails_in(blame, "host-compiler") && !set->context.question->probe->host_language) {
-    experiment_set_conclude(set, "front-end",
+  } else if (blame->stage == COMPILE_STAGE_HOST_COMPILER &&
+             !set->context.question->probe->host_language) {
+    experiment_set_conclude(set, CULPRIT_FRONT_END,
                             "The behaviour changed in the host code that nvcc generates.");
   } else {
     experiment_set_conclude(
-        set, "front-end", "The behaviour changed in the front end.%s",
+        set, CULPRIT_FRONT_END, "The behaviour changed in the front end.%s",
         failing_step_is_early(blame->stage)
             ? ""
             : " Its PTX may still be valid, and only expose a fault in what takes it from there.");
@@ -135,8 +129,8 @@ static void name_part(ExperimentSet *set, const Blame *blame, Swap swap) {
   const gboolean is_tool = (kind->parts & PARTS_TOOLS) != 0;
   const gboolean outside_cccl =
       swap == SWAP_HEADERS && blame->swap_results[SWAP_CCCL] == SWAP_RESULT_STAYS;
-  if (!strcmp(kind->component, "headers"))
-    json_object_set_new(set->json, "headers", json_string(swap == SWAP_CCCL ? "cccl" : "toolkit"));
+  if (kind->component == CULPRIT_HEADERS)
+    set->explanation->headers = swap == SWAP_CCCL ? BLAMED_HEADERS_CCCL : BLAMED_HEADERS_TOOLKIT;
   experiment_set_conclude(set, kind->component, "The behaviour changed in %s%s.",
                           is_tool ? kind->name : kind->words,
                           outside_cccl ? ", not in CCCL alone" : "");
@@ -147,8 +141,8 @@ void blame_conclude(ExperimentSet *set, const Blame *blame) {
   const guint involved = followed | swaps_with(blame, SWAP_RESULT_JOINT);
   const guint untested = swaps_with(blame, SWAP_RESULT_UNKNOWN);
   const Swap first = followed ? (Swap)g_bit_nth_lsf(followed, -1) : SWAPS;
-  if (fails_in(blame, "options"))
-    experiment_set_conclude(set, "flags", "The compiler itself rejects the flags: %s",
+  if (blame->stage == COMPILE_STAGE_OPTIONS)
+    experiment_set_conclude(set, CULPRIT_FLAGS, "The compiler itself rejects the flags: %s",
                             set->bad->reason);
   else if (involved == bit(first) && first == SWAP_FRONT_END)
     name_front_end(set, blame);

@@ -6,7 +6,7 @@
 #include "explain/nvrtc_ptxas_swap.h"
 
 typedef struct {
-  const char *stage;         // see failing_step.h
+  CompileStage stage;
   NvrtcPtxasSwap ptxas_swap; // for NVRTC
   BuiltinHeaders builtin;
   ComponentSwap swaps[SWAPS];

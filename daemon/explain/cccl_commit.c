@@ -73,6 +73,6 @@ guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers) {
                                         json_text(error ? error->message : "stopped"));
   json_object_set_new(commits, "subjects",
                       finding ? json_deep_copy(finding->subjects) : json_object());
-  json_object_set_new(set->json, "commits", commits);
+  set->explanation->commits = commits;
   return nested ? nested->packed : 0;
 }

@@ -7,14 +7,14 @@
 #include "probe/flags.h"
 
 const SwapKind swap_kinds[SWAPS] = {
-    [SWAP_CCCL] = {"cccl", "headers", "the CCCL headers", PART_CCCL},
-    [SWAP_HEADERS] = {"headers", "headers", "the toolkit's headers", PARTS_HEADERS},
-    [SWAP_BUILTIN] = {"builtin-header", "headers", "the built-in runtime header", 0},
-    [SWAP_PTXAS] = {"ptxas", "ptxas", "the ptxas", PART_PTXAS},
-    [SWAP_NVLINK] = {"nvlink", "nvlink", "the nvlink", PART_NVLINK},
-    [SWAP_FATBINARY] = {"fatbinary", "fatbinary", "the fatbinary", PART_FATBINARY},
-    [SWAP_LIBRARIES] = {"libraries", "libraries", "the runtime libraries", PART_LIBRARIES},
-    [SWAP_FRONT_END] = {"front-end", "front-end", "the front end", 0},
+    [SWAP_CCCL] = {"cccl", CULPRIT_HEADERS, "the CCCL headers", PART_CCCL},
+    [SWAP_HEADERS] = {"headers", CULPRIT_HEADERS, "the toolkit's headers", PARTS_HEADERS},
+    [SWAP_BUILTIN] = {"builtin-header", CULPRIT_HEADERS, "the built-in runtime header", 0},
+    [SWAP_PTXAS] = {"ptxas", CULPRIT_PTXAS, "the ptxas", PART_PTXAS},
+    [SWAP_NVLINK] = {"nvlink", CULPRIT_NVLINK, "the nvlink", PART_NVLINK},
+    [SWAP_FATBINARY] = {"fatbinary", CULPRIT_FATBINARY, "the fatbinary", PART_FATBINARY},
+    [SWAP_LIBRARIES] = {"libraries", CULPRIT_LIBRARIES, "the runtime libraries", PART_LIBRARIES},
+    [SWAP_FRONT_END] = {"front-end", CULPRIT_FRONT_END, "the front end", 0},
 };
 
 gboolean component_swap_reads(const ExperimentSet *set, Swap headers) {

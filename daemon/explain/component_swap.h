@@ -24,10 +24,10 @@ typedef enum {
 } Swap;
 
 typedef struct {
-  const char *name;      // in the names of its experiments
-  const char *component; // in the explanation
-  const char *words;     // in sentences
-  guint parts;           // see mixed_toolkit.h
+  const char *name;  // in the names of its experiments
+  Culprit component; // to blame if the failure follows it
+  const char *words; // in sentences
+  guint parts;       // see mixed_toolkit.h
 } SwapKind;
 
 extern const SwapKind swap_kinds[SWAPS];

@@ -12,9 +12,6 @@ enum {
   MOST_ALONE = 8
 }; // more trials than this share a process, or a flaky kernel would take hours
 
-const char *const result_names[] = {"not-run", "waiting",           "passes",
-                                    "fails",   "fails-differently", NULL};
-
 Experiment *experiment_new(const Question *question, const Side *side, const char *name,
                            const char *description) {
   Experiment *experiment = g_new0(Experiment, 1);
@@ -303,14 +300,4 @@ gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiment
 const char *experiment_artifact(const Experiment *experiment) {
   const Built *built = experiment && experiment->task ? experiment->task->built : NULL;
   return built ? built->probe->artifact : NULL;
-}
-
-json_t *experiment_json(const Experiment *experiment) {
-  const gboolean has_reason =
-      experiment->result != RESULT_PASSES && experiment->result != RESULT_WAITING;
-  return json_pack("{so so ss so si si so}", "name", json_text(experiment->name), "description",
-                   json_text(experiment->description), "result", result_names[experiment->result],
-                   "reason", json_text_or_null(has_reason ? experiment->reason : NULL), "passes",
-                   experiment->passes, "failures", experiment->failures, "cell",
-                   experiment->cell ? json_integer(experiment->cell) : json_null());
 }

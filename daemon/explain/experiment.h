@@ -4,16 +4,6 @@
 
 #include "explain/question.h"
 
-typedef enum {
-  RESULT_NOT_RUN, // no evidence either way
-  RESULT_WAITING,
-  RESULT_PASSES,
-  RESULT_FAILS,   // as the bad side does
-  RESULT_DIFFERS, // it fails in another way
-} Result;
-
-extern const char *const result_names[];
-
 typedef struct {
   char *name, *description;
   Probe probe;     // a copy, with its own `variants`, `uses`, `source` and `content`
@@ -77,5 +67,3 @@ const char *experiment_artifact(const Experiment *experiment);
 static inline gboolean experiment_is(const Experiment *experiment, Result result) {
   return experiment && experiment->result == result;
 }
-
-json_t *experiment_json(const Experiment *experiment);

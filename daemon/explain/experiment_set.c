@@ -62,23 +62,20 @@ Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, con
 void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  g_autofree char *text = g_strdup_vprintf(format, args);
+  Claim *claim = STRUCT_NEW(Claim, g_strdup_vprintf(format, args), list_new());
   va_end(args);
-  g_autoptr(GPtrArray) names = list_new();
   for (; *cited; cited++) {
     (*cited)->is_tool = FALSE;
-    list_add_once(names, (*cited)->name);
+    list_add_once(claim->experiments, (*cited)->name);
   }
-  json_array_append_new(
-      json_object_get(set->json, "claims"),
-      json_pack("{so so}", "text", json_text(text), "experiments", json_list(names)));
+  g_ptr_array_add(set->explanation->claims, claim);
 }
 
-void experiment_set_conclude(ExperimentSet *set, const char *component, const char *format, ...) {
+void experiment_set_conclude(ExperimentSet *set, Culprit component, const char *format, ...) {
   va_list args;
   va_start(args, format);
   g_autofree char *summary = g_strdup_vprintf(format, args);
   va_end(args);
-  json_object_update_new(
-      set->json, json_pack("{ss so}", "component", component, "summary", json_text(summary)));
+  set->explanation->component = component;
+  trial_set_text(&set->explanation->summary, summary);
 }

@@ -7,9 +7,9 @@ typedef struct {
   ExperimentContext context;
   const BisectOptions *options;
   GPtrArray *experiments;
-  Experiment *good, *bad; // the sides as they are; `good` may be NULL
-  guint trials;           // that a pass takes
-  json_t *json;           // the explanation so far
+  Experiment *good, *bad;   // the sides as they are; `good` may be NULL
+  guint trials;             // that a pass takes
+  Explanation *explanation; // what has been concluded so far
 } ExperimentSet;
 
 // Adds an experiment on `side`. The format describes what is changed, and may be "".
@@ -26,7 +26,7 @@ void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const ch
 #define CITING(...) ((Experiment *const[]){__VA_ARGS__, NULL})
 
 // Sets the explanation's component and its summary.
-void experiment_set_conclude(ExperimentSet *set, const char *component, const char *format, ...)
+void experiment_set_conclude(ExperimentSet *set, Culprit component, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 // Whether the failure is one of the compile. A bad side that waits for a GPU has compiled.

@@ -22,21 +22,23 @@
 // Which experiment answers what.
 typedef struct {
   Blame blame;
-  FlagExperiments *flag_experiments;
+  GPtrArray *setting_changes;
   UbChecks ub_checks;
   Experiment *ptx[2], *cubins[2]; // of the good side and the bad one
 } Design;
 
-static void design_clear(Design *design) { flag_experiments_free(design->flag_experiments); }
+static void design_clear(Design *design) {
+  g_clear_pointer(&design->setting_changes, g_ptr_array_unref);
+}
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Design, design_clear)
 
-static void explanation_clear(ExperimentSet *set) {
+static void experiment_set_clear(ExperimentSet *set) {
   g_ptr_array_unref(set->experiments);
   catalog_free(set->context.catalog);
   cell_free(set->context.machine);
-  json_decref(set->json);
+  explanation_free(set->explanation);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExperimentSet, explanation_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExperimentSet, experiment_set_clear)
 
 static gboolean compares_toolkits(const Question *question) {
   return question->kind <= QUESTION_FIX && !strcmp(question->axis, AXIS_TOOLKIT) &&
@@ -91,32 +93,31 @@ static gboolean experiment(ExperimentSet *set, Design *design, GError **error) {
   blame->stage = failing_step_conclude(set, staged);
   if (compares_toolkits(question))
     blame_add_swaps(set, blame);
-  design->flag_experiments = flag_experiments_begin(set, failing_step_is_early(blame->stage));
+  design->setting_changes = flag_experiments_begin(set, failing_step_is_early(blame->stage));
   design->ub_checks = ub_checks_begin(set);
   return experiments_try(&set->context, set->experiments, error);
 }
 
-static void name_component(ExperimentSet *set, const Design *design, gboolean driver) {
+static void name_component(ExperimentSet *set, const Design *design) {
   const Question *question = set->context.question;
   const gboolean compiled = question->probe->kind->compiled;
-  g_autoptr(GPtrArray) needed = json_get_list(set->json, "flags");
-  g_autofree char *flags = list_join(needed, " ");
+  g_autofree char *flags = list_join(set->explanation->flags, " ");
   if (question->kind == QUESTION_VARIANTS)
-    experiment_set_conclude(set, "flags", "The flags decide%s%s.", *flags ? ": it needs " : "",
-                            flags);
-  else if (driver || (set->good && !strcmp(question->axis, AXIS_DRIVER)))
-    experiment_set_conclude(set, "driver", "The failure depends on the driver.");
+    experiment_set_conclude(set, CULPRIT_FLAGS, "The flags decide%s%s.",
+                            *flags ? ": it needs " : "", flags);
+  else if (set->explanation->drivers->len || (set->good && !strcmp(question->axis, AXIS_DRIVER)))
+    experiment_set_conclude(set, CULPRIT_DRIVER, "The failure depends on the driver.");
   else if (!set->good)
-    experiment_set_conclude(set, "unknown",
+    experiment_set_conclude(set, CULPRIT_UNKNOWN,
                             "Cannot tell: no version passes, so there is nothing to compare with.");
   else if (compares_toolkits(question))
     blame_conclude(set, &design->blame);
   else if (compiled && !strcmp(question->axis, AXIS_CCCL))
-    experiment_set_conclude(set, "headers", "The behaviour changed in the CCCL headers.");
+    experiment_set_conclude(set, CULPRIT_HEADERS, "The behaviour changed in the CCCL headers.");
   else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // PTX meets no other part
-    experiment_set_conclude(set, "ptxas", "The behaviour changed in ptxas.");
+    experiment_set_conclude(set, CULPRIT_PTXAS, "The behaviour changed in ptxas.");
   else
-    experiment_set_conclude(set, "unknown",
+    experiment_set_conclude(set, CULPRIT_UNKNOWN,
                             "The behaviour changed in %s; cannot tell in which part of it.",
                             question->list);
 }
@@ -137,17 +138,17 @@ static void compare_code(ExperimentSet *set, const Design *design) {
 static guint read_out(ExperimentSet *set, Design *design) {
   Blame *blame = &design->blame;
   blame_read_swaps(set, blame);
-  name_component(set, design, flag_experiments_conclude(set, design->flag_experiments));
-  if (ub_checks_conclude(set, &design->ub_checks)) {
-    g_autofree char *summary =
-        g_strconcat(json_get_text(set->json, "summary"),
-                    " The probe probably relies on undefined behaviour.", NULL);
-    json_object_update_new(set->json,
-                           json_pack("{sb ss}", "undefined_behaviour", TRUE, "summary", summary));
-  }
-  json_object_set_new(set->json, "stage", json_text(blame->stage));
+  flag_experiments_conclude(set, design->setting_changes);
+  name_component(set, design);
+  Explanation *explanation = set->explanation;
+  explanation->stage = blame->stage;
+  explanation->undefined_behaviour = ub_checks_conclude(set, &design->ub_checks);
+  if (explanation->undefined_behaviour)
+    experiment_set_conclude(set, explanation->component,
+                            "%s The probe probably relies on undefined behaviour.",
+                            explanation->summary);
   compare_code(set, design);
-  if (json_says(set->json, "headers", "cccl"))
+  if (explanation->headers == BLAMED_HEADERS_CCCL)
     return cccl_commit_find(set, &blame->swaps[SWAP_CCCL]);
   return 0;
 }
@@ -169,6 +170,16 @@ static gboolean pack(const ExperimentSet *set, guint *packed, GError **error) {
                        packed, error);
 }
 
+static ExperimentSummary *summarise(const Experiment *experiment) {
+  const gboolean has_reason =
+      experiment->result != RESULT_PASSES && experiment->result != RESULT_WAITING;
+  return STRUCT_NEW(ExperimentSummary, .name = g_strdup(experiment->name),
+                    .description = g_strdup(experiment->description), .result = experiment->result,
+                    .reason = has_reason ? g_strdup(experiment->reason) : NULL,
+                    .passes = (guint)experiment->passes, .failures = (guint)experiment->failures,
+                    .cell = experiment->cell);
+}
+
 static gboolean investigate(ExperimentSet *set, GError **error) {
   g_auto(Design) design = {0};
   g_autofree char *obstacle = NULL;
@@ -177,27 +188,43 @@ static gboolean investigate(ExperimentSet *set, GError **error) {
   const guint waiting = obstacle ? 0 : count_waiting(set);
   guint packed = 0;
   if (obstacle)
-    experiment_set_conclude(set, "unknown", "Cannot tell: %s", obstacle);
+    experiment_set_conclude(set, CULPRIT_UNKNOWN, "Cannot tell: %s", obstacle);
   else if (waiting)
-    experiment_set_conclude(set, "unknown", "Cannot tell yet: %u experiments wait for a GPU.",
+    experiment_set_conclude(set, CULPRIT_UNKNOWN, "Cannot tell yet: %u experiments wait for a GPU.",
                             waiting);
   else
     packed = read_out(set, &design);
   if (waiting && set->options->sweep.pack && !pack(set, &packed, error))
     return FALSE;
-  json_object_update_new(set->json,
-                         json_pack("{sb si si}", "complete", !obstacle && !waiting && !packed,
-                                   "waiting", (int)waiting, "packed", (int)packed));
+  set->explanation->complete = !obstacle && !waiting && !packed;
+  set->explanation->waiting = waiting;
+  set->explanation->packed = packed;
   FOR_EACH (Experiment, experiment, set->experiments)
     if (!experiment->is_tool)
-      json_array_append_new(json_object_get(set->json, "experiments"), experiment_json(experiment));
+      g_ptr_array_add(set->explanation->experiments, summarise(experiment));
   return !stop_requested() || error_set(error, "stopped; the trials so far are kept");
 }
 
-static json_t *side_json(const Side *side) {
-  return side->version
-             ? json_pack("{ss ss}", "version", side->version, "variant", side->variant->name)
-             : json_null();
+static ExplainedSide *describe_side(const Side *side) {
+  if (!side->version)
+    return NULL;
+  return STRUCT_NEW(ExplainedSide, g_strdup(side->version), g_strdup(side->variant->name));
+}
+
+// An explanation that so far says only what was asked.
+static Explanation *describe_question(const Question *question) {
+  g_autoptr(json_t) now = json_time(g_get_real_time());
+  Explanation *explanation = explanation_new();
+  trial_set_text(&explanation->probe, question->probe->name);
+  trial_set_text(&explanation->variant, question->bad.variant->name);
+  trial_set_text(&explanation->axis, question->axis);
+  trial_set_text(&explanation->list, question->list);
+  trial_set_text(&explanation->options, question->probe->options);
+  trial_set_text(&explanation->at, json_string_value(now));
+  explanation->question = question->kind;
+  explanation->good = describe_side(&question->good);
+  explanation->bad = describe_side(&question->bad);
+  return explanation;
 }
 
 // A digest of the installed tools that experiments borrow.
@@ -210,8 +237,8 @@ static char *tools_digest(Catalog *catalog, const Question *question) {
   return digest_list(builds);
 }
 
-json_t *explain_run(TrialRunner *runner, const Question *question, const BisectOptions *options,
-                    GError **error) {
+Explanation *explain_run(TrialRunner *runner, const Question *question,
+                         const BisectOptions *options, GError **error) {
   const Probe *probe = question->probe;
   runner->trials = 0;
   runner->packing = options->sweep.pack != NULL;
@@ -219,56 +246,46 @@ json_t *explain_run(TrialRunner *runner, const Question *question, const BisectO
       .context = {.runner = runner, .catalog = catalog_new(runner->home), .question = question},
       .options = options,
       .experiments = LIST_OF(experiment_free),
-      .json = json_pack(
-          "{ss ss ss ss ss so so sn sn sb si si sn sn sn sb s[] s[] s[] s[] s[] s[] sn so}",
-          "probe", probe->name, "variant", question->bad.variant->name, "axis", question->axis,
-          "list", question->list, "question", question_names[question->kind], "good",
-          side_json(&question->good), "bad", side_json(&question->bad), "component", "summary",
-          "complete", FALSE, "waiting", 0, "packed", 0, "held", "failure", "stage",
-          "undefined_behaviour", FALSE, "flags", "workarounds", "drivers", "claims", "experiments",
-          "diffs", "commits", "at", json_time(g_get_real_time()))};
-  json_object_update_new(set.json, json_pack("{so s[] sn}", "options", json_text(probe->options),
-                                             "suspects", "headers"));
+      .explanation = describe_question(question)};
   if (question->kind == QUESTION_OPEN) {
     g_autofree char *why = verdict_text_summary(question->entry->verdict);
-    experiment_set_conclude(&set, "unknown", "There is no verdict to explain yet: %s.", why);
-    return json_incref(set.json);
+    experiment_set_conclude(&set, CULPRIT_UNKNOWN, "There is no verdict to explain yet: %s.", why);
+    return g_steal_pointer(&set.explanation);
   }
   fetch_tools(runner->home, question, options->source);
   if (!investigate(&set, error))
     return NULL;
   g_autofree char *key = question_key(question);
-  g_autofree char *tools = tools_digest(set.context.catalog, question);
-  json_object_set_new(set.json, "tools", json_text(tools));
-  if (json_get_flag(set.json, "complete"))
-    explanations_save(runner->db, probe->name, probe->content, key, set.json);
-  return db_check(runner->db, error) ? json_incref(set.json) : NULL;
+  set.explanation->tools = tools_digest(set.context.catalog, question);
+  if (set.explanation->complete)
+    explanations_save(runner->db, probe->name, probe->content, key, set.explanation);
+  return db_check(runner->db, error) ? g_steal_pointer(&set.explanation) : NULL;
 }
 
-static gboolean still_holds(const json_t *explanation, const Question *question) {
+static gboolean still_holds(const Explanation *explanation, const Question *question) {
   static const char *const conditions[] = {"host_compiler", AXIS_DRIVER};
   for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++) {
-    const char *then = json_get_text(json_object_get(explanation, "held"), conditions[i]);
+    const char *then = json_get_text(explanation->conditions, conditions[i]);
     const char *now = json_get_text(question->entry->verdict->series->conditions, conditions[i]);
     if (*then && *now && strcmp(then, now) != 0)
       return FALSE;
   }
   // Release 0.2.0 listed no suspects, and named the front end when it had found nothing else.
-  if (json_says(explanation, "component", "front-end"))
-    return json_object_get(explanation, "suspects") != NULL;
-  if (!json_says(explanation, "component", "unknown"))
+  if (explanation->component == CULPRIT_FRONT_END)
+    return !explanation->lacks_suspects;
+  if (explanation->component != CULPRIT_UNKNOWN)
     return TRUE;
   g_autoptr(Catalog) catalog = catalog_new(question->home);
   g_autofree char *tools = tools_digest(catalog, question);
-  return json_says(explanation, "tools", tools);
+  return !g_strcmp0(explanation->tools, tools);
 }
 
-json_t *explain_stored(Db *db, const Question *question) {
+Explanation *explain_stored(Db *db, const Question *question) {
   if (question->kind == QUESTION_OPEN)
     return NULL;
   g_autofree char *key = question_key(question);
-  g_autoptr(json_t) found =
+  g_autoptr(GPtrArray) found =
       explanations_find(db, question->probe->name, question->probe->content, key);
-  json_t *latest = json_array_get(found, 0);
-  return latest && still_holds(latest, question) ? json_incref(latest) : NULL;
+  return found->len && still_holds(found->pdata[0], question) ? g_ptr_array_steal_index(found, 0)
+                                                              : NULL;
 }

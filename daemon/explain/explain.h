@@ -4,10 +4,10 @@
 
 #include "explain/question.h"
 
-// The explanation, as docs/explain.md describes it. One that is `complete` is also stored.
-json_t *explain_run(TrialRunner *runner, const Question *question, const BisectOptions *options,
-                    GError **error);
+// The caller frees the explanation. One that is `complete` is also stored.
+Explanation *explain_run(TrialRunner *runner, const Question *question,
+                         const BisectOptions *options, GError **error);
 
 // The stored answer to the question, or NULL. A "cannot tell" lasts until other tools are
 // installed.
-json_t *explain_stored(Db *db, const Question *question);
+Explanation *explain_stored(Db *db, const Question *question);

@@ -8,21 +8,24 @@
 
 // The first pattern that the last command matches decides.
 static const struct {
-  const char *name, *pattern, *words;
+  CompileStage stage;
+  const char *pattern, *words;
   gboolean early;
 } stages[] = {
-    {"options", NULL, "the compiler's check of its options, before it reads the source", TRUE},
-    {"nvrtc", NULL, "NVRTC's front end, before any PTX is assembled", TRUE},
-    {"ptxas", "^(\"[^\"]*|\\S*)\\bptxas\"? ", "ptxas", FALSE},
-    {"cudafe++", "^(\"[^\"]*|\\S*)\\bcudafe\\+\\+\"? ", "cudafe++", TRUE},
-    {"cicc", "^(\"[^\"]*|\\S*)\\bcicc\"? ", "cicc", TRUE},
-    {"fatbinary", "^(\"[^\"]*|\\S*)\\bfatbinary\"? ", "fatbinary", FALSE},
-    {"nvlink", "^(\"[^\"]*|\\S*)\\bnvlink\"? ", "nvlink", FALSE},
-    {"preprocessor", " -E ", "the host compiler's preprocessor", TRUE},
-    {"host-compiler", "\\.cudafe1\\.cpp\"",
+    {COMPILE_STAGE_OPTIONS, NULL, "the compiler's check of its options, before it reads the source",
+     TRUE},
+    {COMPILE_STAGE_NVRTC, NULL, "NVRTC's front end, before any PTX is assembled", TRUE},
+    {COMPILE_STAGE_PTXAS, "^(\"[^\"]*|\\S*)\\bptxas\"? ", "ptxas", FALSE},
+    {COMPILE_STAGE_CUDAFE, "^(\"[^\"]*|\\S*)\\bcudafe\\+\\+\"? ", "cudafe++", TRUE},
+    {COMPILE_STAGE_CICC, "^(\"[^\"]*|\\S*)\\bcicc\"? ", "cicc", TRUE},
+    {COMPILE_STAGE_FATBINARY, "^(\"[^\"]*|\\S*)\\bfatbinary\"? ", "fatbinary", FALSE},
+    {COMPILE_STAGE_NVLINK, "^(\"[^\"]*|\\S*)\\bnvlink\"? ", "nvlink", FALSE},
+    {COMPILE_STAGE_PREPROCESSOR, " -E ", "the host compiler's preprocessor", TRUE},
+    {COMPILE_STAGE_HOST_COMPILER, "\\.cudafe1\\.cpp\"",
      "the host compiler, on the host code that nvcc generates", TRUE},
-    {"host-compiler", " -c -x c(\\+\\+)? (?!.*-DFATBINFILE)", "the host compiler", TRUE},
-    {"linker", "--start-group", "the host linker", FALSE},
+    {COMPILE_STAGE_HOST_COMPILER, " -c -x c(\\+\\+)? (?!.*-DFATBINFILE)", "the host compiler",
+     TRUE},
+    {COMPILE_STAGE_LINKER, "--start-group", "the host linker", FALSE},
 };
 
 enum { STAGE_OPTIONS, STAGE_NVRTC, STAGE_PTXAS };
@@ -79,9 +82,9 @@ static int last_step(const Experiment *verbose) {
   return -1;
 }
 
-const char *failing_step_conclude(ExperimentSet *set, Experiment *experiment) {
+CompileStage failing_step_conclude(ExperimentSet *set, Experiment *experiment) {
   if (!experiment)
-    return NULL;
+    return COMPILE_STAGE_UNKNOWN;
   const gboolean of_good_side = wrongly_compiles(set);
   const gboolean stopped = experiment->result == (of_good_side ? RESULT_PASSES : RESULT_FAILS);
   const gboolean got_through = experiment->result == (of_good_side ? RESULT_FAILS : RESULT_PASSES);
@@ -94,27 +97,27 @@ const char *failing_step_conclude(ExperimentSet *set, Experiment *experiment) {
   else if (got_through && nvrtc)
     stage = STAGE_PTXAS;
   if (stage < 0)
-    return NULL;
+    return COMPILE_STAGE_UNKNOWN;
   experiment_set_claim(set, CITING(experiment), "%s in %s.",
                        of_good_side ? "The good side rejects the code" : "The compile fails",
                        stages[stage].words);
-  return stages[stage].name;
+  return stages[stage].stage;
 }
 
-const char *failing_step_words(const char *stage) {
+const char *failing_step_words(CompileStage stage) {
   for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
-    if (!g_strcmp0(stage, stages[i].name))
+    if (stage == stages[i].stage)
       return stages[i].words;
   return NULL;
 }
 
-gboolean failing_step_is_after_ptxas(const char *stage) {
-  return stage && !failing_step_is_early(stage) && strcmp(stage, stages[STAGE_PTXAS].name) != 0;
+gboolean failing_step_is_after_ptxas(CompileStage stage) {
+  return stage && !failing_step_is_early(stage) && stage != COMPILE_STAGE_PTXAS;
 }
 
-gboolean failing_step_is_early(const char *stage) {
+gboolean failing_step_is_early(CompileStage stage) {
   for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
-    if (!g_strcmp0(stage, stages[i].name))
+    if (stage == stages[i].stage)
       return stages[i].early;
   return FALSE;
 }

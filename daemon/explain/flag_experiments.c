@@ -11,40 +11,30 @@
   FLAGS_PHASE " " FLAGS_ARCH " " FLAGS_INCLUDE_DIR " " FLAGS_HOST_COMPILER                         \
               " -gencode --generate-code -L --library-path -x --x"
 
+typedef enum { WITHOUT_FLAG, WITH_FLAG, UNDER_DRIVER } SettingKind;
+
+// The bad side with one setting changed.
 typedef struct {
-  Experiment *experiment;
+  SettingKind kind;
   char *setting;
-} FlagExperiment;
+  Experiment *experiment;
+} SettingChange;
 
-struct FlagExperiments {
-  GPtrArray *removals, *additions, *drivers; // Tweak
-};
-
-static void tweak_free(FlagExperiment *trial_flags) {
-  g_free(trial_flags->setting);
-  g_free(trial_flags);
+static void setting_change_free(SettingChange *change) {
+  g_free(change->setting);
+  g_free(change);
 }
 
-void flag_experiments_free(FlagExperiments *flag_experiments) {
-  if (!flag_experiments)
-    return;
-  g_ptr_array_unref(flag_experiments->removals);
-  g_ptr_array_unref(flag_experiments->additions);
-  g_ptr_array_unref(flag_experiments->drivers);
-  g_free(flag_experiments);
-}
-
-static Experiment *add(ExperimentSet *set, GPtrArray *flag_experiments, const char *how,
+static Experiment *add(ExperimentSet *set, GPtrArray *changes, SettingKind kind,
                        const char *setting) {
-  g_autofree char *name = g_strconcat(how, " ", setting, NULL);
-  FlagExperiment *trial_flags = g_new0(FlagExperiment, 1);
-  *trial_flags = (FlagExperiment){
-      experiment_set_add(set, &set->context.question->bad, name, "%s", name), g_strdup(setting)};
-  g_ptr_array_add(flag_experiments, trial_flags);
-  return trial_flags->experiment;
+  static const char *const words[] = {"without", "with", "under driver"};
+  g_autofree char *name = g_strconcat(words[kind], " ", setting, NULL);
+  Experiment *experiment = experiment_set_add(set, &set->context.question->bad, name, "%s", name);
+  g_ptr_array_add(changes, STRUCT_NEW(SettingChange, kind, g_strdup(setting), experiment));
+  return experiment;
 }
 
-static void leave_each_out(ExperimentSet *set, FlagExperiments *flag_experiments) {
+static void leave_each_out(ExperimentSet *set, GPtrArray *changes) {
   const Question *question = set->context.question;
   g_autoptr(GPtrArray) groups = flags_groups(question->bad.variant->flags);
   g_autoptr(GPtrArray) done = list_new();
@@ -55,7 +45,7 @@ static void leave_each_out(ExperimentSet *set, FlagExperiments *flag_experiments
                                    text_matches("^([^-]|-l(?!ineinfo))", group->pdata[0]))))
       continue;
     list_add(done, typed);
-    GPtrArray *flags = add(set, flag_experiments->removals, "without", typed)->variant.flags;
+    GPtrArray *flags = add(set, changes, WITHOUT_FLAG, typed)->variant.flags;
     g_ptr_array_set_size(flags, 0);
     FOR_EACH (GPtrArray, other, groups) {
       g_autofree char *words = list_quote(other);
@@ -65,8 +55,7 @@ static void leave_each_out(ExperimentSet *set, FlagExperiments *flag_experiments
   }
 }
 
-static void try_common_settings(ExperimentSet *set, FlagExperiments *flag_experiments,
-                                gboolean early) {
+static void try_common_settings(ExperimentSet *set, GPtrArray *changes, gboolean early) {
   static const char *const standards[] = {"c++14", "c++17", "c++20"};
   const Question *question = set->context.question;
   const gboolean cuda = question->probe->language == LANGUAGE_CUDA;
@@ -75,70 +64,67 @@ static void try_common_settings(ExperimentSet *set, FlagExperiments *flag_experi
        level >= 0 && !early && experiment_set_assembles(set) && !flags_have(own, FLAGS_DEBUG);
        level--) {
     g_autofree char *flag = g_strdup_printf("%s-O%d", cuda ? "--ptxas-options=" : "", level);
-    list_add(add(set, flag_experiments->additions, "with", flag)->variant.flags, flag);
+    list_add(add(set, changes, WITH_FLAG, flag)->variant.flags, flag);
   }
   g_autoptr(GPtrArray) named = flags_values(own, FLAGS_STANDARD);
   for (size_t i = 0; cuda && i < G_N_ELEMENTS(standards); i++) {
     if (!strcmp(standards[i], named->len ? named->pdata[named->len - 1] : "c++17"))
       continue;
     g_autofree char *flag = g_strconcat("-std=", standards[i], NULL);
-    GPtrArray *flags = add(set, flag_experiments->additions, "with", flag)->variant.flags;
+    GPtrArray *flags = add(set, changes, WITH_FLAG, flag)->variant.flags;
     flags_remove(flags, FLAGS_STANDARD);
     list_add(flags, flag);
   }
 }
 
-static void try_other_drivers(ExperimentSet *set, FlagExperiments *flag_experiments) {
+static void try_other_drivers(ExperimentSet *set, GPtrArray *changes) {
   const ExperimentContext *context = &set->context;
   const char *own = executor_machine(context->runner->executor)->driver;
   if (experiment_set_fails_to_compile(set) || !task_needs_gpu(set->bad->task) ||
       !strcmp(context->question->axis, AXIS_DRIVER))
     return;
   const gboolean here = !set->bad->task->waiting;
+  const guint before = changes->len;
   FOR_EACH (Install, compat, catalog_installed(context->catalog, AXIS_DRIVER)) {
     if (here && strcmp(compat->version, own) != 0)
-      json_object_set_new(add(set, flag_experiments->drivers, "under driver", compat->version)->at,
-                          AXIS_DRIVER, json_text(compat->version));
+      json_object_set_new(add(set, changes, UNDER_DRIVER, compat->version)->at, AXIS_DRIVER,
+                          json_text(compat->version));
   }
-  if (!flag_experiments->drivers->len)
-    experiment_skip(add(set, flag_experiments->drivers, "under", "another driver"), "%s",
-                    here ? "none is installed; see `cubisect fetch driver`"
-                         : "a pack carries no driver");
+  if (changes->len == before)
+    experiment_skip(
+        experiment_set_add(set, &context->question->bad, "under another driver",
+                           "under another driver"),
+        "%s", here ? "none is installed; see `cubisect fetch driver`" : "a pack carries no driver");
 }
 
-FlagExperiments *flag_experiments_begin(ExperimentSet *set, gboolean early) {
-  FlagExperiments *flag_experiments = g_new0(FlagExperiments, 1);
-  *flag_experiments =
-      (FlagExperiments){LIST_OF(tweak_free), LIST_OF(tweak_free), LIST_OF(tweak_free)};
-  leave_each_out(set, flag_experiments);
-  try_common_settings(set, flag_experiments, early);
-  try_other_drivers(set, flag_experiments);
-  return flag_experiments;
+GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early) {
+  GPtrArray *changes = LIST_OF(setting_change_free);
+  leave_each_out(set, changes);
+  try_common_settings(set, changes, early);
+  try_other_drivers(set, changes);
+  return changes;
 }
 
-// Claims each tweak that passes, and lists it in a member of the explanation. Says if any does.
-static gboolean claim_passing(ExperimentSet *set, const GPtrArray *flag_experiments,
-                              const char *member, const char *before, const char *after) {
-  gboolean any = FALSE;
-  FOR_EACH (FlagExperiment, trial_flags, flag_experiments) {
-    if (trial_flags->experiment->result != RESULT_PASSES)
+// Makes a claim for each change of this kind that passes, and adds its setting to `settings`.
+static void claim_passing(ExperimentSet *set, const GPtrArray *changes, SettingKind kind,
+                          GPtrArray *settings, const char *before, const char *after) {
+  FOR_EACH (SettingChange, change, changes) {
+    if (change->kind != kind || change->experiment->result != RESULT_PASSES)
       continue;
-    any = TRUE;
-    experiment_set_claim(set, CITING(trial_flags->experiment, set->bad), "%s%s%s.", before,
-                         trial_flags->setting, after);
-    json_array_append_new(json_object_get(set->json, member), json_text(trial_flags->setting));
+    experiment_set_claim(set, CITING(change->experiment, set->bad), "%s%s%s.", before,
+                         change->setting, after);
+    list_add(settings, change->setting);
   }
-  return any;
 }
 
-gboolean flag_experiments_conclude(ExperimentSet *set, const FlagExperiments *flag_experiments) {
-  FOR_EACH (FlagExperiment, trial_flags, flag_experiments->drivers)
-    if (trial_flags->experiment->result == RESULT_FAILS)
-      experiment_set_claim(set, CITING(trial_flags->experiment, set->bad),
-                           "It fails under driver %s too.", trial_flags->setting);
-  const gboolean driver = claim_passing(set, flag_experiments->drivers, "drivers",
-                                        "It follows the driver: the same code passes under ", "");
-  claim_passing(set, flag_experiments->removals, "flags", "The failure needs ", "");
-  claim_passing(set, flag_experiments->additions, "workarounds", "", " avoids it");
-  return driver;
+void flag_experiments_conclude(ExperimentSet *set, const GPtrArray *changes) {
+  const Explanation *explanation = set->explanation;
+  FOR_EACH (SettingChange, change, changes)
+    if (change->kind == UNDER_DRIVER && change->experiment->result == RESULT_FAILS)
+      experiment_set_claim(set, CITING(change->experiment, set->bad),
+                           "It fails under driver %s too.", change->setting);
+  claim_passing(set, changes, UNDER_DRIVER, explanation->drivers,
+                "It follows the driver: the same code passes under ", "");
+  claim_passing(set, changes, WITHOUT_FLAG, explanation->flags, "The failure needs ", "");
+  claim_passing(set, changes, WITH_FLAG, explanation->workarounds, "", " avoids it");
 }

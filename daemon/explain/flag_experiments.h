@@ -3,13 +3,9 @@
 
 #include "explain/experiment_set.h"
 
-typedef struct FlagExperiments FlagExperiments;
-
+// Adds the experiments, and gives an array for flag_experiments_conclude(), which the caller frees.
 // `early` says that the failure comes before ptxas.
-FlagExperiments *flag_experiments_begin(ExperimentSet *set, gboolean early);
-void flag_experiments_free(FlagExperiments *flag_experiments);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlagExperiments, flag_experiments_free)
+GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early);
 
-// Makes its claims, and fills the explanation's `flags` and `workarounds`. Says whether the bad
-// side passes under another driver.
-gboolean flag_experiments_conclude(ExperimentSet *set, const FlagExperiments *flag_experiments);
+// Makes the claims, and fills the explanation's `flags`, `workarounds` and `drivers`.
+void flag_experiments_conclude(ExperimentSet *set, const GPtrArray *changes);

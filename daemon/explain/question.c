@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-const char *const question_names[] = {"regression", "fix", "variants", "failure", "open", NULL};
-
 void question_free(Question *question) {
   if (!question)
     return;

@@ -2,16 +2,7 @@
 #pragma once
 
 #include "engine/bisect.h"
-
-typedef enum {
-  QUESTION_REGRESSION,
-  QUESTION_FIX,
-  QUESTION_VARIANTS, // two variants differ on one version
-  QUESTION_FAILURE,  // nothing passes
-  QUESTION_OPEN,     // the verdict is inconclusive, so there are no sides yet
-} QuestionKind;
-
-extern const char *const question_names[];
+#include "model/explanation.h"
 
 typedef struct {
   const Variant *variant; // NULL when there is no such side

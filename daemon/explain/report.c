@@ -17,7 +17,7 @@ typedef struct {
   GString *out;
   Redaction *redaction;
   const Question *question;
-  const json_t *explanation;
+  const Explanation *explanation;
 } Report;
 
 // The format is Markdown. Its one %s, if it has one, gets `text` as plain text on one line.
@@ -50,7 +50,7 @@ static void add_heading(const Report *report) {
   say(report, "# %s\n\n", probe->title ? probe->title : probe->name);
   say(report, "**%s: ", entry->list);
   say_taken(report, "%s.** ", verdict_text_summary(entry->verdict));
-  say(report, "%s\n", json_get_text(report->explanation, "summary"));
+  say(report, "%s\n", report->explanation->summary);
   if (probe->link && text_matches("(?i)\\Ahttps?://[^\\s<>]+\\z", probe->link)) {
     g_autofree char *link = redaction_apply(report->redaction, probe->link, FALSE);
     g_string_append_printf(report->out, "\nSee also <%s>.\n", link);
@@ -65,7 +65,7 @@ static void add_environment(const Report *report) {
   static const char *const labels[][2] = {
       {"gpu", "GPU"}, {"driver", "Driver"}, {"arch", "Target"}, {"host_compiler", "Host compiler"}};
   const Question *question = report->question;
-  const json_t *conditions = json_object_get(report->explanation, "held");
+  const json_t *conditions = report->explanation->conditions;
   say(report, "\n## Environment\n\n- %s", question->list);
   say(report, " %s\n", question->bad.version);
   const char *axis = NULL;
@@ -92,20 +92,21 @@ static void add_environment(const Report *report) {
   say(report, "- Built on: %s\n", system ? system : "Linux");
 }
 
-static const char *wanted(const Probe *probe, const json_t *failure) {
+static const char *wanted(const Probe *probe, const ExplainedFailure *failure) {
   if (probe->must_not_compile)
     return "gets the intended error";
-  if (json_says(failure, "kind", "limit"))
+  if (failure && failure->kind == KIND_LIMIT)
     return "stays within the limit";
-  return json_says(failure, "stage", "compile") ? "compiles" : "runs and passes its check";
+  return failure && failure->stage == STAGE_COMPILE ? "compiles" : "runs and passes its check";
 }
 
 static void add_outcome(const Report *report, Db *db) {
   const Question *question = report->question;
-  const json_t *failure = json_object_get(report->explanation, "failure");
-  const json_t *bad = json_array_get(json_object_get(report->explanation, "experiments"), 0);
-  say(report, "\n## Got and wanted\n\nGot: %s\n", json_get_text(failure, "reason"));
-  g_autoptr(GPtrArray) trials = history_latest(db, &(Cell){.id = json_get_integer(bad, "cell")});
+  const ExplainedFailure *failure = report->explanation->failure;
+  const GPtrArray *experiments = report->explanation->experiments;
+  const gint64 bad_cell = experiments->len ? ((ExperimentSummary *)experiments->pdata[0])->cell : 0;
+  say(report, "\n## Got and wanted\n\nGot: %s\n", failure ? failure->reason : "");
+  g_autoptr(GPtrArray) trials = history_latest(db, &(Cell){.id = bad_cell});
   FOR_EACH (Trial, trial, trials) {
     g_autofree char *clean =
         redaction_apply(report->redaction, trial->log, FALSE); // before any path is cut in two
@@ -123,32 +124,32 @@ static void add_outcome(const Report *report, Db *db) {
 }
 
 static void add_explanation(const Report *report) {
-  const json_t *explanation = report->explanation;
+  const Explanation *explanation = report->explanation;
   say_taken(report, "\n## Explanation\n\nCompared: %s.\n\n",
             explanation_text_question(explanation));
   g_autoptr(GPtrArray) claims = explanation_text_claims(explanation);
   FOR_EACH (char, claim, claims)
     say(report, "- %s\n", claim);
-  FOR_JSON(diff, explanation, "diffs") {
-    g_autoptr(GPtrArray) lines = json_get_list(diff, "lines");
-    g_autofree char *joined = list_join(lines, "\n");
+  FOR_EACH (CodeDiff, diff, explanation->diffs) {
+    g_autofree char *joined = list_join(diff->lines, "\n");
     say_taken(report, "\n%s.", explanation_text_diff(diff));
-    say(report, *json_get_text(diff, "note") ? " %s\n" : "\n", json_get_text(diff, "note"));
-    if (lines->len)
+    say(report, diff->note ? " %s\n" : "\n", diff->note ? diff->note : "");
+    if (diff->lines->len)
       block(report, "diff", joined);
   }
   say(report, "\n| | Experiment | Result |\n|---|---|---|\n", "");
-  FOR_JSON(experiment, explanation, "experiments") {
-    g_string_append_printf(report->out, "| %zu ", experiment_index + 1);
-    say(report, "| %s ", json_get_text(experiment, "description"));
+  guint number = 0;
+  FOR_EACH (ExperimentSummary, experiment, explanation->experiments) {
+    g_string_append_printf(report->out, "| %u ", ++number);
+    say(report, "| %s ", experiment->description);
     say_taken(report, "| %s |\n", explanation_text_outcome(experiment));
   }
 }
 
 static void add_script(const Report *report, const Home *home) {
   g_autoptr(GPtrArray) missing = list_new();
-  g_autofree char *script = repro_script_write(
-      home, report->question, json_object_get(report->explanation, "held"), missing);
+  g_autofree char *script =
+      repro_script_write(home, report->question, report->explanation->conditions, missing);
   say(report,
       "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the files that it "
       "needs.\n",
@@ -177,8 +178,8 @@ static void add_guards(const Report *report, Catalog *catalog) {
       "`MAYBE_AFFECTED` adds the untested versions beside those. Only %s was tested.\n",
       report->question->list);
   block(report, "cpp", by_compiler);
-  if (!json_says(report->explanation, "component", "headers") ||
-      json_says(report->explanation, "headers", "toolkit"))
+  if (report->explanation->component != CULPRIT_HEADERS ||
+      report->explanation->headers == BLAMED_HEADERS_TOOLKIT)
     return;
   g_autofree char *by_headers =
       version_guard_by_headers(report->question, report->explanation, catalog);
@@ -204,7 +205,8 @@ static void add_all(const Report *report, Db *db, Catalog *catalog) {
   add_guards(report, catalog);
 }
 
-char *report_write(Db *db, const Home *home, const Question *question, const json_t *explanation) {
+char *report_write(Db *db, const Home *home, const Question *question,
+                   const Explanation *explanation) {
   g_autoptr(Catalog) catalog = catalog_new(home);
   g_autoptr(Redaction) redaction = redaction_new(db, catalog, question);
   const Report report = {g_string_new(""), redaction, question, explanation};

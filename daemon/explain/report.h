@@ -4,4 +4,5 @@
 #include "explain/question.h"
 
 // `explanation` is a complete one of the question. The caller frees the text.
-char *report_write(Db *db, const Home *home, const Question *question, const json_t *explanation);
+char *report_write(Db *db, const Home *home, const Question *question,
+                   const Explanation *explanation);

@@ -47,20 +47,20 @@ static char *condition(const Verdict *verdict, const Scale *scale, gboolean unte
 
 // The two compilers of a release share their ptxas and headers, but the other one was not tried,
 // and its front end may never lead to the fault.
-static char *definitions(const Question *question, const json_t *explanation, const Scale *scale,
-                         const char *preamble) {
+static char *definitions(const Question *question, const Explanation *explanation,
+                         const Scale *scale, const char *preamble) {
   g_autofree char *seen = condition(question->entry->verdict, scale, FALSE);
   g_autofree char *possible = condition(question->entry->verdict, scale, TRUE);
   if (!seen || !possible)
     return NULL;
   const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
-  g_autoptr(GPtrArray) needed = json_get_list(explanation, "flags");
-  return g_strdup_printf("%s\n#if %sdefined(__CUDACC_RTC__)%s\n"
-                         "#define AFFECTED %s\n#define MAYBE_AFFECTED %s\n"
-                         "#else\n#define AFFECTED 0\n#define MAYBE_AFFECTED 0\n#endif\n",
-                         preamble, nvrtc ? "" : "defined(__NVCC__) && !",
-                         flags_have(needed, FLAGS_DEBUG) ? " && defined(__CUDACC_DEBUG__)" : "",
-                         seen, possible);
+  return g_strdup_printf(
+      "%s\n#if %sdefined(__CUDACC_RTC__)%s\n"
+      "#define AFFECTED %s\n#define MAYBE_AFFECTED %s\n"
+      "#else\n#define AFFECTED 0\n#define MAYBE_AFFECTED 0\n#endif\n",
+      preamble, nvrtc ? "" : "defined(__NVCC__) && !",
+      flags_have(explanation->flags, FLAGS_DEBUG) ? " && defined(__CUDACC_DEBUG__)" : "", seen,
+      possible);
 }
 
 static int compiler_number(const char *version, gpointer unused G_GNUC_UNUSED) {
@@ -77,7 +77,7 @@ static gboolean can_guard(const Question *question) {
          status != STATUS_INCONCLUSIVE && status != STATUS_GOOD;
 }
 
-char *version_guard_by_compiler(const Question *question, const json_t *explanation) {
+char *version_guard_by_compiler(const Question *question, const Explanation *explanation) {
   if (!can_guard(question))
     return NULL;
   return definitions(question, explanation, &(Scale){"CUDACC_VERSION", compiler_number, NULL},
@@ -96,7 +96,7 @@ static int cccl_number(const char *version, gpointer data) {
   return toolkit ? mixed_toolkit_cccl_version(toolkit) : 0;
 }
 
-char *version_guard_by_headers(const Question *question, const json_t *explanation,
+char *version_guard_by_headers(const Question *question, const Explanation *explanation,
                                Catalog *catalog) {
   if (!can_guard(question))
     return NULL;

@@ -2,69 +2,57 @@
 
 #include "base/list.h"
 
-static char *sides_of(const json_t *explanation) {
-  const json_t *good = json_object_get(explanation, "good"),
-               *bad = json_object_get(explanation, "bad");
-  const char *list = json_get_text(explanation, "list"), *failing = json_get_text(bad, "version");
-  if (json_says(explanation, "question", "variants"))
-    return g_strdup_printf("on %s %s, %s passes and %s fails", list, failing,
-                           json_get_text(good, "variant"), json_get_text(bad, "variant"));
-  if (json_is_object(good))
-    return g_strdup_printf("%s %s passes, %s fails", list, json_get_text(good, "version"), failing);
-  return *failing ? g_strdup_printf("%s %s fails", list, failing) : g_strdup(list);
+char *explanation_text_question(const Explanation *explanation) {
+  const ExplainedSide *good = explanation->good, *bad = explanation->bad;
+  const char *list = explanation->list;
+  GString *text = g_string_new("");
+  if (!bad)
+    g_string_append(text, list);
+  else if (!good)
+    g_string_printf(text, "%s %s fails", list, bad->version);
+  else if (explanation->question == QUESTION_VARIANTS)
+    g_string_printf(text, "on %s %s, %s passes and %s fails", list, bad->version, good->variant,
+                    bad->variant);
+  else
+    g_string_printf(text, "%s %s passes, %s fails", list, good->version, bad->version);
+  if (*explanation->options)
+    g_string_append_printf(text, " (with %s)", explanation->options);
+  return g_string_free(text, FALSE);
 }
 
-char *explanation_text_question(const json_t *explanation) {
-  g_autofree char *sides = sides_of(explanation);
-  const char *options = json_get_text(explanation, "options");
-  return *options ? g_strdup_printf("%s (with %s)", sides, options) : g_steal_pointer(&sides);
-}
-
-static void add_commits(GPtrArray *lines, const json_t *commits) {
-  if (!json_is_object(commits))
-    return;
-  list_addf(lines, "In CCCL's history: %s.", json_get_text(commits, "summary"));
-  FOR_JSON(window, commits, "windows") {
-    const char *const edges[] = {json_get_text(window, "first_bad"),
-                                 json_get_text(window, "fixed_in")};
-    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
-      if (*edges[i])
-        list_addf(lines, "%s is \"%s\".", edges[i],
-                  json_get_text(json_object_get(commits, "subjects"), edges[i]));
-  }
-}
-
-GPtrArray *explanation_text_claims(const json_t *explanation) {
+GPtrArray *explanation_text_claims(const Explanation *explanation) {
   GPtrArray *lines = list_new();
-  FOR_JSON(claim, explanation, "claims") {
-    g_autoptr(GPtrArray) cited = json_get_list(claim, "experiments");
+  FOR_EACH (Claim, claim, explanation->claims) {
     g_autoptr(GPtrArray) numbers = list_new();
-    FOR_JSON(experiment, explanation, "experiments")
-    if (list_has(cited, json_get_text(experiment, "name")))
-      list_addf(numbers, "%zu", experiment_index + 1);
+    for (guint i = 0; i < explanation->experiments->len; i++) {
+      const ExperimentSummary *experiment = explanation->experiments->pdata[i];
+      if (list_has(claim->experiments, experiment->name))
+        list_addf(numbers, "%u", i + 1);
+    }
     g_autofree char *joined = list_join(numbers, ", ");
-    list_addf(lines, "%s [%s]", json_get_text(claim, "text"), joined);
+    list_addf(lines, "%s [%s]", claim->text, joined);
   }
-  add_commits(lines, json_object_get(explanation, "commits"));
+  const char *history = NULL;
+  g_autoptr(GPtrArray) commits = explanation_commits(explanation, &history);
+  if (explanation->commits)
+    list_addf(lines, "In CCCL's history: %s.", history);
+  FOR_EACH (BoundaryCommit, commit, commits)
+    list_addf(lines, "%s is \"%s\".", commit->id, commit->subject);
   return lines;
 }
 
-char *explanation_text_outcome(const json_t *experiment) {
-  const int passes = (int)json_get_integer(experiment, "passes"),
-            failures = (int)json_get_integer(experiment, "failures");
-  const char *reason = json_get_text(experiment, "reason");
-  if (json_says(experiment, "result", "passes"))
-    return g_strdup_printf("passes %d of %d", passes, passes);
-  if (json_says(experiment, "result", "fails"))
-    return g_strdup_printf("fails %d of %d", failures, passes + failures);
-  if (json_says(experiment, "result", "waiting"))
+char *explanation_text_outcome(const ExperimentSummary *experiment) {
+  const guint passes = experiment->passes, failures = experiment->failures;
+  if (experiment->result == RESULT_PASSES)
+    return g_strdup_printf("passes %u of %u", passes, passes);
+  if (experiment->result == RESULT_FAILS)
+    return g_strdup_printf("fails %u of %u", failures, passes + failures);
+  if (experiment->result == RESULT_WAITING)
     return g_strdup("waits for a GPU");
-  return g_strdup_printf(
-      "%s (%s)", json_says(experiment, "result", "not-run") ? "not run" : "fails in another way",
-      reason);
+  const char *what = experiment->result == RESULT_NOT_RUN ? "not run" : "fails in another way";
+  return g_strdup_printf("%s (%s)", what, experiment->reason ? experiment->reason : "");
 }
 
-char *explanation_text_diff(const json_t *diff) {
-  return g_strdup_printf("%s of %s (-) and %s (+)", json_get_text(diff, "code"),
-                         json_get_text(diff, "good"), json_get_text(diff, "bad"));
+char *explanation_text_diff(const CodeDiff *diff) {
+  return g_strdup_printf("%s of %s (-) and %s (+)", diff->code, diff->good, diff->bad);
 }

@@ -99,14 +99,13 @@ static void explain_regressions(TrialRunner *runner, Run *run, const Probe *prob
     g_autoptr(GError) error = NULL;
     g_autoptr(Question) question =
         question_choose(runner, probe, entry->variant, &options, &packed, &error);
-    g_autoptr(json_t) known = question ? explain_stored(runner->db, question) : NULL;
-    g_autoptr(json_t) made =
+    g_autoptr(Explanation) known = question ? explain_stored(runner->db, question) : NULL;
+    g_autoptr(Explanation) made =
         question && !known ? explain_run(runner, question, &options, &error) : NULL;
     g_autofree char *problem =
         error ? g_strdup_printf("cannot explain %s: %s", probe->name, error->message) : NULL;
     if (made)
-      progress_say("explained %s:%s: %s", probe->name, entry->variant,
-                   json_get_text(made, "summary"));
+      progress_say("explained %s:%s: %s", probe->name, entry->variant, made->summary);
     if (problem && !stop_requested())
       run_note(run, "problems", problem);
   }
