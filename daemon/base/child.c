@@ -74,8 +74,8 @@ static void close_fd(int *fd) {
   *fd = -1;
 }
 
-// Returns 0 or an errno value. `fds` become the keeper's descriptors 0 to 3.
-static int spawn_keeper(const ChildSpec *spec, const int fds[4], pid_t *pid) {
+// Returns 0 or an errno value. `fds` become the supervisor's descriptors 0 to 3.
+static int spawn_supervisor(const ChildSpec *spec, const int fds[4], pid_t *pid) {
   g_autoptr(GPtrArray) argv = list_new();
   g_autoptr(GPtrArray) env = list_new();
   supervisor_command(spec, worker_path, argv, env);
@@ -111,7 +111,8 @@ static Child *start(const ChildSpec *spec, gboolean talks) {
                                 : (channel[1] = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0);
   pid_t supervisor = 0;
   const int failure =
-      ready ? spawn_keeper(spec, (int[]){channel[1], output[1], output[1], control[1]}, &supervisor)
+      ready ? spawn_supervisor(spec, (int[]){channel[1], output[1], output[1], control[1]},
+                               &supervisor)
             : errno;
   close_fd(&control[1]);
   close_fd(&output[1]);

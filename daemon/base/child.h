@@ -1,29 +1,9 @@
-// Supervised child processes. Each runs under a keeper (see supervisor.h), so that it stays within
-// its caps and none of its descendants outlives it, or us.
+// Supervised child processes. Each runs under a supervisor (see supervisor.h), so that it stays
+// within its caps and none of its descendants outlives it, or us.
 #pragma once
 
+#include "base/child_spec.h"
 #include "base/json.h"
-
-typedef enum {
-  CHILD_LOST, // we were asked to stop, or the keeper was killed: says nothing about the child
-  CHILD_NOT_STARTED,
-  CHILD_EXITED,
-  CHILD_SIGNALLED,
-  CHILD_TIMED_OUT,
-  CHILD_OUT_OF_MEMORY,
-  CHILD_FLOODED,
-  CHILD_STARVED,     // it got too little of a core to be judged by the clock
-  CHILD_FILLED_DISK, // or something else did
-} ChildEnd;
-
-typedef struct {
-  const GPtrArray *argv; // argv[0] is a path, or a name on the PATH of `env`
-  const GPtrArray *env;  // NAME=value; nothing else is inherited
-  const char *dir;       // NULL: ours
-  const char *work;      // of a trial, which must not fill the disk, and gets a fair clock; or NULL
-  double seconds;        // 0: no cap
-  guint64 memory;        // resident bytes of the whole process tree; 0: no cap
-} ChildSpec;
 
 typedef struct {
   ChildEnd end;
@@ -39,7 +19,8 @@ gboolean child_succeeded(const ChildResult *result);
 // How the child ended, in words. The caller frees the text.
 char *child_describe(const ChildResult *result);
 
-// Our own executable, and the worker, which provides the keeper. Set once, before any child starts.
+// Our own executable, and the worker, which provides the supervisor. Set once, before any child
+// starts.
 void child_set_programs(const char *self, const char *worker);
 const char *child_program(void);
 const char *child_worker(void);

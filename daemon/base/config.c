@@ -1,6 +1,7 @@
 #include "base/config.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 
@@ -114,7 +115,7 @@ Config *config_load(const char *path, const char *from, GError **error) {
                      .axes = list_new()};
   if (!g_file_test(from, G_FILE_TEST_EXISTS))
     return config;
-  g_autofree char *text = text_read(from, error);
+  g_autofree char *text = files_read_text(from, error);
   const char *valid = config->text = text ? g_utf8_make_valid(text, -1) : NULL;
   if (valid && read_text(config, valid, error))
     return config;

@@ -8,11 +8,5 @@ char *digest_bytes(const void *bytes, gsize length);
 // Of a list of strings; where one ends and the next starts matters.
 char *digest_list(const GPtrArray *parts);
 
-// Of a file's content, or NULL when it cannot be read. An unchanged file is read only once.
-char *digest_file(const char *path);
-
-// Of the names and contents of the files below a directory, as files_walk() lists them.
-char *digest_tree(const char *dir);
-
-// Keeps the digests of large files in `dir`, for later runs.
-void digest_remember_in(const char *dir);
+// Of all that can be read from `path`, or NULL. digest_file() avoids reading a file twice.
+char *digest_read(const char *path);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +13,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { DEEPEST = 32, BLOCK = 1 << 16, STAT_BLOCK = 512 };
+enum { DEEPEST = 32, BLOCK = 1 << 16, STAT_BLOCK = 512, LARGEST_TEXT_MIB = 256 };
 
 gboolean files_make_dir(const char *path, GError **error) {
   return g_mkdir_with_parents(path, 0777) == 0 || error_from_errno(error, "cannot create %s", path);
@@ -51,6 +52,18 @@ char *files_read(const char *path, guint most_mib, gsize *length, GError **error
     close(fd);
   *length = bytes->len;
   return whole ? g_string_free(g_steal_pointer(&bytes), FALSE) : NULL;
+}
+
+char *files_read_text(const char *path, GError **error) {
+  gsize length = 0;
+  g_autofree char *bytes = files_read(path, LARGEST_TEXT_MIB, &length, error);
+  if (!bytes)
+    return NULL;
+  if (memchr(bytes, 0, length)) {
+    error_set(error, "%s:1: this is UTF-16 or binary, not plain text; save it as UTF-8", path);
+    return NULL;
+  }
+  return text_normalise(bytes, length);
 }
 
 gboolean files_copy(const char *from, const char *to, GError **error) {

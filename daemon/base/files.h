@@ -16,6 +16,9 @@ gboolean files_write_all(int fd, const char *bytes, gsize length);
 // The content of a file or a pipe, with a zero after it. More than `most_mib` is refused.
 char *files_read(const char *path, guint most_mib, gsize *length, GError **error);
 
+// Reads and normalises a file that people edit. Refuses UTF-16 and binary files.
+char *files_read_text(const char *path, GError **error);
+
 // The copy is executable.
 gboolean files_copy(const char *from, const char *to, GError **error);
 

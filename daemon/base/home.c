@@ -1,6 +1,6 @@
 #include "base/home.h"
 
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/error.h"
 #include "base/files.h"
 

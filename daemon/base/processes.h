@@ -1,4 +1,4 @@
-// What /proc says of the processes below a keeper.
+// What /proc says of the processes below a supervisor.
 #pragma once
 
 #include <glib.h>
@@ -18,5 +18,5 @@ double processes_reaped_seconds(void);
 // Kills and reaps them. We must be their subreaper.
 void processes_kill_descendants(void);
 
-// Kills what is left in the session of a keeper that was itself killed.
+// Kills what is left in the session of a supervisor that was itself killed.
 void processes_kill_session(int session);

@@ -29,7 +29,8 @@ enum {
   MOST_BYTES_A_US = 8192
 };
 
-// The child's variables travel under this prefix, so that LD_PRELOAD and its kin spare the keeper.
+// The child's variables travel under this prefix, so that LD_PRELOAD and its kin spare the
+// supervisor.
 #define PREFIX "CHILD_"
 
 enum { ARG_TIME, ARG_MEMORY, ARG_DIR, ARG_WORK, ARG_COMMAND };
@@ -74,7 +75,7 @@ static void prepare_child(gpointer data) {
   const rlim_t largest = (rlim_t)caps->room / FILE_SHARE;
   if (*caps->work)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest, largest});
-  setpgid(0, 0); // `kill 0` in a script must not reach the keeper
+  setpgid(0, 0); // `kill 0` in a script must not reach the supervisor
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (*caps->work) // when the machine runs out of memory, it is to go before we do
     files_write_all(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);

@@ -1,8 +1,8 @@
-// The keeper: a small process between us and each child. It enforces the caps, adopts every
+// The supervisor: a small process between us and each child. It enforces the caps, adopts every
 // descendant, and kills them all when the child ends or when we go away, however we go.
 #pragma once
 
-#include "base/child.h"
+#include "base/child_spec.h"
 
 // Written once to descriptor 3, when no descendant is left.
 typedef struct {
@@ -11,8 +11,8 @@ typedef struct {
   double seconds, cpu_seconds;
 } SupervisorReport;
 
-// Fills in the arguments and environment of a keeper for `spec`.
+// Fills in the arguments and environment of a supervisor for `spec`.
 void supervisor_command(const ChildSpec *spec, const char *worker, GPtrArray *argv, GPtrArray *env);
 
-// The keeper itself; `args` are those after the word "keep".
+// The supervisor itself; `args` are those after the word "keep".
 int supervisor_main(char **args);

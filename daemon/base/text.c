@@ -1,13 +1,11 @@
 #include "base/text.h"
 
-#include "base/error.h"
-#include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
 
 #include <string.h>
 
-enum { LONGEST_LINE = 300, LONGEST_WORD = 64, LARGEST_TEXT_MIB = 256 };
+enum { LONGEST_LINE = 300, LONGEST_WORD = 64 };
 
 char *text_normalise(const char *bytes, gsize length) {
   GString *text = g_string_sized_new(length);
@@ -18,18 +16,6 @@ char *text_normalise(const char *bytes, gsize length) {
       g_string_append_c(text, '\n');
   }
   return g_string_free(text, FALSE);
-}
-
-char *text_read(const char *path, GError **error) {
-  gsize length = 0;
-  g_autofree char *bytes = files_read(path, LARGEST_TEXT_MIB, &length, error);
-  if (!bytes)
-    return NULL;
-  if (memchr(bytes, 0, length)) {
-    error_set(error, "%s:1: this is UTF-16 or binary, not plain text; save it as UTF-8", path);
-    return NULL;
-  }
-  return text_normalise(bytes, length);
 }
 
 char *text_abridge(const char *text, gsize most) {

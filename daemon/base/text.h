@@ -6,9 +6,6 @@
 // The bytes without a byte-order mark, with every line ending in LF.
 char *text_normalise(const char *bytes, gsize length);
 
-// Reads and normalises a file that people edit. Refuses UTF-16 and binary files.
-char *text_read(const char *path, GError **error);
-
 // At most about `most` bytes: the start and the end, around a note of what was cut.
 char *text_abridge(const char *text, gsize most);
 

@@ -1,7 +1,7 @@
 #include "build/cache.h"
 
 #include "base/checksummed_file.h"
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/files.h"
 #include "base/list.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/assets.h"
 #include "base/child.h"
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"

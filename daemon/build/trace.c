@@ -1,7 +1,7 @@
 #include "build/trace.h"
 
 #include "base/child.h"
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"

@@ -1,13 +1,14 @@
 #include "catalog/axis.h"
 
-#include "base/digest.h"
+#include "base/digest_file.h"
+#include "base/download.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
-#include "base/text.h"
-#include "catalog/install_origin.h"
+#include "catalog/releases.h"
 #include "catalog/store.h"
+#include "model/cell.h"
 #include "model/version.h"
 
 #include <string.h>
@@ -15,10 +16,6 @@
 #define BUILD_NOTE ".cubisect-build"
 #define LISTING ".listing"
 #define OUTPUT_NOTES ".outputs"
-
-static const AxisSource *const sources[] = {
-    &axis_source_conda, &axis_source_dir, &axis_source_git, &axis_source_pip, &axis_source_url,
-};
 
 gboolean axis_is_derived(const char *name) { return g_str_has_suffix(name, AXIS_DERIVED); }
 
@@ -33,25 +30,40 @@ const char *axis_setting(const Axis *axis, const char *key, GError **error) {
   return value;
 }
 
+char *axis_origin(const Axis *axis) {
+  static const char *const keys[] = {"source", "package", "channel", "index", "with",
+                                     "url",    "path",    "include", "build", "repository"};
+  g_autoptr(GPtrArray) parts = list_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+    g_autoptr(GPtrArray) words = list_split(axis_setting(axis, keys[i], NULL), " \t");
+    FOR_EACH (char, word, words) {
+      g_autofree char *identity = download_url_identity(word); // a new password changes nothing
+      list_addf(parts, "%s=%s", keys[i], identity);
+    }
+  }
+  return digest_list(parts);
+}
+
+gboolean axis_is_built_in(const char *name) {
+  return releases_cover(name) || !strcmp(name, AXIS_DRIVER) || !strcmp(name, LIST_NVDISASM);
+}
+
 gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error) {
   *axis = (Axis){.home = home, .name = name};
-  const char *names[G_N_ELEMENTS(sources) + 1] = {0};
-  for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-    names[i] = sources[i]->name;
-  const char *source =
-      axis_is_derived(name) ? axis_source_git.name : axis_setting(axis, "source", error);
-  const int index = text_index(source, names);
-  if (source && index < 0) {
-    g_autofree char *mend = text_suggest(source, names);
-    error_set(error, "the axis '%s' has an unknown source '%s'; %s", name, source, mend);
-  }
-  axis->source = index < 0 ? NULL : sources[index];
-  return index >= 0;
+  if (axis_is_built_in(name))
+    return error_set(error, "the axis '%s' is built in", name);
+  const char *source = axis_is_derived(name) ? "git" : axis_setting(axis, "source", error);
+  axis->source = source ? source_find(source, SERVES_NAMED, error) : NULL;
+  if (source && !axis->source)
+    g_prefix_error(error, "the axis '%s' has an ", name);
+  return axis->source != NULL;
 }
 
 gboolean axis_is_cheap(const Axis *axis) {
-  return axis->source == &axis_source_git && !axis_setting(axis, "build", NULL);
+  return axis->source->is_cheap && axis->source->is_cheap(axis);
 }
+
+gboolean axis_has_commits(const Axis *axis) { return axis->source->has_commits; }
 
 // The position of the first of the axis's `order` patterns that a name matches, or their number.
 static guint group_of(const GPtrArray *patterns, const char *name) {
@@ -104,11 +116,12 @@ GPtrArray *axis_offered(const Axis *axis, GError **error) {
   g_autoptr(GPtrArray) available = list_new();
   if (!axis->source->list(axis, all, available, error))
     return NULL;
+  if (axis->source->is_local || axis_is_built_in(axis->name))
+    return g_steal_pointer(&available);
   g_autofree char *path = store_path(axis->home, axis->name, LISTING);
   g_autofree char *text = list_join(all, "\n");
-  return axis->source->is_local || files_write(path, text, strlen(text), FILES_PLAIN, error)
-             ? g_steal_pointer(&available)
-             : NULL;
+  return files_write(path, text, strlen(text), FILES_PLAIN, error) ? g_steal_pointer(&available)
+                                                                   : NULL;
 }
 
 typedef struct {
@@ -128,7 +141,7 @@ static Order *read_listing(const Axis *axis, const char *path) {
   Listed *listed = g_hash_table_lookup(memo, path);
   g_autofree char *stamp = files_stamp(path);
   if (g_strcmp0(stamp, listed->stamp) != 0) {
-    g_autofree char *text = text_read(path, NULL);
+    g_autofree char *text = files_read_text(path, NULL);
     order_unref(listed->order);
     g_free(listed->stamp);
     *listed = (Listed){g_steal_pointer(&stamp), order_of(axis, list_split(text, "\n"))};
@@ -149,6 +162,8 @@ Order *axis_known(const Axis *axis) {
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error) {
   if (!axis->source->install(axis, version, dir, error))
     return FALSE;
+  if (axis->source->verify)
+    return TRUE;
   g_autofree char *build =
       axis->source->identify ? axis->source->identify(axis, version) : digest_tree(dir);
   g_autofree char *note = g_build_filename(dir, BUILD_NOTE, NULL);
@@ -156,7 +171,7 @@ gboolean axis_install(const Axis *axis, const char *version, const char *dir, GE
 }
 
 char *axis_build_mark(const Axis *axis) {
-  g_autofree char *origin = install_origin_of_axis(axis);
+  g_autofree char *origin = axis_origin(axis);
   return g_strdup_printf("%.16s:", origin);
 }
 
@@ -186,9 +201,10 @@ static Install *describe(const Axis *axis, const char *version, const char *pref
   return install;
 }
 
-Install *axis_describe(const Axis *axis, const char *version, const char *prefix) {
+// The version installed at `prefix`, or NULL if that is not a whole install.
+static Install *describe_stored(const Axis *axis, const char *version, const char *prefix) {
   g_autofree char *note = g_build_filename(prefix, BUILD_NOTE, NULL);
-  g_autofree char *build = text_read(note, NULL);
+  g_autofree char *build = files_read_text(note, NULL);
   g_autofree char *wanted = axis->source->identify ? axis->source->identify(axis, version) : NULL;
   Install *install = build && (!wanted || !strcmp(build, wanted))
                          ? describe(axis, version, prefix, g_steal_pointer(&build))
@@ -196,6 +212,13 @@ Install *axis_describe(const Axis *axis, const char *version, const char *prefix
   if (install)
     install_add_identity_file(install, note);
   return install;
+}
+
+gboolean axis_verify(const Axis *axis, const char *version, const char *dir, GError **error) {
+  if (axis->source->verify)
+    return axis->source->verify(axis, version, dir, error);
+  g_autoptr(Install) whole = describe_stored(axis, version, dir);
+  return whole || error_set(error, "the install is not whole");
 }
 
 void axis_installs(const Axis *axis, GPtrArray *installs) {
@@ -217,7 +240,7 @@ void axis_installs(const Axis *axis, GPtrArray *installs) {
   FOR_EACH (char, version, stored) {
     g_autofree char *prefix = store_path(axis->home, axis->name, version);
     Install *install =
-        g_hash_table_contains(in_place, version) ? NULL : axis_describe(axis, version, prefix);
+        g_hash_table_contains(in_place, version) ? NULL : describe_stored(axis, version, prefix);
     if (install)
       g_ptr_array_add(installs, install);
   }

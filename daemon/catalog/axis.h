@@ -1,48 +1,17 @@
-// An axis that the user named in the configuration, and the kinds of source that one can have.
+// An axis with its source: one that the user named in the configuration, or a built-in list of
+// toolkits or drivers that is open for fetching.
 #pragma once
 
 #include "base/home.h"
-#include "catalog/install.h"
+#include "catalog/source.h"
 #include "model/order.h"
 
-typedef struct AxisSource AxisSource;
-
-typedef struct {
+struct Axis {
   const Home *home;
   const char *name;
-  const AxisSource *source;
-} Axis;
-
-// Hooks that are marked optional may be NULL. All may be called on several threads.
-struct AxisSource {
-  const char *name;
-  gboolean is_local; // listing is cheap and needs no network, so it is never remembered
-  gboolean
-      is_opaque; // names say nothing of order, so a version that is not listed cannot be placed
-  gboolean is_ordered_by_name; // by axis_sort_builds(), for want of any other order
-  // Optional: whether an install writes its own path into its files, so that it cannot be moved.
-  gboolean (*embeds_prefix)(const Axis *axis);
-  // Adds every version to `all`, oldest first, and those that can be had to `available`, in the
-  // same order. The others, such as a yanked build or a missing day, are gaps.
-  gboolean (*list)(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error);
-  // Makes the directory `dir` of a version.
-  gboolean (*install)(const Axis *axis, const char *version, const char *dir, GError **error);
-  // Optional: the directory of a version that is used where it lies, or NULL.
-  char *(*in_place)(const Axis *axis, const char *version);
-  // Optional: the listed version that a user's word stands for. NULL without an error leaves the
-  // word to version_selection.h.
-  char *(*resolve)(const Axis *axis, const char *typed, GError **error);
-  // Optional: the control of a script that has none, as a shell command; or NULL.
-  char *(*control)(const Axis *axis, const char *prefix);
-  // Optional: a digest of all that a version is made from, in place of one of its files. A stored
-  // version with another digest is made again.
-  char *(*identify)(const Axis *axis, const char *version);
-  // Optional: adds what only the source knows. FALSE disowns a stored version, to be fetched again.
-  gboolean (*adopt)(const Axis *axis, Install *install);
+  const Source *source;
+  SourceClient *client; // only while a built-in list is being fetched
 };
-
-extern const AxisSource axis_source_conda, axis_source_dir, axis_source_git, axis_source_pip,
-    axis_source_url;
 
 // NAME@git is derived from [axis NAME]: a git axis on its repository, for the commits below its
 // boundaries. They are kept apart so that NAME's own sweeps and verdicts never meet them.
@@ -52,11 +21,20 @@ gboolean axis_is_derived(const char *name);
 // The name of the section that configures an axis. The caller frees it.
 char *axis_section(const char *name);
 
-// Fills in `axis`, which borrows `home` and `name`.
+// Whether it is one of the lists of toolkits, or that of drivers. The user names all others.
+gboolean axis_is_built_in(const char *name);
+
+// Opens an axis that the user named. It borrows `home` and `name`, and needs no closing.
 gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error);
 
 // Whether installing costs next to nothing, as exporting a commit that needs no build does.
 gboolean axis_is_cheap(const Axis *axis);
+
+// Whether its versions are git commits.
+gboolean axis_has_commits(const Axis *axis);
+
+// A digest of the settings that say what its versions are made from. The caller frees it.
+char *axis_origin(const Axis *axis);
 
 // A value from the axis's section, or NULL. With `error`, its absence is an error.
 const char *axis_setting(const Axis *axis, const char *key, GError **error);
@@ -79,8 +57,8 @@ gboolean axis_install(const Axis *axis, const char *version, const char *dir, GE
 // How the id of every build starts under the axis's present settings. The caller frees it.
 char *axis_build_mark(const Axis *axis);
 
-// The version installed at `prefix`, or NULL if that is not a whole install.
-Install *axis_describe(const Axis *axis, const char *version, const char *prefix);
+// Whether `dir` holds the whole of that version.
+gboolean axis_verify(const Axis *axis, const char *version, const char *dir, GError **error);
 
 // Adds an Install for each version that lies in place or in the store.
 void axis_installs(const Axis *axis, GPtrArray *installs);

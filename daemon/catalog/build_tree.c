@@ -12,7 +12,7 @@
 // whatever it holds.
 #include "catalog/build_tree.h"
 
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/list.h"

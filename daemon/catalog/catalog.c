@@ -6,7 +6,6 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "catalog/axis.h"
-#include "catalog/compat_driver.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"
 #include "catalog/store.h"
@@ -29,9 +28,9 @@ typedef struct {
   char *compiler;
   Install *install;
   GError *error;
-} ArchiveChoice;
+} FoundCompiler;
 
-static void candidate_free(ArchiveChoice *candidate) {
+static void candidate_free(FoundCompiler *candidate) {
   g_free(candidate->compiler);
   install_free(candidate->install);
   g_clear_error(&candidate->error);
@@ -64,27 +63,19 @@ void catalog_free(Catalog *catalog) {
 
 const Home *catalog_home(const Catalog *catalog) { return catalog->home; }
 
-gboolean catalog_is_named(const char *list) {
-  return !releases_cover(list) && strcmp(list, AXIS_DRIVER) != 0 &&
-         strcmp(list, LIST_NVDISASM) != 0;
-}
-
-Install *catalog_identify(const Home *home, const char *list, const char *file, GError **error) {
-  return strcmp(list, AXIS_DRIVER) != 0 ? toolkit_identify(home, list, file, error)
-                                        : compat_driver_identify(home, file, error);
-}
+gboolean catalog_is_named(const char *list) { return !axis_is_built_in(list); }
 
 static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
                             const char *origin) {
   g_autoptr(GPtrArray) compilers = discover_compilers(list, prefix);
   FOR_EACH (char, compiler, compilers) {
     gboolean known = FALSE;
-    FOR_EACH (ArchiveChoice, other, candidates)
+    FOR_EACH (FoundCompiler, other, candidates)
       known |= !strcmp(other->compiler, compiler);
     if (known)
       continue;
-    ArchiveChoice *candidate = g_new0(ArchiveChoice, 1);
-    *candidate = (ArchiveChoice){.list = list, .origin = origin, .compiler = g_strdup(compiler)};
+    FoundCompiler *candidate = g_new0(FoundCompiler, 1);
+    *candidate = (FoundCompiler){.list = list, .origin = origin, .compiler = g_strdup(compiler)};
     g_ptr_array_add(candidates, candidate);
   }
   return compilers->len;
@@ -119,9 +110,9 @@ static void add_discovered(Catalog *catalog, GPtrArray *candidates, const char *
 }
 
 static void identify(gpointer item, gpointer home) {
-  ArchiveChoice *candidate = item;
+  FoundCompiler *candidate = item;
   candidate->install =
-      catalog_identify(home, candidate->list, candidate->compiler, &candidate->error);
+      toolkit_identify(home, candidate->list, candidate->compiler, &candidate->error);
   if (candidate->install)
     candidate->install->origin = g_strdup(candidate->origin);
 }
@@ -153,7 +144,7 @@ static void find_built_in(Catalog *catalog, const char *list, GPtrArray *install
   if (!discover_is_explicit())
     add_discovered(catalog, candidates, list);
   parallel_each(candidates, parallel_cores(), identify, (gpointer)catalog->home);
-  FOR_EACH (ArchiveChoice, candidate, candidates) {
+  FOR_EACH (FoundCompiler, candidate, candidates) {
     if (candidate->install)
       admit(installed, shadowed, g_steal_pointer(&candidate->install));
     else if (!stop_requested())
@@ -226,15 +217,14 @@ GPtrArray *catalog_lists(const Home *home) {
 
 Order *catalog_known(const Home *home, const char *list) {
   Axis axis;
-  return catalog_is_named(list) && axis_open(&axis, home, list, NULL)
-             ? axis_known(&axis)
-             : order_new(releases_versions(list));
+  return axis_open(&axis, home, list, NULL) ? axis_known(&axis)
+                                            : order_new(releases_versions(list));
 }
 
 gboolean catalog_is_opaque(const Home *home, const char *list) {
   Axis axis;
-  return catalog_is_named(list) && axis_open(&axis, home, list, NULL) &&
-         (axis.source->is_opaque || axis_setting(&axis, "order", NULL));
+  return axis_open(&axis, home, list, NULL) &&
+         (axis_has_commits(&axis) || axis_setting(&axis, "order", NULL));
 }
 
 static char *resolve_on_axis(const char *word, gpointer data, GError **error) {
@@ -245,7 +235,7 @@ static char *resolve_on_axis(const char *word, gpointer data, GError **error) {
 GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
                           const char *typed, const char *where, GError **error) {
   Axis axis;
-  if (!catalog_is_named(list) || !axis_open(&axis, home, list, NULL) || !axis.source->resolve)
+  if (!axis_open(&axis, home, list, NULL) || !axis.source->resolve)
     return selection_resolve(list, versions, typed, where, error);
   g_autofree char *plain = selection_rewrite(typed, resolve_on_axis, &axis, error);
   return plain ? selection_resolve(list, versions, plain, where, error) : NULL;

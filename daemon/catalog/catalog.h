@@ -1,4 +1,4 @@
-// What is installed, list by list. A list is "nvcc", "nvrtc", "driver" (the compatibility sets,
+// What is installed, list by list. A list is "nvcc", "nvrtc", "driver" (the compat drivers,
 // without the system's driver), or an axis that the user named.
 // Each is read when first asked for. Not safe on several threads.
 #pragma once
@@ -30,9 +30,6 @@ const GPtrArray *catalog_problems(const Catalog *catalog);
 
 // Whether a list is an axis that the user named.
 gboolean catalog_is_named(const char *list);
-
-// Reads the toolkit or driver set that has `file`, one of discover_compilers().
-Install *catalog_identify(const Home *home, const char *list, const char *file, GError **error);
 
 // Every list's name.
 GPtrArray *catalog_lists(const Home *home);

@@ -13,7 +13,7 @@ static void add_stamps(GPtrArray *stamps, const char *prefix, const char *files,
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, prefix, files);
   FOR_EACH (char, path, paths) {
-    g_autofree char *text = text_read(path, NULL);
+    g_autofree char *text = files_read_text(path, NULL);
     g_autofree char *stamp = text ? text_capture(pattern, text, 1) : NULL;
     if (stamp)
       list_add_once(stamps, stamp);

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/list.h"
-#include "base/text.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
 
@@ -13,7 +12,7 @@
 
 static void add_conda_environments(GPtrArray *prefixes) {
   g_autofree char *path = g_build_filename(g_get_home_dir(), ".conda", "environments.txt", NULL);
-  g_autofree char *text = text_read(path, NULL);
+  g_autofree char *text = files_read_text(path, NULL);
   g_autoptr(GPtrArray) listed = list_split(text, "\n");
   list_extend(prefixes, listed);
   files_glob(prefixes, g_get_home_dir(),

@@ -9,9 +9,8 @@
 #include "base/stop.h"
 #include "catalog/axis.h"
 #include "catalog/catalog.h"
-#include "catalog/discover.h"
 #include "catalog/releases.h"
-#include "catalog/source.h"
+#include "catalog/source_client.h"
 #include "catalog/store.h"
 #include "catalog/version_selection.h"
 #include "model/cell.h"
@@ -23,9 +22,6 @@
 enum { AT_ONCE = 4 };
 
 typedef struct {
-  const Home *home;
-  const char *list;
-  SourceClient *source_client; // for a toolkit or a driver; otherwise
   Axis axis;
   const char *staging;
 } Fetch;
@@ -37,83 +33,67 @@ static void fetched_free(Fetched *fetched) {
   g_free(fetched);
 }
 
-static gboolean verify(const Fetch *fetch, const char *dir, const char *version, GError **error) {
-  const char *list = fetch->list;
-  if (!fetch->source_client) {
-    g_autoptr(Install) whole = axis_describe(&fetch->axis, version, dir);
-    return whole || error_set(error, "the install is not whole");
-  }
-  g_autoptr(GPtrArray) compilers = discover_compilers(list, dir);
-  if (!compilers->len)
-    return error_set(error, "the packages hold no %s", list);
-  g_autoptr(Install) install = catalog_identify(fetch->home, list, compilers->pdata[0], error);
-  if (install && strcmp(install->version, version) != 0)
-    return error_set(error, "the packages hold %s %s instead", list, install->version);
-  return install && (install->includes->len || !releases_cover(list) ||
-                     error_set(error, "the packages hold no headers"));
+static gboolean is_installed(const Axis *axis, const Fetched *fetched) {
+  return axis_verify(axis, fetched->version, fetched->prefix, NULL);
+}
+
+static gboolean install_checked(const Axis *axis, const char *version, const char *dir,
+                                GError **error) {
+  return axis_install(axis, version, dir, error) && axis_verify(axis, version, dir, error);
 }
 
 // Makes the version at the path where it stays. No command takes it for installed until
 // axis_install() has marked it as whole.
-static gboolean install_at_prefix(const Fetch *fetch, const Fetched *fetched, const char *aside,
+static gboolean install_at_prefix(const Axis *axis, const Fetched *fetched, const char *aside,
                                   GError **error) {
   g_auto(Lock) lock = store_lock_for_install(fetched->prefix, error);
   if (lock < 0)
     return FALSE;
-  if (verify(fetch, fetched->prefix, fetched->version, NULL)) // another command was quicker
+  if (is_installed(axis, fetched)) // another command was quicker
     return TRUE;
   if (g_rename(fetched->prefix, aside) != 0) // a broken or unfinished one, if any
     files_remove(fetched->prefix);
-  if (axis_install(&fetch->axis, fetched->version, fetched->prefix, error) &&
-      verify(fetch, fetched->prefix, fetched->version, error))
+  if (install_checked(axis, fetched->version, fetched->prefix, error))
     return TRUE;
   files_remove(fetched->prefix);
   return FALSE;
 }
 
-static gboolean install_one(const Fetch *fetch, Fetched *fetched, const char *work,
-                            GError **error) {
+static gboolean install_one(const Axis *axis, Fetched *fetched, const char *work, GError **error) {
   g_autofree char *aside = g_build_filename(work, "old", NULL);
-  const AxisSource *source = fetch->axis.source;
-  if (source && source->embeds_prefix && source->embeds_prefix(&fetch->axis))
-    return install_at_prefix(fetch, fetched, aside, error);
+  if (axis->source->embeds_prefix && axis->source->embeds_prefix(axis))
+    return install_at_prefix(axis, fetched, aside, error);
   g_autofree char *dir = g_build_filename(work, "new", NULL);
   g_autofree char *parent = g_path_get_dirname(fetched->prefix);
-  const gboolean made = fetch->source_client
-                            ? fetch->source_client->source->install(fetch->source_client,
-                                                                    fetched->version, dir, error)
-                            : axis_install(&fetch->axis, fetched->version, dir, error);
-  if (!made || !verify(fetch, dir, fetched->version, error) || !files_make_dir(parent, error))
+  if (!install_checked(axis, fetched->version, dir, error) || !files_make_dir(parent, error))
     return FALSE;
-  if (verify(fetch, fetched->prefix, fetched->version, NULL)) // another command was quicker
+  if (is_installed(axis, fetched)) // another command was quicker
     return TRUE;
   g_rename(fetched->prefix, aside); // a broken one, if any
-  return g_rename(dir, fetched->prefix) == 0 ||
-         verify(fetch, fetched->prefix, fetched->version, NULL) ||
+  return g_rename(dir, fetched->prefix) == 0 || is_installed(axis, fetched) ||
          error_from_errno(error, "cannot create %s", fetched->prefix);
 }
 
 static void fetch_one(gpointer item, gpointer data) {
   Fetched *fetched = item;
   const Fetch *fetch = data;
+  const Axis *axis = &fetch->axis;
   progress_step(fetched->version, 0);
   g_clear_error(&fetched->error);
-  const AxisSource *source = fetch->axis.source;
-  char *in_place =
-      source && source->in_place ? source->in_place(&fetch->axis, fetched->version) : NULL;
+  char *in_place = axis->source->in_place ? axis->source->in_place(axis, fetched->version) : NULL;
   if (in_place) {
     g_free(fetched->prefix);
     fetched->prefix = in_place;
   }
-  fetched->was_present = in_place || verify(fetch, fetched->prefix, fetched->version, NULL);
+  fetched->was_present = in_place || is_installed(axis, fetched);
   g_autofree char *work =
       fetched->was_present ? NULL : scratch_subdir(fetch->staging, &fetched->error);
-  if (work && install_one(fetch, fetched, work, &fetched->error))
-    progress_say("fetched %s %s", fetch->list, fetched->version);
+  if (work && install_one(axis, fetched, work, &fetched->error))
+    progress_say("fetched %s %s", fetch->axis.name, fetched->version);
   if (work)
     files_remove(work);
   if (!fetched->error)
-    store_hold(fetch->home, fetched->prefix);
+    store_hold(fetch->axis.home, fetched->prefix);
   progress_step(fetched->version, 1);
 }
 
@@ -121,7 +101,7 @@ static void fetch_all(Fetch *fetch, const GPtrArray *all) {
   progress_begin("fetching", all->len);
   parallel_each(all, axis_is_cheap(&fetch->axis) ? parallel_cores() : AT_ONCE, fetch_one, fetch);
   progress_end();
-  // Clients that share a package cache can trip over one another, so a failure gets a turn alone.
+  // Package managers that share a cache can disturb one another, so retry failures one at a time.
   g_autoptr(GPtrArray) failed = g_ptr_array_new();
   FOR_EACH (Fetched, fetched, all)
     if (fetched->error && all->len > 1)
@@ -131,7 +111,7 @@ static void fetch_all(Fetch *fetch, const GPtrArray *all) {
   progress_end();
 }
 
-static void fetch_clear(Fetch *fetch) { source_client_free(fetch->source_client); }
+static void fetch_clear(Fetch *fetch) { source_client_free(fetch->axis.client); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 
 static const char *source_for(const Home *home, const char *list, const char *given) {
@@ -144,37 +124,34 @@ gboolean fetch_has_source(const Home *home, const char *list, const char *source
   return catalog_is_named(list) || source_for(home, list, source);
 }
 
-static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, const char *source,
-                           GError **error) {
-  *fetch = (Fetch){.home = home, .list = list};
-  if (catalog_is_named(list))
-    return (!source ||
-            error_set(error, "--from is for toolkits; %s has its source in the configuration",
-                      list)) &&
-           axis_open(&fetch->axis, home, list, error);
-  source = source_for(home, list, source);
-  if (!strcmp(list, AXIS_DRIVER) && (!source || !g_ascii_strcasecmp(source, source_pip.name)))
-    return error_set(error,
-                     "drivers come from conda or nvidia: add --from conda, or put "
-                     "'source = conda' under [axis driver] in %s",
-                     config_path(home->config));
-  if (!source)
-    return error_set(
-        error,
-        "say where to fetch from: add --from conda, --from nvidia or --from pip, or put "
-        "'source = conda' under [axis toolkit] in %s",
-        config_path(home->config));
-  fetch->source_client = source_client_new(source, home, list, error);
-  return fetch->source_client != NULL;
+static gboolean ask_for_source(const Home *home, gboolean of_drivers, GError **error) {
+  g_autofree char *choices =
+      source_choices(of_drivers ? SERVES_DRIVERS : SERVES_TOOLKITS, "--from ");
+  return error_set(
+      error, "say where to fetch %s from: add %s, or put 'source = conda' under [axis %s] in %s",
+      of_drivers ? "drivers" : "toolkits", choices, of_drivers ? AXIS_DRIVER : AXIS_TOOLKIT,
+      config_path(home->config));
 }
 
-static GPtrArray *offered_by(const Fetch *fetch, GError **error) {
-  return fetch->source_client ? fetch->source_client->source->offered(fetch->source_client, error)
-                              : axis_offered(&fetch->axis, error);
+static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, const char *given,
+                           GError **error) {
+  if (catalog_is_named(list) && given)
+    return error_set(error, "--from is for toolkits; %s has its source in the configuration", list);
+  if (catalog_is_named(list))
+    return axis_open(&fetch->axis, home, list, error);
+  const char *name = source_for(home, list, given);
+  const Source *source = name ? source_find(name, SERVES_TOOLKITS | SERVES_DRIVERS, error) : NULL;
+  if (name && !source)
+    return FALSE;
+  const gboolean of_drivers = !strcmp(list, AXIS_DRIVER);
+  if (!source || !(source->serves & (of_drivers ? SERVES_DRIVERS : SERVES_TOOLKITS)))
+    return ask_for_source(home, of_drivers, error);
+  fetch->axis = (Axis){home, list, source, source_client_new(source, home, list, error)};
+  return fetch->axis.client != NULL;
 }
 
 static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **error) {
-  g_autofree char *staging_parent = store_path(fetch->home, ".staging", NULL);
+  g_autofree char *staging_parent = store_path(fetch->axis.home, ".staging", NULL);
   g_autoptr(Scratch) staging = scratch_new(staging_parent, error);
   if (!staging)
     return NULL;
@@ -182,22 +159,21 @@ static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **
   FOR_EACH (char, version, versions) {
     Fetched *fetched = g_new0(Fetched, 1);
     *fetched = (Fetched){.version = g_strdup(version),
-                         .prefix = store_path(fetch->home, fetch->list, version)};
+                         .prefix = store_path(fetch->axis.home, fetch->axis.name, version)};
     g_ptr_array_add(all, fetched);
   }
   fetch->staging = staging->path;
   fetch_all(fetch, all);
-  store_trim(fetch->home);
+  store_trim(fetch->axis.home);
   return !stop_requested() || error_set(error, "stopped") ? g_steal_pointer(&all) : NULL;
 }
 
 GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error) {
   g_auto(Fetch) fetch = {0};
   g_autoptr(GPtrArray) offered =
-      fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
-  if (!offered || (!fetch.source_client && !axis_check_order(&fetch.axis, offered, error)))
-    return NULL;
-  return g_steal_pointer(&offered);
+      fetch_open(&fetch, home, list, source, error) ? axis_offered(&fetch.axis, error) : NULL;
+  return offered && axis_check_order(&fetch.axis, offered, error) ? g_steal_pointer(&offered)
+                                                                  : NULL;
 }
 
 GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
@@ -207,27 +183,23 @@ GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
                                                        : NULL;
 }
 
-// A release that is newer than this program is known to the source alone.
+// A release that is newer than this program is known only to the source.
 static char *resolve_new_label(const char *word, gpointer data, GError **error) {
-  SourceClient *source_client = data;
+  SourceClient *client = data;
   g_autofree char *label = version_clean(word);
-  return releases_is_new_label(label)
-             ? source_client->source->compiler_in(source_client, label, error)
-             : NULL;
+  return releases_is_new_label(label) ? client->source->compiler_in(client, label, error) : NULL;
 }
 
 GPtrArray *fetch_versions(const Home *home, const char *list, const char *source, const char *typed,
                           GError **error) {
   g_auto(Fetch) fetch = {0};
   g_autoptr(GPtrArray) offered =
-      fetch_open(&fetch, home, list, source, error) ? offered_by(&fetch, error) : NULL;
+      fetch_open(&fetch, home, list, source, error) ? axis_offered(&fetch.axis, error) : NULL;
   if (!offered)
     return NULL;
-  g_autofree char *where = fetch.source_client
-                               ? g_strconcat("on ", fetch.source_client->source->name, NULL)
-                               : g_strdup("to be had");
+  g_autofree char *where = g_strconcat("offered by ", fetch.axis.source->name, NULL);
   g_autofree char *plain =
-      releases_cover(list) ? selection_rewrite(typed, resolve_new_label, fetch.source_client, error)
+      releases_cover(list) ? selection_rewrite(typed, resolve_new_label, fetch.axis.client, error)
                            : g_strdup(typed);
   g_autoptr(GPtrArray) versions =
       plain ? catalog_select(home, list, offered, plain, where, error) : NULL;

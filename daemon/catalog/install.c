@@ -1,6 +1,6 @@
 #include "catalog/install.h"
 
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/files.h"
 #include "base/list.h"
 

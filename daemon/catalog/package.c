@@ -41,30 +41,27 @@ Package *package_open(const Axis *axis, GError **error) {
                        .name = package_name(axis),
                        .with = list_split(axis_setting(axis, "with", NULL), " \t")};
   if (check_names(package, error))
-    package->source_client = source_client_new(axis->source->name, axis->home, axis->name, error);
-  if (!package->source_client)
-    return NULL;
-  package->source_client->section = axis->name;
-  return g_steal_pointer(&package);
+    package->client = source_client_new(axis->source, axis->home, axis->name, error);
+  return package->client ? g_steal_pointer(&package) : NULL;
 }
 
 void package_free(Package *package) {
   if (!package)
     return;
   g_ptr_array_unref(package->with);
-  source_client_free(package->source_client);
+  source_client_free(package->client);
   g_free(package);
 }
 
 char *package_companions_dir(const Axis *axis) {
   g_autofree char *parent = store_path(axis->home, axis->name, COMPANIONS);
-  g_autofree char *origin = install_origin_of_axis(axis);
+  g_autofree char *origin = axis_origin(axis);
   return g_build_filename(parent, origin, NULL);
 }
 
 static GPtrArray *read_resolved(const char *dir) {
   g_autofree char *path = g_build_filename(dir, RESOLVED, NULL);
-  g_autofree char *text = text_read(path, NULL);
+  g_autofree char *text = files_read_text(path, NULL);
   return text ? list_split(text, "\n") : NULL;
 }
 
@@ -105,14 +102,14 @@ static char *full_origin(const Axis *axis) {
   g_autofree char *dir = package_companions_dir(axis);
   g_autoptr(GPtrArray) parts = read_resolved(dir);
   if (parts)
-    g_ptr_array_add(parts, install_origin_of_axis(axis));
+    g_ptr_array_add(parts, axis_origin(axis));
   return parts ? digest_list(parts) : NULL;
 }
 
 gboolean package_install(const Package *package, const GPtrArray *args, const char *dir,
                          GError **error) {
   g_autofree char *origin = full_origin(package->axis);
-  g_autofree char *output = source_client_run(package->source_client, args, error);
+  g_autofree char *output = source_client_run(package->client, args, error);
   return output && source_client_scrub(dir, error) &&
          install_origin_note(dir, origin ? origin : "", error);
 }

@@ -1,15 +1,15 @@
 // What the pip and conda axes have in common: a package, a client, and companions that are resolved
-// once and held for every version.
+// once and then stay the same for every version.
 #pragma once
 
 #include "catalog/axis.h"
-#include "catalog/source.h"
+#include "catalog/source_client.h"
 
 typedef struct {
   const Axis *axis;
   const char *name;
   GPtrArray *with; // requirements, as the user wrote them
-  SourceClient *source_client;
+  SourceClient *client;
 } Package;
 
 const char *package_name(const Axis *axis);
@@ -27,7 +27,7 @@ typedef GPtrArray *(*PackageResolve)(const Package *package, const char *dir, GE
 // What `resolve` said the one time that it succeeded. Safe on several threads and processes.
 GPtrArray *package_companions(const Package *package, PackageResolve resolve, GError **error);
 
-// Runs the client with `args`, which make the version's directory `dir`.
+// Runs the package manager with `args`, which make the version's directory `dir`.
 gboolean package_install(const Package *package, const GPtrArray *args, const char *dir,
                          GError **error);
 

@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "catalog/git_export.h"
 
 #include <fcntl.h>
@@ -43,7 +42,7 @@ char *probes_checkout_update(const Home *home, GError **error) {
     return NULL;
   g_autofree char *name = repository_name(commit);
   g_autofree char *note = g_build_filename(home->checkout, COMMIT_NOTE, NULL);
-  g_autofree char *present = text_read(note, NULL);
+  g_autofree char *present = files_read_text(note, NULL);
   return !g_strcmp0(present, name) || replace(home, commit, name, error) ? g_steal_pointer(&name)
                                                                          : NULL;
 }

@@ -53,9 +53,8 @@ static void start_library(void) { git_libgit2_init(); }
 static const char *url_key(const Axis *axis) {
   g_autofree char *section = axis_section(axis->name);
   Axis named;
-  return axis_open(&named, axis->home, section, NULL) && named.source == &axis_source_git
-             ? "url"
-             : "repository";
+  return axis_open(&named, axis->home, section, NULL) && axis_has_commits(&named) ? "url"
+                                                                                  : "repository";
 }
 
 // As git has it: scheme://host/path, or host:path.

@@ -1,92 +1,59 @@
-// A source lists the versions of a compiler that can be had, and turns one into a directory.
+// A source lists the versions of an axis, and turns one of them into a directory. Each is a table
+// of functions in a file of its own, with a row in sources.def. Callers go through axis.h, and
+// never ask which source they have.
 #pragma once
 
-#include "base/home.h"
-#include "base/json.h"
+#include "catalog/install.h"
 
-typedef struct SourceClient SourceClient;
+typedef struct Axis Axis;                     // see axis.h
+typedef struct SourceClient SourceClient;     // see source_client.h
+typedef struct PackageManager PackageManager; // see source_client.h
 
+typedef enum {
+  SERVES_TOOLKITS = 1 << 0, // nvcc, NVRTC and nvdisasm
+  SERVES_DRIVERS = 1 << 1,
+  SERVES_NAMED = 1 << 2, // the axes that the user names in the configuration
+} Serves;
+
+// Functions that are marked optional may be NULL. All may be called on several threads.
 typedef struct {
-  const char *name;
-  // The next four are only for a source that works through a package client.
-  // The start of the command line of the user's own client, or NULL when none is installed.
-  GPtrArray *(*client)(void);
-  const char *client_names; // for messages
-  // The versions of one of its packages.
-  GPtrArray *(*package_versions)(SourceClient *source_client, const char *package, GError **error);
-  const char *release_package; // the metapackage that has a version for each CUDA release
-  // The version of the list's compiler in the release `label`, by the source's own metadata. NULL
-  // without an error means that the source does not describe that release. The caller frees it.
-  char *(*compiler_in)(SourceClient *source_client, const char *label, GError **error);
-  GPtrArray *(*offered)(SourceClient *source_client, GError **error);
-  gboolean (*install)(SourceClient *source_client, const char *version, const char *dir,
-                      GError **error);
+  const char *name; // as --from and `source =` take it
+  Serves serves;
+  const PackageManager *manager; // the user's program that it works through, or NULL
+  gboolean is_local;             // listing is cheap and needs no network, so it is never remembered
+  gboolean has_commits; // its versions are git commits, whose names say nothing of their order
+  gboolean is_ordered_by_name; // by axis_sort_builds(), for want of any other order
+  // Adds the versions that can be had to `available`, oldest first. For a named axis it also adds
+  // every version to `all`, where the others, such as a yanked build or a missing day, are gaps.
+  gboolean (*list)(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error);
+  // Makes the directory `dir` of a version.
+  gboolean (*install)(const Axis *axis, const char *version, const char *dir, GError **error);
+  // Optional: whether `dir` holds the whole version. Without it, a note marks a finished install.
+  gboolean (*verify)(const Axis *axis, const char *version, const char *dir, GError **error);
+  // For toolkits: the version of the list's compiler in the CUDA release `label`, by the source's
+  // own metadata, for the caller to free. NULL without an error means that it does not say.
+  char *(*compiler_in)(SourceClient *client, const char *label, GError **error);
+  // Optional: whether installing costs next to nothing.
+  gboolean (*is_cheap)(const Axis *axis);
+  // Optional: whether an install writes its own path into its files, so that it cannot be moved.
+  gboolean (*embeds_prefix)(const Axis *axis);
+  // Optional: the directory of a version that is used where it lies, or NULL.
+  char *(*in_place)(const Axis *axis, const char *version);
+  // Optional: the listed version that a user's word stands for. NULL without an error leaves the
+  // word to version_selection.h.
+  char *(*resolve)(const Axis *axis, const char *typed, GError **error);
+  // Optional: the control of a script that has none, as a shell command; or NULL.
+  char *(*control)(const Axis *axis, const char *prefix);
+  // Optional: a digest of all that a version is made from, in place of one of its files. A stored
+  // version with another digest is made again.
+  char *(*identify)(const Axis *axis, const char *version);
+  // Optional: adds what only the source knows. FALSE rejects a stored version, to be fetched again.
+  gboolean (*adopt)(const Axis *axis, Install *install);
 } Source;
 
-extern const Source source_conda, source_nvidia, source_pip;
+// The source of that name which serves such lists. Otherwise the error suggests another name.
+const Source *source_find(const char *name, Serves serves, GError **error);
 
-// A source at work for one list. Safe on several threads.
-struct SourceClient {
-  const Source *source;
-  const Home *home;
-  const char *list;
-  const char *section; // the axis whose `index` and `channel` apply
-  GPtrArray *client;
-  GHashTable *listings; // package -> versions
-  json_t *depends;      // conda's: package -> version -> what it depends on
-  GPtrArray *manifests; // of NVIDIA's releases, once they are read
-  GMutex lock;
-};
-
-SourceClient *source_client_new(const char *source, const Home *home, const char *list,
-                                GError **error);
-void source_client_free(SourceClient *source_client);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceClient, source_client_free)
-
-gboolean source_client_is_nvcc(const SourceClient *source_client);
-
-// A package's versions in order, asked for once. The list belongs to the supplier.
-const GPtrArray *source_client_versions(SourceClient *source_client, const char *package,
-                                        GError **error);
-
-// The source's name for `version` of `package`, which may add a suffix such as .post1; or NULL. The
-// text belongs to the supplier.
-const char *source_client_exactly(SourceClient *source_client, const char *package,
-                                  const char *version, GError **error);
-
-// The same for a component that goes with `compiler`. If the source lacks `wanted`, this gives the
-// nearest of the compiler's minor version, and tells the user.
-const char *source_client_companion(SourceClient *source_client, const char *package,
-                                    const char *wanted, const char *compiler, GError **error);
-
-// Sets `*label` to the first release that has `compiler` by the source's own metadata, or to NULL
-// if the source describes none. The text belongs to the supplier. FALSE means that it could not
-// say.
-gboolean source_client_find_release(SourceClient *source_client, const char *compiler,
-                                    const char **label, GError **error);
-
-// Sets the error for a compiler whose release neither this program nor the source describes.
-gboolean source_client_refuse_unknown_release(const SourceClient *source_client,
-                                              const char *compiler, GError **error);
-
-// Runs the client with `args` in the user's own environment, so that their mirrors and logins
-// apply. Gives what it printed, for the caller to free.
-char *source_client_run(const SourceClient *source_client, const GPtrArray *args, GError **error);
-
-// Takes credentials out of the notes that a client leaves in `dir` on where its packages came from.
-gboolean source_client_scrub(const char *dir, GError **error);
-
-// The words of `verb`, and the options that point the client at the index or channel.
-GPtrArray *source_conda_arguments(const SourceClient *source_client, const char *verb);
-GPtrArray *source_pip_arguments(const SourceClient *source_client, const char *verb);
-
-#define SOURCE_PIP_INSTALL "install --quiet --no-compile --no-user --only-binary=:all:"
-
-// The JSON object among what a conda client printed, or NULL.
-json_t *source_conda_answer(const char *output);
-
-// The versions in what `pip index versions` printed, newest first.
-GPtrArray *source_pip_listed(const char *package, const char *output, GError **error);
-
-// Whether this NVRTC carries its headers inside it.
-gboolean source_client_bundles_headers(const char *version);
+// The names of the sources that serve such lists, as "a, b or c", each after `prefix`. The caller
+// frees it.
+char *source_choices(Serves serves, const char *prefix);

@@ -8,7 +8,6 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/scratch.h"
-#include "base/text.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -94,7 +93,7 @@ static gboolean is_being_installed(const char *prefix) {
 // A version never changes, so it is measured once. Noting that is not a use of it.
 static gint64 size_of(const char *dir, const struct stat *info) {
   g_autofree char *note = g_build_filename(dir, SIZE_NOTE, NULL);
-  g_autofree char *text = text_read(note, NULL);
+  g_autofree char *text = files_read_text(note, NULL);
   if (!text) {
     text = g_strdup_printf("%" G_GINT64_FORMAT, files_size(dir));
     files_write(note, text, strlen(text), FILES_PLAIN, NULL);

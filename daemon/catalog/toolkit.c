@@ -8,7 +8,10 @@
 #include "base/list.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "catalog/compat_driver.h"
+#include "catalog/discover.h"
 #include "catalog/releases.h"
+#include "model/cell.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -22,9 +25,9 @@
 enum { ANSWER_SECONDS = 120, LARGEST_WRAPPER = 1 << 16 };
 
 // One or two headers of each component that has any.
-static const char *const explanation_text_headers[] = {
-    "cuda_runtime_api.h", "cuda_fp16.hpp",    "crt/host_config.h",
-    "cub/version.cuh",    "thrust/version.h", "cuda/std/__cccl/version.h"};
+static const char *const identity_headers[] = {"cuda_runtime_api.h", "cuda_fp16.hpp",
+                                               "crt/host_config.h",  "cub/version.cuh",
+                                               "thrust/version.h",   "cuda/std/__cccl/version.h"};
 
 // Runs the NULL-terminated command and gives group 1 of `pattern` in its output.
 static char *ask(const char *const *command, const char *pattern, GError **error) {
@@ -66,9 +69,9 @@ static void find_headers(Install *install, const char *root, const char *choices
     add_dirs(install->includes, dir, "../../{cuda_cccl,cuda_nvcc}/include");
 }
 
-static void seal(Install *install, GPtrArray *parts) {
-  for (size_t i = 0; i < G_N_ELEMENTS(explanation_text_headers); i++) {
-    g_autofree char *header = install_header(install, explanation_text_headers[i]);
+static void set_build_id(Install *install, GPtrArray *parts) {
+  for (size_t i = 0; i < G_N_ELEMENTS(identity_headers); i++) {
+    g_autofree char *header = install_header(install, identity_headers[i]);
     list_add(parts, install_add_identity_file(install, header));
   }
   list_add(parts, install->version);
@@ -77,7 +80,7 @@ static void seal(Install *install, GPtrArray *parts) {
 
 static int newest_gcc(const Install *install) {
   g_autofree char *path = install_header(install, "crt/host_config.h");
-  g_autofree char *text = path ? text_read(path, NULL) : NULL;
+  g_autofree char *text = path ? files_read_text(path, NULL) : NULL;
   g_autofree char *limit = text ? text_capture("^#if __GNUC__ > (\\d+)", text, 1) : NULL;
   return limit ? (int)g_ascii_strtoll(limit, NULL, 10) : 0;
 }
@@ -146,7 +149,7 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   const char *const tools[] = {real, cicc, install->ptxas, front_end};
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
     list_add(parts, install_add_identity_file(install, tools[i]));
-  seal(install, parts);
+  set_build_id(install, parts);
   if (!install->ptxas)
     install->ptxas = g_build_filename(root, "bin", "ptxas", NULL);
   return g_steal_pointer(&install);
@@ -217,14 +220,27 @@ static Install *identify_nvrtc(const Home *home, const char *library, GError **e
   find_headers(install, install->prefix, TARGET "/include,include,../cuda_runtime/include");
   if (!install->includes->len)
     find_headers(install, dir, "include");
-  seal(install, parts);
+  set_build_id(install, parts);
   return g_steal_pointer(&install);
 }
 
-Install *toolkit_identify(const Home *home, const char *list, const char *compiler,
-                          GError **error) {
+Install *toolkit_identify(const Home *home, const char *list, const char *file, GError **error) {
+  if (!strcmp(list, AXIS_DRIVER))
+    return compat_driver_identify(home, file, error);
   if (!strcmp(list, LIST_NVDISASM))
-    return identify_nvdisasm(compiler, error);
-  return !strcmp(list, LIST_NVCC) ? identify_nvcc(compiler, error)
-                                  : identify_nvrtc(home, compiler, error);
+    return identify_nvdisasm(file, error);
+  return !strcmp(list, LIST_NVCC) ? identify_nvcc(file, error) : identify_nvrtc(home, file, error);
+}
+
+gboolean toolkit_verify(const Axis *axis, const char *version, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) compilers = discover_compilers(axis->name, dir);
+  if (!compilers->len)
+    return error_set(error, "the packages hold no %s", axis->name);
+  g_autoptr(Install) install = toolkit_identify(axis->home, axis->name, compilers->pdata[0], error);
+  if (!install)
+    return FALSE;
+  if (strcmp(install->version, version) != 0)
+    return error_set(error, "the packages hold %s %s instead", axis->name, install->version);
+  return install->includes->len || !releases_cover(axis->name) ||
+         error_set(error, "the packages hold no headers");
 }

@@ -1,9 +1,10 @@
-// Finding out exactly what a compiler is. Its version comes from running it, never from its path.
+// Reads what a toolkit or a compat driver on disk is: its version, its directories and its build.
 #pragma once
 
-#include "base/home.h"
-#include "catalog/install.h"
+#include "catalog/axis.h"
 
-// `compiler` is an nvcc, an NVRTC library or an nvdisasm, as `list` says. An error means that it is
-// broken.
-Install *toolkit_identify(const Home *home, const char *list, const char *compiler, GError **error);
+// The install of a built-in list that has `file`, one of discover_compilers().
+Install *toolkit_identify(const Home *home, const char *list, const char *file, GError **error);
+
+// Whether the packages in `dir` make up that version of a built-in list, and it runs.
+gboolean toolkit_verify(const Axis *axis, const char *version, const char *dir, GError **error);

@@ -6,7 +6,7 @@
 
 // Those of `versions` (in order) that `typed` asks for; commas and spaces separate requests.
 // A prefix means its newest version, and a range all in it. A request that matches nothing is an
-// error, which describes `versions` as being `where` ("installed", "on conda").
+// error, which describes `versions` as being `where` ("installed", "offered by conda").
 GPtrArray *selection_resolve(const char *list, const GPtrArray *versions, const char *typed,
                              const char *where, GError **error);
 

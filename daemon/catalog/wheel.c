@@ -34,7 +34,7 @@ void wheel_remove(const char *package, const char *dir) {
   FOR_EACH (char, name, names) {
     g_autofree char *version = wheel_version(package, name);
     g_autofree char *path = g_build_filename(dir, name, "RECORD", NULL);
-    g_autofree char *record = version ? text_read(path, NULL) : NULL;
+    g_autofree char *record = version ? files_read_text(path, NULL) : NULL;
     // Scripts and data are recorded as if the modules were two directories further down.
     g_autoptr(GPtrArray) files =
         text_capture_all("^\"?(?:\\.\\./)*(.+?)\"?,[^,\\n]*,\\d*$", record ? record : "");

@@ -8,7 +8,7 @@
 #include "build/compile.h"
 #include "catalog/catalog.h"
 #include "catalog/releases.h"
-#include "catalog/source.h"
+#include "catalog/source_client.h"
 #include "db/db.h"
 #include "engine/drivers.h"
 #include "execute/slurm_cli.h"
@@ -92,8 +92,8 @@ static void check_compat_drivers(GPtrArray *findings, const GPtrArray *compats) 
 }
 
 static void check_sources(GPtrArray *findings) {
-  g_autoptr(GPtrArray) conda = source_conda.client();
-  g_autoptr(GPtrArray) pip = source_pip.client();
+  g_autoptr(GPtrArray) conda = conda_manager.find_command();
+  g_autoptr(GPtrArray) pip = pip_manager.find_command();
   if (conda)
     find(findings, HEALTH_OK, "fetching", "from conda%s", pip ? " and pip" : "");
   else

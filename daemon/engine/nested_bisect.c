@@ -130,7 +130,7 @@ static gboolean follow(const NestedSearch *search, BisectResult *finding, const 
 
 static gboolean descend(const NestedSearch *search, BisectResult *finding, const Axis *above,
                         const Boundary *boundary, GError **error) {
-  const gboolean of_builds = above->source != &axis_source_git;
+  const gboolean of_builds = !axis_has_commits(above);
   g_autofree char *section = axis_section(above->name);
   g_autofree char *name = g_strconcat(section, AXIS_DERIVED, NULL);
   Axis axis;
@@ -170,7 +170,7 @@ static gboolean follow(const NestedSearch *search, BisectResult *finding, const 
   if (entry->verdict->status == STATUS_INCONCLUSIVE || releases_cover(entry->list) ||
       !axis_open(&axis, search->runner->home, entry->list, NULL))
     return TRUE;
-  const gboolean is_git = axis.source == &axis_source_git;
+  const gboolean is_git = axis_has_commits(&axis);
   if (!is_git && !axis_setting(&axis, "repository", NULL))
     return TRUE;
   FOR_EACH (Window, window, entry->verdict->windows) {

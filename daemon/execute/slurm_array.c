@@ -182,7 +182,7 @@ static void collect(SlurmArray *array, SlurmArraySink sink, gpointer data) {
 static char *describe_loss(const SlurmArray *array, const GpuPool *pool) {
   g_autoptr(GList) tasks = g_hash_table_get_keys(array->tasks);
   g_autofree char *path = g_strconcat(tasks->data, ".log", NULL);
-  g_autofree char *log = text_read(path, NULL);
+  g_autofree char *log = files_read_text(path, NULL);
   g_autofree char *said =
       text_last_line(log ? log : "it never started; do the nodes see the home?");
   return g_strdup_printf("a task on %s ended without an answer%s%s", pool->name, *said ? ": " : "",

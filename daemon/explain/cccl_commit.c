@@ -51,8 +51,7 @@ static const BisectResult *finding_of(const NestedBisection *nested) {
 
 guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers) {
   Axis axis;
-  if (!axis_open(&axis, set->context.runner->home, AXIS_CCCL, NULL) ||
-      axis.source != &axis_source_git)
+  if (!axis_open(&axis, set->context.runner->home, AXIS_CCCL, NULL) || !axis_has_commits(&axis))
     return 0;
   Experiment *passing = NULL, *failing = NULL;
   component_swap_pair(headers, &passing, &failing);

@@ -39,7 +39,7 @@ gboolean mixed_toolkit_write(const char *path, const char *text, GError **error)
 
 char *mixed_toolkit_without_version_check(const Home *home, const Install *toolkit) {
   g_autofree char *original = install_header(toolkit, VERSION_CHECK_HEADER);
-  g_autofree char *text = original ? text_read(original, NULL) : NULL;
+  g_autofree char *text = original ? files_read_text(original, NULL) : NULL;
   if (!text)
     return NULL;
   text_edit(&text, "^#\\s*error .*headers are incompatible.*", "");
@@ -173,7 +173,7 @@ static gboolean mix_nvcc(const Mix *mix, GError **error) {
   g_autofree char *real_profile = g_build_filename(real_bin, "nvcc.profile", NULL);
   if (is_script(real_nvcc))
     return error_set(error, "%s is a script, so its parts cannot be replaced", real_nvcc);
-  g_autofree char *settings = text_read(real_profile, error);
+  g_autofree char *settings = files_read_text(real_profile, error);
   if (!settings)
     return FALSE;
   edit_profile(mix, &settings);
@@ -226,7 +226,7 @@ const char *mixed_toolkit_tool_not_replaced(const Install *own, const Install *d
 
 int mixed_toolkit_cccl_version(const Install *toolkit) {
   g_autofree char *path = install_header(toolkit, "cub/version.cuh");
-  g_autofree char *text = path ? text_read(path, NULL) : NULL;
+  g_autofree char *text = path ? files_read_text(path, NULL) : NULL;
   g_autofree char *digits = text ? text_capture("^#\\s*define CUB_VERSION (\\d+)", text, 1) : NULL;
   return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
 }

@@ -94,7 +94,7 @@ static gboolean serve_batch(Reducer *reducer, int requests, GError **error) {
   g_autoptr(GPtrArray) codes = list_new();
   for (guint i = 0; i < dirs->len;) {
     g_autofree char *path = g_build_filename(dirs->pdata[i], reducer->name, NULL);
-    g_autofree char *code = text_read(path, NULL);
+    g_autofree char *code = files_read_text(path, NULL);
     if (code && g_utf8_validate(code, -1, NULL)) {
       list_add(codes, code);
       i++;
@@ -145,7 +145,7 @@ static gboolean take_result(Reducer *reducer, const ChildResult *result, const c
     return result->end == CHILD_TIMED_OUT ||
            error_set(error, "cvise failed (%s): %s; the best so far is %s", how, said,
                      reducer->reduction->path);
-  g_autofree char *code = text_read(path, error);
+  g_autofree char *code = files_read_text(path, error);
   reducer->reduction->finished = TRUE;
   return code && publish(reducer, code, error);
 }

@@ -258,7 +258,7 @@ Probe *probe_load(const char *path, const Overrides *overrides, GError **error) 
   g_autofree char *shown = NULL;
   if (!locate(probe, path, &shown, error))
     return NULL;
-  g_autofree char *text = text_read(shown, error);
+  g_autofree char *text = files_read_text(shown, error);
   if (!text)
     return NULL;
   probe->source = g_utf8_make_valid(text, -1);

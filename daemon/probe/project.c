@@ -98,7 +98,7 @@ static GPtrArray *flags_of(const json_t *entry, const char *dir, GError **error)
   FOR_EACH (GPtrArray, group, groups) {
     g_autoptr(GPtrArray) named = flags_values(group, OPTIONS_FILE);
     g_autofree char *path = named->len ? g_canonicalize_filename(named->pdata[0], dir) : NULL;
-    g_autofree char *text = path ? text_read(path, error) : NULL;
+    g_autofree char *text = path ? files_read_text(path, error) : NULL;
     if (path && (!text || !add_words(flags, text, error)))
       return NULL;
     if (!path)
@@ -137,7 +137,7 @@ static void add_group(GPtrArray *kept, const GPtrArray *group, const char *dir) 
 static char *write_out(const json_t *entry, const GPtrArray *flags, const char *dir,
                        GError **error) {
   g_autofree char *source = source_of(entry);
-  g_autofree char *code = text_read(source, error);
+  g_autofree char *code = files_read_text(source, error);
   if (!code)
     return NULL;
   g_autoptr(GPtrArray) kept = list_split("-I", " ");
@@ -166,7 +166,7 @@ char *project_probe(const char *database, const char *file, guint number, char *
                     GError **error) {
   g_autofree char *path =
       g_build_filename(database, files_is_dir(database) ? "compile_commands.json" : NULL, NULL);
-  g_autofree char *text = text_read(path, error);
+  g_autofree char *text = files_read_text(path, error);
   if (!text)
     return NULL;
   json_error_t parsing;

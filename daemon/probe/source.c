@@ -164,7 +164,7 @@ char *source_other_code(const Probe *probe) {
   GString *code = g_string_new("");
   for (guint i = 0; i < files->len; i++) {
     g_autofree char *path = g_canonicalize_filename(files->pdata[i], probe->dir);
-    g_autofree char *text = text_read(path, NULL);
+    g_autofree char *text = files_read_text(path, NULL);
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
     follow_includes(&gathering, files->pdata[i], valid);
     // A library such as CUTLASS has a thousand headers, and nearly none of them matters here.

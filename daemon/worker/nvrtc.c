@@ -79,7 +79,7 @@ static int complain(const GError *error) {
 
 int nvrtc_compile_main(char **args) {
   g_autoptr(GError) error = NULL;
-  g_autofree char *source = text_read(args[1], &error);
+  g_autofree char *source = files_read_text(args[1], &error);
   if (!source)
     return complain(error);
   Program program = NULL;

@@ -115,7 +115,7 @@ static gboolean traces_commands(const GpuRunner *runner, const json_t *job) {
   json_t *unused = NULL;
   json_object_foreach (json_object_get(job, "files"), name, unused) {
     g_autofree char *path = gpu_runner_file(runner, job, name);
-    g_autofree char *text = files_size(path) < LARGEST_SCRIPT ? text_read(path, NULL) : NULL;
+    g_autofree char *text = files_size(path) < LARGEST_SCRIPT ? files_read_text(path, NULL) : NULL;
     if (text && text_matches(turns_on, text))
       return TRUE;
   }

@@ -1,9 +1,10 @@
 // `source = dir`: the subdirectories of `path`, used where they are, and the archives beside them.
-#include "base/digest.h"
+#include "base/digest_file.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/unpack.h"
+#include "catalog/axis.h"
 #include "catalog/install_origin.h"
 #include "catalog/name_dates.h"
 
@@ -86,10 +87,11 @@ static gboolean adopt(const Axis *axis, Install *version) {
          (origin && install_origin_is(version->prefix, origin));
 }
 
-const AxisSource axis_source_dir = {.name = "dir",
-                                    .is_local = TRUE,
-                                    .is_ordered_by_name = TRUE,
-                                    .list = list,
-                                    .install = install,
-                                    .in_place = in_place,
-                                    .adopt = adopt};
+const Source source_dir = {.name = "dir",
+                           .serves = SERVES_NAMED,
+                           .is_local = TRUE,
+                           .is_ordered_by_name = TRUE,
+                           .list = list,
+                           .install = install,
+                           .in_place = in_place,
+                           .adopt = adopt};

@@ -100,14 +100,18 @@ static char *control(const Axis *axis, const char *prefix) {
              : NULL;
 }
 
-// A build may leave absolute paths in its run paths and scripts.
-static gboolean embeds_prefix(const Axis *axis) { return !axis_is_cheap(axis); }
+static gboolean is_cheap(const Axis *axis) { return !axis_setting(axis, "build", NULL); }
 
-const AxisSource axis_source_git = {.name = "git",
-                                    .is_opaque = TRUE,
-                                    .embeds_prefix = embeds_prefix,
-                                    .list = list,
-                                    .install = install,
-                                    .resolve = resolve,
-                                    .control = control,
-                                    .identify = identify};
+// A build may leave absolute paths in its run paths and scripts.
+static gboolean embeds_prefix(const Axis *axis) { return !is_cheap(axis); }
+
+const Source source_git = {.name = "git",
+                           .serves = SERVES_NAMED,
+                           .has_commits = TRUE,
+                           .is_cheap = is_cheap,
+                           .embeds_prefix = embeds_prefix,
+                           .list = list,
+                           .install = install,
+                           .resolve = resolve,
+                           .control = control,
+                           .identify = identify};

@@ -11,7 +11,7 @@
 static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
   g_autoptr(Package) package = package_open(axis, error);
   const GPtrArray *versions =
-      package ? source_client_versions(package->source_client, package->name, error) : NULL;
+      package ? source_client_versions(package->client, package->name, error) : NULL;
   if (!versions)
     return FALSE;
   FOR_EACH (char, version, versions)
@@ -39,11 +39,11 @@ static GPtrArray *resolve(const Package *package, const char *dir, GError **erro
   if (!package->with->len)
     return list_new();
   g_autoptr(GPtrArray) args =
-      source_conda_arguments(package->source_client, "create --yes --dry-run --json");
+      source_conda_arguments(package->client, "create --yes --dry-run --json");
   list_addf(args, "--prefix=%s/unused", dir);
   list_add(args, package->name);
   list_extend(args, package->with);
-  g_autofree char *output = source_client_run(package->source_client, args, error);
+  g_autofree char *output = source_client_run(package->client, args, error);
   if (!output)
     return NULL;
   g_autoptr(json_t) solution = source_conda_answer(output);
@@ -64,7 +64,7 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
   g_autoptr(GPtrArray) pins = package ? package_companions(package, resolve, error) : NULL;
   if (!pins)
     return FALSE;
-  g_autoptr(GPtrArray) args = source_conda_arguments(package->source_client, "create --yes");
+  g_autoptr(GPtrArray) args = source_conda_arguments(package->client, "create --yes");
   list_addf(args, "--prefix=%s", dir);
   list_addf(args, "%s==%s", package->name, version);
   list_extend(args, pins);
@@ -88,8 +88,10 @@ static gboolean adopt(const Axis *axis, Install *version) {
 // conda writes the prefix into scripts' first lines, and into programs and their settings.
 static gboolean embeds_prefix(G_GNUC_UNUSED const Axis *axis) { return TRUE; }
 
-const AxisSource axis_source_conda = {.name = "conda",
-                                      .embeds_prefix = embeds_prefix,
-                                      .list = list,
-                                      .install = install,
-                                      .adopt = adopt};
+const Source source_conda_package = {.name = "conda",
+                                     .serves = SERVES_NAMED,
+                                     .manager = &conda_manager,
+                                     .embeds_prefix = embeds_prefix,
+                                     .list = list,
+                                     .install = install,
+                                     .adopt = adopt};

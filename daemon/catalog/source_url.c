@@ -6,6 +6,7 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/unpack.h"
+#include "catalog/axis.h"
 #include "catalog/install_origin.h"
 #include "catalog/name_dates.h"
 
@@ -150,14 +151,18 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
     g_prefix_error(error, "cannot unpack the archive of %s: ", version);
     return FALSE;
   }
-  g_autofree char *origin = install_origin_of_axis(axis);
+  g_autofree char *origin = axis_origin(axis);
   return install_origin_note(dir, origin, error);
 }
 
 static gboolean adopt(const Axis *axis, Install *version) {
-  g_autofree char *origin = install_origin_of_axis(axis);
+  g_autofree char *origin = axis_origin(axis);
   return install_origin_is(version->prefix, origin);
 }
 
-const AxisSource axis_source_url = {
-    .name = "url", .is_ordered_by_name = TRUE, .list = list, .install = install, .adopt = adopt};
+const Source source_url = {.name = "url",
+                           .serves = SERVES_NAMED,
+                           .is_ordered_by_name = TRUE,
+                           .list = list,
+                           .install = install,
+                           .adopt = adopt};

@@ -57,9 +57,9 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
   if (!package)
     return FALSE;
   g_autoptr(GPtrArray) args =
-      source_pip_arguments(package->source_client, "index versions -vv --pre --only-binary=:all:");
+      source_pip_arguments(package->client, "index versions -vv --pre --only-binary=:all:");
   list_add(args, package->name);
-  g_autofree char *output = source_client_run(package->source_client, args, error);
+  g_autofree char *output = source_client_run(package->client, args, error);
   g_autoptr(GPtrArray) listed = output ? source_pip_listed(package->name, output, error) : NULL;
   if (!listed)
     return FALSE;
@@ -76,13 +76,13 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
 
 // What the newest version that agrees with the `with` packages needs, less that version itself.
 static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args = source_pip_arguments(package->source_client, SOURCE_PIP_INSTALL);
+  g_autoptr(GPtrArray) args = source_pip_arguments(package->client, SOURCE_PIP_INSTALL);
   list_addf(args, "--target=%s", dir);
   // Unlike --pre, such a bound lets in the pre-releases of this package alone.
   list_addf(args, "%s%s", package->name,
             channel_of(package->axis, NULL) == NIGHTLY ? ">=0.dev0" : "");
   list_extend(args, package->with);
-  g_autofree char *output = source_client_run(package->source_client, args, error);
+  g_autofree char *output = source_client_run(package->client, args, error);
   if (!output || !source_client_scrub(dir, error))
     return NULL;
   wheel_remove(package->name, dir);
@@ -100,7 +100,7 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
   if (!companions)
     return FALSE;
   g_autoptr(GPtrArray) args =
-      source_pip_arguments(package->source_client, SOURCE_PIP_INSTALL " --no-deps");
+      source_pip_arguments(package->client, SOURCE_PIP_INSTALL " --no-deps");
   list_addf(args, "--target=%s", dir);
   list_addf(args, "%s===%s", package->name, version); // == would also take 1.0+local for 1.0
   return package_install(package, args, dir, error);
@@ -116,5 +116,10 @@ static gboolean adopt(const Axis *axis, Install *version) {
   return package_adopt(axis, version);
 }
 
-const AxisSource axis_source_pip = {
-    .name = "pip", .list = list, .install = install, .control = control, .adopt = adopt};
+const Source source_pip_package = {.name = "pip",
+                                   .serves = SERVES_NAMED,
+                                   .manager = &pip_manager,
+                                   .list = list,
+                                   .install = install,
+                                   .control = control,
+                                   .adopt = adopt};

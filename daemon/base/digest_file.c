@@ -1,0 +1,68 @@
+// Digests of files are remembered by the file's stamp (inode, size and times): in memory, and for
+// large files on disk too. A digest is remembered only once the file is too old to change unseen.
+#include "base/digest_file.h"
+
+#include "base/checksummed_file.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/parallel.h"
+
+#include <sys/stat.h>
+
+enum {
+  LARGE = 1 << 20,
+  SETTLED_US = 20000, // a file younger than a clock tick can change and keep its stamp
+};
+
+static char *memo_dir;
+static GHashTable *memo; // stamp -> digest
+static GMutex memo_lock;
+
+// Looks a stamp up, first storing `digest` for it when that is given.
+static char *memo_use(const char *stamp, const char *digest) {
+  HOLD(&memo_lock);
+  if (!memo)
+    memo = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  if (digest)
+    g_hash_table_insert(memo, g_strdup(stamp), g_strdup(digest));
+  return g_strdup(g_hash_table_lookup(memo, stamp));
+}
+
+char *digest_file(const char *path) {
+  struct stat info;
+  if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+    return NULL;
+  const gint64 changed = info.st_ctim.tv_sec * G_USEC_PER_SEC + info.st_ctim.tv_nsec / 1000;
+  if (g_get_real_time() - changed < SETTLED_US)
+    return digest_read(path);
+
+  g_autofree char *stamp = files_stamp(path);
+  char *known = memo_use(stamp, NULL);
+  if (known)
+    return known;
+  g_autofree char *note =
+      memo_dir && info.st_size >= LARGE ? g_build_filename(memo_dir, stamp, NULL) : NULL;
+  g_autofree char *noted = note ? checksummed_file_read(note, stamp) : NULL;
+  if (noted)
+    return memo_use(stamp, noted);
+  g_autofree char *digest = digest_read(path);
+  if (digest && note)
+    checksummed_file_write(note, stamp, digest, NULL);
+  return memo_use(stamp, digest);
+}
+
+void digest_remember_in(const char *dir) {
+  g_free(memo_dir);
+  memo_dir = g_strdup(dir);
+}
+
+char *digest_tree(const char *dir) {
+  g_autoptr(GPtrArray) names = files_walk(dir);
+  g_autoptr(GPtrArray) parts = list_new();
+  FOR_EACH (char, name, names) {
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autofree char *digest = digest_file(path);
+    list_addf(parts, "%s %s", digest ? digest : "unreadable", name);
+  }
+  return digest_list(parts);
+}
