@@ -75,13 +75,13 @@ void drivers_stamp(Drivers *drivers, const Install *compat, Cell *cell) {
     machine_stamp_compat(executor_machine(executor_of(drivers, compat)), compat->version, cell);
 }
 
-void drivers_run(Drivers *drivers, const Install *compat, const json_t *manifest, TrialSink sink,
+void drivers_run(Drivers *drivers, const Install *compat, Batch *batch, TrialSink sink,
                  gpointer data) {
   g_autoptr(Trial) refusal = drivers_refusal(drivers, compat);
   if (refusal) {
     if (refusal->outcome == OUTCOME_SKIP) // a matrix shows only the mark
       progress_say("cubisect: %s", refusal->reason);
-    for (size_t i = 0; i < json_array_size(json_object_get(manifest, "jobs")); i++) {
+    for (size_t i = 0; i < batch->jobs->len; i++) {
       g_autoptr(Trial) trial = drivers_refusal(drivers, compat);
       if (!stop_requested())
         sink(i, trial, data);
@@ -92,5 +92,5 @@ void drivers_run(Drivers *drivers, const Install *compat, const json_t *manifest
   if (executor != drivers->awake)
     executor_rest(drivers->awake);
   drivers->awake = executor;
-  executor_run(executor, manifest, sink, data);
+  executor_run(executor, batch, sink, data);
 }

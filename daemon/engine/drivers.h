@@ -24,5 +24,5 @@ Trial *drivers_refusal(Drivers *drivers, const Install *compat);
 void drivers_stamp(Drivers *drivers, const Install *compat, Cell *cell);
 
 // As executor_run().
-void drivers_run(Drivers *drivers, const Install *compat, const json_t *manifest, TrialSink sink,
+void drivers_run(Drivers *drivers, const Install *compat, Batch *batch, TrialSink sink,
                  gpointer data);

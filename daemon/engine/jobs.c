@@ -7,7 +7,6 @@
 #include "build/cache.h"
 #include "build/libraries.h"
 #include "catalog/axis.h"
-#include "model/job.h"
 #include "probe/source.h"
 
 #include <glib/gstdio.h>
@@ -18,12 +17,12 @@ enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300, SANITIZER_SLOWDOWN = 3 };
 #define MAIN_FILE "cubisect-probe"
 #define CONTROL_FILE "cubisect-control"
 
-static void set_file(json_t *job, const char *name, const char *path) {
-  json_object_set_new(json_object_get(job, "files"), name, json_text(path));
+static void set_file(Job *job, const char *name, const char *path) {
+  json_object_set_new(job->files, name, json_text(path));
 }
 
 // Takes `bytes`, which may be NULL after an error.
-static gboolean set_content(json_t *job, const char *cache, const char *name, GBytes *bytes,
+static gboolean set_content(Job *job, const char *cache, const char *name, GBytes *bytes,
                             GError **error) {
   g_autoptr(GBytes) content = bytes;
   g_autofree char *digest = content ? cache_put(cache, content, error) : NULL;
@@ -35,7 +34,7 @@ static gboolean set_content(json_t *job, const char *cache, const char *name, GB
 
 static GBytes *bytes_of(char *text) { return g_bytes_new_take(text, strlen(text)); }
 
-static gboolean add_own_files(json_t *job, const Probe *probe, const char *cache, GError **error) {
+static gboolean add_own_files(Job *job, const Probe *probe, const char *cache, GError **error) {
   FOR_EACH (char, name, probe->files)
     if (!g_path_is_absolute(name) &&
         !set_content(job, cache, name, source_read(probe, name, error), error))
@@ -44,23 +43,17 @@ static gboolean add_own_files(json_t *job, const Probe *probe, const char *cache
          error_set(error, "%s was changed during the sweep; sweep again", probe->name);
 }
 
-static void add_artifacts(json_t *job, const Built *built) {
+static void add_artifacts(Job *job, const Built *built) {
   set_file(job, MAIN_FILE, built->probe->artifact);
   set_file(job, CONTROL_FILE, built->control);
 }
 
-static json_t *extent(const guint sizes[3]) {
-  return json_pack("[iii]", (int)sizes[0], (int)sizes[1], (int)sizes[2]);
-}
-
-static gboolean describe_kernel(json_t *job, const Task *task, const char *cache, GError **error) {
+static gboolean describe_kernel(Job *job, const Task *task, const char *cache, GError **error) {
   const Probe *probe = task->spec.probe;
-  json_object_update_new(
-      job, json_pack("{ss ss ss so so si}", "type", job_type_names[probe->kind->job], "main",
-                     MAIN_FILE, "control", CONTROL_FILE, "grid", extent(probe->grid), "block",
-                     extent(probe->block), "shared", (int)probe->shared));
-  if (probe->limits[LIMIT_KERNEL_MS] >= 0)
-    json_object_set_new(job, "kernel_ms", json_real(probe->limits[LIMIT_KERNEL_MS]));
+  job->main = g_strdup(MAIN_FILE);
+  job->control = g_strdup(CONTROL_FILE);
+  job->shape = probe->shape;
+  job->kernel_ms = probe->limits[LIMIT_KERNEL_MS];
   if (task->built) {
     add_artifacts(job, task->built);
     return TRUE;
@@ -71,41 +64,28 @@ static gboolean describe_kernel(json_t *job, const Task *task, const char *cache
                      bytes_of(build_spec_control_source(probe, task->spec.variant)), error);
 }
 
-static void extend_path(json_t *job, const char *variable, const GPtrArray *dirs) {
-  g_autoptr(json_t) more = json_list(dirs);
-  json_array_extend(json_object_get(json_object_get(job, "paths"), variable), more);
-}
-
-// Sets the command line, and the search paths, which start empty.
-static void set_command(json_t *job, GPtrArray *argv, const Probe *probe) {
-  list_extend(argv, probe->args);
-  json_object_update_new(job, json_pack("{so s{s[]s[]s[]}}", "argv", json_list(argv), "paths",
-                                        "PATH", "PYTHONPATH", "LD_LIBRARY_PATH"));
-}
-
-// Adds the probe's variables to `env`. Its search paths go after those of the versions under test.
-static void set_env(json_t *job, GPtrArray *env, const Probe *probe) {
+// Adds the probe's arguments and variables. Its search paths go after those of the versions under
+// test.
+static void add_settings(Job *job, const Probe *probe) {
+  list_extend(job->argv, probe->args);
   FOR_EACH (char, setting, probe->env) {
     g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
-    if (!json_object_get(json_object_get(job, "paths"), parts[0])) {
-      list_add(env, setting);
+    const int path = text_index(parts[0], search_path_names);
+    if (path < 0 || strcmp(parts[0], search_path_names[path]) != 0) { // letter case matters here
+      list_add(job->env, setting);
       continue;
     }
     text_edit(&parts[1], "\\$\\{?\\w*PATH\\}?(?=:|$)", ""); // as in PATH=/opt/bin:$PATH
     g_autoptr(GPtrArray) dirs = list_split(parts[1], ":");
-    extend_path(job, parts[0], dirs);
+    list_extend(job->paths[path], dirs);
   }
-  json_object_set_new(job, "env", json_list(env));
 }
 
-static gboolean describe_program(json_t *job, const Task *task, const char *cache, GError **error) {
+static gboolean describe_program(Job *job, const Task *task, const char *cache, GError **error) {
   const Probe *probe = task->spec.probe;
-  json_object_update_new(
-      job, json_pack("{ss ss}", "type", job_type_names[JOB_PROGRAM], "control", CONTROL_FILE));
-  g_autoptr(GPtrArray) argv = list_split("./" MAIN_FILE, " ");
-  g_autoptr(GPtrArray) env = list_new();
-  set_command(job, argv, probe);
-  set_env(job, env, probe);
+  job->control = g_strdup(CONTROL_FILE);
+  list_add(job->argv, "./" MAIN_FILE);
+  add_settings(job, probe);
   add_artifacts(job, task->built);
   g_autoptr(GPtrArray) libraries = libraries_needed(task->built->probe->artifact, &task->spec);
   FOR_EACH (char, path, libraries) {
@@ -116,94 +96,84 @@ static gboolean describe_program(json_t *job, const Task *task, const char *cach
 }
 
 // Points a script at one version of one axis.
-static void expose(json_t *job, GPtrArray *env, const char *axis, const Install *install) {
+static void expose(Job *job, const char *axis, const Install *install) {
   g_autofree char *section = axis_section(axis);
   g_autofree char *name = g_strdelimit(g_ascii_strup(section, -1), "-.", '_');
-  list_addf(env, "CUBISECT_%s_VERSION=%s", name, install->version);
-  list_addf(env, "CUBISECT_%s_PREFIX=%s", name, install->prefix);
-  g_autoptr(GPtrArray) programs = list_new();
-  g_autoptr(GPtrArray) modules = list_new();
+  list_addf(job->env, "CUBISECT_%s_VERSION=%s", name, install->version);
+  list_addf(job->env, "CUBISECT_%s_PREFIX=%s", name, install->prefix);
+  GPtrArray *programs = job->paths[SEARCH_PROGRAMS], *modules = job->paths[SEARCH_MODULES];
   files_glob(programs, install->prefix, "bin");
   files_glob(modules, install->prefix, "lib/python3*/site-packages");
   if (install->compiler)
-    list_addf(env, "CUDA_HOME=%s", install->prefix);
+    list_addf(job->env, "CUDA_HOME=%s", install->prefix);
   else
     list_add(modules, install->prefix);
   if (install->companions) {
     list_add(modules, install->companions);
     files_glob(programs, install->companions, "bin");
   }
-  if (install->control && !*json_get_text(job, "control"))
-    json_object_set_new(job, "control", json_text(install->control));
-  extend_path(job, "PATH", programs);
-  extend_path(job, "PYTHONPATH", modules);
-  extend_path(job, "LD_LIBRARY_PATH", install->libraries);
+  if (install->control && *install->control && !job->control)
+    job->control = g_strdup(install->control);
+  list_extend(job->paths[SEARCH_LIBRARIES], install->libraries);
   // A version is too large to carry in a pack; it must be at the same path where that runs.
   const char *identity_file = install->compiler ? install->compiler : install->prefix;
   GStatBuf info = {0};
   g_stat(identity_file, &info);
-  json_object_set_new(json_object_get(job, "needs"), identity_file, json_integer(info.st_size));
+  json_object_set_new(job->needs, identity_file, json_integer(info.st_size));
 }
 
-static gboolean describe_script(json_t *job, const Task *task, const char *cache, GError **error) {
+static gboolean describe_script(Job *job, const Task *task, const char *cache, GError **error) {
   const Probe *probe = task->spec.probe;
-  g_autoptr(GPtrArray) argv = list_new();
   // A shebang that names one Python would bypass the environment that the user chose.
   if (probe->language == LANGUAGE_PYTHON || !g_str_has_prefix(probe->source, "#!"))
-    list_add(argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
-  list_addf(argv, "./%s", probe->file);
-  list_extend(argv, task->spec.variant->flags);
-  set_command(job, argv, probe);
-  json_object_update_new(job, json_pack("{ss ss? s{}}", "type", job_type_names[JOB_SCRIPT],
-                                        "control", probe->control, "needs"));
-  g_autoptr(GPtrArray) env = list_new();
+    list_add(job->argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
+  list_addf(job->argv, "./%s", probe->file);
+  list_extend(job->argv, task->spec.variant->flags);
+  job->control = g_strdup(probe->control);
   // The toolkit last, so that it does not hide another axis's programs.
   FOR_EACH (char, axis, probe->uses)
     if (strcmp(axis, AXIS_TOOLKIT) != 0 && g_hash_table_contains(task->installs, axis))
-      expose(job, env, axis, g_hash_table_lookup(task->installs, axis));
+      expose(job, axis, g_hash_table_lookup(task->installs, axis));
   if (task->spec.toolkit)
-    expose(job, env, AXIS_TOOLKIT, task->spec.toolkit);
+    expose(job, AXIS_TOOLKIT, task->spec.toolkit);
   if (task->spec.host) {
-    list_addf(env, "CUDAHOSTCXX=%s", task->spec.host->path);
-    list_addf(env, "NVCC_CCBIN=%s", task->spec.host->path);
-    extend_path(job, "LD_LIBRARY_PATH", task->spec.host->libraries);
+    list_addf(job->env, "CUDAHOSTCXX=%s", task->spec.host->path);
+    list_addf(job->env, "NVCC_CCBIN=%s", task->spec.host->path);
+    list_extend(job->paths[SEARCH_LIBRARIES], task->spec.host->libraries);
   }
-  set_env(job, env, probe);
+  add_settings(job, probe);
   return add_own_files(job, probe, cache, error);
 }
 
-static json_t *machine_requirements(const Task *task) {
-  json_t *texts = json_array();
-  FOR_EACH (Requirement, requirement, task->spec.probe->requirements) {
-    g_autofree char *text = requirement_text(requirement);
-    if (!strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER))
-      json_array_append_new(texts, json_text(text));
-  }
-  return texts;
-}
+static const struct {
+  gboolean (*describe)(Job *job, const Task *task, const char *cache, GError **error);
+  double usual_seconds;
+} job_types[] = {
+    [JOB_KERNEL] = {describe_kernel, KERNEL_SECONDS},
+    [JOB_MODULE] = {describe_kernel, KERNEL_SECONDS},
+    [JOB_PROGRAM] = {describe_program, PROGRAM_SECONDS},
+    [JOB_SCRIPT] = {describe_script, PROGRAM_SECONDS},
+};
 
-json_t *job_for(const Task *task, const char *cache, guint trials, gboolean alone, GError **error) {
+Job *job_for(const Task *task, const char *cache, guint trials, gboolean fresh_process,
+             GError **error) {
   const Probe *probe = task->spec.probe;
-  const gboolean launched = probe->kind->launched || probe->kind->job == JOB_MODULE;
-  const double seconds = probe->timeout > 0 ? probe->timeout
-                         : launched         ? KERNEL_SECONDS
-                                            : PROGRAM_SECONDS;
-  g_autoptr(json_t) job =
-      json_pack("{s{} sb sb si sf ss? so}", "files", "gpu", task_needs_gpu(task), "alone", alone,
-                "trials", (int)trials, "seconds", seconds, "symptom", probe->symptom, "requires",
-                machine_requirements(task));
-  json_object_set_new(
-      job, "cell",
-      json_pack("[IOs]", (json_int_t)task->row->id, task->cell->builds, task->cell->inputs));
-  if (task->sanitizer)
-    json_object_update_new(
-        job, json_pack("{ss so sf}", "sanitizer", task->sanitizer, "toolkit",
-                       json_text(task->spec.toolkit ? task->spec.toolkit->prefix : ""), "seconds",
-                       seconds * SANITIZER_SLOWDOWN));
-  const gboolean described = launched              ? describe_kernel(job, task, cache, error)
-                             : probe->kind->linked ? describe_program(job, task, cache, error)
-                                                   : describe_script(job, task, cache, error);
-  return described ? g_steal_pointer(&job) : NULL;
+  g_autoptr(Job) job = job_new(probe->kind->job);
+  job->gpu = task_needs_gpu(task);
+  job->fresh_process = fresh_process;
+  job->trials = trials;
+  job->seconds = probe->timeout > 0 ? probe->timeout : job_types[job->type].usual_seconds;
+  job->symptom = g_strdup(probe->symptom);
+  job->cell = json_pack("[IOs]", (json_int_t)task->row->id, task->cell->builds, task->cell->inputs);
+  FOR_EACH (Requirement, requirement, probe->requirements)
+    if (requirement_is_of_machine(requirement))
+      g_ptr_array_add(job->requirements, requirement_text(requirement));
+  if (task->sanitizer) {
+    job->sanitizer = g_strdup(task->sanitizer);
+    job->toolkit = task->spec.toolkit ? g_strdup(task->spec.toolkit->prefix) : NULL;
+    job->seconds *= SANITIZER_SLOWDOWN;
+  }
+  return job_types[job->type].describe(job, task, cache, error) ? g_steal_pointer(&job) : NULL;
 }
 
 void job_join_build(Trial *trial, const Trial *build) {

@@ -22,22 +22,20 @@ static gboolean borders_failure(const Line *line, guint index, guint step) {
   return FALSE;
 }
 
-static gboolean add_line(TrialRunner *runner, const Line *line, guint number, json_t *jobs,
+static gboolean add_line(TrialRunner *runner, const Line *line, guint number, Batch *batch,
                          GPtrArray *tasks, GError **error) {
   for (guint i = 0; i < line->tasks->len; i++) {
     Task *task = line->tasks->pdata[i];
     if (!task->waiting)
       continue;
-    json_t *job = job_for(task, runner->home->cache, trial_runner_trials_for(runner, task),
-                          task->alone, error);
+    Job *job = job_for(task, runner->home->cache, trial_runner_trials_for(runner, task),
+                       task->alone, error);
     if (!job)
       return FALSE;
-    json_object_set_new(job, "line", json_integer(number));
+    job->line = number;
     // Any step of a bisection may turn out to border a step of another round.
-    json_object_set_new(job, "edge",
-                        json_boolean(task->trials || borders_failure(line, i, 1) ||
-                                     borders_failure(line, i, G_MAXUINT)));
-    json_array_append_new(jobs, job);
+    job->edge = task->trials || borders_failure(line, i, 1) || borders_failure(line, i, G_MAXUINT);
+    g_ptr_array_add(batch->jobs, job);
     g_ptr_array_add(tasks, task);
   }
   return TRUE;
@@ -45,12 +43,11 @@ static gboolean add_line(TrialRunner *runner, const Line *line, guint number, js
 
 gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
                        GError **error) {
-  g_autofree char *uid = g_uuid_string_random();
-  json_t *jobs = json_array();
-  g_autoptr(json_t) manifest = json_pack("{ss so si}", "pack", uid, "jobs", jobs, "threads", 1);
+  g_autoptr(Batch) batch = batch_new(1);
+  const char *uid = batch->pack = g_uuid_string_random();
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   for (guint i = 0; i < plan->lines->len; i++)
-    if (!add_line(runner, plan->lines->pdata[i], i, jobs, tasks, error))
+    if (!add_line(runner, plan->lines->pdata[i], i, batch, tasks, error))
       return FALSE;
   *cells = tasks->len;
   // The database first: a pack that it does not know could be run but never imported.
@@ -60,7 +57,7 @@ gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, 
     const Task *task = tasks->pdata[i];
     packs_add_job(runner->db, uid, i, task->cell, task->built ? task->built->probe->trial : NULL);
   }
-  return db_commit(runner->db, error) && pack_write(path, manifest, error);
+  return db_commit(runner->db, error) && pack_write(path, batch, error);
 }
 
 // One run of a pack, as its header line describes it.
@@ -95,11 +92,11 @@ static gboolean read_header(Db *db, const json_t *line, Origin *origin, GError *
 }
 
 static void read_trial(Db *db, const json_t *line, const Origin *origin, Import *import) {
-  g_autoptr(Trial) trial = trial_from_json(json_object_get(line, "trial"));
+  size_t job = 0;
+  g_autoptr(Trial) trial = job_result_from_json(line, &job);
   g_autoptr(Trial) build = NULL;
-  g_autoptr(Cell) cell = trial && origin->pack && json_is_integer(json_object_get(line, "job"))
-                             ? packs_job(db, origin->pack, json_get_integer(line, "job"), &build)
-                             : NULL;
+  g_autoptr(Cell) cell =
+      trial && origin->pack ? packs_job(db, origin->pack, (gint64)job, &build) : NULL;
   if (!cell) {
     import->unreadable++;
     return;

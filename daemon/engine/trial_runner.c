@@ -287,8 +287,7 @@ static void run_under(Round *round, const Install *compat, const GPtrArray *task
   g_ptr_array_set_size(round->running, 0);
   const gboolean no_gpu =
       runner->packing || executor_machine(runner->executor)->state == GPU_ABSENT;
-  json_t *jobs = json_array();
-  g_autoptr(json_t) manifest = json_pack("{so si}", "jobs", jobs, "threads", (int)runner->threads);
+  g_autoptr(Batch) batch = batch_new(runner->threads);
   guint total = 0;
   FOR_EACH (Task, task, tasks) {
     if (task->compat != compat || !ready_to_run(task))
@@ -300,21 +299,21 @@ static void run_under(Round *round, const Install *compat, const GPtrArray *task
     }
     const guint trials = round->again ? 1 : trial_runner_trials_for(runner, task);
     g_autoptr(GError) error = NULL;
-    json_t *job = job_for(task, runner->home->cache, trials, round->again || task->alone, &error);
+    Job *job = job_for(task, runner->home->cache, trials, round->again || task->alone, &error);
     if (!job) {
       set_aside(round, task, OUTCOME_ERROR, error->message);
       continue;
     }
-    if (lacks_gpu)
-      json_object_update_new(job, json_pack("{sb sb}", "gpu", FALSE, "try_without_gpu", TRUE));
-    json_array_append_new(jobs, job);
+    job->try_without_gpu = lacks_gpu;
+    job->gpu = job->gpu && !lacks_gpu;
+    g_ptr_array_add(batch->jobs, job);
     g_ptr_array_add(round->running, task);
     total += trials;
   }
   commit(round);
   progress_begin(round->again ? "confirming" : "running", total);
   if (total)
-    drivers_run(runner->drivers, compat, manifest, take_trial, round);
+    drivers_run(runner->drivers, compat, batch, take_trial, round);
   commit(round);
   progress_end();
 }

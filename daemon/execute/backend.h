@@ -1,4 +1,4 @@
-// What an executor needs from those who carry its batches to a worker.
+// What an executor needs from a back end, which takes its batches to a worker.
 #pragma once
 
 #include "base/child.h"
@@ -14,22 +14,22 @@ struct Executor {
   GPtrArray *excluded_nodes; // on a cluster: nodes that are unlike `machine`
 };
 
-// A manifest on its way. Each job's "trials" are those that are still to come.
+// A batch on its way. Each job's `trials` are those that are still to come.
 typedef struct {
-  json_t *manifest;
+  Batch *batch;
   TrialSink sink;
   gpointer data;
   guint attempt; // from 0
 } Delivery;
 
-// Hands on a line's trial, as one of `job`, unless that has all of its own. FALSE if there is none.
-gboolean delivery_take(const Delivery *delivery, size_t job, const json_t *line);
+// Hands on a trial as one of `job`, unless that has all of its own.
+void delivery_take(const Delivery *delivery, size_t job, Trial *trial);
 gboolean delivery_is_done(const Delivery *delivery);
 
 typedef struct {
   guint attempts;
   void (*start)(Executor *executor); // may be NULL
-  Machine *(*look)(Executor *executor);
+  Machine *(*discover)(Executor *executor);
   // Gives why some trials may not have come, for the caller to free; or NULL.
   char *(*attempt)(Executor *executor, const Delivery *delivery);
 } Backend;

@@ -17,7 +17,7 @@ Executor *executor_start(const GpuPool *pool, const char *scratch, const char *c
 
 const Machine *executor_machine(Executor *executor) {
   if (!executor->machine)
-    executor->machine = backend_of(executor)->look(executor);
+    executor->machine = backend_of(executor)->discover(executor);
   return executor->machine;
 }
 
@@ -26,40 +26,36 @@ const char *executor_failure(Executor *executor) {
   return executor->failure;
 }
 
-gboolean delivery_take(const Delivery *delivery, size_t job, const json_t *line) {
-  json_t *asked = json_array_get(json_object_get(delivery->manifest, "jobs"), job);
-  g_autoptr(Trial) trial = trial_from_json(json_object_get(line, "trial"));
-  if (trial && json_get_integer(asked, "trials") > 0) {
-    json_count(asked, "trials", -1);
+void delivery_take(const Delivery *delivery, size_t job, Trial *trial) {
+  Job *asked = job < delivery->batch->jobs->len ? delivery->batch->jobs->pdata[job] : NULL;
+  if (asked && asked->trials) {
+    asked->trials--;
     delivery->sink(job, trial, delivery->data);
   }
-  return trial != NULL;
 }
 
 gboolean delivery_is_done(const Delivery *delivery) {
-  FOR_JSON(job, delivery->manifest, "jobs") {
-    if (json_get_integer(job, "trials") > 0)
+  FOR_EACH (Job, job, delivery->batch->jobs)
+    if (job->trials)
       return FALSE;
-  }
   return TRUE;
 }
 
-void executor_run(Executor *executor, const json_t *manifest, TrialSink sink, gpointer data) {
+void executor_run(Executor *executor, Batch *batch, TrialSink sink, gpointer data) {
   const Backend *backend = backend_of(executor);
   g_autofree char *problem = g_strdup(executor_failure(executor));
-  g_autoptr(json_t) left = json_deep_copy(manifest);
-  Delivery delivery = {left, sink, data, 0};
+  Delivery delivery = {batch, sink, data, 0};
   for (; !executor->failure && delivery.attempt < backend->attempts &&
          !delivery_is_done(&delivery) && !stop_requested();
        delivery.attempt++) {
     g_free(problem);
     problem = backend->attempt(executor, &delivery);
   }
-  FOR_JSON(job, left, "jobs") {
-    if (json_get_integer(job, "trials") > 0 && !stop_requested()) {
+  for (guint i = 0; i < batch->jobs->len; i++) {
+    if (((Job *)batch->jobs->pdata[i])->trials && !stop_requested()) {
       g_autoptr(Trial) trial = trial_new(STAGE_RUN);
       trial_set_aside(trial, OUTCOME_ERROR, "%s", problem ? problem : "the worker gave no answer");
-      sink(job_index, trial, data);
+      sink(i, trial, data);
     }
   }
 }

@@ -1,13 +1,13 @@
-// Running batches at one site, under one driver.
+// Running batches on one GPU pool, under one driver.
 #pragma once
 
 #include "execute/gpu_pool.h"
-#include "model/trial.h"
+#include "model/job.h"
 
 typedef struct Executor Executor;
 
 // Returns at once; on this machine, a worker starts the driver meanwhile. `compat` is the directory
-// of a compatibility set, or NULL for the system's driver. Borrows `pool` and `scratch`.
+// of a compat driver, or NULL for the system's driver. Borrows `pool` and `scratch`.
 Executor *executor_start(const GpuPool *pool, const char *scratch, const char *compat);
 
 // Ends the worker, and so frees the GPU. The next run starts another.
@@ -24,8 +24,9 @@ const char *executor_failure(Executor *executor);
 // Told of each trial, which it may amend, and of a NULL trial whenever the worker falls quiet.
 typedef void (*TrialSink)(size_t job, Trial *trial, gpointer data);
 
-// Runs a manifest (see model/job.h). Jobs that a lost worker leaves unanswered get an error each.
-void executor_run(Executor *executor, const json_t *manifest, TrialSink sink, gpointer data);
+// Runs a batch, and counts each job's `trials` down as they come. Jobs that a lost worker leaves
+// unanswered get an error each.
+void executor_run(Executor *executor, Batch *batch, TrialSink sink, gpointer data);
 
 // What a worker finds on this machine. The caller frees it.
 Machine *executor_look(void);

@@ -12,8 +12,8 @@ typedef struct {
   char *name;
 } GpuPool;
 
-// The cluster's sites; or, where none is configured or `here` is set, this machine's first.
+// The cluster's pools; or, where none is configured or `here` is set, this machine's first.
 GPtrArray *gpu_pool_list(const Home *home, gboolean here);
 
-// Adds a site for each other model of GPU that the first site of this machine has found.
+// Adds a pool for each other model of GPU that the first pool of this machine has found.
 void gpu_pool_add_models(GPtrArray *pools, const Machine *machine);

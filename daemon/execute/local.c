@@ -37,7 +37,7 @@ static Machine *hear_machine(Executor *executor) {
 }
 
 // A worker that is lost before it speaks says nothing about the machine.
-static Machine *look(Executor *executor) {
+static Machine *discover(Executor *executor) {
   Machine *machine = hear_machine(executor);
   if (executor->worker)
     return machine;
@@ -49,7 +49,7 @@ static Machine *look(Executor *executor) {
 }
 
 // A new worker serves only if it finds the machine that the trials will be stored under.
-static gboolean revive(Executor *executor) {
+static gboolean restart(Executor *executor) {
   start(executor);
   g_autoptr(Machine) now = hear_machine(executor);
   if (executor->worker && !machine_alike(now, executor->machine))
@@ -58,18 +58,23 @@ static gboolean revive(Executor *executor) {
 }
 
 static char *attempt(Executor *executor, const Delivery *delivery) {
-  if (!executor->worker && !revive(executor))
+  if (!executor->worker && !restart(executor))
     return g_strdup("the worker was lost, and a new one did not find the same GPU");
-  child_send(executor->worker, delivery->manifest);
+  g_autoptr(json_t) manifest = batch_to_json(delivery->batch);
+  child_send(executor->worker, manifest);
   for (;;) {
     if (!child_has_spoken(executor->worker, QUIET_SECONDS))
       delivery->sink(0, NULL, delivery->data);
     g_autoptr(json_t) line = child_receive(executor->worker, 0);
     if (!line)
       return lose_worker(executor);
-    if (!delivery_take(delivery, (size_t)json_get_integer(line, "job"), line))
+    size_t job = 0;
+    g_autoptr(Trial) trial = job_result_from_json(line, &job);
+    if (!trial)
       return NULL;
+    delivery_take(delivery, job, trial);
   }
 }
 
-const Backend backend_local = {.attempts = 2, .start = start, .look = look, .attempt = attempt};
+const Backend backend_local = {
+    .attempts = 2, .start = start, .discover = discover, .attempt = attempt};

@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/stop.h"
-#include "model/job.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -54,12 +53,12 @@ static gboolean add_file(struct archive *archive, const char *name, const char *
 }
 
 // Adds each file once, and points the jobs at the copies.
-static gboolean add_job_files(struct archive *archive, json_t *jobs, GError **error) {
+static gboolean add_job_files(struct archive *archive, const GPtrArray *jobs, GError **error) {
   g_autoptr(GHashTable) carried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  for (size_t i = 0; i < json_array_size(jobs); i++) {
+  FOR_EACH (Job, job, jobs) {
     const char *name = NULL;
     json_t *path = NULL;
-    json_object_foreach (json_object_get(json_array_get(jobs, i), "files"), name, path) {
+    json_object_foreach (job->files, name, path) {
       char *inside = g_hash_table_lookup(carried, json_string_value(path));
       if (!inside) {
         inside = g_strdup_printf("files/%u", g_hash_table_size(carried));
@@ -73,18 +72,18 @@ static gboolean add_job_files(struct archive *archive, json_t *jobs, GError **er
   return TRUE;
 }
 
-static gboolean add_all(struct archive *archive, const json_t *manifest, GError **error) {
-  g_autoptr(json_t) carried = json_deep_copy(manifest);
+static gboolean add_all(struct archive *archive, Batch *batch, GError **error) {
   if (!add_file(archive, "cubisect-worker", child_worker(), error) ||
-      !add_job_files(archive, json_object_get(carried, "jobs"), error))
+      !add_job_files(archive, batch->jobs, error))
     return FALSE;
-  g_autofree char *text = json_line(carried);
+  g_autoptr(json_t) manifest = batch_to_json(batch);
+  g_autofree char *text = json_line(manifest);
   return add_bytes(archive, PACK_MANIFEST, text, strlen(text), error) &&
          (archive_write_close(archive) == ARCHIVE_OK ||
           error_set(error, "%s", g_strerror(archive_errno(archive))));
 }
 
-static gboolean write_to(int fd, const json_t *manifest, GError **error) {
+static gboolean write_to(int fd, Batch *batch, GError **error) {
   const char *header = asset_text("daemon/execute/pack-header.sh");
   if (write(fd, header, strlen(header)) != (ssize_t)strlen(header))
     return error_from_errno(error, "writing");
@@ -93,17 +92,17 @@ static gboolean write_to(int fd, const json_t *manifest, GError **error) {
   archive_write_add_filter_gzip(archive);
   archive_write_set_bytes_in_last_block(archive, 1);
   archive_write_open_fd(archive, fd);
-  const gboolean written = add_all(archive, manifest, error);
+  const gboolean written = add_all(archive, batch, error);
   archive_write_free(archive);
   return written;
 }
 
-gboolean pack_write(const char *path, const json_t *manifest, GError **error) {
+gboolean pack_write(const char *path, Batch *batch, GError **error) {
   g_autofree char *partial = g_strconcat(path, ".XXXXXX", NULL);
   const int fd = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, FILES_EXECUTABLE);
   if (fd < 0)
     return error_from_errno(error, "cannot write the pack %s", path);
-  gboolean written = write_to(fd, manifest, error);
+  gboolean written = write_to(fd, batch, error);
   written = g_close(fd, written ? error : NULL) && written &&
             (g_rename(partial, path) == 0 || error_from_errno(error, "renaming"));
   if (!written) {

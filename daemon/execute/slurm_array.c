@@ -9,15 +9,14 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "execute/slurm_cli.h"
-#include "model/job.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
   KEPT_SECONDS = 12 * 3600, // older answers are not tonight's
-  SOONEST_LOOK_MS = 50,
-  RAREST_LOOK_MS = 1000,
+  SOONEST_POLL_MS = 50,
+  RAREST_POLL_MS = 1000,
   SOONEST_ASK_MS = 2000,
   RAREST_ASK_MS = 30000,
   LATE_FILE_MS = 3000, // a shared file system may show an answer after its task has gone
@@ -31,7 +30,7 @@ static SlurmArray *slurm_array_new(const Home *home, const char *dir, int lock) 
       .dir = g_strdup(dir),
       .name = g_strconcat("cubisect", strrchr(dir, '-'), NULL),
       .lock = lock,
-      .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)json_decref)};
+      .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)batch_free)};
   return array;
 }
 
@@ -54,13 +53,14 @@ void slurm_array_end(const SlurmArray *array) {
 static char *parent_in(const Home *home) { return g_build_filename(home->data, "slurm", NULL); }
 
 // The worker comes along, since the nodes may share nothing with us but the home.
-static gboolean write_files(SlurmArray *array, const json_t *manifests, const char *script,
-                            GError **error) {
-  for (size_t i = 0; i < json_array_size(manifests); i++) {
-    char *task = g_strdup_printf("%s/%zu", array->dir, i);
-    g_hash_table_insert(array->tasks, task, json_incref(json_array_get(manifests, i)));
+static gboolean write_files(SlurmArray *array, const GPtrArray *batches, guint count,
+                            const char *script, GError **error) {
+  for (guint i = 0; i < count; i++) {
+    char *task = g_strdup_printf("%s/%u", array->dir, i);
+    g_autoptr(json_t) manifest = batch_to_json(batches->pdata[i]);
+    g_hash_table_insert(array->tasks, task, batch_from_json(manifest));
     g_autofree char *path = g_strconcat(task, TASK_MANIFEST, NULL);
-    if (!json_save(json_array_get(manifests, i), path, error))
+    if (!json_save(manifest, path, error))
       return FALSE;
   }
   g_autofree char *worker = g_build_filename(array->dir, "cubisect-worker", NULL);
@@ -71,7 +71,8 @@ static gboolean write_files(SlurmArray *array, const json_t *manifests, const ch
          files_write(script, text, strlen(text), FILES_EXECUTABLE, error);
 }
 
-static SlurmArray *submit_all(const Executor *executor, const json_t *manifests, GError **error) {
+static SlurmArray *submit_first(const Executor *executor, const GPtrArray *batches, guint count,
+                                GError **error) {
   g_autofree char *parent = parent_in(executor->pool->home);
   int lock = -1;
   g_autofree char *dir = scratch_claim_new(parent, &lock, error);
@@ -79,33 +80,23 @@ static SlurmArray *submit_all(const Executor *executor, const json_t *manifests,
     return NULL;
   g_autoptr(SlurmArray) array = slurm_array_new(executor->pool->home, dir, lock);
   g_autofree char *script = g_build_filename(dir, "task.sh", NULL);
-  if (write_files(array, manifests, script, error) &&
-      slurm_cli_submit(executor->pool, array->name, script, (guint)json_array_size(manifests),
-                       executor->excluded_nodes, error))
+  if (write_files(array, batches, count, script, error) &&
+      slurm_cli_submit(executor->pool, array->name, script, count, executor->excluded_nodes, error))
     return g_steal_pointer(&array);
   slurm_array_end(array); // a submission that timed out may still have been taken
   return NULL;
 }
 
-static SlurmArray *submit_first(const Executor *executor, const json_t *manifests, size_t count,
-                                GError **error) {
-  g_autoptr(json_t) first = json_array();
-  for (size_t i = 0; i < count; i++)
-    json_array_append(first, json_array_get(manifests, i));
-  return submit_all(executor, first, error);
-}
-
 // Each task of an array counts towards the user's limit on submitted jobs, and no command tells an
 // ordinary user how much of it is left. So an array that is refused is halved.
-SlurmArray *slurm_array_submit(const Executor *executor, json_t *manifests, GError **error) {
-  size_t count = json_array_size(manifests);
+SlurmArray *slurm_array_submit(const Executor *executor, GPtrArray *batches, GError **error) {
+  guint count = batches->len;
   gboolean may_wait = TRUE;
   for (gint64 pause = SOONEST_ASK_MS;;) {
     g_autoptr(GError) refusal = NULL;
-    SlurmArray *array = submit_first(executor, manifests, count, &refusal);
+    SlurmArray *array = submit_first(executor, batches, count, &refusal);
     if (array) {
-      while (count--)
-        json_array_remove(manifests, 0);
+      g_ptr_array_remove_range(batches, 0, count);
       return array;
     }
     if (!slurm_cli_refused_size(refusal) || (count == 1 && !may_wait) || stop_requested()) {
@@ -122,20 +113,20 @@ SlurmArray *slurm_array_submit(const Executor *executor, json_t *manifests, GErr
       progress_say("waiting for %s: your other jobs fill your limit", executor->pool->name);
     wait_for(may_wait ? pause : 0);
     pause = MIN(pause * 2, RAREST_ASK_MS);
-    count = may_wait ? json_array_size(manifests) : 1;
+    count = may_wait ? batches->len : 1;
   }
 }
 
-// Says whether it has any job. A scout has none.
+// Says whether it has any job. A discovery job has none.
 static gboolean read_tasks(SlurmArray *array) {
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, array->dir, "*" TASK_MANIFEST);
   gboolean has_jobs = FALSE;
   FOR_EACH (char, path, paths) {
-    json_t *manifest = json_load_file(path, 0, NULL);
-    has_jobs |= json_get_length(manifest, "jobs") > 0;
+    Batch *batch = batch_load(path, NULL);
+    has_jobs |= batch && batch->jobs->len;
     g_hash_table_insert(array->tasks, g_strndup(path, strlen(path) - strlen(TASK_MANIFEST)),
-                        manifest);
+                        batch ? batch : batch_new(0));
   }
   return has_jobs;
 }
@@ -210,6 +201,6 @@ char *slurm_array_await(SlurmArray *array, const GpuPool *pool, SlurmArraySink s
         list_add(said, waiting);
       }
     }
-    wait_for(CLAMP(now / 20, SOONEST_LOOK_MS, RAREST_LOOK_MS));
+    wait_for(CLAMP(now / 20, SOONEST_POLL_MS, RAREST_POLL_MS));
   }
 }

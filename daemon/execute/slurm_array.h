@@ -9,18 +9,18 @@ typedef struct {
   const Home *home;
   char *dir, *name;
   int lock;
-  GHashTable *tasks; // the path of each unanswered one, without its suffix -> its manifest
+  GHashTable *tasks; // the path of each unanswered one, without its suffix -> its Batch
 } SlurmArray;
 
-// Submits a task for as many of the JSON array `manifests` as Slurm's limits allow, and takes those
-// out of the array. If the user's other jobs leave no room, it waits for them.
-SlurmArray *slurm_array_submit(const Executor *executor, json_t *manifests, GError **error);
+// Submits a task for as many of `batches` as Slurm's limits allow, and takes those out of the
+// list. If the user's other jobs leave no room, it waits for them.
+SlurmArray *slurm_array_submit(const Executor *executor, GPtrArray *batches, GError **error);
 
-// Takes over the flights that nobody waits for. Those that are too old to be of use are ended.
+// Takes over the arrays that nobody waits for. Those that are too old to be of use are ended.
 GPtrArray *slurm_array_abandoned(const Home *home);
 
 // Told of an answer, which is forgotten once this returns.
-typedef void (*SlurmArraySink)(const json_t *manifest, const json_t *answer, gpointer data);
+typedef void (*SlurmArraySink)(const Batch *batch, const json_t *answer, gpointer data);
 
 // Waits until every task has answered or left the queue, or we are told to stop. Gives what became
 // of one that did not answer, for the caller to free; or NULL.

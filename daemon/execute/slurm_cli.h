@@ -20,5 +20,5 @@ gboolean slurm_cli_has_own_jobs(const Home *home);
 
 void slurm_cli_cancel(const Home *home, const char *name);
 
-// Whether Slurm knows the site, and has a node for it.
+// Whether Slurm knows the pool, and has a node for it.
 gboolean slurm_cli_check(const GpuPool *pool, GError **error);

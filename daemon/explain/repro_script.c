@@ -184,7 +184,10 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
     list_add(argv, "./launch");
     list_add(argv, compiled ? BUILD_OUTPUT : probe->file);
     for (size_t i = 0; probe->kind->launched && i < 7; i++)
-      list_addf(argv, "%u", i < 3 ? probe->grid[i] : i < 6 ? probe->block[i - 3] : probe->shared);
+      list_addf(argv, "%u",
+                i < 3   ? probe->shape.grid[i]
+                : i < 6 ? probe->shape.block[i - 3]
+                        : probe->shape.shared);
   }
   if (probe->kind->takes_arguments) {
     list_extend(argv, probe->args);

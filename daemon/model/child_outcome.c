@@ -40,6 +40,7 @@ gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean f
     return FALSE;
   g_autofree char *how = child_describe(result);
   g_autofree char *trouble = text_matching_line(text_regex(machine_trouble), result->output);
+  trial->signal = result->end == CHILD_SIGNALLED ? result->code : 0;
   if (says_nothing(result, failed_before, is_probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
   else if (trouble)

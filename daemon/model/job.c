@@ -1,5 +1,165 @@
 #include "model/job.h"
 
-#include <stddef.h>
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
 
-const char *const job_type_names[] = {"kernel", "module", "program", "script", NULL};
+static const char *const type_names[] = {"kernel", "module", "program", "script", NULL};
+const char *const search_path_names[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", NULL};
+
+static char *read_text(const json_t *json, const char *key) {
+  return *json_get_text(json, key) ? g_strdup(json_get_text(json, key)) : NULL;
+}
+
+static json_t *read_map(const json_t *json, const char *key) {
+  json_t *map = json_object_get(json, key);
+  return map ? json_incref(map) : json_object();
+}
+
+static Job *job_from_json(const json_t *json) {
+  const int type = text_index(json_get_text(json, "type"), type_names);
+  Job *job = g_new0(Job, 1);
+  *job = (Job){.type = type < 0 ? JOB_PROGRAM : (JobType)type,
+               .files = read_map(json, "files"),
+               .needs = read_map(json, "needs"),
+               .control = read_text(json, "control"),
+               .symptom = read_text(json, "symptom"),
+               .requirements = json_get_list(json, "requires"),
+               .trials = (guint)json_get_integer(json, "trials"),
+               .seconds = json_get_number(json, "seconds"),
+               .gpu = json_get_flag(json, "gpu"),
+               .fresh_process = json_get_flag(json, "alone"),
+               .try_without_gpu = json_get_flag(json, "try_without_gpu"),
+               .sanitizer = read_text(json, "sanitizer"),
+               .toolkit = read_text(json, "toolkit"),
+               .main = read_text(json, "main"),
+               .shape = launch_shape_read(json),
+               .kernel_ms =
+                   json_object_get(json, "kernel_ms") ? json_get_number(json, "kernel_ms") : -1,
+               .argv = json_get_list(json, "argv"),
+               .env = json_get_list(json, "env"),
+               .cell = json_incref(json_object_get(json, "cell")),
+               .key = read_text(json, "key"),
+               .line = (guint)json_get_integer(json, "line"),
+               .edge = json_get_flag(json, "edge")};
+  for (SearchPath i = 0; i < SEARCH_PATHS; i++)
+    job->paths[i] = json_get_list(json_object_get(json, "paths"), search_path_names[i]);
+  return job;
+}
+
+json_t *job_to_json(const Job *job) {
+  json_t *json = json_pack(
+      "{ss sO sO* so si sf sb sb sb si sb}", "type", type_names[job->type], "files", job->files,
+      "cell", job->cell, "requires", json_list(job->requirements), "trials", (int)job->trials,
+      "seconds", job->seconds, "gpu", job->gpu, "alone", job->fresh_process, "try_without_gpu",
+      job->try_without_gpu, "line", (int)job->line, "edge", job->edge);
+  const char *const texts[][2] = {{"control", job->control},     {"symptom", job->symptom},
+                                  {"sanitizer", job->sanitizer}, {"toolkit", job->toolkit},
+                                  {"main", job->main},           {"key", job->key}};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    if (texts[i][1])
+      json_object_set_new(json, texts[i][0], json_text(texts[i][1]));
+  if (job->kernel_ms >= 0)
+    json_object_set_new(json, "kernel_ms", json_real(job->kernel_ms));
+  if (job->main) {
+    launch_shape_write(&job->shape, json);
+    return json;
+  }
+  json_t *paths = json_object();
+  for (SearchPath i = 0; i < SEARCH_PATHS; i++)
+    json_object_set_new(paths, search_path_names[i], json_list(job->paths[i]));
+  json_object_update_new(json, json_pack("{so so so sO}", "argv", json_list(job->argv), "env",
+                                         json_list(job->env), "paths", paths, "needs", job->needs));
+  return json;
+}
+
+Job *job_new(JobType type) {
+  Job *job = job_from_json(NULL);
+  job->type = type;
+  return job;
+}
+
+void job_free(Job *job) {
+  if (!job)
+    return;
+  char *texts[] = {job->control, job->symptom, job->sanitizer, job->toolkit, job->main, job->key};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  for (SearchPath i = 0; i < SEARCH_PATHS; i++)
+    g_ptr_array_unref(job->paths[i]);
+  g_ptr_array_unref(job->requirements);
+  g_ptr_array_unref(job->argv);
+  g_ptr_array_unref(job->env);
+  json_decref(job->files);
+  json_decref(job->needs);
+  json_decref(job->cell);
+  g_free(job);
+}
+
+LaunchShape launch_shape_read(const json_t *json) {
+  LaunchShape shape = {.shared = (guint)json_get_integer(json, "shared")};
+  for (size_t i = 0; i < 3; i++) {
+    shape.grid[i] = (guint)json_integer_value(json_array_get(json_object_get(json, "grid"), i));
+    shape.block[i] = (guint)json_integer_value(json_array_get(json_object_get(json, "block"), i));
+  }
+  return shape;
+}
+
+void launch_shape_write(const LaunchShape *shape, json_t *json) {
+  const guint *grid = shape->grid, *block = shape->block;
+  json_object_update_new(json,
+                         json_pack("{s[iii] s[iii] si}", "grid", grid[0], grid[1], grid[2], "block",
+                                   block[0], block[1], block[2], "shared", shape->shared));
+}
+
+Batch *batch_new(guint threads) {
+  return g_memdup2(&(Batch){.jobs = LIST_OF(job_free), .threads = threads}, sizeof(Batch));
+}
+
+void batch_free(Batch *batch) {
+  if (!batch)
+    return;
+  g_ptr_array_unref(batch->jobs);
+  g_free(batch->pack);
+  g_free(batch->compat);
+  machine_free(batch->machine);
+  g_free(batch);
+}
+
+json_t *batch_to_json(const Batch *batch) {
+  json_t *jobs = json_array();
+  FOR_EACH (Job, job, batch->jobs)
+    json_array_append_new(jobs, job_to_json(job));
+  return json_pack("{so si ss* so so*}", "jobs", jobs, "threads", (int)batch->threads, "pack",
+                   batch->pack, "set", json_text(batch->compat), "machine",
+                   batch->machine ? machine_to_json(batch->machine) : NULL);
+}
+
+Batch *batch_from_json(const json_t *json) {
+  Batch *batch = batch_new((guint)json_get_integer(json, "threads"));
+  batch->pack = read_text(json, "pack");
+  batch->compat = read_text(json, "set");
+  if (json_object_get(json, "machine"))
+    batch->machine = machine_from_json(json_object_get(json, "machine"));
+  FOR_JSON(job, json, "jobs") { g_ptr_array_add(batch->jobs, job_from_json(job)); }
+  return batch;
+}
+
+Batch *batch_load(const char *path, GError **error) {
+  json_error_t parsing;
+  g_autoptr(json_t) json = json_load_file(path, 0, &parsing);
+  if (!json)
+    error_set(error, "%s", parsing.text);
+  return json ? batch_from_json(json) : NULL;
+}
+
+json_t *job_result_to_json(size_t job, const Trial *trial) {
+  return json_pack("{sI so}", "job", (json_int_t)job, "trial", trial_to_json(trial));
+}
+
+Trial *job_result_from_json(const json_t *json, size_t *job) {
+  *job = (size_t)json_get_integer(json, "job");
+  return json_is_integer(json_object_get(json, "job"))
+             ? trial_from_json(json_object_get(json, "trial"))
+             : NULL;
+}

@@ -1,30 +1,81 @@
-// The manifest of a batch: the one unit of work that is run, here, from a pack or on a cluster.
+// A batch of jobs: the one unit of work that is run, here, from a pack or on a cluster.
 //
-// It is {"jobs": [JOB...], "threads": N}. Each JOB has:
-//   type      "kernel", "module" (load only), "program" or "script"
-//   files     name in the working directory -> path; a relative path starts at the manifest
-//   main      which of the files to load                             kernels and modules
-//   control   a file name (kernel, module, program) or shell command (script) that must pass
-//   gpu       it needs the GPU, and so runs while nothing else does
-//   try_without_gpu  programs: there is no GPU here, so run it only to see whether it needs one. If
-//             it asks for the driver, its trial is a skip of the kind "no-gpu"
-//   alone     a kernel gets a fresh process
-//   trials, seconds, symptom, requires (comparisons with sm or driver)
-//   grid, block (three numbers each), shared, kernel_ms (a limit)    kernels
-//   argv, env, paths (variable -> directories to put first)          programs and scripts
-//   needs     path -> size, of files that are not carried and must be there
-//   sanitizer a tool of compute-sanitizer, sought in `toolkit` first; only its findings fail
-//   cell      clusters: what its trials will be stored under
-//   line      packs: neighbouring jobs with one line number are versions of one row
-//   edge      packs: it may border a failure that is not in the batch
-//
-// The worker answers with {"job": INDEX, "trial": TRIAL} for each trial.
+// Its JSON form is called a manifest. Members have the names of the fields below, unless a comment
+// gives another. An absent member reads as empty, and text that is not given is NULL.
 #pragma once
 
-typedef enum { JOB_KERNEL, JOB_MODULE, JOB_PROGRAM, JOB_SCRIPT } JobType;
+#include "model/machine.h"
+#include "model/trial.h"
 
-// Indexed by JobType, and NULL-terminated.
-extern const char *const job_type_names[];
+// A module is only loaded; a kernel is loaded and launched.
+typedef enum { JOB_KERNEL, JOB_MODULE, JOB_PROGRAM, JOB_SCRIPT } JobType;
+typedef enum { SEARCH_PROGRAMS, SEARCH_MODULES, SEARCH_LIBRARIES, SEARCH_PATHS } SearchPath;
+
+// The variable of each SearchPath. NULL-terminated.
+extern const char *const search_path_names[];
+
+typedef struct {
+  guint grid[3], block[3], shared;
+} LaunchShape;
+
+// As the members "grid", "block" and "shared" of an object.
+LaunchShape launch_shape_read(const json_t *json);
+void launch_shape_write(const LaunchShape *shape, json_t *json);
+
+typedef struct {
+  JobType type;
+  json_t *files; // name in the working directory -> path; a relative path starts at the manifest
+  json_t *needs; // path -> size, of files that are not carried and must be there
+  char *control; // what must pass: one of the files, or for a script a shell command
+  char *symptom;
+  GPtrArray *requirements; // "requires": comparisons with sm or driver
+  guint trials;
+  double seconds;
+  gboolean gpu;           // it needs the GPU, and so runs while nothing else does
+  gboolean fresh_process; // "alone": a kernel does not share its process
+  // There is no GPU here, so a program is run only to see whether it needs one. If it asks for the
+  // driver, its trial is a skip of the kind "no-gpu".
+  gboolean try_without_gpu;
+  char *sanitizer, *toolkit; // a tool of compute-sanitizer, which is sought in the toolkit first
+
+  char *main; // kernels and modules: which of the files to load
+  LaunchShape shape;
+  double kernel_ms; // a limit; negative for none
+
+  GPtrArray *argv, *env;          // programs and scripts
+  GPtrArray *paths[SEARCH_PATHS]; // the directories to put first
+
+  json_t *cell;  // clusters: what its trials will be stored under
+  char *key;     // clusters: jobs that do the same work have the same one
+  guint line;    // packs: neighbouring jobs with one number are versions of one row
+  gboolean edge; // packs: it may border a failure that is not in the batch
+} Job;
+
+Job *job_new(JobType type);
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+json_t *job_to_json(const Job *job);
+
+typedef struct {
+  GPtrArray *jobs;  // Job
+  guint threads;    // for the jobs that need no GPU
+  char *pack;       // packs: the name that the database knows it by
+  char *compat;     // "set", clusters: the directory of the compat driver to use
+  Machine *machine; // clusters: a node that is unlike it runs nothing; or NULL
+} Batch;
+
+Batch *batch_new(guint threads);
+void batch_free(Batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
+json_t *batch_to_json(const Batch *batch);
+Batch *batch_from_json(const json_t *json);
+
+// NULL if the file cannot be read as JSON.
+Batch *batch_load(const char *path, GError **error);
+
+// A worker reports each trial as {"job": INDEX, "trial": TRIAL}. Reading anything else gives NULL.
+json_t *job_result_to_json(size_t job, const Trial *trial);
+Trial *job_result_from_json(const json_t *json, size_t *job);
 
 // The file names, in a pack and in a job's working directory, that both sides rely on.
 #define PACK_MANIFEST "manifest.json"

@@ -29,6 +29,10 @@ void requirement_free(Requirement *requirement) {
   g_free(requirement);
 }
 
+gboolean requirement_is_of_machine(const Requirement *requirement) {
+  return !strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER);
+}
+
 // The driver branch that came with each CUDA level.
 static const struct {
   const char *level, *branch;

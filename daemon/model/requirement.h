@@ -17,6 +17,8 @@ Requirement *requirement_parse(const char *text);
 void requirement_free(Requirement *requirement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Requirement, requirement_free)
 
+// Whether it is about the GPU or its driver, and so can only be checked where the probe runs.
+gboolean requirement_is_of_machine(const Requirement *requirement);
 gboolean requirement_holds(const Requirement *requirement, const char *value);
 
 // As it would be written in a probe. The caller frees it.

@@ -42,6 +42,7 @@ typedef struct {
   char *signature;  // what makes two failures the same one
   gboolean symptom; // it matched the probe's symptom
   gboolean alone;   // it had a fresh process
+  int signal;       // that ended a crash; known only to the process that saw it
   char *command, *log;
   json_t *metrics; // name -> number
   json_t *loaded;  // paths of the compiler and driver files that ran

@@ -68,8 +68,9 @@ static gboolean read_launch(Probe *probe, const char *value, GError **error) {
       return error_set(error, "cannot read '%s'; write it like grid=2 block=128 shared=4096", item);
     const int which = choose("launch setting", parts[0], names, error);
     if (which < 0 ||
-        !(which == 2 ? read_count("shared", parts[1], 0, G_MAXINT, &probe->shared, error)
-                     : read_extent(parts[0], parts[1], which ? probe->block : probe->grid, error)))
+        !(which == 2 ? read_count("shared", parts[1], 0, G_MAXINT, &probe->shape.shared, error)
+                     : read_extent(parts[0], parts[1],
+                                   which ? probe->shape.block : probe->shape.grid, error)))
       return FALSE;
   }
   return TRUE;

@@ -210,8 +210,7 @@ static gboolean check_flags(const Probe *probe, GError **error) {
 static gboolean check_requirements(const Probe *probe, GError **error) {
   FOR_EACH (Requirement, requirement, probe->requirements) {
     const char *subject = requirement->subject;
-    if (strcmp(subject, "sm") != 0 && strcmp(subject, AXIS_DRIVER) != 0 &&
-        !list_has(probe->uses, subject)) {
+    if (!requirement_is_of_machine(requirement) && !list_has(probe->uses, subject)) {
       g_autofree char *mend =
           text_suggest(subject, (const char *[]){"sm", AXIS_TOOLKIT, AXIS_DRIVER, NULL});
       return error_set(error, "'%s' is not an axis in probe.uses; %s", subject, mend);

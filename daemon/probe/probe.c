@@ -29,8 +29,7 @@ Probe *probe_new(void) {
                    .variants = LIST_OF(variant_free),
                    .requirements = LIST_OF(requirement_free),
                    .uses = list_new(),
-                   .grid = {1, 1, 1},
-                   .block = {DEFAULT_BLOCK, 1, 1},
+                   .shape = {.grid = {1, 1, 1}, .block = {DEFAULT_BLOCK, 1, 1}},
                    .limits = {-1, -1, -1, -1},
                    .trials = 1};
   return probe;
@@ -115,7 +114,7 @@ gboolean probe_runs(const Probe *probe, const Variant *variant) {
 gboolean probe_declares_gpu(const Probe *probe) {
   gboolean declares = probe->requires_gpu || list_has(probe->uses, AXIS_DRIVER);
   FOR_EACH (Requirement, requirement, probe->requirements)
-    declares |= !strcmp(requirement->subject, "sm") || !strcmp(requirement->subject, AXIS_DRIVER);
+    declares |= requirement_is_of_machine(requirement);
   return declares;
 }
 

@@ -78,7 +78,7 @@ struct Probe {
   gboolean requires_gpu;
   GPtrArray *uses;          // axes
   gboolean toolkit_assumed; // a script that names no axis, and so is taken to use the toolkit
-  guint grid[3], block[3], shared;
+  LaunchShape shape;
   double limits[LIMITS]; // negative: none
   double timeout;        // 0: the stage's default
   guint trials;

@@ -9,7 +9,7 @@
 
 #define LOG_NAME "log" // the loader adds a dot and the process's number
 
-enum { LARGEST_LOG_MIB = 64, BADGE_EVERY_US = 200000 };
+enum { LARGEST_LOG_MIB = 64, CHECK_EVERY_US = 200000 };
 
 struct DriverWatch {
   const char *dir;
@@ -55,7 +55,7 @@ static void kill_logged_processes(const char *dir) {
 
 static gpointer keep_watch(gpointer data) {
   const DriverWatch *watch = data;
-  while (!g_async_queue_timeout_pop(watch->finished, BADGE_EVERY_US)) {
+  while (!g_async_queue_timeout_pop(watch->finished, CHECK_EVERY_US)) {
     g_autofree char *logs = read_logs(watch->dir);
     if (logs && text_matches(asks_for_driver, logs))
       kill_logged_processes(watch->dir);

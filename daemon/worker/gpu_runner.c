@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/list.h"
-#include "worker/kernel_pool.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -37,7 +36,7 @@ GPtrArray *gpu_runner_env(const GpuRunner *runner, const char *dir, const GPtrAr
               runner->devices);
   else
     child_pass_env(env, "CUDA_VISIBLE_DEVICES");
-  // A set comes first: a toolkit may share its directory with the system's driver.
+  // A compat driver comes first: a toolkit may share its directory with the system's driver.
   g_autoptr(GPtrArray) dirs = list_split(g_getenv(MACHINE_COMPAT_VARIABLE), "");
   if (libraries)
     list_extend(dirs, libraries);
@@ -54,16 +53,25 @@ static GpuRunner *card_new(const char *scratch, const char *base) {
       (GpuRunner){.scratch = scratch,
                   .base = base,
                   .cards = g_ptr_array_new(),
-                  .spares = g_ptr_array_new(),
-                  .leaving = g_ptr_array_new(),
-                  .sound_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                  .kernels = kernel_pool_new(scratch),
+                  .passed_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   g_mutex_init(&runner->lock);
   return runner;
 }
 
+// Tells the pool what is known so far of the runner's GPU.
+static void set_up_kernels(const GpuRunner *runner) {
+  KernelPool *pool = runner->kernels;
+  g_clear_pointer(&pool->env, g_ptr_array_unref);
+  pool->env = gpu_runner_env(runner, runner->scratch, NULL, TRUE);
+  list_add(pool->env, "CUDA_DEVICE_MAX_CONNECTIONS=1"); // one stream is all we use; halves start-up
+  pool->machine = runner->machine;
+}
+
 GpuRunner *gpu_runner_new(const char *scratch, const char *base) {
   GpuRunner *runner = card_new(scratch, base);
-  const Machine *machine = runner->machine = kernel_pool_look(runner);
+  set_up_kernels(runner);
+  const Machine *machine = runner->machine = kernel_pool_discover(runner->kernels);
   if (machine->state == GPU_READY)
     g_setenv(VERSION_VARIABLE, machine->driver, TRUE);
   g_ptr_array_add(runner->cards, runner);
@@ -76,6 +84,8 @@ GpuRunner *gpu_runner_new(const char *scratch, const char *base) {
     card->devices = machine_devices(machine, i);
     g_ptr_array_add(runner->cards, card);
   }
+  FOR_EACH (GpuRunner, card, runner->cards)
+    set_up_kernels(card);
   return runner;
 }
 
@@ -84,18 +94,15 @@ void gpu_runner_free(GpuRunner *runner) {
     return;
   for (guint i = 1; i < runner->cards->len; i++)
     gpu_runner_free(runner->cards->pdata[i]);
-  kernel_pool_end_others(runner);
-  child_result_free(kernel_pool_close(runner));
+  kernel_pool_free(runner->kernels);
   g_ptr_array_unref(runner->cards);
-  g_ptr_array_unref(runner->spares);
-  g_ptr_array_unref(runner->leaving);
   machine_free(runner->machine);
   g_free(runner->devices);
-  g_hash_table_unref(runner->sound_controls);
+  g_hash_table_unref(runner->passed_controls);
   g_mutex_clear(&runner->lock);
   g_free(runner);
 }
 
-char *gpu_runner_file(const GpuRunner *runner, const json_t *job, const char *name) {
-  return g_canonicalize_filename(json_get_text(json_object_get(job, "files"), name), runner->base);
+char *gpu_runner_file(const GpuRunner *runner, const Job *job, const char *name) {
+  return g_canonicalize_filename(json_get_text(job->files, name), runner->base);
 }

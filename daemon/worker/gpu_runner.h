@@ -1,9 +1,7 @@
-// What running jobs on one GPU needs: a place to work, the machine, and the kernel host.
+// What running jobs on one GPU needs: a place to work, the machine, and kernel processes.
 #pragma once
 
-#include "base/child.h"
-#include "model/machine.h"
-#include "model/trial.h"
+#include "worker/kernel_pool.h"
 
 typedef struct {
   const char *scratch;
@@ -11,27 +9,22 @@ typedef struct {
   Machine *machine;
   char *devices;    // CUDA_VISIBLE_DEVICES with its own GPU first; NULL if there is only one
   GPtrArray *cards; // the first runner's: itself, and one for each other GPU of its model
+  KernelPool *kernels;
 
-  Child *process; // NULL until a kernel needs one
-  gboolean process_open, process_used;
-  GPtrArray *spares, *leaving; // Child: hosts that are starting, and hosts that are ending
-  guint replaced;              // hosts so far
-  gboolean exclusive;          // the GPU did not take a second host
-
-  GHashTable *sound_controls; // paths of the control programs that have passed
-  GMutex lock;                // guards sound_controls
+  GHashTable *passed_controls; // paths of the control programs that have passed
+  GMutex lock;                 // guards passed_controls
 } GpuRunner;
 
-// Starts a host, which finds out what machine this is.
+// Starts a kernel process, which finds out what machine this is.
 GpuRunner *gpu_runner_new(const char *scratch, const char *base);
 void gpu_runner_free(GpuRunner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuRunner, gpu_runner_free)
 
 // The absolute path of one of a job's files. The caller frees it.
-char *gpu_runner_file(const GpuRunner *runner, const json_t *job, const char *name);
+char *gpu_runner_file(const GpuRunner *runner, const Job *job, const char *name);
 
 // The environment of a child that may use the GPU, with `libraries` on its library path: after a
-// compatibility set, and before the system's driver. With `only_own`, it sees no other GPU.
+// compat driver, and before the system's driver. With `only_own`, it sees no other GPU.
 GPtrArray *gpu_runner_env(const GpuRunner *runner, const char *dir, const GPtrArray *libraries,
                           gboolean only_own);
 

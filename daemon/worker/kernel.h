@@ -1,7 +1,8 @@
-// One trial of a kernel or module job, in the shared host. Any fault costs the host, and no more.
+// One trial of a kernel or module job, in the shared kernel process. A fault ends only that
+// process.
 #pragma once
 
 #include "worker/gpu_runner.h"
 
-// `alone` asks for a host that has run nothing else; `retry` says that an attempt just erred.
-Trial *kernel_try(GpuRunner *runner, const json_t *job, gboolean alone, gboolean retry);
+// `retry` says that an attempt has just ended in an error.
+Trial *kernel_try(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry);

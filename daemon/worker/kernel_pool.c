@@ -8,119 +8,130 @@ enum {
   MOST_SPARES = 4,     // the driver starts processes nearly one at a time, so more gain little
 };
 
-static Child *spawn(const GpuRunner *runner) {
+KernelPool *kernel_pool_new(const char *dir) {
+  const KernelPool pool = {.dir = dir, .spares = g_ptr_array_new(), .leaving = g_ptr_array_new()};
+  return g_memdup2(&pool, sizeof pool);
+}
+
+void kernel_pool_free(KernelPool *pool) {
+  kernel_pool_end_others(pool);
+  child_result_free(kernel_pool_close(pool));
+  g_ptr_array_unref(pool->env);
+  g_ptr_array_unref(pool->spares);
+  g_ptr_array_unref(pool->leaving);
+  g_free(pool);
+}
+
+static Child *spawn(const KernelPool *pool) {
   g_autoptr(GPtrArray) argv = list_new();
   list_add(argv, child_worker());
   list_add(argv, "host");
-  g_autoptr(GPtrArray) env = gpu_runner_env(runner, runner->scratch, NULL, TRUE);
-  list_add(env, "CUDA_DEVICE_MAX_CONNECTIONS=1"); // one stream is all we use; halves start-up
-  return child_start(&(ChildSpec){.argv = argv, .env = env, .dir = runner->scratch});
+  return child_start(&(ChildSpec){.argv = argv, .env = pool->env, .dir = pool->dir});
 }
 
-ChildResult *kernel_pool_close(GpuRunner *runner) {
-  runner->process_open = runner->process_used = FALSE;
-  return runner->process ? child_finish(g_steal_pointer(&runner->process)) : NULL;
+ChildResult *kernel_pool_close(KernelPool *pool) {
+  pool->open = pool->used = FALSE;
+  return pool->process ? child_finish(g_steal_pointer(&pool->process)) : NULL;
 }
 
-static char *why_silent(GpuRunner *runner) {
-  g_autoptr(ChildResult) result = kernel_pool_close(runner);
+static char *why_silent(KernelPool *pool) {
+  g_autoptr(ChildResult) result = kernel_pool_close(pool);
   g_autofree char *how = child_describe(result);
   return g_strdup_printf("the driver did not start: %s", how);
 }
 
-static Machine *hear_machine(GpuRunner *runner) {
-  g_autoptr(json_t) greeting = child_receive(runner->process, START_SECONDS);
+static Machine *hear_machine(KernelPool *pool) {
+  g_autoptr(json_t) greeting = child_receive(pool->process, START_SECONDS);
   if (greeting)
     return machine_from_json(greeting);
-  g_autofree char *problem = why_silent(runner);
+  g_autofree char *problem = why_silent(pool);
   return machine_without_gpu(GPU_FAULTY, problem);
 }
 
-Machine *kernel_pool_look(GpuRunner *runner) {
-  runner->process = spawn(runner);
-  return hear_machine(runner);
+Machine *kernel_pool_discover(KernelPool *pool) {
+  pool->process = spawn(pool);
+  return hear_machine(pool);
 }
 
-static char *check_machine(GpuRunner *runner) {
-  g_autoptr(Machine) now = hear_machine(runner);
-  return now->state != GPU_READY ? g_strdup(now->problem)
-         : machine_alike(now, runner->machine)
+static char *check_machine(KernelPool *pool) {
+  g_autoptr(Machine) now = hear_machine(pool);
+  if (now->state != GPU_READY)
+    return g_strdup(now->problem);
+  return machine_alike(now, pool->machine)
              ? NULL
              : g_strdup("the GPU or its driver changed during the run");
 }
 
 static void ask_to_open(Child *process) {
-  g_autoptr(json_t) request = json_object();
-  child_send(process, request);
+  kernel_call_send(process, (KernelRequest){.call = CALL_OPEN});
 }
 
-static char *check_opened(GpuRunner *runner) {
-  g_autoptr(json_t) reply = child_receive(runner->process, START_SECONDS);
-  if (!reply)
-    return why_silent(runner);
-  const int code = (int)json_get_integer(reply, "code");
-  return code ? cuda_error_describe(code) : NULL;
+static char *check_opened(KernelPool *pool) {
+  KernelReply reply;
+  if (!kernel_call_receive(pool->process, START_SECONDS, &reply))
+    return why_silent(pool);
+  return reply.code ? cuda_error_describe(reply.code) : NULL;
 }
 
-// It is asked a second time, since under MPS another host's fault may have spoiled it meanwhile.
-static gboolean take_spare(GpuRunner *runner) {
-  runner->process = g_ptr_array_steal_index(runner->spares, 0);
-  ask_to_open(runner->process);
-  g_autofree char *problem = check_machine(runner);
+// It is asked a second time, since under MPS another process's fault may have spoiled it meanwhile.
+static gboolean take_spare(KernelPool *pool) {
+  pool->process = g_ptr_array_steal_index(pool->spares, 0);
+  ask_to_open(pool->process);
+  g_autofree char *problem = check_machine(pool);
   for (int reply = 0; reply < 2 && !problem; reply++)
-    problem = check_opened(runner);
+    problem = check_opened(pool);
   if (problem) {
-    runner->exclusive = TRUE;
-    child_result_free(kernel_pool_close(runner));
-    kernel_pool_end_others(runner);
+    pool->exclusive = TRUE;
+    child_result_free(kernel_pool_close(pool));
+    kernel_pool_end_others(pool);
   }
   return !problem;
 }
 
-static char *try_open(GpuRunner *runner) {
-  if (!runner->process && runner->spares->len && take_spare(runner))
+static char *try_open(KernelPool *pool) {
+  if (!pool->process && pool->spares->len && take_spare(pool))
     return NULL;
-  if (!runner->process) {
-    runner->process = spawn(runner);
-    char *problem = check_machine(runner);
+  if (!pool->process) {
+    pool->process = spawn(pool);
+    char *problem = check_machine(pool);
     if (problem)
       return problem;
   }
-  ask_to_open(runner->process);
-  return check_opened(runner);
+  ask_to_open(pool->process);
+  return check_opened(pool);
 }
 
-char *kernel_pool_open(GpuRunner *runner) {
-  char *problem = runner->process_open ? NULL : try_open(runner);
+char *kernel_pool_open(KernelPool *pool) {
+  char *problem = pool->open ? NULL : try_open(pool);
   if (problem)
-    child_result_free(kernel_pool_close(runner));
-  runner->process_open = !problem;
+    child_result_free(kernel_pool_close(pool));
+  pool->open = !problem;
   return problem;
 }
 
-static void finish_beyond(GPtrArray *hosts, guint kept) {
-  FOR_EACH (Child, process, hosts)
+static void finish_beyond(GPtrArray *processes, guint kept) {
+  FOR_EACH (Child, process, processes)
     child_dismiss(process);
-  while (hosts->len > kept)
-    child_result_free(child_finish(g_ptr_array_steal_index(hosts, 0)));
+  while (processes->len > kept)
+    child_result_free(child_finish(g_ptr_array_steal_index(processes, 0)));
 }
 
-void kernel_pool_replace(GpuRunner *runner) {
-  g_ptr_array_add(runner->leaving, g_steal_pointer(&runner->process));
-  runner->process_open = runner->process_used = FALSE;
-  const guint wanted = runner->exclusive ? 0 : MIN(runner->replaced / 2 + 1, MOST_SPARES);
-  runner->replaced++;
-  while (runner->spares->len < wanted) {
-    Child *spare = spawn(runner);
+void kernel_pool_replace(KernelPool *pool) {
+  g_ptr_array_add(pool->leaving, g_steal_pointer(&pool->process));
+  pool->open = pool->used = FALSE;
+  const guint wanted = pool->exclusive ? 0 : MIN(pool->replaced / 2 + 1, MOST_SPARES);
+  pool->replaced++;
+  while (pool->spares->len < wanted) {
+    Child *spare = spawn(pool);
     ask_to_open(spare);
-    g_ptr_array_add(runner->spares, spare);
+    g_ptr_array_add(pool->spares, spare);
   }
-  finish_beyond(runner->leaving, wanted);
+  finish_beyond(pool->leaving, wanted);
 }
 
-void kernel_pool_end_others(GpuRunner *runner) {
-  while (runner->spares->len)
-    g_ptr_array_add(runner->leaving, g_ptr_array_steal_index(runner->spares, 0));
-  finish_beyond(runner->leaving, 0);
-  runner->replaced = 0;
+void kernel_pool_end_others(KernelPool *pool) {
+  while (pool->spares->len)
+    g_ptr_array_add(pool->leaving, g_ptr_array_steal_index(pool->spares, 0));
+  finish_beyond(pool->leaving, 0);
+  pool->replaced = 0;
 }

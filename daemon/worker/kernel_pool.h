@@ -1,20 +1,37 @@
-// A runner's kernel hosts (see kernel_process.h). One runs kernels. Once they are being used up,
-// spares start and spent ones end in the background, since either takes far longer than a kernel.
+// The kernel processes of one GPU (see kernel_process.h). One of them runs kernels. Starting or
+// ending a process takes far longer than a kernel, so once they are being used up, spares start
+// and spent ones end in the background.
 #pragma once
 
-#include "worker/gpu_runner.h"
+#include "worker/kernel_call.h"
 
-// Starts the first host, and gives what it finds.
-Machine *kernel_pool_look(GpuRunner *runner);
+typedef struct {
+  const char *dir;        // where its processes work
+  GPtrArray *env;         // of its processes; the pool frees it
+  const Machine *machine; // what a new process must find
 
-// Sees that there is a host. Gives why there cannot be, for the caller to free, or NULL.
-char *kernel_pool_open(GpuRunner *runner);
+  Child *process;              // NULL until a kernel needs one
+  gboolean open, used;         // it has a context; it has run a kernel
+  GPtrArray *spares, *leaving; // Child: those that are starting, and those that are ending
+  guint replaced;              // processes so far
+  gboolean exclusive;          // the GPU did not take a second process
+} KernelPool;
 
-// Gives up the host, which must be idle, for a fresh one.
-void kernel_pool_replace(GpuRunner *runner);
+// The caller sets `env`, and before kernel_pool_open() also `machine`.
+KernelPool *kernel_pool_new(const char *dir);
+void kernel_pool_free(KernelPool *pool);
 
-// Ends the host. Gives how it ended, or NULL if there was none.
-ChildResult *kernel_pool_close(GpuRunner *runner);
+// Starts the first process, and gives the machine that it finds.
+Machine *kernel_pool_discover(KernelPool *pool);
 
-// Leaves the GPU to the host alone.
-void kernel_pool_end_others(GpuRunner *runner);
+// Sees that there is an open process. Gives why there cannot be, for the caller to free, or NULL.
+char *kernel_pool_open(KernelPool *pool);
+
+// Gives up the process, which must not be running a kernel, for a fresh one.
+void kernel_pool_replace(KernelPool *pool);
+
+// Ends the process. Gives how it ended, or NULL if there was none.
+ChildResult *kernel_pool_close(KernelPool *pool);
+
+// Ends the spare and the spent processes, so that the current one has the GPU to itself.
+void kernel_pool_end_others(KernelPool *pool);

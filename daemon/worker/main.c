@@ -16,7 +16,7 @@ static const struct {
   const char *name;
   int (*run)(char **args);
   int least_args;
-  gboolean brief; // ends without exit handlers: CUDA's are slow, and the keeper has none
+  gboolean brief; // ends without exit handlers: CUDA's are slow, and the supervisor has none
 } modes[] = {
     {"keep", supervisor_main, 4, TRUE},
     {"nvrtc", nvrtc_compile_main, 3, TRUE},

@@ -1,7 +1,6 @@
 #include "worker/pack.h"
 
 #include "base/stop.h"
-#include "model/job.h"
 #include "model/output.h"
 #include "worker/batch.h"
 
@@ -24,7 +23,7 @@ typedef struct {
 
 typedef struct {
   FILE *results;
-  const json_t *jobs;
+  const GPtrArray *jobs;
   JobSummary *seen; // by job
   size_t trials;
 } PackRun;
@@ -43,7 +42,7 @@ static void seen_clear(JobSummary *seen) {
 
 static void keep_trial(size_t job, Trial *trial, gpointer data) {
   PackRun *run = data;
-  write_line(run, batch_line(job, trial));
+  write_line(run, job_result_to_json(job, trial));
   JobSummary *seen = &run->seen[job];
   if (outcome_outranks(trial->outcome, seen->outcome))
     seen->outcome = trial->outcome;
@@ -66,13 +65,10 @@ static gboolean can_form_boundary(const JobSummary *seen) {
 
 // The nearest job of the same line that can form a boundary, going by `step`; or NULL.
 static const JobSummary *neighbour_of(const PackRun *run, size_t job, size_t step) {
-  const gint64 line = json_get_integer(json_array_get(run->jobs, job), "line");
-  for (size_t i = job + step; i < json_array_size(run->jobs); i += step) {
-    if (json_get_integer(json_array_get(run->jobs, i), "line") != line)
-      break;
+  Job **jobs = (Job **)run->jobs->pdata;
+  for (size_t i = job + step; i < run->jobs->len && jobs[i]->line == jobs[job]->line; i += step)
     if (can_form_boundary(&run->seen[i]))
       return &run->seen[i];
-  }
   return NULL;
 }
 
@@ -99,7 +95,7 @@ static int confirmations_for(const PackRun *run, size_t job) {
     return 0;
   const JobSummary *older = neighbour_of(run, job, (size_t)-1), *newer = neighbour_of(run, job, 1);
   int wanted = 0;
-  if (json_get_flag(json_array_get(run->jobs, job), "edge") || results_differ(own, older) ||
+  if (((const Job *)run->jobs->pdata[job])->edge || results_differ(own, older) ||
       results_differ(own, newer)) {
     const gboolean may_be_failure = own->outcome != OUTCOME_PASS || own->suspect_lines;
     wanted = may_be_failure ? FAILING_CONFIRMATIONS : 1;
@@ -110,13 +106,13 @@ static int confirmations_for(const PackRun *run, size_t job) {
 }
 
 static void confirm_boundaries(GpuRunner *runner, PackRun *run) {
-  const size_t count = json_array_size(run->jobs);
+  const size_t count = run->jobs->len;
   g_autofree int *wanted = g_new0(int, count + 1);
   for (size_t i = 0; i < count; i++)
     wanted[i] = confirmations_for(run, i);
   for (size_t i = 0; i < count; i++) {
     for (; wanted[i] && !stop_requested(); wanted[i]--) {
-      g_autoptr(Trial) trial = batch_try(runner, json_array_get(run->jobs, i), TRUE);
+      g_autoptr(Trial) trial = batch_try(runner, run->jobs->pdata[i], TRUE);
       if (trial)
         keep_trial(i, trial, run);
     }
@@ -128,21 +124,21 @@ static int complain(const char *what, const char *why) {
   return 2;
 }
 
-static int run_manifest(GpuRunner *runner, const json_t *manifest, const char *path) {
-  PackRun run = {.results = fopen(path, "ae"), .jobs = json_object_get(manifest, "jobs")};
+static int run_batch(GpuRunner *runner, const Batch *batch, const char *path) {
+  PackRun run = {.results = fopen(path, "ae"), .jobs = batch->jobs};
   if (!run.results)
     return complain(path, g_strerror(errno));
-  const size_t count = json_array_size(run.jobs);
+  const size_t count = batch->jobs->len;
   run.seen = g_new0(JobSummary, count + 1);
   if (ftell(run.results) > 0)
     fputc('\n', run.results); // the run before may have been cut short
   write_line(&run, json_pack("{si ss so}", "cubisect_results", RESULTS_FORMAT, "pack",
-                             json_get_text(manifest, "pack"), "machine",
+                             batch->pack ? batch->pack : "", "machine",
                              machine_to_json(runner->machine)));
   fprintf(stderr, "Running %zu cells on %s, driver %s\n", count, runner->machine->gpu,
           runner->machine->driver);
   const gint64 start = g_get_monotonic_time();
-  batch_run(runner, manifest, keep_trial, &run);
+  batch_run(runner, batch, keep_trial, &run);
   const gint64 swept = g_get_monotonic_time();
   const size_t first_trials = run.trials;
   confirm_boundaries(runner, &run);
@@ -164,14 +160,14 @@ static int run_manifest(GpuRunner *runner, const json_t *manifest, const char *p
 
 static int run_pack(const char *dir, const char *results) {
   g_autofree char *path = g_build_filename(dir, PACK_MANIFEST, NULL);
-  json_error_t parsing;
-  g_autoptr(json_t) manifest = json_load_file(path, 0, &parsing);
-  if (!manifest)
-    return complain("the pack is damaged", parsing.text);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Batch) batch = batch_load(path, &error);
+  if (!batch)
+    return complain("the pack is damaged", error->message);
   g_autoptr(GpuRunner) runner = gpu_runner_new(dir, dir);
   if (runner->machine->state != GPU_READY)
     return complain("this machine has no usable GPU", runner->machine->problem);
-  return run_manifest(runner, manifest, results);
+  return run_batch(runner, batch, results);
 }
 
 int pack_main(char **args) {

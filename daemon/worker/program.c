@@ -7,7 +7,6 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "model/child_outcome.h"
-#include "model/job.h"
 #include "model/missing_file.h"
 #include "model/quotes.h"
 #include "worker/driver_watch.h"
@@ -25,49 +24,37 @@ enum { LARGEST_SCRIPT = 1 << 20 };
 static const char misses_gpu[] = "no CUDA-capable device is detected|CUDA driver version is "
                                  "insufficient|nvidia-smi: (command )?not found";
 
-static gboolean is_script(const json_t *job) {
-  return !strcmp(json_get_text(job, "type"), job_type_names[JOB_SCRIPT]);
-}
-
-// Libraries are large and never written to, so they are linked. The rest is the probe's to spoil.
-static gboolean place_file(const char *from, const char *dir, const char *name, GError **error) {
-  g_autofree char *to = g_build_filename(dir, name, NULL);
-  return files_is_under(name, JOB_LIBRARIES) ? files_link(from, to, error)
-                                             : files_copy(from, to, error);
-}
-
-static gboolean place_files(const GpuRunner *runner, const json_t *job, const char *dir,
+// Libraries are large and never written to, so they are linked. The probe may change the rest.
+static gboolean place_files(const GpuRunner *runner, const Job *job, const char *dir,
                             GError **error) {
   const char *name = NULL;
   json_t *unused = NULL;
-  json_object_foreach (json_object_get(job, "files"), name, unused) {
+  json_object_foreach (job->files, name, unused) {
     g_autofree char *from = gpu_runner_file(runner, job, name);
-    if (!place_file(from, dir, name, error))
+    g_autofree char *to = g_build_filename(dir, name, NULL);
+    if (files_is_under(name, JOB_LIBRARIES) ? !files_link(from, to, error)
+                                            : !files_copy(from, to, error))
       return FALSE;
   }
   return TRUE;
 }
 
-static GPtrArray *environment(const GpuRunner *runner, const json_t *job, const char *dir) {
-  const json_t *paths = json_object_get(job, "paths");
+static GPtrArray *environment(const GpuRunner *runner, const Job *job, const char *dir) {
   g_autoptr(GPtrArray) libraries = list_new();
   list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
-  g_autoptr(GPtrArray) more = json_get_list(paths, "LD_LIBRARY_PATH");
-  list_extend(libraries, more);
+  list_extend(libraries, job->paths[SEARCH_LIBRARIES]);
   GPtrArray *env = gpu_runner_env(runner, dir, libraries, FALSE);
 
-  g_autoptr(GPtrArray) programs = json_get_list(paths, "PATH");
+  g_autoptr(GPtrArray) programs = list_copy(job->paths[SEARCH_PROGRAMS]);
   list_add(programs, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin");
   g_autofree char *program_path = list_join(programs, ":");
   list_addf(env, "PATH=%s", program_path);
-  g_autoptr(GPtrArray) modules = json_get_list(paths, "PYTHONPATH");
-  g_autofree char *module_path = list_join(modules, ":");
-  if (modules->len)
+  g_autofree char *module_path = list_join(job->paths[SEARCH_MODULES], ":");
+  if (job->paths[SEARCH_MODULES]->len)
     list_addf(env, "PYTHONPATH=%s", module_path);
   // HOME has moved, but packages installed with `pip --user` must stay in sight.
   list_addf(env, "PYTHONUSERBASE=%s/.local", g_get_home_dir());
-  g_autoptr(GPtrArray) given = json_get_list(job, "env");
-  list_extend(env, given);
+  list_extend(env, job->env);
   return env;
 }
 
@@ -82,23 +69,21 @@ static void add_real_dirs(GPtrArray *dirs, const char *root, const char *pattern
 }
 
 // Sets a failure aside if it only shows that something is not there. Says if it found the cause.
-static gboolean check_absence(Trial *trial, const json_t *job, const char *output) {
-  g_autoptr(GPtrArray) env = json_get_list(job, "env");
-  g_autofree char *variables = list_join(env, "\n");
+static gboolean check_absence(Trial *trial, const Job *job, const char *output) {
+  g_autofree char *variables = list_join(job->env, "\n");
   g_autofree char *toolkit = text_capture("^CUDA_HOME=(.+)", variables, 1);
   g_autoptr(GPtrArray) includes = list_new();
   if (toolkit)
     add_real_dirs(includes, toolkit, "{.,targets/*}/include/{.,cccl}");
-  g_autoptr(GPtrArray) libraries = json_get_list(json_object_get(job, "paths"), "LD_LIBRARY_PATH");
   const Installed installed = {.includes = includes,
-                               .libraries = libraries,
+                               .libraries = job->paths[SEARCH_LIBRARIES],
                                .other_axes =
                                    text_matches("^CUBISECT_(?!TOOLKIT_)\\w+_PREFIX=", variables)};
   if (missing_file_check_machine(trial, output) ||
       missing_file_check_load(trial, output, &installed))
     return TRUE;
   // A program that compiles at run time chooses its own headers and options.
-  if (!is_script(job))
+  if (job->type != JOB_SCRIPT)
     return FALSE;
   g_autofree char *refusal = text_matching_line(
       text_regex("Unsupported gpu architecture|^nvcc fatal *: Unknown option"), output);
@@ -108,18 +93,18 @@ static gboolean check_absence(Trial *trial, const json_t *job, const char *outpu
 }
 
 // Whether a script, or one of its helpers, has the shell print each command.
-static gboolean traces_commands(const GpuRunner *runner, const json_t *job) {
+static gboolean traces_commands(const GpuRunner *runner, const Job *job) {
   static const char turns_on[] =
       "\\b(set|(ba|da|z)?sh)( +-\\w+( pipefail)?)* +-[a-zA-Z]*x|\\bxtrace\\b";
   const char *name = NULL;
   json_t *unused = NULL;
-  json_object_foreach (json_object_get(job, "files"), name, unused) {
+  json_object_foreach (job->files, name, unused) {
     g_autofree char *path = gpu_runner_file(runner, job, name);
     g_autofree char *text = files_size(path) < LARGEST_SCRIPT ? files_read_text(path, NULL) : NULL;
     if (text && text_matches(turns_on, text))
       return TRUE;
   }
-  return text_matches(turns_on, json_get_text(job, "control"));
+  return job->control && text_matches(turns_on, job->control);
 }
 
 static void fail_by_status(Trial *trial, const ChildResult *result) {
@@ -129,11 +114,11 @@ static void fail_by_status(Trial *trial, const ChildResult *result) {
   trial_fail(trial, KIND_EXIT, reason);
 }
 
-static void judge(Trial *trial, const json_t *job, const ChildResult *result, gboolean retry) {
+static void judge(Trial *trial, const Job *job, const ChildResult *result, gboolean retry) {
   const gboolean exited_badly = !child_outcome_judge(trial, result, retry, TRUE) && result->code;
   if (exited_badly)
     fail_by_status(trial, result);
-  const int status = exited_badly && is_script(job) ? result->code : 0;
+  const int status = exited_badly && job->type == JOB_SCRIPT ? result->code : 0;
   g_autofree char *reason = g_strdup(trial->reason);
   if (status == EXIT_SKIP)
     trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
@@ -155,7 +140,7 @@ static void see_through_shell(ChildResult *result) {
 }
 
 // `loader_logs` is an empty directory if the program is being tried without a GPU, else NULL.
-static void run_in(Trial *trial, const GpuRunner *runner, const json_t *job, const GPtrArray *argv,
+static void run_in(Trial *trial, const GpuRunner *runner, const Job *job, const GPtrArray *argv,
                    const char *dir, const char *loader_logs, gboolean retry) {
   g_autoptr(GPtrArray) env = environment(runner, job, dir);
   DriverWatch *watch = loader_logs ? driver_watch_start(env, loader_logs) : NULL;
@@ -163,9 +148,9 @@ static void run_in(Trial *trial, const GpuRunner *runner, const json_t *job, con
                                                          .env = env,
                                                          .dir = dir,
                                                          .work = dir,
-                                                         .seconds = json_get_number(job, "seconds"),
+                                                         .seconds = job->seconds,
                                                          .memory = gpu_runner_memory()});
-  if (is_script(job))
+  if (job->type == JOB_SCRIPT)
     see_through_shell(result);
   g_autofree char *printed = result->output;
   const gboolean xtrace = strstr(printed, "+ ") && traces_commands(runner, job);
@@ -181,15 +166,14 @@ static void run_in(Trial *trial, const GpuRunner *runner, const json_t *job, con
   json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
 }
 
-static Trial *run(const GpuRunner *runner, const json_t *job, const GPtrArray *argv,
-                  gboolean retry) {
+static Trial *run(const GpuRunner *runner, const Job *job, const GPtrArray *argv, gboolean retry) {
   Trial *trial = trial_new(STAGE_RUN);
   g_autofree char *command = list_quote(argv);
   trial_set_text(&trial->command, command);
   g_autoptr(GError) error = NULL;
   g_autofree char *dir = scratch_subdir(runner->scratch, &error);
   g_autofree char *loader_logs = NULL;
-  if (dir && json_get_flag(job, "try_without_gpu"))
+  if (dir && job->try_without_gpu)
     loader_logs = scratch_subdir(runner->scratch, &error);
   if (!error && place_files(runner, job, dir, &error))
     run_in(trial, runner, job, argv, dir, loader_logs, retry);
@@ -202,29 +186,31 @@ static Trial *run(const GpuRunner *runner, const json_t *job, const GPtrArray *a
   return trial;
 }
 
-static void check_control(GpuRunner *runner, const json_t *job, Trial *trial, gboolean retry) {
-  const char *given = json_get_text(job, "control");
-  g_autofree char *file = gpu_runner_file(runner, job, given);
-  g_mutex_lock(&runner->lock);
-  const gboolean sound = is_script(job) || g_hash_table_contains(runner->sound_controls, file);
-  g_mutex_unlock(&runner->lock);
+static gboolean has_passed(GpuRunner *runner, const char *control) {
+  HOLD(&runner->lock);
+  return g_hash_table_contains(runner->passed_controls, control);
+}
+
+static void check_control(GpuRunner *runner, const Job *job, Trial *trial, gboolean retry) {
+  const gboolean is_script = job->type == JOB_SCRIPT;
+  g_autofree char *file = gpu_runner_file(runner, job, job->control);
   // A program that checks nothing exits 0 even on a driver too old to run its kernels, so a pass
   // needs the control too; but only once a batch.
-  if (!*given || (trial->outcome == OUTCOME_PASS && (sound || !json_get_flag(job, "gpu"))))
+  if (trial->outcome == OUTCOME_PASS && (is_script || !job->gpu || has_passed(runner, file)))
     return;
 
-  g_autoptr(GPtrArray) argv = list_split(is_script(job) ? "/bin/sh -c" : "", " ");
-  list_addf(argv, "%s%s", is_script(job) ? "" : "./", given);
-  g_autoptr(json_t) plain = json_deep_copy(job);
-  json_object_del(plain, "symptom");
-  g_autoptr(Trial) control = run(runner, plain, argv, retry);
+  g_autoptr(GPtrArray) argv = list_split(is_script ? "/bin/sh -c" : "", " ");
+  list_addf(argv, "%s%s", is_script ? "" : "./", job->control);
+  Job plain = *job;
+  plain.symptom = NULL;
+  g_autoptr(Trial) control = run(runner, &plain, argv, retry);
   symptom_apply_control(trial, job, control);
   HOLD(&runner->lock);
   if (control->outcome == OUTCOME_PASS)
-    g_hash_table_add(runner->sound_controls, g_steal_pointer(&file));
+    g_hash_table_add(runner->passed_controls, g_steal_pointer(&file));
 }
 
-static Trial *run_sanitized(const GpuRunner *runner, const json_t *job, gboolean retry) {
+static Trial *run_sanitized(const GpuRunner *runner, const Job *job, gboolean retry) {
   g_autoptr(GPtrArray) argv = sanitizer_command(job);
   Trial *trial = argv ? run(runner, job, argv, retry) : trial_new(STAGE_RUN);
   if (argv)
@@ -234,13 +220,12 @@ static Trial *run_sanitized(const GpuRunner *runner, const json_t *job, gboolean
   return trial;
 }
 
-Trial *program_try(GpuRunner *runner, const json_t *job, gboolean retry) {
-  if (json_object_get(job, "sanitizer"))
+Trial *program_try(GpuRunner *runner, const Job *job, gboolean retry) {
+  if (job->sanitizer)
     return run_sanitized(runner, job, retry);
-  g_autoptr(GPtrArray) argv = json_get_list(job, "argv");
-  Trial *trial = run(runner, job, argv, retry);
+  Trial *trial = run(runner, job, job->argv, retry);
   // The control launches a kernel, so it says nothing about a program that did without the GPU.
-  if (outcome_is_evidence(trial->outcome) && !json_get_flag(job, "try_without_gpu"))
+  if (job->control && outcome_is_evidence(trial->outcome) && !job->try_without_gpu)
     check_control(runner, job, trial, retry);
   return trial;
 }

@@ -4,4 +4,4 @@
 #include "worker/gpu_runner.h"
 
 // `retry` says that an attempt just erred, and that nothing else is running now.
-Trial *program_try(GpuRunner *runner, const json_t *job, gboolean retry);
+Trial *program_try(GpuRunner *runner, const Job *job, gboolean retry);

@@ -1,35 +1,33 @@
 #include "worker/sanitizer.h"
 
-#include "base/child.h"
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "model/child_outcome.h"
+#include "worker/kernel_call.h"
 
-static char *find_tool(const json_t *job) {
-  const char *toolkit = json_get_text(job, "toolkit");
-  char *path = *toolkit ? files_first(toolkit, "bin/compute-sanitizer") : NULL;
+static char *find_tool(const Job *job) {
+  char *path = job->toolkit ? files_first(job->toolkit, "bin/compute-sanitizer") : NULL;
   path = path ? path : g_find_program_in_path("compute-sanitizer");
   return path ? path : files_first("/usr/local/cuda", "bin/compute-sanitizer");
 }
 
-GPtrArray *sanitizer_command(const json_t *job) {
+GPtrArray *sanitizer_command(const Job *job) {
   char *tool = find_tool(job);
   if (!tool)
     return NULL;
   GPtrArray *argv = list_new();
   g_ptr_array_add(argv, tool);
-  list_addf(argv, "--tool=%s", json_get_text(job, "sanitizer"));
+  list_addf(argv, "--tool=%s", job->sanitizer);
   list_add(argv, "--report-api-errors=no"); // a program may expect them
   list_add(argv, "--print-limit=5");
-  g_autoptr(GPtrArray) program = json_get_list(job, "argv");
-  list_extend(argv, program);
-  if (!program->len) {
-    g_autoptr(json_t) request =
-        json_pack("{ss sO}", "file", json_get_text(job, "main"), "job", job);
+  list_extend(argv, job->argv);
+  if (job->main) {
+    const KernelRequest request = kernel_request_for(job, job->main);
+    g_autoptr(json_t) message = kernel_request_to_json(&request);
     list_add(argv, child_worker());
     list_add(argv, "launch");
-    g_ptr_array_add(argv, json_line(request));
+    g_ptr_array_add(argv, json_line(message));
   }
   return argv;
 }

@@ -5,4 +5,4 @@
 
 // Call it once the trial's own process is idle or gone. If the trial ran out of time, or over its
 // limit on kernel-ms, and other work is holding the GPU up, it becomes an error.
-void shared_gpu_check(GpuRunner *runner, const json_t *job, Trial *trial, gboolean retry);
+void shared_gpu_check(GpuRunner *runner, const Job *job, Trial *trial, gboolean retry);

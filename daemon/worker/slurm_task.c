@@ -2,11 +2,10 @@
 
 #include "base/scratch.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/wait.h"
-#include "model/job.h"
 #include "worker/batch.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 // A task is ended by a signal to each of its processes, and a probe may get its own before we do.
@@ -21,33 +20,31 @@ typedef struct {
 static void keep_trial(size_t job, Trial *trial, gpointer data) {
   TaskResults *answer = data;
   trial_set_text(&trial->machine, answer->node);
-  if (trial->kind == KIND_CRASH && text_matches("^killed by signal 9 ", trial->reason))
+  if (trial->kind == KIND_CRASH && trial->signal == SIGKILL)
     trial_set_aside(trial, OUTCOME_ERROR,
                     "killed, probably for using more memory than the job has");
   answer->failed |= trial->outcome != OUTCOME_PASS;
-  json_array_append_new(answer->lines, batch_line(job, trial));
+  json_array_append_new(answer->lines, job_result_to_json(job, trial));
 }
 
 static gboolean run(const char *dir, const char *number, GError **error) {
   g_autofree char *input = g_strdup_printf("%s/%s" TASK_MANIFEST, dir, number);
   g_autofree char *output = g_strdup_printf("%s/%s" TASK_ANSWER, dir, number);
-  g_autoptr(json_t) manifest = json_load_file(input, 0, NULL);
+  g_autoptr(Batch) batch = batch_load(input, NULL);
   // Not cleared by other tasks: a directory's lock does not reach from node to node.
-  g_autofree char *scratch = manifest ? scratch_subdir(dir, error) : NULL;
+  g_autofree char *scratch = batch ? scratch_subdir(dir, error) : NULL;
   if (!scratch)
     return FALSE;
   const char *cores = g_getenv("SLURM_CPUS_ON_NODE"), *node = g_getenv("SLURMD_NODENAME");
-  json_object_set_new(manifest, "threads",
-                      json_integer(cores ? g_ascii_strtoll(cores, NULL, 10) : 1));
-  if (*json_get_text(manifest, "set"))
-    g_setenv(MACHINE_COMPAT_VARIABLE, json_get_text(manifest, "set"), TRUE);
+  batch->threads = cores ? (guint)g_ascii_strtoull(cores, NULL, 10) : 1;
+  if (batch->compat)
+    g_setenv(MACHINE_COMPAT_VARIABLE, batch->compat, TRUE);
   g_autoptr(GpuRunner) runner = gpu_runner_new(scratch, dir);
-  g_autoptr(Machine) wanted = machine_from_json(json_object_get(manifest, "machine"));
   TaskResults answer = {.node = node ? node : g_get_host_name(), .lines = json_array()};
   g_autoptr(json_t) whole = json_pack("{so so so}", "machine", machine_to_json(runner->machine),
                                       "node", json_text(answer.node), "lines", answer.lines);
-  if (machine_alike(runner->machine, wanted))
-    batch_run(runner, manifest, keep_trial, &answer);
+  if (batch->machine && machine_alike(runner->machine, batch->machine))
+    batch_run(runner, batch, keep_trial, &answer);
   return wait_for(answer.failed ? SIGNAL_SPREAD_MS : 0) && !stop_requested() &&
          json_save(whole, output, error);
 }

@@ -1,7 +1,7 @@
-// Running a manifest as one task of a cluster's job.
+// Running a batch as one task of a cluster's job.
 //
 // The answer is one file, written whole or not at all: {"machine", "node", "lines"}, each line as
-// batch_line() has it. A node that is unlike the manifest's "machine" runs nothing.
+// job_result_to_json() has it. A node that is unlike the manifest's "machine" runs nothing.
 #pragma once
 
 // DIR NUMBER: reads DIR/NUMBER.json and writes DIR/NUMBER.out

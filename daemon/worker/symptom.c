@@ -2,18 +2,17 @@
 
 #include "base/text.h"
 #include "model/cuda_errors.h"
-#include "model/job.h"
 #include "worker/failure_words.h"
 
-#define DRIVER_MEND "it needs a GPU whose driver suits this version"
+#define DRIVER_ADVICE "it needs a GPU whose driver suits this version"
 
 gboolean symptom_set_aside(Trial *trial, int code, const char *reason) {
-  const ErrorCause blame = cuda_error_cause(code);
-  if (blame == CAUSE_ENVIRONMENT)
-    trial_set_aside(trial, OUTCOME_SKIP, "%s; " DRIVER_MEND, reason);
-  else if (blame != CAUSE_CODE)
+  const ErrorCause cause = cuda_error_cause(code);
+  if (cause == CAUSE_ENVIRONMENT)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; " DRIVER_ADVICE, reason);
+  else if (cause != CAUSE_CODE)
     trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
-  return blame != CAUSE_CODE;
+  return cause != CAUSE_CODE;
 }
 
 static void judge_pass(Trial *trial, const FailureWords *words, const char *symptom_line) {
@@ -27,19 +26,19 @@ static void judge_pass(Trial *trial, const FailureWords *words, const char *symp
   }
 }
 
-void symptom_judge_output(Trial *trial, const json_t *job, const char *output, gboolean retry) {
+void symptom_judge_output(Trial *trial, const Job *job, const char *output, gboolean retry) {
   if (!outcome_is_evidence(trial->outcome))
     return;
-  g_autoptr(GRegex) symptom = symptom_compile(json_get_text(job, "symptom"), NULL);
+  g_autoptr(GRegex) symptom = symptom_compile(job->symptom, NULL);
   g_autofree char *symptom_line = symptom && *output ? text_matching_line(symptom, output) : NULL;
   const gboolean failed = trial->outcome == OUTCOME_FAIL;
-  g_autoptr(FailureWords) words = failure_words_find(output, failed, json_get_flag(job, "gpu"));
+  g_autoptr(FailureWords) words = failure_words_find(output, failed, job->gpu);
   if (!failed)
     judge_pass(trial, words, symptom_line);
   else if (trial->kind == KIND_EXIT && words->cuda_error)
     trial_fail(trial, KIND_CUDA_ERROR, words->cuda_error);
   trial_match_symptom(trial, symptom, output);
-  if (!json_object_get(job, "sanitizer"))
+  if (!job->sanitizer)
     trial_note_suspect_lines(trial, words->doubtful);
 
   // Running out of memory can be the very bug, if the probe says so and it happens twice.
@@ -49,15 +48,15 @@ void symptom_judge_output(Trial *trial, const json_t *job, const char *output, g
     symptom_set_aside(trial, words->code, words->cuda_error);
 }
 
-void symptom_apply_control(Trial *trial, const json_t *job, const Trial *control) {
+void symptom_apply_control(Trial *trial, const Job *job, const Trial *control) {
   if (control->outcome == OUTCOME_PASS)
     return;
-  const gboolean is_script = json_says(job, "type", job_type_names[JOB_SCRIPT]);
-  const gboolean is_program = json_says(job, "type", job_type_names[JOB_PROGRAM]);
+  const gboolean is_script = job->type == JOB_SCRIPT;
+  const gboolean is_program = job->type == JOB_PROGRAM;
   const char *what = is_program ? "a trivial program" : "an empty kernel";
   g_autofree char *reason = g_strdup_printf("%s does not pass here: %s",
                                             is_script ? "the control" : what, control->reason);
-  const gboolean gpu_was_slow = control->kind == KIND_TIMEOUT && json_get_flag(job, "gpu");
+  const gboolean gpu_was_slow = control->kind == KIND_TIMEOUT && job->gpu;
   // A driver that is too old for a toolkit's code refuses it with any of several errors.
   const gboolean driver_refused = !is_script && (!is_program || control->kind == KIND_CUDA_ERROR);
   if (control->outcome == OUTCOME_ERROR || gpu_was_slow)
