@@ -109,6 +109,20 @@ def test_a_boundary_is_confirmed_once(lab):
     assert lab.json("sweep")["runs"] == 8
 
 
+def test_a_boundary_among_the_versions_that_at_leaves_is_confirmed(lab):
+    lab.axis([1, 2, 3, 4])
+    lab.script("test $V -lt 3")
+    lab.run("sweep", "--at", "lib=2..3")
+    ends = ["--at", "lib=1", "--at", "lib=4"]
+    lab.run("sweep", *ends)
+    [verdict] = lab.json("first-bad", "s", *ends)["verdicts"]
+    assert (verdict["status"], verdict["last_good"], verdict["first_bad"]) == (
+        "regressed",
+        "1",
+        "4",
+    )
+
+
 def test_a_failure_that_does_not_repeat_is_no_boundary(lab):
     lab.axis([1, 2, 3])
     lab.script(f"[ $V != 3 ] || ! mkdir {lab.root}/once")
@@ -177,7 +191,7 @@ def test_check_exits_one_only_on_news(lab):
     lab.script("test $V -lt 3")
     lab.run("sweep", "--check")
     lab.axis([3])
-    assert "New failure: s 3" in lab.run("sweep", "--check", status=1).stdout
+    assert "New failure: s on lib 3" in lab.run("sweep", "--check", status=1).stdout
     lab.run("sweep", "--check")
     lab.axis([4])
     lab.run("sweep", "--check")

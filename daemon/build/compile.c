@@ -45,12 +45,12 @@ static char *place_header(const char *cache, GError **error) {
              : NULL;
 }
 
-Builder *builder_new(const Home *home, const char *scratch, GError **error) {
-  char *header_dir = place_header(home->cache, error);
+Builder *builder_new(const Home *home, const char *cache, const char *scratch, GError **error) {
+  char *header_dir = place_header(cache, error);
   if (!header_dir)
     return NULL;
   Builder *builder = g_new0(Builder, 1);
-  builder->cache = home->cache;
+  builder->cache = cache;
   builder->scratch = scratch;
   builder->header_dir = header_dir;
   builder->memory = config_get_number(home->config, "compile-memory-mib", DEFAULT_MEMORY_MIB) << 20;

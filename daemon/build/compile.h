@@ -7,8 +7,8 @@
 
 typedef struct Builder Builder;
 
-// `scratch` is a directory of the caller's that outlives the builder.
-Builder *builder_new(const Home *home, const char *scratch, GError **error);
+// `cache` and `scratch` are directories of the caller's that outlive the builder.
+Builder *builder_new(const Home *home, const char *cache, const char *scratch, GError **error);
 void builder_free(Builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 

@@ -1,10 +1,8 @@
 #include "base/error.h"
 #include "base/list.h"
-#include "base/stop.h"
 #include "cli/matrix.h"
 #include "cli/trial_options.h"
 #include "engine/nested_bisect.h"
-#include "engine/pool_choice.h"
 #include "probe/corpus.h"
 #include "search/verdict_text.h"
 
@@ -81,51 +79,23 @@ static void print_text(const TrialRunner *runner, const NestedBisection *nested)
   }
 }
 
-static gboolean is_repeated(const BisectResult *finding, const GPtrArray *findings) {
-  FOR_EACH (BisectResult, other, findings)
-    if (!g_strcmp0(other->entry->variant, finding->entry->variant) &&
-        json_equal(other->entry->verdict->series->conditions,
-                   finding->entry->verdict->series->conditions))
-      return TRUE;
-  return FALSE;
-}
-
-// `all` borrows from the inquiries. What needs no GPU may have the same answer at every site.
-static gboolean bisect_everywhere(TrialRunner *runner, Probe *probe, GPtrArray *all_nested,
-                                  NestedBisection *all, GError **error) {
-  for (guint i = 0; pool_choose(runner, i); i++) {
-    NestedBisection *nested = nested_bisect_run(runner, probe, &wanted, error);
-    if (!nested)
-      return FALSE;
-    g_ptr_array_add(all_nested, nested);
-    all->installs += nested->installs;
-    all->packed += nested->packed;
-    FOR_EACH (BisectResult, finding, nested->findings)
-      if (!is_repeated(finding, all->findings))
-        g_ptr_array_add(all->findings, finding);
-  }
-  return !stop_requested() || error_set(error, "stopped; the trials so far are kept");
-}
-
 static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
   g_autoptr(Corpus) corpus = corpus_load(cli->probes, cli->args, &trial_options.overrides, error);
   if (corpus && corpus->problems->len)
     return error_set(error, "%s", (char *)corpus->problems->pdata[0]);
   wanted.sweep = trial_options.sweep;
-  g_autoptr(GPtrArray) all_nested = LIST_OF(nested_bisection_free);
-  g_autoptr(GPtrArray) findings = g_ptr_array_new();
-  NestedBisection all = {.findings = findings};
-  if (!corpus || !bisect_everywhere(runner, corpus->probes->pdata[0], all_nested, &all, error) ||
-      !trial_options_note_question(runner, corpus->probes, wanted.axis, error))
+  g_autoptr(NestedBisection) all =
+      corpus ? nested_bisect_everywhere(runner, corpus->probes->pdata[0], &wanted, error) : NULL;
+  if (!all || !trial_options_note_question(runner, corpus->probes, wanted.axis, error))
     return EXIT_ERROR;
   if (cli->json)
-    print_json(corpus->probes->pdata[0], &all);
+    print_json(corpus->probes->pdata[0], all);
   else
-    print_text(runner, &all);
-  FOR_EACH (BisectResult, finding, findings)
+    print_text(runner, all);
+  FOR_EACH (BisectResult, finding, all->findings)
     if (finding->entry->verdict->status == STATUS_INCONCLUSIVE)
       return EXIT_INCONCLUSIVE;
-  return all.packed ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
+  return all->packed ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
 }
 
 static int run(Cli *cli, GError **error) {

@@ -1,19 +1,22 @@
 #include "cli/cli.h"
 #include "cli/matrix.h"
+#include "model/at_option.h"
 
 #include <stdio.h>
 
 static VerdictQuery query;
+static char **typed_at;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&query.axis, "The axis to look along", "AXIS"),
-    CLI_TEXTS("at", (gpointer)&query.at, "Use only trials with this version", "AXIS=VERSION"),
+    CLI_TEXTS("at", (gpointer)&typed_at, "Use only trials with this version", "AXIS=VERSION"),
     CLI_OVERRIDES(query.overrides),
     {0}};
 
 static int run(Cli *cli, GError **error) {
   query.probes_dir = cli->probes;
-  g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
+  g_autoptr(json_t) at = query.at = at_option_read(typed_at, error);
+  g_autoptr(Db) db = at ? db_open(cli->home->database, DB_READ, error) : NULL;
   g_autoptr(GPtrArray) entries =
       db ? verdict_query_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
   if (!entries)

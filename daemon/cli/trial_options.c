@@ -7,6 +7,7 @@
 #include "cli/style.h"
 #include "db/questions.h"
 #include "execute/pack.h"
+#include "model/at_option.h"
 
 static gboolean read_arch(TrialOptions *trial_options, GError **error) {
   g_autofree char *lower = g_ascii_strdown(trial_options->arch, -1);
@@ -24,7 +25,8 @@ TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_optio
   const gboolean valid =
       (trial_options->jobs >= 0 || error_set(error, "--jobs takes a number above 0")) &&
       (!pack || pack_check_path(pack, error)) &&
-      (!trial_options->arch || read_arch(trial_options, error));
+      (!trial_options->arch || read_arch(trial_options, error)) &&
+      (trial_options->sweep.plan.at = at_option_read(trial_options->at, error));
   return valid ? trial_runner_open(cli->home, (guint)trial_options->jobs,
                                    pack || trial_options->here, error)
                : NULL;

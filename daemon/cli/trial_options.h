@@ -8,7 +8,7 @@
 typedef struct {
   SweepOptions sweep;
   Overrides overrides;
-  char *arch; // as typed
+  char *arch, **at; // as typed
   int jobs;
   gboolean here; // a cluster's queue is too slow for the command
 } TrialOptions;
@@ -22,8 +22,8 @@ typedef struct {
   { "jobs", 'j', 0, G_OPTION_ARG_INT, &(trial_options).jobs, "Compiles at once", "N" }
 #define TRIAL_OPTIONS_HERE(trial_options)                                                          \
   TRIAL_OPTIONS_ARCH(trial_options),                                                               \
-      CLI_TEXTS("at", (gpointer) & (trial_options).sweep.plan.at,                                  \
-                "Use only these versions of an axis", "AXIS=VERSIONS"),                            \
+      CLI_TEXTS("at", (gpointer) & (trial_options).at, "Use only these versions of an axis",       \
+                "AXIS=VERSIONS"),                                                                  \
       CLI_OVERRIDES((trial_options).overrides), TRIAL_OPTIONS_JOBS(trial_options)
 #define TRIAL_OPTIONS(trial_options)                                                               \
   TRIAL_OPTIONS_PACK(trial_options), TRIAL_OPTIONS_HERE(trial_options)

@@ -34,6 +34,7 @@ enum {
 typedef struct {
   const Variant *variant;
   Row *row;
+  Line *line;             // in the plan; NULL while no version is installed
   GPtrArray *attempted;   // versions that this command has tried
   json_t *confirmations;  // version -> how often it has asked for a fresh process
   json_t *read_files;     // of its compiles on a git axis,
@@ -47,11 +48,12 @@ typedef struct {
 
 typedef struct {
   TrialRunner *runner;
-  Probe *probe;
+  const Probe *probe;
   const BisectOptions *options;
   const char *axis;
   BisectRange *range;
-  GPtrArray *threads;
+  Plan *plan; // of the installed versions, with the tasks of the latest round
+  GPtrArray *searches;
   guint packed;
 } Bisector;
 
@@ -74,44 +76,44 @@ void bisection_free(Bisection *bisection) {
   g_free(bisection);
 }
 
-// A task for every installed version. Only those that the search asks for are tried.
-static Plan *plan_installed(const Bisector *bisector, GError **error) {
+// Plans anew, which is needed whenever the installed versions change.
+static gboolean plan_installed(Bisector *bisector, GError **error) {
   g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, bisector->probe);
-  Plan *plan =
-      plan_make(probes, bisector->range->catalog, executor_machine(bisector->runner->executor),
-                &bisector->options->sweep.plan, error);
-  for (guint i = 0; plan && i < plan->rows->len; i++) // the plan has every variant's row, or none
-    ((Row *)plan->rows->pdata[i])->id = ((VariantSearch *)bisector->threads->pdata[i])->row->id;
-  return plan;
-}
-
-static const Line *line_of(const Bisector *bisector, const Plan *plan,
-                           const VariantSearch *search) {
-  FOR_EACH (Line, line, plan->lines)
-    if (line->row->id == search->row->id && !strcmp(line->axis, bisector->axis))
-      return line;
-  return NULL;
+  g_ptr_array_add(probes, (gpointer)bisector->probe);
+  plan_free(bisector->plan);
+  bisector->plan =
+      plan_new(probes, bisector->range->catalog, executor_machine(bisector->runner->executor),
+               &bisector->options->sweep.plan, error);
+  if (!bisector->plan)
+    return FALSE;
+  FOR_EACH (VariantSearch, search, bisector->searches) {
+    search->line = NULL;
+    FOR_EACH (Line, line, bisector->plan->lines)
+      if (!strcmp(line->row->variant, search->variant->name) && !strcmp(line->axis, bisector->axis))
+        search->line = line;
+    if (search->line)
+      search->line->row = search->row;
+  }
+  return TRUE;
 }
 
 // The conditions under which trials count: this machine's or, for a pack, the latest GPU's.
 static Cell *conditions_of(const Bisector *bisector, const Line *line, const GPtrArray *records) {
   if (!line)
     return cell_new(0);
-  const Task *task = line->tasks->pdata[0];
+  g_autoptr(Task) task = plan_task_new(bisector->plan, line, line->choices->pdata[0]);
   Cell *like = cell_copy(task->cell);
-  if (!bisector->runner->packing || !task_needs_gpu(task)) {
+  if (bisector->runner->packing && task_needs_gpu(task))
+    cell_counts_stamp_latest(records, like);
+  else
     trial_runner_stamp(bisector->runner, task, like);
-    return like;
-  }
-  cell_counts_stamp_latest(records, like);
   return like;
 }
 
-static void read_verdict(const Bisector *bisector, const Plan *plan, VariantSearch *search) {
+static void read_verdict(const Bisector *bisector, VariantSearch *search) {
   g_autoptr(GPtrArray) records = trials_records(bisector->runner->db, search->row->id);
   bisect_range_keep_current(bisector->range, bisector->axis, records);
-  g_autoptr(Cell) like = conditions_of(bisector, line_of(bisector, plan, search), records);
+  g_autoptr(Cell) like = conditions_of(bisector, search->line, records);
   probe_verdict_free(search->entry);
   search->entry = probe_verdict_new(
       bisector->runner->db, search->row, records,
@@ -251,9 +253,17 @@ static void advise(const Bisector *bisector, VariantSearch *search) {
   }
 }
 
-static void choose_tasks(const Bisector *bisector, const Plan *plan, VariantSearch *search,
-                         GPtrArray *tasks) {
-  const Line *line = line_of(bisector, plan, search);
+static void add_step_versions(const VariantSearch *search, GPtrArray *versions) {
+  for (guint i = 0; i < search->next->steps->len; i++)
+    list_add(versions, g_array_index(search->next->steps, Step, i).version);
+}
+
+static void make_tasks(const Bisector *bisector, VariantSearch *search, GPtrArray *tasks) {
+  Line *line = search->line;
+  g_autoptr(GPtrArray) versions = list_new();
+  add_step_versions(search, versions);
+  if (line)
+    plan_add_tasks(bisector->plan, line, versions);
   for (guint i = 0; i < search->next->steps->len; i++) {
     const Step *step = &g_array_index(search->next->steps, Step, i);
     const VersionResult *result = verdict_result(search->entry->verdict, step->version);
@@ -265,39 +275,39 @@ static void choose_tasks(const Bisector *bisector, const Plan *plan, VariantSear
     json_count(search->confirmations, step->version, step->alone);
     for (guint n = 0; line && n < line->tasks->len; n++) {
       Task *task = line->tasks->pdata[n];
-      if (task->trials || strcmp(cell_version(task->asked, bisector->axis), step->version) != 0)
+      if (task->request.trials ||
+          strcmp(cell_version(task->asked, bisector->axis), step->version) != 0)
         continue;
-      task->trials = (guint)step->trials;
-      task->alone = step->alone;
-      task->afresh = compile_counts;
-      task->compiles = task_runs(task) ? 1 : MIN(task->trials, bisector->runner->threads);
+      task->request.trials = (guint)step->trials;
+      task->request.fresh_process = step->alone;
+      task->request.recompile = compile_counts;
+      task->request.compiles_at_once =
+          task_runs(task) ? 1 : MIN(task->request.trials, bisector->runner->threads);
       g_ptr_array_add(tasks, task);
     }
   }
 }
 
 // A compile that fails may stop before it has read everything.
-static void note_files_read(const Bisector *bisector, const Plan *plan,
-                            const VariantSearch *search) {
-  const Line *line = bisector->range->is_cheap ? line_of(bisector, plan, search) : NULL;
+static void note_files_read(const Bisector *bisector, const VariantSearch *search) {
+  const Line *line = bisector->range->is_cheap ? search->line : NULL;
   for (guint i = 0; line && i < line->tasks->len; i++) {
     const Task *task = line->tasks->pdata[i];
     if (!task->built || !task->built->probe->artifact)
       continue;
-    g_autoptr(GPtrArray) files =
-        cache_files(bisector->runner->home->cache, task->built->probe->key);
-    const Install *commit = g_hash_table_lookup(task->installs, bisector->axis);
+    g_autoptr(GPtrArray) files = cache_files(bisector->runner->cache, task->built->probe->key);
+    const Install *commit = toolchain_get(task->toolchain, bisector->axis);
     files_read_add(search->read_files, commit->prefix, files);
   }
 }
 
-static gboolean has_work_for_gpu(const Bisector *bisector, const Plan *plan) {
+static gboolean has_work_for_gpu(const Bisector *bisector) {
   gboolean waits = FALSE, needs_runs = FALSE;
-  FOR_EACH (Task, task, plan->tasks)
+  FOR_EACH (Task, task, bisector->plan->tasks)
     waits |= task->waiting;
-  FOR_EACH (VariantSearch, search, bisector->threads) {
+  FOR_EACH (VariantSearch, search, bisector->searches) {
     if (waits)
-      read_verdict(bisector, plan, search);
+      read_verdict(bisector, search);
     needs_runs |= !needs_no_run(bisector, search);
   }
   return waits && needs_runs;
@@ -305,38 +315,37 @@ static gboolean has_work_for_gpu(const Bisector *bisector, const Plan *plan) {
 
 static gboolean take_steps(Bisector *bisector, GError **error) {
   g_autoptr(GPtrArray) versions = list_new();
-  FOR_EACH (VariantSearch, search, bisector->threads)
-    for (guint i = 0; i < search->next->steps->len; i++)
-      list_add(versions, g_array_index(search->next->steps, Step, i).version);
-  g_autoptr(Plan) plan = bisect_range_install(bisector->range, versions, error)
-                             ? plan_installed(bisector, error)
-                             : NULL;
-  if (!plan)
+  FOR_EACH (VariantSearch, search, bisector->searches)
+    add_step_versions(search, versions);
+  gboolean fetches = FALSE;
+  FOR_EACH (char, version, versions)
+    fetches |= !bisect_range_is_installed(bisector->range, version);
+  plan_remove_tasks(bisector->plan);
+  if (fetches &&
+      (!bisect_range_install(bisector->range, versions, error) || !plan_installed(bisector, error)))
     return FALSE;
+  const Plan *plan = bisector->plan;
   if (!plan->lines->len && plan->notes->len &&
       catalog_installed(bisector->range->catalog, bisector->range->list)->len)
     return error_set(error, "%s", (char *)plan->notes->pdata[0]);
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-  FOR_EACH (VariantSearch, search, bisector->threads)
-    choose_tasks(bisector, plan, search, tasks);
+  FOR_EACH (VariantSearch, search, bisector->searches)
+    make_tasks(bisector, search, tasks);
   if (!trial_runner_try(bisector->runner, tasks, FALSE, error))
     return FALSE;
-  FOR_EACH (VariantSearch, search, bisector->threads)
-    note_files_read(bisector, plan, search);
+  FOR_EACH (VariantSearch, search, bisector->searches)
+    note_files_read(bisector, search);
   const char *pack = bisector->options->sweep.pack;
-  return !pack || !has_work_for_gpu(bisector, plan) ||
+  return !pack || !has_work_for_gpu(bisector) ||
          pack_io_write(bisector->runner, plan, pack, &bisector->packed, error);
 }
 
 // Reads each verdict and its advice. Gives a number that grows whenever a round achieves anything.
 static gboolean consult(Bisector *bisector, gint64 *achieved, GError **error) {
-  g_autoptr(Plan) plan = plan_installed(bisector, error);
-  if (!plan)
-    return FALSE;
   *achieved = 0;
-  FOR_EACH (VariantSearch, search, bisector->threads) {
+  FOR_EACH (VariantSearch, search, bisector->searches) {
     const gboolean first = !search->entry;
-    read_verdict(bisector, plan, search);
+    read_verdict(bisector, search);
     int trials = 0;
     FOR_EACH (VersionResult, result, search->entry->verdict->results)
       trials += result->passes + result->failures;
@@ -366,7 +375,7 @@ static gboolean search(Bisector *bisector, GError **error) {
     if (!consult(bisector, &achieved, error))
       return FALSE;
     gboolean more = FALSE;
-    FOR_EACH (VariantSearch, search, bisector->threads) {
+    FOR_EACH (VariantSearch, search, bisector->searches) {
       if (lacks_gpu(bisector, search))
         limit_steps_without_gpu(bisector, search);
       more |= search->next->steps->len > 0;
@@ -408,7 +417,7 @@ static Bisection *conclude(const Bisector *bisector) {
   Bisection *bisection = g_new0(Bisection, 1);
   *bisection = (Bisection){LIST_OF(probe_verdict_free), LIST_OF(g_ptr_array_unref),
                            bisector->range->installs, bisector->packed};
-  FOR_EACH (VariantSearch, search, bisector->threads) {
+  FOR_EACH (VariantSearch, search, bisector->searches) {
     Verdict *verdict = search->entry->verdict;
     if (search->next->ending != SEARCH_END_ANSWERED) {
       g_free(search->entry->note);
@@ -425,10 +434,16 @@ static Bisection *conclude(const Bisector *bisector) {
   return bisection;
 }
 
-gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error) {
+static gboolean check_axis(const Home *home, const char *axis, GError **error) {
   if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0 && !axis_is_derived(axis) &&
       !list_has(config_axes(home->config), axis))
     return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
+  return TRUE;
+}
+
+gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error) {
+  if (!check_axis(home, axis, error))
+    return FALSE;
   if (list_has(probe->uses, axis))
     return TRUE;
   // A script that names no axis is given a toolkit if there is one, but must not wait for one.
@@ -439,35 +454,35 @@ gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GErro
   return TRUE;
 }
 
-static gboolean choose_axis(Bisector *bisector, GError **error) {
-  const Home *home = bisector->runner->home;
-  const char *axis = bisector->axis =
-      bisector->options->axis ? bisector->options->axis : bisector->probe->uses->pdata[0];
-  if (!strcmp(axis, AXIS_DRIVER) && bisector->runner->packing)
-    return driver_refuse_pack(error);
-  return bisect_add_axis(home, bisector->probe, axis, error);
+static VariantSearch *variant_search_new(const Bisector *bisector, const Variant *variant) {
+  VariantSearch *search = g_new0(VariantSearch, 1);
+  *search = (VariantSearch){.variant = variant,
+                            .row = probe_row_new(bisector->probe, variant),
+                            .attempted = list_new(),
+                            .confirmations = json_object(),
+                            .read_files = json_object()};
+  if (bisector->options->is_experiment) {
+    g_free(search->row->probe);
+    search->row->probe = g_strconcat(bisector->probe->name, ROW_EXPERIMENT, NULL);
+  }
+  rows_save(bisector->runner->db, search->row, bisector->runner->run);
+  return search;
 }
 
-Bisection *bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *options,
+Bisection *bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
                       GError **error) {
   runner->packing = options->sweep.pack != NULL;
   runner->usual = FALSE;
-  g_autoptr(GPtrArray) threads = LIST_OF(variant_search_free);
-  FOR_EACH (Variant, variant, probe->variants) {
-    VariantSearch *search = g_new0(VariantSearch, 1);
-    *search = (VariantSearch){.variant = variant,
-                              .row = probe_row_new(probe, variant),
-                              .attempted = list_new(),
-                              .confirmations = json_object(),
-                              .read_files = json_object()};
-    g_ptr_array_add(threads, search);
+  const char *axis = options->axis ? options->axis : probe->uses->pdata[0];
+  if (!strcmp(axis, AXIS_DRIVER) && runner->packing) {
+    driver_refuse_pack(error);
+    return NULL;
   }
-  Bisector bisector = {.runner = runner, .probe = probe, .options = options, .threads = threads};
   const Machine *machine =
-      choose_axis(&bisector, error) ? trial_runner_machine(runner, error) : NULL;
+      check_axis(runner->home, axis, error) ? trial_runner_machine(runner, error) : NULL;
   if (!machine)
     return NULL;
-  const char *list = axis_version_list(bisector.axis, probe_toolkits(probe));
+  const char *list = axis_version_list(axis, probe_toolkits(probe));
   g_autoptr(BisectRange) range =
       options->line ? bisect_range_along(runner->home, machine, list, options->line, options->good,
                                          options->bad)
@@ -475,12 +490,17 @@ Bisection *bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *op
                                         options->bad, error);
   if (!range)
     return NULL;
-  bisector.range = range;
+  g_autoptr(GPtrArray) searches = LIST_OF(variant_search_free);
+  Bisector bisector = {runner, probe, options, axis, range, .searches = searches};
+  const Variant *only = options->sweep.plan.variant;
   db_begin(runner->db);
-  FOR_EACH (VariantSearch, search, threads)
-    rows_save(runner->db, search->row, runner->run);
+  FOR_EACH (Variant, variant, probe->variants)
+    if (!only || variant == only)
+      g_ptr_array_add(searches, variant_search_new(&bisector, variant));
   activity_set("bisecting", json_text(probe->name), TRUE);
-  const gboolean searched = db_commit(runner->db, error) && search(&bisector, error);
+  const gboolean searched =
+      db_commit(runner->db, error) && plan_installed(&bisector, error) && search(&bisector, error);
+  plan_free(bisector.plan);
   activity_set("range", json_null(), FALSE);
   activity_set("bisecting", json_null(), TRUE);
   return searched ? conclude(&bisector) : NULL;

@@ -11,6 +11,8 @@ typedef struct {
   const char *source;     // NULL: the configured one, or only what is installed
   int budget;             // trials for each variant, stored ones included; or 0
   int allowance;          // without a budget, how many it may add; 0 for the default
+  gboolean is_experiment; // its trials get a row of their own, and leave the probe's verdicts as
+                          // they are
   // NULL, or the versions to search in place of the axis's own. Then `good` and `bad` are its ends,
   // and nobody vouches for them.
   const GPtrArray *line;
@@ -25,8 +27,8 @@ typedef struct {
 // Adds `axis` to those that `probe` uses, if need be.
 gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error);
 
-// Does that for the axis of `options`, and searches it.
-Bisection *bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *options,
+// Searches the present GPU pool. The axis must be among the plan's.
+Bisection *bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
                       GError **error);
 void bisection_free(Bisection *bisection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)

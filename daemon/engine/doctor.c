@@ -11,6 +11,7 @@
 #include "catalog/source_client.h"
 #include "db/db.h"
 #include "engine/drivers.h"
+#include "engine/task.h"
 #include "execute/slurm_cli.h"
 #include "probe/corpus.h"
 #include "probe/load.h"
@@ -101,26 +102,16 @@ static void check_sources(GPtrArray *findings) {
          pip ? "from pip only, which has no nvcc before 13.0" : "no client was found");
 }
 
-typedef struct {
-  Builder *builder;
-  BuildSpec spec;
-  Compiled *compiled;
-} TestCompile;
-
-static void smoke_free(TestCompile *smoke) {
-  compiled_free(smoke->compiled);
-  g_free(smoke);
-}
-
-static void run_smoke(gpointer item, gpointer unused) {
-  (void)unused;
-  TestCompile *smoke = item;
-  smoke->compiled = compile(smoke->builder, &smoke->spec, TRUE, REUSE_ANY, TRUE);
+static void compile_control(gpointer item, gpointer builder) {
+  Task *task = item;
+  g_autoptr(Compiled) compiled = compile(builder, &task->spec, TRUE, REUSE_ANY, TRUE);
+  task->shown = g_steal_pointer(&compiled->trial);
 }
 
 // Builds a trivial source with each toolkit, as a probe's control would.
-static void check_compiles(GPtrArray *findings, const Home *home, const char *list,
-                           const GPtrArray *toolkits, const HostCompiler *host) {
+static void check_compiles(GPtrArray *findings, Catalog *catalog, const char *list,
+                           const HostCompiler *host) {
+  const Home *home = catalog_home(catalog);
   const char *source = asset_text(host ? "daemon/build/data/control-program.cu"
                                        : "daemon/build/data/control-kernel.cu");
   g_autoptr(GError) error = NULL;
@@ -129,27 +120,28 @@ static void check_compiles(GPtrArray *findings, const Home *home, const char *li
   g_autoptr(Probe) probe = path && files_write(path, source, strlen(source), FILES_PLAIN, &error)
                                ? probe_load(path, NULL, &error)
                                : NULL;
-  g_autoptr(Builder) builder = probe ? builder_new(home, scratch->path, &error) : NULL;
+  g_autoptr(Builder) builder = probe ? builder_new(home, home->cache, scratch->path, &error) : NULL;
   if (!builder) {
     find(findings, HEALTH_PROBLEM, list, "%s", error->message);
     return;
   }
-  g_autoptr(GPtrArray) none = g_ptr_array_new();
-  g_autoptr(GPtrArray) smokes = LIST_OF(smoke_free);
-  FOR_EACH (Install, toolkit, toolkits) {
-    const TestCompile smoke = {
-        builder,
-        {probe, probe->variants->pdata[0], toolkit, none, "sm_80", host, FALSE, FALSE},
-        NULL};
+  g_autoptr(Machine) machine = machine_without_gpu(GPU_ABSENT, "");
+  const TaskContext context = {catalog, machine, "sm_80", FALSE};
+  const Variant *variant = probe->variants->pdata[0];
+  g_autoptr(Toolchain) toolchain = toolchain_new();
+  task_complete_toolchain(&context, probe, variant, toolchain, NULL);
+  g_autoptr(GPtrArray) tasks = LIST_OF(task_free);
+  FOR_EACH (Install, toolkit, catalog_installed(catalog, list)) {
+    toolchain_set(toolchain, AXIS_TOOLKIT, toolkit);
     if (!host || host_compiler_fits(host, toolkit->newest_gcc))
-      g_ptr_array_add(smokes, g_memdup2(&smoke, sizeof smoke));
+      g_ptr_array_add(tasks, task_new(probe, variant, toolchain, NULL, NULL, &context, NULL));
   }
-  parallel_each(smokes, parallel_cores(), run_smoke, NULL);
-  FOR_EACH (TestCompile, smoke, smokes)
-    if (smoke->compiled && smoke->compiled->trial->outcome != OUTCOME_PASS)
+  parallel_each(tasks, parallel_cores(), compile_control, builder);
+  FOR_EACH (Task, task, tasks)
+    if (task->shown && task->shown->outcome != OUTCOME_PASS)
       find(findings, HEALTH_PROBLEM, list,
            "%s cannot build a trivial source, so its cells are skipped: %s",
-           smoke->spec.toolkit->version, smoke->compiled->trial->reason);
+           task->spec.toolkit->version, task->shown->reason);
 }
 
 static const HostCompiler *check_host(GPtrArray *findings, Catalog *catalog,
@@ -169,8 +161,7 @@ static const HostCompiler *check_host(GPtrArray *findings, Catalog *catalog,
   return host;
 }
 
-static void check_toolkits(GPtrArray *findings, const Home *home, Catalog *catalog,
-                           const char *list) {
+static void check_toolkits(GPtrArray *findings, Catalog *catalog, const char *list) {
   const GPtrArray *toolkits = catalog_installed(catalog, list);
   g_autoptr(GPtrArray) versions = install_versions(toolkits);
   g_autofree char *names = list_join(versions, " ");
@@ -189,7 +180,7 @@ static void check_toolkits(GPtrArray *findings, const Home *home, Catalog *catal
   const gboolean nvcc = !strcmp(list, LIST_NVCC);
   const HostCompiler *host = nvcc && toolkits->len ? check_host(findings, catalog, toolkits) : NULL;
   if (toolkits->len && (host || !nvcc))
-    check_compiles(findings, home, list, toolkits, host);
+    check_compiles(findings, catalog, list, host);
 }
 
 static void check_probes(GPtrArray *findings, const char *dir) {
@@ -213,8 +204,8 @@ GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
   check_sources(findings);
   if (writable) {
     g_autoptr(Catalog) catalog = catalog_new(home);
-    check_toolkits(findings, home, catalog, LIST_NVRTC);
-    check_toolkits(findings, home, catalog, LIST_NVCC);
+    check_toolkits(findings, catalog, LIST_NVRTC);
+    check_toolkits(findings, catalog, LIST_NVCC);
     check_compat_drivers(findings, catalog_installed(catalog, AXIS_DRIVER));
     g_autoptr(GPtrArray) lists = catalog_lists(home);
     FOR_EACH (char, list, lists)

@@ -129,9 +129,9 @@ json_t *gate_run(TrialRunner *runner, const GPtrArray *probes, const char *axis,
     error_set(error, "no probe uses an axis '%s'; `cubisect list probes` shows the probes", axis);
     return NULL;
   }
-  g_autofree char *at = g_strconcat(axis, "=", typed, NULL);
+  g_autoptr(json_t) at = json_pack("{so}", axis, json_text(typed));
   SweepOptions narrowed = *options;
-  narrowed.plan.at = (char *[]){at, NULL};
+  narrowed.plan.at = at;
   g_autoptr(Catalog) catalog = catalog_new(runner->home);
   g_autoptr(Sweep) sweep = sweep_run(runner, catalog, concerned, &narrowed, error);
   if (!sweep)

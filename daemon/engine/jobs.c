@@ -131,9 +131,9 @@ static gboolean describe_script(Job *job, const Task *task, const char *cache, G
   list_extend(job->argv, task->spec.variant->flags);
   job->control = g_strdup(probe->control);
   // The toolkit last, so that it does not hide another axis's programs.
-  FOR_EACH (char, axis, probe->uses)
-    if (strcmp(axis, AXIS_TOOLKIT) != 0 && g_hash_table_contains(task->installs, axis))
-      expose(job, axis, g_hash_table_lookup(task->installs, axis));
+  FOR_EACH (char, axis, task->toolchain->axes)
+    if (toolchain_get(task->toolchain, axis))
+      expose(job, axis, toolchain_get(task->toolchain, axis));
   if (task->spec.toolkit)
     expose(job, AXIS_TOOLKIT, task->spec.toolkit);
   if (task->spec.host) {
@@ -168,8 +168,8 @@ Job *job_for(const Task *task, const char *cache, guint trials, gboolean fresh_p
   FOR_EACH (Requirement, requirement, probe->requirements)
     if (requirement_is_of_machine(requirement))
       g_ptr_array_add(job->requirements, requirement_text(requirement));
-  if (task->sanitizer) {
-    job->sanitizer = g_strdup(task->sanitizer);
+  if (task->request.sanitizer) {
+    job->sanitizer = g_strdup(task->request.sanitizer);
     job->toolkit = task->spec.toolkit ? g_strdup(task->spec.toolkit->prefix) : NULL;
     job->seconds *= SANITIZER_SLOWDOWN;
   }

@@ -6,7 +6,7 @@
 #include "base/stop.h"
 #include "catalog/commit_history.h"
 #include "catalog/releases.h"
-#include "model/at_option.h"
+#include "engine/pool_choice.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ typedef struct {
   TrialRunner *runner;
   const BisectOptions *options;
   const Probe *probe;
-  Variant *variant;
+  const Variant *variant;
   NestedBisection *nested;
 } NestedSearch;
 
@@ -58,40 +58,27 @@ static BisectResult *add_finding(GPtrArray *findings, const Bisection *bisection
   return finding;
 }
 
-// Every --at but those on the axis whose place the commits take. The words are borrowed.
-static GPtrArray *other_ats(char *const *at, const char *section) {
-  GPtrArray *others = g_ptr_array_new();
-  for (; at && *at; at++) {
-    g_autofree char *axis = NULL;
-    g_autofree char *versions = NULL;
-    if (!at_option_split(*at, &axis, &versions, NULL) || strcmp(axis, section) != 0)
-      g_ptr_array_add(others, *at);
-  }
-  g_ptr_array_add(others, NULL);
-  return others;
-}
-
 // Bisects one variant along `line`, whose ends should be in the two states of `boundary`.
 static Bisection *bisect_line(const NestedSearch *search, const char *axis, const GPtrArray *line,
                               const Boundary *boundary, GError **error) {
   g_autofree char *section = axis_section(axis);
-  g_autoptr(GPtrArray) uses = list_new();
-  FOR_EACH (char, used, search->probe->uses)
-    list_add(uses, !strcmp(used, section) ? axis : used);
-  g_autoptr(GPtrArray) variants = g_ptr_array_new();
-  g_ptr_array_add(variants, search->variant);
-  Probe probe = *search->probe;
-  probe.uses = uses;
-  probe.variants = variants;
-  g_autoptr(GPtrArray) at = other_ats(search->options->sweep.plan.at, section);
-  const char *oldest = line->pdata[0], *newest = line->pdata[line->len - 1];
   BisectOptions options = *search->options;
-  options.sweep.plan.at = (char *const *)at->pdata;
+  PlanOptions *plan = &options.sweep.plan;
+  // The commits take the place of the axis that they lie behind.
+  g_autoptr(GPtrArray) axes = list_new();
+  FOR_EACH (char, used, plan->axes ? plan->axes : search->probe->uses)
+    list_add(axes, !strcmp(used, section) ? axis : used);
+  g_autoptr(json_t) at = json_copy(plan->at);
+  json_object_del(at, section);
+  plan->axes = axes;
+  plan->at = at;
+  plan->variant = search->variant;
+  const char *oldest = line->pdata[0], *newest = line->pdata[line->len - 1];
   options.axis = axis;
   options.line = line;
   options.good = boundary->is_fix ? newest : oldest;
   options.bad = boundary->is_fix ? oldest : newest;
-  return bisect_run(search->runner, &probe, &options, error);
+  return bisect_run(search->runner, search->probe, &options, error);
 }
 
 // Commits explain a boundary only if their ends differ as its sides do, and in the same failure.
@@ -192,19 +179,55 @@ static gboolean follow(const NestedSearch *search, BisectResult *finding, const 
   return TRUE;
 }
 
-NestedBisection *nested_bisect_run(TrialRunner *runner, Probe *probe, const BisectOptions *options,
-                                   GError **error) {
+// What needs no GPU may have the same answer in every pool.
+static gboolean repeats_earlier(const GPtrArray *findings) {
+  const ProbeVerdict *last = ((BisectResult *)findings->pdata[findings->len - 1])->entry;
+  FOR_EACH (BisectResult, other, findings)
+    if (other->entry != last && !strcmp(other->entry->variant, last->variant) &&
+        json_equal(other->entry->verdict->series->conditions, last->verdict->series->conditions))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean search_pool(NestedBisection *nested, TrialRunner *runner, const Probe *probe,
+                            const BisectOptions *options, GError **error) {
   Bisection *top = bisect_run(runner, probe, options, error);
   if (!top)
-    return NULL;
-  g_autoptr(NestedBisection) nested = g_new0(NestedBisection, 1);
-  *nested =
-      (NestedBisection){.bisections = LIST_OF(bisection_free), .findings = LIST_OF(finding_free)};
+    return FALSE;
   keep(nested, top);
   for (guint i = 0; i < top->entries->len; i++) {
-    const NestedSearch search = {runner, options, probe, probe->variants->pdata[i], nested};
+    const Variant *variant = probe_verdict_variant(top->entries->pdata[i], probe);
+    const NestedSearch search = {runner, options, probe, variant, nested};
     if (!follow(&search, add_finding(nested->findings, top, i), NULL, error))
-      return NULL;
+      return FALSE;
+    if (repeats_earlier(nested->findings))
+      g_ptr_array_remove_index(nested->findings, nested->findings->len - 1);
   }
-  return g_steal_pointer(&nested);
+  return TRUE;
+}
+
+static NestedBisection *nested_bisection_new(void) {
+  const NestedBisection empty = {.bisections = LIST_OF(bisection_free),
+                                 .findings = LIST_OF(finding_free)};
+  return g_memdup2(&empty, sizeof empty);
+}
+
+NestedBisection *nested_bisect_run(TrialRunner *runner, const Probe *probe,
+                                   const BisectOptions *options, GError **error) {
+  g_autoptr(NestedBisection) nested = nested_bisection_new();
+  return search_pool(nested, runner, probe, options, error) ? g_steal_pointer(&nested) : NULL;
+}
+
+NestedBisection *nested_bisect_everywhere(TrialRunner *runner, Probe *probe,
+                                          const BisectOptions *options, GError **error) {
+  if (options->axis && !bisect_add_axis(runner->home, probe, options->axis, error))
+    return NULL;
+  g_autoptr(NestedBisection) nested = nested_bisection_new();
+  for (guint i = 0; pool_choose(runner, i); i++)
+    if (!search_pool(nested, runner, probe, options, error))
+      return NULL;
+  if (!stop_requested())
+    return g_steal_pointer(&nested);
+  error_set(error, "stopped; the trials so far are kept");
+  return NULL;
 }

@@ -22,33 +22,24 @@ static gboolean borders_failure(const Line *line, guint index, guint step) {
   return FALSE;
 }
 
-static gboolean add_line(TrialRunner *runner, const Line *line, guint number, Batch *batch,
-                         GPtrArray *tasks, GError **error) {
-  for (guint i = 0; i < line->tasks->len; i++) {
-    Task *task = line->tasks->pdata[i];
-    if (!task->waiting)
-      continue;
-    Job *job = job_for(task, runner->home->cache, trial_runner_trials_for(runner, task),
-                       task->alone, error);
-    if (!job)
-      return FALSE;
-    job->line = number;
-    // Any step of a bisection may turn out to border a step of another round.
-    job->edge = task->trials || borders_failure(line, i, 1) || borders_failure(line, i, G_MAXUINT);
-    g_ptr_array_add(batch->jobs, job);
-    g_ptr_array_add(tasks, task);
-  }
+// The worker confirms the boundaries between neighbours on one `line`, and the result of an `edge`,
+// whose neighbour may not be in the pack.
+static gboolean add_job(TrialRunner *runner, Batch *batch, const Task *task, guint line,
+                        gboolean edge, GError **error) {
+  Job *job = job_for(task, runner->cache, trial_runner_trials_for(runner, task),
+                     task->request.fresh_process, error);
+  if (!job)
+    return FALSE;
+  job->line = line;
+  job->edge = edge;
+  g_ptr_array_add(batch->jobs, job);
   return TRUE;
 }
 
-gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
-                       GError **error) {
-  g_autoptr(Batch) batch = batch_new(1);
+// `tasks` has the task of each job.
+static gboolean write_pack(TrialRunner *runner, Batch *batch, const GPtrArray *tasks,
+                           const char *path, guint *cells, GError **error) {
   const char *uid = batch->pack = g_uuid_string_random();
-  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-  for (guint i = 0; i < plan->lines->len; i++)
-    if (!add_line(runner, plan->lines->pdata[i], i, batch, tasks, error))
-      return FALSE;
   *cells = tasks->len;
   // The database first: a pack that it does not know could be run but never imported.
   db_begin(runner->db);
@@ -60,21 +51,51 @@ gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, 
   return db_commit(runner->db, error) && pack_write(path, batch, error);
 }
 
+gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
+                       GError **error) {
+  g_autoptr(Batch) batch = batch_new(1);
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+  for (guint number = 0; number < plan->lines->len; number++) {
+    const Line *line = plan->lines->pdata[number];
+    for (guint i = 0; i < line->tasks->len; i++) {
+      Task *task = line->tasks->pdata[i];
+      if (!task->waiting)
+        continue;
+      // Any step of a bisection may turn out to border a step of another round.
+      const gboolean edge = task->request.trials || borders_failure(line, i, 1) ||
+                            borders_failure(line, i, G_MAXUINT);
+      if (!add_job(runner, batch, task, number, edge, error))
+        return FALSE;
+      g_ptr_array_add(tasks, task);
+    }
+  }
+  return write_pack(runner, batch, tasks, path, cells, error);
+}
+
+gboolean pack_io_write_tasks(TrialRunner *runner, const GPtrArray *tasks, const char *path,
+                             guint *cells, GError **error) {
+  g_autoptr(Batch) batch = batch_new(1);
+  for (guint i = 0; i < tasks->len; i++)
+    if (!add_job(runner, batch, tasks->pdata[i], i, TRUE, error))
+      return FALSE;
+  return write_pack(runner, batch, tasks, path, cells, error);
+}
+
 // One run of a pack, as its header line describes it.
 typedef struct {
   char *pack;
   gint64 run;
   Machine *machine;
-} Origin;
+} PackRun;
 
-static void origin_clear(Origin *origin) {
+static void pack_run_clear(PackRun *origin) {
   g_clear_pointer(&origin->pack, g_free);
   g_clear_pointer(&origin->machine, machine_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackRun, pack_run_clear)
 
-static gboolean read_header(Db *db, const json_t *line, Origin *origin, GError **error) {
-  origin_clear(origin);
+static gboolean read_header(Db *db, const json_t *line, PackRun *origin, GError **error) {
+  pack_run_clear(origin);
   if (json_get_integer(line, "cubisect_results") != RESULTS_FORMAT)
     return error_set(error, "these results are from a newer cubisect; upgrade this one");
   origin->pack = g_strdup(json_get_text(line, "pack"));
@@ -91,7 +112,7 @@ static gboolean read_header(Db *db, const json_t *line, Origin *origin, GError *
          error_set(error, "the results do not say which GPU and driver they are from");
 }
 
-static void read_trial(Db *db, const json_t *line, const Origin *origin, Import *import) {
+static void read_trial(Db *db, const json_t *line, const PackRun *origin, Import *import) {
   size_t job = 0;
   g_autoptr(Trial) trial = job_result_from_json(line, &job);
   g_autoptr(Trial) build = NULL;
@@ -117,7 +138,7 @@ static void read_trial(Db *db, const json_t *line, const Origin *origin, Import 
 }
 
 static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GError **error) {
-  g_auto(Origin) origin = {0};
+  g_auto(PackRun) origin = {0};
   for (guint i = 0; i < lines->len; i++) {
     g_autoptr(json_t) line = json_loads(lines->pdata[i], 0, NULL);
     const gboolean header = json_object_get(line, "cubisect_results") != NULL;
@@ -128,7 +149,7 @@ static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GErro
     import->finished = json_get_flag(line, "end");
     // What follows may be of a run whose header was lost, on another GPU.
     if (import->finished || strstr(line ? "" : lines->pdata[i], "\"cubisect_results\""))
-      origin_clear(&origin);
+      pack_run_clear(&origin);
     if (!header && !import->finished)
       read_trial(db, line, &origin, import);
   }

@@ -7,6 +7,10 @@
 gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
                        GError **error);
 
+// The same for waiting tasks that are not neighbours of each other.
+gboolean pack_io_write_tasks(TrialRunner *runner, const GPtrArray *tasks, const char *path,
+                             guint *cells, GError **error);
+
 typedef struct {
   guint added, repeated; // trials that were new, and that were already stored
   guint unreadable;      // lines

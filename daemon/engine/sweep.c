@@ -99,8 +99,9 @@ static void begin(TrialRunner *runner, const Plan *plan) {
   }
 }
 
-// The line's verdict under this sweep's conditions.
-static ProbeVerdict *entry_for(TrialRunner *runner, Catalog *catalog, const Line *line) {
+// The line's verdict under this sweep's conditions, among the versions that `at` (or NULL) leaves.
+static ProbeVerdict *entry_for(TrialRunner *runner, Catalog *catalog, const Line *line,
+                               json_t *at) {
   const Task *like = line->tasks->pdata[0];
   FOR_EACH (Task, task, line->tasks)
     if (task->ran_in)
@@ -108,7 +109,7 @@ static ProbeVerdict *entry_for(TrialRunner *runner, Catalog *catalog, const Line
   g_autoptr(Cell) conditions = cell_copy(task_cell(like));
   if (!like->ran_in && !runner->packing)
     trial_runner_stamp(runner, like, conditions);
-  return verdict_query_entry(runner->db, catalog, line->row, line->axis, conditions);
+  return verdict_query_entry(runner->db, catalog, line->row, line->axis, conditions, at);
 }
 
 // When a sweep last saw the task's own cell among the entry's; 0 for never.
@@ -132,7 +133,7 @@ static gint64 last_seen(const ProbeVerdict *entry, const Task *task) {
 static GPtrArray *choose_due(TrialRunner *runner, const Sweep *sweep, const SweepOptions *options) {
   for (guint i = 0; options->resume && i < sweep->plan->lines->len; i++) {
     const Line *line = sweep->plan->lines->pdata[i];
-    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line);
+    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line, NULL);
     FOR_EACH (Task, task, line->tasks) {
       const gint64 seen = last_seen(entry, task);
       if (!seen)
@@ -168,8 +169,12 @@ static void show_as_judged(Task *task, const VersionResult *result) {
   task->failed_before |= !g_strcmp0(task->signature_before, trial->signature);
 }
 
-// A cell that waits for a GPU can still confirm that it compiles.
-static gboolean can_add_to(const Task *task, const Verdict *verdict) {
+// `newest` is a version to confirm besides those that the verdict asks for, or NULL.
+static gboolean wants_again(const Verdict *verdict, const Task *task, const char *version,
+                            const char *newest) {
+  if (!list_has(verdict->wanted, version) && g_strcmp0(newest, version) != 0)
+    return FALSE;
+  // A cell that waits for a GPU can still confirm that it compiles.
   const Outcome outcome = task_outcome(task);
   return outcome_is_evidence(outcome) ||
          (outcome == OUTCOME_WAITING && verdict->stage == STAGE_COMPILE);
@@ -188,17 +193,22 @@ static GPtrArray *judge(TrialRunner *runner, Sweep *sweep, const SweepOptions *o
     const Line *line = sweep->plan->lines->pdata[i];
     if (changed && !g_hash_table_contains(rows, line->row))
       continue;
-    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line);
+    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line, NULL);
     if (changed)
       g_ptr_array_remove_index(sweep->entries, i);
     g_ptr_array_insert(sweep->entries, (gint)i, entry);
+    // Versions that --at makes neighbours may have a boundary that the whole history has elsewhere.
+    const gboolean narrowed = json_object_size(options->plan.at) && line->tasks->len > 1;
+    g_autoptr(ProbeVerdict) asked =
+        narrowed ? entry_for(runner, sweep->catalog, line, options->plan.at) : NULL;
     const char *newest =
         options->confirm_newest && !changed ? verdict_unconfirmed_newest(entry->verdict) : NULL;
     FOR_EACH (Task, task, line->tasks) {
       const char *version = version_on(line, task);
       show_as_judged(task, verdict_result(entry->verdict, version));
-      if ((list_has(entry->verdict->wanted, version) || !g_strcmp0(newest, version)) &&
-          can_add_to(task, entry->verdict) && g_hash_table_add(listed, task))
+      const gboolean is_wanted = wants_again(entry->verdict, task, version, newest) ||
+                                 (asked && wants_again(asked->verdict, task, version, NULL));
+      if (is_wanted && g_hash_table_add(listed, task))
         g_ptr_array_add(wanted, task);
     }
   }
@@ -248,9 +258,11 @@ static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray 
                    .unreached = list_new(),
                    .absorbed = LIST_OF(sweep_free)};
   sweep->plan =
-      plan_make(probes, catalog, executor_machine(runner->executor), &options->plan, error);
+      plan_new(probes, catalog, executor_machine(runner->executor), &options->plan, error);
   if (!sweep->plan)
     return NULL;
+  FOR_EACH (Line, line, sweep->plan->lines)
+    plan_add_tasks(sweep->plan, line, NULL);
   FOR_EACH (char, problem, catalog_problems(catalog))
     progress_say("cubisect: %s", problem);
   FOR_EACH (char, note, sweep->plan->notes)
@@ -297,7 +309,7 @@ Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
   gint64 start = g_get_monotonic_time();
   runner->trials = options->trials;
   runner->packing = options->pack != NULL;
-  runner->usual = !options->plan.at || !*options->plan.at;
+  runner->usual = !json_object_size(options->plan.at);
   // Looking at the toolkits overlaps with the driver's start.
   FOR_EACH (Probe, probe, probes)
     if (list_has(probe->uses, AXIS_TOOLKIT))

@@ -1,10 +1,114 @@
 #include "engine/task.h"
 
+#include "base/error.h"
+#include "base/list.h"
+#include "build/mixed_toolkit.h"
+#include "engine/skip_reason.h"
+#include "probe/flags.h"
+
+#include <string.h>
+
+// A script is only told of the host compiler, so it can do without one.
+static void choose_host(Catalog *catalog, const Probe *probe, const Variant *variant,
+                        Toolchain *toolchain) {
+  if (!probe->kind->compiled) {
+    if (list_has(probe->uses, AXIS_TOOLKIT))
+      toolchain->host = catalog_host_compiler(catalog, NULL, NULL);
+  } else if (build_spec_uses_nvcc(probe)) {
+    g_autoptr(GPtrArray) named = flags_values(variant->flags, FLAGS_HOST_COMPILER);
+    g_autoptr(GError) error = NULL;
+    toolchain->host =
+        catalog_host_compiler(catalog, named->len ? named->pdata[named->len - 1] : NULL, &error);
+    toolchain->host_problem = error ? g_strdup(error->message) : NULL;
+  }
+}
+
+gboolean task_complete_toolchain(const TaskContext *context, const Probe *probe,
+                                 const Variant *variant, Toolchain *toolchain, GError **error) {
+  const int sm = context->machine->sm;
+  g_autofree char *own = sm ? g_strdup_printf("sm_%d", sm) : NULL;
+  g_autofree char *usual = build_spec_arch(probe, variant, own);
+  toolchain->arch = build_spec_arch(probe, variant, context->arch ? context->arch : own);
+  toolchain->arch_asked = strcmp(toolchain->arch, usual) != 0;
+  choose_host(context->catalog, probe, variant, toolchain);
+  const gboolean knows_gpu = context->arch || own || build_spec_fixes_arch(variant);
+  if (!knows_gpu && context->packing && probe->kind->compiled && probe_needs_gpu(probe, variant))
+    return error_set(error, "there is no GPU here to build the pack for; add --arch, such as "
+                            "--arch sm_90 for an H100");
+  return TRUE;
+}
+
+// Puts the toolchain's version on one axis into the cell, and its name into `names`.
+static void pin(Task *task, const char *axis, GPtrArray *names) {
+  const Install *install = toolchain_get(task->toolchain, axis);
+  if (!install)
+    return;
+  cell_pin(task->cell, axis, install->version, install->build);
+  list_addf(names, "%s %s", axis_version_list(axis, probe_toolkits(task->spec.probe)),
+            install->version);
+  if (strcmp(axis, AXIS_TOOLKIT) != 0)
+    g_ptr_array_add((GPtrArray *)task->spec.others, (gpointer)install);
+  if (!task->skip_reason)
+    task->skip_reason = skip_reason_for_version(task->spec.probe, axis, install->version);
+}
+
+// The driver is no part of the build or of `cell`, so no compile is ever stored under one.
+static void ask_driver(Task *task, Install *compat, const Machine *machine, GPtrArray *names) {
+  task->asked = cell_copy(task->cell);
+  if (!task_meets_driver(task))
+    return;
+  task->compat = compat;
+  if (compat) {
+    cell_pin(task->asked, AXIS_DRIVER, compat->version, compat->build);
+    list_addf(names, AXIS_DRIVER " %s", compat->version);
+  } else {
+    machine_stamp(machine, task->asked);
+  }
+}
+
+Task *task_new(const Probe *probe, const Variant *variant, const Toolchain *toolchain,
+               Install *driver, Row *row, const TaskContext *context, GError **error) {
+  const Install *donor = toolchain_donor(toolchain);
+  Install *mixed =
+      donor ? mixed_toolkit_new(catalog_home(context->catalog), toolchain, error) : NULL;
+  if (donor && !mixed)
+    return NULL;
+  Task *task = g_new0(Task, 1);
+  *task = (Task){.toolchain = toolchain_copy(toolchain),
+                 .mixed = mixed,
+                 .row = row,
+                 .cell = cell_new(0),
+                 .skip_reason = g_strdup(toolchain->host_problem),
+                 .builds = LIST_OF(built_free)};
+  trial_set_text(&task->cell->arch, toolchain->arch);
+  trial_set_text(&task->cell->host_compiler, toolchain->host ? toolchain->host->name : "");
+  task->spec = (BuildSpec){.probe = probe,
+                           .variant = variant,
+                           .toolkit = mixed ? mixed : toolchain->roles[ROLE_FRONT_END],
+                           .others = g_ptr_array_new(),
+                           .host = toolchain->host,
+                           .arch = task->cell->arch,
+                           .arch_asked = toolchain->arch_asked};
+  g_autoptr(GPtrArray) names = list_new();
+  pin(task, AXIS_TOOLKIT, names);
+  FOR_EACH (char, axis, toolchain->axes)
+    pin(task, axis, names);
+  ask_driver(task, driver, context->machine, names);
+  if (mixed)
+    cell_pin(task->cell, "parts", donor->version, mixed->build);
+  if (!task->skip_reason)
+    task->skip_reason = skip_reason_for_machine(&task->spec, context->machine, context->packing);
+  g_autofree char *versions = list_join(names, ", ");
+  task->label = g_strconcat(probe->name, names->len ? " on " : "", versions, NULL);
+  return task;
+}
+
 void task_free(Task *task) {
   if (!task)
     return;
   g_ptr_array_unref((GPtrArray *)task->spec.others);
-  g_hash_table_unref(task->installs);
+  toolchain_free(task->toolchain);
+  install_free(task->mixed);
   cell_free(task->cell);
   cell_free(task->asked);
   cell_free(task->ran_in);
@@ -17,17 +121,17 @@ void task_free(Task *task) {
 }
 
 Outcome task_outcome(const Task *task) {
-  return task->shown && !task->waiting ? task->shown->outcome
-         : task->left_out              ? task->stored
-                                       : OUTCOME_WAITING;
+  if (task->shown && !task->waiting)
+    return task->shown->outcome;
+  return task->left_out ? task->stored : OUTCOME_WAITING;
 }
 
 gboolean task_runs(const Task *task) {
-  return !task->build_only && probe_runs(task->spec.probe, task->spec.variant);
+  return !task->request.build_only && probe_runs(task->spec.probe, task->spec.variant);
 }
 
 gboolean task_needs_gpu(const Task *task) {
-  return !task->build_only && probe_needs_gpu(task->spec.probe, task->spec.variant);
+  return !task->request.build_only && probe_needs_gpu(task->spec.probe, task->spec.variant);
 }
 
 gboolean task_meets_driver(const Task *task) {
@@ -35,20 +139,23 @@ gboolean task_meets_driver(const Task *task) {
 }
 
 const Cell *task_cell(const Task *task) {
-  return task->ran_in ? task->ran_in : task->compat ? task->asked : task->cell;
+  if (task->ran_in)
+    return task->ran_in;
+  return task->compat ? task->asked : task->cell;
+}
+
+static void check_version(const Install *install, Trial *trial) {
+  const gboolean may_count = outcome_is_evidence(trial->outcome) || trial->kind == KIND_MISSING;
+  if (!install || !may_count || install_unchanged(install, trial->outcome != OUTCOME_PASS))
+    return;
+  trial_set_aside(trial, OUTCOME_ERROR, "%s was removed or replaced during the run",
+                  install->prefix);
+  g_autofree char *uid = g_uuid_string_random(); // the same compile may count another time
+  trial_set_text(&trial->uid, uid);
 }
 
 void task_check_versions(const Task *task, Trial *trial) {
-  const gboolean may_count = outcome_is_evidence(trial->outcome) || trial->kind == KIND_MISSING;
-  g_autoptr(GList) installs = g_hash_table_get_values(task->installs);
-  for (const GList *each = installs; each && may_count; each = each->next) {
-    const Install *install = each->data;
-    if (install_unchanged(install, trial->outcome != OUTCOME_PASS))
-      continue;
-    trial_set_aside(trial, OUTCOME_ERROR, "%s was removed or replaced during the run",
-                    install->prefix);
-    g_autofree char *uid = g_uuid_string_random(); // the same compile may count another time
-    trial_set_text(&trial->uid, uid);
-    return;
-  }
+  check_version(task->toolchain->roles[ROLE_FRONT_END], trial);
+  FOR_EACH (Install, install, task->spec.others)
+    check_version(install, trial);
 }

@@ -34,9 +34,13 @@ typedef struct {
   guint uncommitted;
 } Round;
 
-TrialRunner *trial_runner_open(const Home *home, guint threads, gboolean here, GError **error) {
+#define IN_MEMORY ":memory:"
+
+static TrialRunner *runner_new(const Home *home, guint threads, gboolean here, gboolean temporary,
+                               GError **error) {
   TrialRunner *runner = g_new0(TrialRunner, 1);
   runner->home = home;
+  runner->temporary = temporary;
   runner->pools = gpu_pool_list(home, here);
   runner->visited = LIST_OF(drivers_free);
   runner->threads =
@@ -45,14 +49,32 @@ TrialRunner *trial_runner_open(const Home *home, guint threads, gboolean here, G
   if (home_prepare(home, error) && (runner->scratch = scratch_new(home->temp, error))) {
     activity_publish(runner->scratch->path);
     pool_choose(runner, 0);
-    if ((runner->db = db_open(home->database, DB_WRITE, error)) &&
-        (runner->builder = builder_new(home, runner->scratch->path, error))) {
+    runner->cache =
+        temporary ? scratch_subdir(runner->scratch->path, error) : g_strdup(home->cache);
+    if (runner->cache &&
+        (runner->db = db_open(temporary ? IN_MEMORY : home->database, DB_WRITE, error)) &&
+        (runner->builder = builder_new(home, runner->cache, runner->scratch->path, error))) {
       runner->run = runs_new_mark(runner->db);
       return runner;
     }
   }
   trial_runner_close(runner);
   return NULL;
+}
+
+TrialRunner *trial_runner_open(const Home *home, guint threads, gboolean here, GError **error) {
+  return runner_new(home, threads, here, FALSE, error);
+}
+
+TrialRunner *trial_runner_open_temporary(const TrialRunner *parent, GError **error) {
+  executor_rest(parent->executor); // a GPU in exclusive mode serves one process
+  return runner_new(parent->home, parent->threads, TRUE, TRUE, error);
+}
+
+gboolean trial_runner_forget(TrialRunner *runner, GError **error) {
+  db_close(runner->db);
+  runner->db = db_open(IN_MEMORY, DB_WRITE, error);
+  return runner->db != NULL;
 }
 
 void trial_runner_close(TrialRunner *runner) {
@@ -64,7 +86,10 @@ void trial_runner_close(TrialRunner *runner) {
   g_ptr_array_unref(runner->pools);
   builder_free(runner->builder);
   scratch_free(runner->scratch);
-  cache_trim(runner->home, cache_take_growth());
+  const gint64 growth = cache_take_growth();
+  if (!runner->temporary)
+    cache_trim(runner->home, growth);
+  g_free(runner->cache);
   g_mutex_clear(&runner->lock);
   g_free(runner);
 }
@@ -76,12 +101,15 @@ const Machine *trial_runner_machine(const TrialRunner *runner, GError **error) {
   return failure || stop_requested() ? NULL : executor_machine(runner->executor);
 }
 
-static guint usual_trials(const TrialRunner *runner, const Task *task) {
+// `asked` is the task's own number, or 0.
+static guint trials_wanted(const TrialRunner *runner, const Task *task, guint asked) {
+  if (asked)
+    return asked;
   return runner->trials ? runner->trials : task->spec.probe->trials;
 }
 
 guint trial_runner_trials_for(const TrialRunner *runner, const Task *task) {
-  return task->trials ? task->trials : usual_trials(runner, task);
+  return trials_wanted(runner, task, task->request.trials);
 }
 
 void trial_runner_stamp(TrialRunner *runner, const Task *task, Cell *cell) {
@@ -158,8 +186,8 @@ static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
   }
   record(round, task, task->cell, trial);
   // A pack gets no second round, so a failure that may border its cells is confirmed now.
-  const guint wanted =
-      MAX(usual_trials(runner, task), runner->packing && task_runs(task) ? 2U : 1U);
+  const guint wanted = MAX(trials_wanted(runner, task, task->request.compile_trials),
+                           runner->packing && task_runs(task) ? 2U : 1U);
   const gboolean more =
       outcome_is_evidence(trial->outcome) && trials_count(runner->db, task->cell) < wanted;
   commit(round);
@@ -178,18 +206,17 @@ static void compile_task(gpointer item, gpointer data) {
 }
 
 static void add_compiles(GPtrArray *compiles, Task *task, gboolean again) {
-  for (guint i = 0; i < MAX(task->compiles, 1); i++) {
-    const Compile compile = {task, i || again || task->afresh ? REUSE_NONE : REUSE_ANY};
+  for (guint i = 0; i < MAX(task->request.compiles_at_once, 1); i++) {
+    const Compile compile = {task, i || again || task->request.recompile ? REUSE_NONE : REUSE_ANY};
     g_ptr_array_add(compiles, g_memdup2(&compile, sizeof compile));
   }
 }
 
 static void hold_versions(const TrialRunner *runner, const Task *task) {
-  GHashTableIter iterator;
-  gpointer install = NULL;
-  g_hash_table_iter_init(&iterator, task->installs);
-  while (g_hash_table_iter_next(&iterator, NULL, &install))
-    store_hold(runner->home, ((Install *)install)->prefix);
+  if (task->spec.toolkit)
+    store_hold(runner->home, task->spec.toolkit->prefix);
+  FOR_EACH (Install, install, task->spec.others)
+    store_hold(runner->home, install->prefix);
   if (task->compat)
     store_hold(runner->home, task->compat->prefix);
 }
@@ -242,7 +269,7 @@ static void leave_waiting(Round *round, Task *task) {
   task->waiting = TRUE;
   save_cell(round, task, task->cell);
   cells_mark_waiting(runner->db, task->cell, runner->run);
-  if (!task->built || !(round->again || task->afresh))
+  if (!task->built || !(round->again || task->request.recompile))
     return;
   g_autoptr(json_t) copy = trial_to_json(task->built->probe->trial);
   g_autoptr(Trial) compile = trial_from_json(copy);
@@ -278,7 +305,7 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
 // Only running a program shows whether it asks for the driver.
 static gboolean may_do_without_gpu(const TrialRunner *runner, const Task *task) {
   const Probe *probe = task->spec.probe;
-  return !runner->packing && !task->waiting && !task->sanitizer && !task->compat &&
+  return !runner->packing && !task->waiting && !task->request.sanitizer && !task->compat &&
          probe->kind->linked && !probe_declares_gpu(probe);
 }
 
@@ -299,7 +326,8 @@ static void run_under(Round *round, const Install *compat, const GPtrArray *task
     }
     const guint trials = round->again ? 1 : trial_runner_trials_for(runner, task);
     g_autoptr(GError) error = NULL;
-    Job *job = job_for(task, runner->home->cache, trials, round->again || task->alone, &error);
+    Job *job =
+        job_for(task, runner->cache, trials, round->again || task->request.fresh_process, &error);
     if (!job) {
       set_aside(round, task, OUTCOME_ERROR, error->message);
       continue;

@@ -9,6 +9,8 @@
 typedef struct {
   const Home *home;
   Db *db;
+  char *cache;        // of compiles
+  gboolean temporary; // its database and cache go with it
   Scratch *scratch;
   Builder *builder;
   GPtrArray *pools;
@@ -28,6 +30,13 @@ typedef struct {
 // no cluster is used.
 TrialRunner *trial_runner_open(const Home *home, guint threads, gboolean here, GError **error);
 void trial_runner_close(TrialRunner *runner);
+
+// A runner for this machine that leaves neither trials nor compiles behind. It takes over the GPU
+// from `parent`.
+TrialRunner *trial_runner_open_temporary(const TrialRunner *parent, GError **error);
+
+// Empties the database of a temporary runner.
+gboolean trial_runner_forget(TrialRunner *runner, GError **error);
 
 // The machine of the present site, or NULL when nothing can be run there.
 const Machine *trial_runner_machine(const TrialRunner *runner, GError **error);

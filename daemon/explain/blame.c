@@ -1,8 +1,8 @@
 #include "explain/blame.h"
 
 #include "base/list.h"
+#include "build/mixed_toolkit.h"
 #include "explain/failing_step.h"
-#include "explain/mixed_toolkit.h"
 #include "probe/flags.h"
 
 #define FLAGS_DEVICE_LINK "-rdc --relocatable-device-code -dlink --device-link " FLAGS_LTO
@@ -126,7 +126,7 @@ static void name_front_end(ExperimentSet *set, const Blame *blame) {
 
 static void name_part(ExperimentSet *set, const Blame *blame, Swap swap) {
   const SwapKind *kind = &swap_kinds[swap];
-  const gboolean is_tool = (kind->parts & PARTS_TOOLS) != 0;
+  const gboolean is_tool = (kind->roles & ROLES_TOOLS) != 0;
   const gboolean outside_cccl =
       swap == SWAP_HEADERS && blame->swap_results[SWAP_CCCL] == SWAP_RESULT_STAYS;
   if (kind->component == CULPRIT_HEADERS)

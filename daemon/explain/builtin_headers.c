@@ -2,8 +2,8 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "build/mixed_toolkit.h"
 #include "catalog/releases.h"
-#include "explain/mixed_toolkit.h"
 
 #include <string.h>
 
@@ -45,7 +45,7 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
   g_ptr_array_insert(flags, 0, g_strconcat("--pre-include=", path, NULL));
   g_ptr_array_insert(flags, 0, g_strdup("-D" HEADER_GUARD));
   g_autofree char *unchecked = mixed_toolkit_without_version_check(home, own);
-  if (unchecked && !json_object_get(experiment->at, AXIS_CCCL))
+  if (unchecked && !toolchain_get(experiment->toolchain, AXIS_CCCL))
     list_addf(flags, "-I%s", unchecked);
 }
 
@@ -56,14 +56,13 @@ static Experiment *add_lookup(ExperimentSet *set, const Side *side, const char *
       g_strdup_printf("%s-declares-%s", side == &question->good ? "good" : "bad", name);
   g_autofree char *source = g_strdup_printf("namespace lookup { using ::%s; }\n", name);
   Experiment *lookup = experiment_set_add(set, side, label, "on a source that only names %s", name);
-  experiment_set_source(lookup, source);
+  Probe *probe = experiment_set_source(lookup, source);
   g_ptr_array_set_size(lookup->variant.flags, 0);
   lookup->trials = 1;
-  lookup->is_tool = lookup->probe.compile_only = TRUE;
-  lookup->probe.must_not_compile = FALSE;
-  lookup->probe.symptom = NULL;
-  lookup->probe.file = lookup->file =
-      g_strdup_printf("%s/parts/names/%s.cu", question->home->cache, name);
+  lookup->is_tool = probe->compile_only = TRUE;
+  probe->must_not_compile = FALSE;
+  probe->symptom = NULL;
+  probe->file = lookup->file = g_strdup_printf("%s/parts/names/%s.cu", question->home->cache, name);
   write_or_excuse(lookup, lookup->file, source);
   return lookup;
 }

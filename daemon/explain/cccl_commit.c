@@ -3,9 +3,9 @@
 #include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "build/mixed_toolkit.h"
 #include "catalog/axis.h"
 #include "engine/nested_bisect.h"
-#include "explain/mixed_toolkit.h"
 #include "search/verdict_text.h"
 
 static char *tag_of(const Experiment *side) {
@@ -18,31 +18,21 @@ static char *tag_of(const Experiment *side) {
 static NestedBisection *bisect(ExperimentSet *set, const Install *toolkit, const char *good,
                                const char *bad, GError **error) {
   const Question *question = set->context.question;
-  g_autoptr(GPtrArray) variants = g_ptr_array_new();
-  g_autoptr(GPtrArray) uses = list_copy(question->probe->uses);
-  g_ptr_array_add(variants, (gpointer)question->bad.variant);
-  Probe probe = *question->probe;
-  probe.variants = variants;
-  probe.uses = uses;
-  // Its trials are experiments too. In the probe's own row they would change that row's verdicts.
-  g_autofree char *name = g_strconcat(probe.name, ROW_EXPERIMENT, NULL);
-  probe.name = name;
-  g_autoptr(GPtrArray) at = list_new();
-  list_addf(at, AXIS_TOOLKIT "=%s", toolkit->version);
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (question->conditions, axis, version) {
-    list_addf(at, "%s=%s", axis, json_string_value(version));
-  }
-  g_ptr_array_add(at, NULL);
+  g_autoptr(GPtrArray) axes = list_copy(question->probe->uses);
+  list_add_once(axes, AXIS_CCCL);
+  g_autoptr(json_t) at = json_copy(question->conditions);
+  json_object_set_new(at, AXIS_TOOLKIT, json_text(toolkit->version));
   BisectOptions options = {.sweep = set->options->sweep,
                            .axis = AXIS_CCCL,
+                           .is_experiment = TRUE,
                            .good = good,
                            .bad = bad,
                            .allowance = set->options->allowance};
   options.sweep.plan.arch = question->arch;
-  options.sweep.plan.at = (char *const *)at->pdata;
-  return nested_bisect_run(set->context.runner, &probe, &options, error);
+  options.sweep.plan.at = at;
+  options.sweep.plan.axes = axes;
+  options.sweep.plan.variant = question->bad.variant;
+  return nested_bisect_run(set->context.runner, question->probe, &options, error);
 }
 
 static const BisectResult *finding_of(const NestedBisection *nested) {

@@ -3,18 +3,18 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "explain/builtin_headers.h"
-#include "explain/mixed_toolkit.h"
 #include "probe/flags.h"
 
 const SwapKind swap_kinds[SWAPS] = {
-    [SWAP_CCCL] = {"cccl", CULPRIT_HEADERS, "the CCCL headers", PART_CCCL},
-    [SWAP_HEADERS] = {"headers", CULPRIT_HEADERS, "the toolkit's headers", PARTS_HEADERS},
+    [SWAP_CCCL] = {"cccl", CULPRIT_HEADERS, "the CCCL headers", ROLES_OF(ROLE_CCCL)},
+    [SWAP_HEADERS] = {"headers", CULPRIT_HEADERS, "the toolkit's headers", ROLES_HEADERS},
     [SWAP_BUILTIN] = {"builtin-header", CULPRIT_HEADERS, "the built-in runtime header", 0},
-    [SWAP_PTXAS] = {"ptxas", CULPRIT_PTXAS, "the ptxas", PART_PTXAS},
-    [SWAP_NVLINK] = {"nvlink", CULPRIT_NVLINK, "the nvlink", PART_NVLINK},
-    [SWAP_FATBINARY] = {"fatbinary", CULPRIT_FATBINARY, "the fatbinary", PART_FATBINARY},
-    [SWAP_LIBRARIES] = {"libraries", CULPRIT_LIBRARIES, "the runtime libraries", PART_LIBRARIES},
-    [SWAP_FRONT_END] = {"front-end", CULPRIT_FRONT_END, "the front end", 0},
+    [SWAP_PTXAS] = {"ptxas", CULPRIT_PTXAS, "the ptxas", ROLES_OF(ROLE_PTXAS)},
+    [SWAP_NVLINK] = {"nvlink", CULPRIT_NVLINK, "the nvlink", ROLES_OF(ROLE_NVLINK)},
+    [SWAP_FATBINARY] = {"fatbinary", CULPRIT_FATBINARY, "the fatbinary", ROLES_OF(ROLE_FATBINARY)},
+    [SWAP_LIBRARIES] = {"libraries", CULPRIT_LIBRARIES, "the runtime libraries",
+                        ROLES_OF(ROLE_LIBRARIES)},
+    [SWAP_FRONT_END] = {"front-end", CULPRIT_FRONT_END, "the front end", ROLES_OF(ROLE_FRONT_END)},
 };
 
 gboolean component_swap_reads(const ExperimentSet *set, Swap headers) {
@@ -39,13 +39,8 @@ static Experiment *add_swap(ExperimentSet *set, Swap swap, gboolean onto_good) {
                                               name, "with %s of %s", kind->words, donor->version);
   if (swap == SWAP_BUILTIN) {
     builtin_headers_replace(experiment, question->home, own, donor);
-  } else if (swap == SWAP_FRONT_END) {
-    // The front end cannot leave its nvcc, so all the other parts go to it.
-    json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(donor->version));
-    experiment_mix(experiment, question->home, donor, own,
-                   PARTS_HEADERS | PARTS_TOOLS | PART_LIBRARIES);
   } else {
-    experiment_mix(experiment, question->home, own, donor, kind->parts);
+    toolchain_replace(experiment->toolchain, kind->roles, donor);
   }
   return experiment;
 }

@@ -27,7 +27,7 @@ typedef struct {
   const char *name;  // in the names of its experiments
   Culprit component; // to blame if the failure follows it
   const char *words; // in sentences
-  guint parts;       // see mixed_toolkit.h
+  guint roles;       // that the swap replaces in the toolchain
 } SwapKind;
 
 extern const SwapKind swap_kinds[SWAPS];

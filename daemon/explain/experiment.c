@@ -2,77 +2,83 @@
 
 #include "base/digest.h"
 #include "base/list.h"
+#include "build/mixed_toolkit.h"
 #include "db/rows.h"
 #include "db/trials.h"
-#include "explain/mixed_toolkit.h"
+#include "engine/driver_choice.h"
 
 #include <string.h>
 
-enum {
-  MOST_ALONE = 8
-}; // more trials than this share a process, or a flaky kernel would take hours
+// More trials than this share a process, or a flaky kernel would take hours.
+enum { MOST_FRESH_PROCESSES = 8 };
 
-Experiment *experiment_new(const Question *question, const Side *side, const char *name,
+static void set_version(const ExperimentContext *context, Experiment *experiment, const char *axis,
+                        const char *version) {
+  if (!strcmp(axis, AXIS_DRIVER)) {
+    experiment->driver = version;
+    return;
+  }
+  const char *list = axis_version_list(axis, probe_toolkits(experiment->probe));
+  const Install *install = version ? catalog_find(context->catalog, list, version) : NULL;
+  toolchain_set(experiment->toolchain, axis, install);
+  if (version && !install)
+    experiment_skip(experiment, "%s %s is not installed", list, version);
+}
+
+Experiment *experiment_new(const ExperimentContext *context, const Side *side, const char *name,
                            const char *description) {
+  const Question *question = context->question;
   Experiment *experiment = g_new0(Experiment, 1);
   *experiment = (Experiment){.name = g_strdup(name),
                              .description = g_strdup(description),
-                             .probe = *question->probe,
-                             .at = json_deep_copy(question->conditions),
+                             .probe = question->probe,
+                             .toolchain = toolchain_new(),
                              .trials = 1,
                              .signatures = list_new()};
   experiment->variant = (Variant){experiment->name, list_copy(side->variant->flags)};
-  json_object_set_new(experiment->at, question->axis, json_text(side->version));
-  Probe *probe = &experiment->probe;
-  probe->source = g_strdup(probe->source);
-  probe->content = g_strdup(probe->content);
-  probe->variants = g_ptr_array_new();
-  g_ptr_array_add(probe->variants, &experiment->variant);
-  probe->uses = list_new();
-  FOR_EACH (char, axis, question->probe->uses) {
-    if (json_object_get(experiment->at, axis) || !strcmp(axis, AXIS_DRIVER))
-      list_add(probe->uses, axis);
-  }
-  list_add_once(probe->uses, question->axis);
-  if (!json_object_get(experiment->at, AXIS_DRIVER))
-    json_object_set_new(experiment->at, AXIS_DRIVER, json_string("system"));
+  FOR_EACH (char, axis, question->probe->uses)
+    set_version(context, experiment, axis,
+                json_string_value(json_object_get(question->conditions, axis)));
+  set_version(context, experiment, question->axis, side->version);
   return experiment;
 }
 
 void experiment_free(Experiment *experiment) {
   if (!experiment)
     return;
-  plan_free(experiment->plan);
-  char *texts[] = {experiment->name, experiment->description,  experiment->reason,
-                   experiment->file, experiment->probe.source, experiment->probe.content};
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
-  g_ptr_array_unref(experiment->probe.variants);
-  g_ptr_array_unref(experiment->probe.uses);
+  task_free(experiment->task);
+  row_free(experiment->row);
+  toolchain_free(experiment->toolchain);
+  if (experiment->edited) {
+    g_free(experiment->edited->source);
+    g_free(experiment->edited->content);
+  }
+  gpointer owned[] = {experiment->name, experiment->description, experiment->reason,
+                      experiment->file, experiment->edited};
+  for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
+    g_free(owned[i]);
   g_ptr_array_unref(experiment->variant.flags);
   g_ptr_array_unref(experiment->signatures);
-  json_decref(experiment->at);
-  install_free(experiment->mixed);
   g_free(experiment);
 }
 
-void experiment_set_source(Experiment *experiment, const char *source) {
-  Probe *probe = &experiment->probe;
+Probe *experiment_edit_probe(Experiment *experiment) {
+  if (!experiment->edited) {
+    Probe *edited = g_memdup2(experiment->probe, sizeof(Probe));
+    edited->source = g_strdup(edited->source);
+    edited->content = g_strdup(edited->content);
+    experiment->probe = experiment->edited = edited;
+  }
+  return experiment->edited;
+}
+
+Probe *experiment_set_source(Experiment *experiment, const char *source) {
+  Probe *probe = experiment_edit_probe(experiment);
   g_autofree char *both = g_strconcat(probe->content, source, NULL);
   trial_set_text(&probe->source, source);
   g_free(probe->content);
   probe->content = digest_bytes(both, strlen(both));
-}
-
-void experiment_mix(Experiment *experiment, const Home *home, const Install *own,
-                    const Install *donor, guint parts) {
-  g_autoptr(GError) error = NULL;
-  experiment->own = own;
-  experiment->donor = donor;
-  experiment->parts = parts;
-  experiment->mixed = mixed_toolkit_new(home, own, donor, parts, &error);
-  if (error)
-    experiment_skip(experiment, "%s", error->message);
+  return probe;
 }
 
 void experiment_skip(Experiment *experiment, const char *format, ...) {
@@ -82,50 +88,45 @@ void experiment_skip(Experiment *experiment, const char *format, ...) {
   experiment->reason = g_strdup_vprintf(format, args);
   va_end(args);
   experiment->result = RESULT_NOT_RUN;
-  experiment->task = NULL;
+  g_clear_pointer(&experiment->task, task_free);
 }
 
-// The row is told from others by all that its name does not say.
-static void rename_row(const Experiment *experiment, Row *row) {
-  g_autofree char *name = g_strconcat(row->probe, ROW_EXPERIMENT, NULL);
+// Its options hold all that tells it from another experiment of the same name.
+static Row *row_of(const Experiment *experiment) {
+  Row *row = probe_row_new(experiment->probe, &experiment->variant);
   g_autofree char *flags = list_quote(experiment->variant.flags);
   g_autofree char *options = g_strdup_printf("%s # %s%s", row->options, flags,
                                              experiment->build_only ? " # only built" : "");
-  trial_set_text(&row->probe, name);
+  g_free(row->probe);
+  row->probe = g_strconcat(experiment->probe->name, ROW_EXPERIMENT, NULL);
   trial_set_text(&row->options, options);
   trial_set_text(&row->title, experiment->description);
+  return row;
 }
 
-static void plan(const ExperimentContext *context, Experiment *experiment) {
-  g_autoptr(GPtrArray) at = list_new();
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (experiment->at, axis, version) {
-    list_addf(at, "%s=%s", axis, json_string_value(version));
-  }
-  g_ptr_array_add(at, NULL);
-  g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, &experiment->probe);
-  const PlanOptions options = {.arch = context->question->arch,
-                               .at = (char *const *)at->pdata,
-                               .packing = context->runner->packing};
+static void make_task(const ExperimentContext *context, Experiment *experiment) {
+  const TrialRunner *runner = context->runner;
+  const TaskContext where = {context->catalog, executor_machine(runner->executor),
+                             context->question->arch, runner->packing};
+  const Probe *probe = experiment->probe;
+  const Variant *variant = &experiment->variant;
   g_autoptr(GError) error = NULL;
-  experiment->plan = plan_make(probes, context->catalog,
-                               executor_machine(context->runner->executor), &options, &error);
-  if (!experiment->plan || !experiment->plan->tasks->len) {
-    experiment_skip(experiment, "%s", error ? error->message : "its versions are not installed");
+  g_autoptr(GPtrArray) drivers =
+      experiment->driver
+          ? driver_choices(where.catalog, where.machine, experiment->driver, where.packing, &error)
+          : driver_only_system();
+  experiment->row = row_of(experiment);
+  if (drivers && task_complete_toolchain(&where, probe, variant, experiment->toolchain, &error))
+    experiment->task = task_new(probe, variant, experiment->toolchain, driver_fixed(drivers),
+                                experiment->row, &where, &error);
+  if (!experiment->task) {
+    experiment_skip(experiment, "%s", error->message);
     return;
   }
-  Task *task = experiment->task = experiment->plan->tasks->pdata[0];
-  task->build_only = experiment->build_only;
-  task->sanitizer = experiment->sanitizer;
-  task->spec.keep = experiment->is_tool;
-  if (experiment->mixed) {
-    cell_pin(task->cell, "parts", experiment->donor->version, experiment->mixed->build);
-    task->spec.toolkit = experiment->mixed;
-  }
-  rename_row(experiment, task->row);
-  rows_save(context->runner->db, task->row, context->runner->run);
+  experiment->task->request =
+      (TaskRequest){.build_only = experiment->build_only, .sanitizer = experiment->sanitizer};
+  experiment->task->spec.keep = experiment->is_tool;
+  rows_save(runner->db, experiment->row, runner->run);
 }
 
 static gboolean is_cell(const Cell *cell, const Cell *like) {
@@ -159,15 +160,15 @@ static gboolean is_target(const ExperimentContext *context, const Experiment *ex
   const Verdict *verdict = context->question->entry->verdict;
   if (experiment->sanitizer)
     return TRUE;
+  const gboolean by_symptom = experiment->probe->symptom != NULL;
   if (!reference || reference == experiment)
-    return experiment->probe.symptom ? tally->symptom
-                                     : !verdict->windows->len || tally->stage == verdict->stage;
+    return by_symptom ? tally->symptom : !verdict->windows->len || tally->stage == verdict->stage;
   if (experiment->by_kind && tally->stage == STAGE_COMPILE)
     return reference->stage == STAGE_COMPILE && tally->kind == reference->kind;
   gboolean known = FALSE;
   FOR_EACH (char, signature, reference->signatures)
     known |= signatures_agree(signature, tally->signature);
-  return experiment->probe.symptom ? tally->symptom : known && tally->stage == reference->stage;
+  return by_symptom ? tally->symptom : known && tally->stage == reference->stage;
 }
 
 // What the version lacks is a failure only where the verdict took it for one.
@@ -243,15 +244,6 @@ static int count_trials(const ExperimentContext *context, Experiment *experiment
   return others;
 }
 
-// An nvcc that finds its tools in a way of its own would only be tested against itself.
-static const char *tool_not_replaced(const Experiment *experiment) {
-  const Built *built = experiment->task->built;
-  if (!experiment->mixed || !built)
-    return NULL;
-  return mixed_toolkit_tool_not_replaced(experiment->own, experiment->donor, experiment->parts,
-                                         built->probe->trial->loaded);
-}
-
 static void read_result(ExperimentContext *context, Experiment *experiment) {
   Task *task = experiment->task;
   g_autoptr(GPtrArray) records = trials_records(context->runner->db, task->row->id);
@@ -262,16 +254,21 @@ static void read_result(ExperimentContext *context, Experiment *experiment) {
   const gboolean enough = counted >= (int)experiment->trials;
   const gboolean erred = record && !counted && record->tallies->len &&
                          tallies_latest(record->tallies)->outcome == OUTCOME_ERROR;
-  experiment->result =
-      task->waiting && (!record || (counted && !enough) || (erred && context->runner->packing))
-          ? RESULT_WAITING
-      : experiment->failures ? RESULT_FAILS
-      : others               ? RESULT_DIFFERS
-      : enough               ? RESULT_PASSES
-                             : RESULT_NOT_RUN;
+  if (task->waiting && (!record || (counted && !enough) || (erred && context->runner->packing)))
+    experiment->result = RESULT_WAITING;
+  else if (experiment->failures)
+    experiment->result = RESULT_FAILS;
+  else if (others)
+    experiment->result = RESULT_DIFFERS;
+  else
+    experiment->result = enough ? RESULT_PASSES : RESULT_NOT_RUN;
   if (experiment->result == RESULT_NOT_RUN && counted)
     trial_set_text(&experiment->reason, "too few of its trials got to their end");
-  const char *tool = tool_not_replaced(experiment);
+  // An nvcc that finds its tools in a way of its own would only be tested against itself.
+  const char *tool =
+      task->built
+          ? mixed_toolkit_tool_not_replaced(task->toolchain, task->built->probe->trial->loaded)
+          : NULL;
   if (tool)
     experiment_skip(experiment, "this nvcc did not run the other %s", tool);
 }
@@ -279,14 +276,14 @@ static void read_result(ExperimentContext *context, Experiment *experiment) {
 gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiments, GError **error) {
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   FOR_EACH (Experiment, experiment, experiments) {
-    if (!experiment->plan && !experiment->reason)
-      plan(context, experiment);
+    if (!experiment->task && !experiment->reason)
+      make_task(context, experiment);
     Task *task = experiment->task;
-    if (!task || task->trials >= experiment->trials)
+    if (!task || task->request.trials >= experiment->trials)
       continue;
-    task->trials = experiment->trials;
-    task->alone = task->trials <= MOST_ALONE;
-    experiment->probe.trials = task_runs(task) ? 1 : task->trials; // of its compile
+    task->request.trials = experiment->trials;
+    task->request.compile_trials = task_runs(task) ? 1 : experiment->trials;
+    task->request.fresh_process = experiment->trials <= MOST_FRESH_PROCESSES;
     g_ptr_array_add(tasks, task);
   }
   if (!trial_runner_try(context->runner, tasks, FALSE, error))

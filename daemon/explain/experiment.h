@@ -1,28 +1,28 @@
-// One side of a question, with one thing changed. Its trials are stored like any others, in a row
-// of its own, so it can wait for a pack and be read again after the import.
+// The task of one side of a question, with one thing replaced: a role of its toolchain, its driver,
+// a flag or its code. Its trials are stored like any others, in a row of its own, so it can wait
+// for a pack and be read again after the import.
 #pragma once
 
 #include "explain/question.h"
 
 typedef struct {
   char *name, *description;
-  Probe probe;     // a copy, with its own `variants`, `uses`, `source` and `content`
-  Variant variant; // with its own flags
-  char *file;      // owned; the path of other code that `probe` names, or NULL
-  json_t *at;      // axis -> version
+
+  // What its task is made from. The caller changes these before it is first tried.
+  const Probe *probe; // the question's, unless it has been edited
+  Variant variant;    // with its own flags
+  Toolchain *toolchain;
+  const char *driver; // the version of a driver, or NULL for the system's
   guint trials;
   gboolean build_only;
   gboolean by_kind;      // another tool words its diagnostics, so they cannot be compared
   gboolean is_tool;      // it makes something to look at, and is shown only if it is cited
   const char *sanitizer; // a tool of compute-sanitizer, or NULL
 
-  // See experiment_mix(); or all NULL.
-  const Install *own, *donor;
-  guint parts;
-  Install *mixed; // owned; stands in for the toolkit
-
-  Plan *plan; // once it has been tried
-  Task *task;
+  Probe *edited; // see experiment_edit_probe(); or NULL
+  char *file;    // owned; the path of other code that `edited` names, or NULL
+  Row *row;      // once it has been tried
+  Task *task;    // the same, and NULL if it cannot be run
 
   Result result;
   char *reason; // why it failed or was not run, or NULL
@@ -38,22 +38,22 @@ typedef struct {
   TrialRunner *runner;
   Catalog *catalog;
   const Question *question;
-  const Experiment *reference; // whose failure is the one that is hunted, once it is known
+  const Experiment *reference; // whose failure is the target, once it is known
   Cell *machine;               // the GPU and driver of the bad side's trials, once they are known
 } ExperimentContext;
 
 // `side` as it is, for the caller to change.
-Experiment *experiment_new(const Question *question, const Side *side, const char *name,
+Experiment *experiment_new(const ExperimentContext *context, const Side *side, const char *name,
                            const char *description);
 void experiment_free(Experiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 
-// Gives it other code.
-void experiment_set_source(Experiment *experiment, const char *source);
+// For an experiment that changes the probe itself. Gives a probe of the experiment's own, whose
+// numbers and pointers the caller may overwrite; what they point to is still the question's.
+Probe *experiment_edit_probe(Experiment *experiment);
 
-// Gives it the toolkit `own` with the `parts` (see mixed_toolkit.h) of `donor`, or excuses it.
-void experiment_mix(Experiment *experiment, const Home *home, const Install *own,
-                    const Install *donor, guint parts);
+// The same, with other code.
+Probe *experiment_set_source(Experiment *experiment, const char *source);
 
 // Settles that it cannot be run.
 void experiment_skip(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);

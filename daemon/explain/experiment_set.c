@@ -26,7 +26,7 @@ Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char 
   va_end(args);
   g_autofree char *where = question_side_name(set->context.question, side);
   g_autofree char *description = g_strconcat(where, *change ? " " : "", change, NULL);
-  Experiment *experiment = experiment_new(set->context.question, side, name, description);
+  Experiment *experiment = experiment_new(&set->context, side, name, description);
   experiment->trials = set->trials;
   experiment->build_only = experiment_set_fails_to_compile(set);
   g_ptr_array_add(set->experiments, experiment);
@@ -37,7 +37,7 @@ Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, con
                                        gboolean ptx) {
   Experiment *product =
       experiment_set_add(set, side, name, "compiled only to %s", ptx ? "PTX" : "a cubin");
-  Probe *probe = &product->probe;
+  Probe *probe = experiment_edit_probe(product);
   GPtrArray *flags = product->variant.flags;
   product->trials = 1;
   product->build_only = product->is_tool = probe->compile_only = TRUE;

@@ -162,12 +162,11 @@ static guint count_waiting(const ExperimentSet *set) {
 
 // With the experiments that are answered too: the pack may run on another GPU than the last did.
 static gboolean pack(const ExperimentSet *set, guint *packed, GError **error) {
-  g_autoptr(GPtrArray) lines = g_ptr_array_new();
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   FOR_EACH (Experiment, experiment, set->experiments)
-    if (experiment->task)
-      g_ptr_array_add(lines, experiment->plan->lines->pdata[0]);
-  return pack_io_write(set->context.runner, &(Plan){.lines = lines}, set->options->sweep.pack,
-                       packed, error);
+    if (experiment->task && experiment->task->waiting)
+      g_ptr_array_add(tasks, experiment->task);
+  return pack_io_write_tasks(set->context.runner, tasks, set->options->sweep.pack, packed, error);
 }
 
 static ExperimentSummary *summarise(const Experiment *experiment) {

@@ -88,7 +88,7 @@ CompileStage failing_step_conclude(ExperimentSet *set, Experiment *experiment) {
   const gboolean of_good_side = wrongly_compiles(set);
   const gboolean stopped = experiment->result == (of_good_side ? RESULT_PASSES : RESULT_FAILS);
   const gboolean got_through = experiment->result == (of_good_side ? RESULT_FAILS : RESULT_PASSES);
-  const gboolean nvrtc = build_spec_uses_nvrtc(&experiment->probe);
+  const gboolean nvrtc = build_spec_uses_nvrtc(experiment->probe);
   int stage = -1;
   if (experiment == set->bad)
     stage = STAGE_OPTIONS;

@@ -87,8 +87,7 @@ static void try_other_drivers(ExperimentSet *set, GPtrArray *changes) {
   const guint before = changes->len;
   FOR_EACH (Install, compat, catalog_installed(context->catalog, AXIS_DRIVER)) {
     if (here && strcmp(compat->version, own) != 0)
-      json_object_set_new(add(set, changes, UNDER_DRIVER, compat->version)->at, AXIS_DRIVER,
-                          json_text(compat->version));
+      add(set, changes, UNDER_DRIVER, compat->version)->driver = compat->version;
   }
   if (changes->len == before)
     experiment_skip(

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "catalog/fetch.h"
 #include "catalog/releases.h"
-#include "explain/mixed_toolkit.h"
 #include "model/version.h"
 #include "probe/flags.h"
 
@@ -73,8 +72,8 @@ static Experiment *add_ptx_of_other_headers(ExperimentSet *set, const NvrtcPtxas
   const Side *own = &ptxas_swap->front_ends[side], *other = &ptxas_swap->front_ends[!side];
   Experiment *ptx = experiment_set_add_product(
       set, own, side == GOOD ? "good-nvrtc-bad-headers" : "bad-nvrtc-good-headers", TRUE);
-  experiment_mix(ptx, catalog_home(catalog), catalog_find(catalog, LIST_NVRTC, own->version),
-                 catalog_find(catalog, LIST_NVRTC, other->version), PARTS_HEADERS);
+  toolchain_replace(ptx->toolchain, ROLES_HEADERS,
+                    catalog_find(catalog, LIST_NVRTC, other->version));
   return ptx;
 }
 
@@ -134,11 +133,12 @@ static Experiment *assemble(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap
   } else if (!path || !g_file_get_contents(path, &ptx, NULL, NULL)) {
     experiment_skip(experiment, "it gave no PTX");
   } else {
-    experiment_set_source(experiment, ptx);
-    experiment->probe.language = LANGUAGE_PTX;
-    experiment->probe.compiler = COMPILER_PTXAS;
+    Probe *probe = experiment_set_source(experiment, ptx);
+    probe->language = LANGUAGE_PTX;
+    probe->compiler = COMPILER_PTXAS;
     experiment->by_kind = TRUE;
-    json_object_set_new(experiment->at, AXIS_TOOLKIT, json_text(version));
+    toolchain_replace(experiment->toolchain, ROLES_ALL,
+                      catalog_find(set->context.catalog, LIST_NVCC, version));
     translate_flags(experiment->variant.flags);
   }
   return experiment;

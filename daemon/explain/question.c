@@ -17,13 +17,6 @@ void question_free(Question *question) {
   g_free(question);
 }
 
-static const Variant *variant_of(const Probe *probe, const ProbeVerdict *entry) {
-  FOR_EACH (Variant, variant, probe->variants)
-    if (!strcmp(variant->name, entry->variant))
-      return variant;
-  return NULL;
-}
-
 static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict *good,
                       const char *good_version, const ProbeVerdict *bad, const char *bad_version) {
   const Series *series = bad->verdict->series;
@@ -32,8 +25,9 @@ static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict 
   question->entry = bad;
   question->axis = series->axis;
   question->list = bad->list;
-  question->good = (Side){good ? variant_of(question->probe, good) : NULL, g_strdup(good_version)};
-  question->bad = (Side){variant_of(question->probe, bad), g_strdup(bad_version)};
+  question->good =
+      (Side){good ? probe_verdict_variant(good, question->probe) : NULL, g_strdup(good_version)};
+  question->bad = (Side){probe_verdict_variant(bad, question->probe), g_strdup(bad_version)};
   if (!question->arch && g_str_has_prefix(arch, "sm_"))
     question->arch = arch;
   json_t *version = NULL;
@@ -96,31 +90,12 @@ static void read_entries(Question *question, TrialRunner *runner, const BisectOp
   for (guint i = question->entries->len; i-- > 0;) {
     const json_t *conditions =
         ((ProbeVerdict *)question->entries->pdata[i])->verdict->series->conditions;
-    const Variant *variant = variant_of(question->probe, question->entries->pdata[i]);
+    const Variant *variant = probe_verdict_variant(question->entries->pdata[i], question->probe);
     if ((!options->sweep.pack && *machine->gpu && !pool_choose_like(runner, conditions)) ||
         (arch && *json_get_text(conditions, "arch") && !json_says(conditions, "arch", arch) &&
          !build_spec_fixes_arch(variant)))
       g_ptr_array_remove_index(question->entries, i);
   }
-}
-
-// A sweep confirms the boundaries among all stored versions. Those that --at leaves may have
-// others.
-static GPtrArray *unconfirmed_tasks(const Question *question, const Plan *plan) {
-  GPtrArray *tasks = g_ptr_array_new();
-  FOR_EACH (ProbeVerdict, entry, question->entries) {
-    const Verdict *verdict = entry->verdict;
-    FOR_EACH (Line, line, plan->lines) {
-      if (verdict->doubt != DOUBT_UNCONFIRMED || line->row->id != entry->row ||
-          strcmp(line->axis, verdict->series->axis) != 0)
-        continue;
-      FOR_EACH (Task, task, line->tasks)
-        if (list_has(verdict->wanted, cell_version(task->asked, line->axis)) &&
-            !g_ptr_array_find(tasks, task, NULL))
-          g_ptr_array_add(tasks, task);
-    }
-  }
-  return tasks;
 }
 
 static gboolean sweep_first(Question *question, TrialRunner *runner, const BisectOptions *options,
@@ -138,12 +113,6 @@ static gboolean sweep_first(Question *question, TrialRunner *runner, const Bisec
   if (!sweep)
     return FALSE;
   *packed = sweep->packed;
-  read_entries(question, runner, options);
-  g_autoptr(GPtrArray) unconfirmed = unconfirmed_tasks(question, sweep->plan);
-  if (*packed || !unconfirmed->len)
-    return TRUE;
-  if (!trial_runner_try(runner, unconfirmed, TRUE, error))
-    return FALSE;
   read_entries(question, runner, options);
   return TRUE;
 }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
-#include "build/cache.h"
 #include "engine/pool_choice.h"
 #include "explain/baseline.h"
 #include "probe/flags.h"
@@ -20,9 +19,7 @@ typedef struct {
 } Check;
 
 struct ReducePredicate {
-  Home home; // with a database and a cache that last only as long as we do
-  Scratch *scratch;
-  ExperimentContext context;
+  ExperimentContext context; // with a temporary runner
   const char *header;
   GArray *checks;
   guint trials;
@@ -34,11 +31,9 @@ void reduce_predicate_free(ReducePredicate *predicate) {
   for (guint i = 0; i < predicate->checks->len; i++)
     experiment_free(g_array_index(predicate->checks, Check, i).reference);
   g_array_unref(predicate->checks);
-  cache_take_growth(); // of a cache that goes with us
   trial_runner_close(predicate->context.runner);
   catalog_free(predicate->context.catalog);
   cell_free(predicate->context.machine);
-  scratch_free(predicate->scratch);
   g_free(predicate);
 }
 
@@ -67,9 +62,9 @@ static Experiment *experiment_for(const ReducePredicate *predicate, const Check 
                                   const char *text) {
   const Question *question = predicate->context.question;
   g_autofree char *description = question_side_name(question, &check->side);
-  Experiment *experiment = experiment_new(question, &check->side, "candidate", description);
-  experiment_set_source(experiment, text);
-  experiment->probe.file = path;
+  Experiment *experiment =
+      experiment_new(&predicate->context, &check->side, "candidate", description);
+  experiment_set_source(experiment, text)->file = path;
   experiment->trials = predicate->trials;
   experiment->build_only = question->entry->verdict->stage == STAGE_COMPILE;
   if (question->probe->language == LANGUAGE_CUDA)
@@ -97,9 +92,8 @@ static gboolean apply(ReducePredicate *predicate, const Check *check, const GPtr
 gboolean reduce_predicate_try(ReducePredicate *predicate, const GPtrArray *codes, gboolean *kept,
                               GError **error) {
   TrialRunner *runner = predicate->context.runner;
-  db_close(runner->db);
-  runner->db = db_open(predicate->home.database, DB_WRITE, error);
-  g_autofree char *dir = runner->db ? scratch_subdir(predicate->scratch->path, error) : NULL;
+  g_autofree char *dir =
+      trial_runner_forget(runner, error) ? scratch_subdir(runner->scratch->path, error) : NULL;
   g_autoptr(GPtrArray) texts = list_new();
   g_autoptr(GPtrArray) paths = list_new();
   gboolean going = dir != NULL;
@@ -120,7 +114,7 @@ gboolean reduce_predicate_try(ReducePredicate *predicate, const GPtrArray *codes
 // A check that is not `needed` is dropped if the whole code does not meet it.
 static gboolean add_check(ReducePredicate *predicate, Check check, gboolean needed,
                           const char *text, GError **error) {
-  g_autofree char *path = place(predicate, predicate->scratch->path, text, error);
+  g_autofree char *path = place(predicate, predicate->context.runner->scratch->path, text, error);
   if (!path)
     return *error ? FALSE : error_set(error, "its directives cannot be told from its code");
   g_autoptr(Experiment) whole = experiment_for(predicate, &check, path, text);
@@ -173,22 +167,14 @@ ReducePredicate *reduce_predicate_new(TrialRunner *runner, const Question *quest
                                       const char *header, const char *code, GError **error) {
   g_autoptr(ReducePredicate) predicate = g_new0(ReducePredicate, 1);
   *predicate =
-      (ReducePredicate){.home = *runner->home,
-                        .scratch = scratch_new(runner->home->temp, error),
-                        .context = {.catalog = catalog_new(runner->home), .question = question},
+      (ReducePredicate){.context = {.catalog = catalog_new(runner->home), .question = question},
                         .header = header,
                         .checks = g_array_new(FALSE, FALSE, sizeof(Check)),
                         .trials = baseline_trials(question, NULL, 1)};
-  if (!predicate->scratch)
+  predicate->context.runner = trial_runner_open_temporary(runner, error);
+  if (!predicate->context.runner)
     return NULL;
-  predicate->home.database = ":memory:";
-  predicate->home.cache = predicate->scratch->path;
-  executor_rest(runner->executor); // a GPU in exclusive mode serves one process
-  predicate->context.runner = trial_runner_open(&predicate->home, runner->threads, TRUE, error);
-  if (predicate->context.runner)
-    pool_choose_like(predicate->context.runner, question->entry->verdict->series->conditions);
+  pool_choose_like(predicate->context.runner, question->entry->verdict->series->conditions);
   g_autofree char *text = g_strconcat(header, code, NULL);
-  return predicate->context.runner && add_checks(predicate, text, error)
-             ? g_steal_pointer(&predicate)
-             : NULL;
+  return add_checks(predicate, text, error) ? g_steal_pointer(&predicate) : NULL;
 }

@@ -23,7 +23,7 @@ UbChecks ub_checks_begin(ExperimentSet *set) {
     ub_checks.debug = experiment_set_add(set, &question->good, "debug", "with -G");
     list_add(ub_checks.debug->variant.flags, "-G");
     for (Limit limit = 0; limit < LIMITS; limit++)
-      ub_checks.debug->probe.limits[limit] = -1;
+      experiment_edit_probe(ub_checks.debug)->limits[limit] = -1;
   }
   for (size_t i = 0; i < SANITIZER_TOOLS; i++) {
     Experiment *run = ub_checks.sanitized[i] = experiment_set_add(

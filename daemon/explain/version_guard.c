@@ -1,8 +1,8 @@
 #include "explain/version_guard.h"
 
 #include "base/list.h"
+#include "build/mixed_toolkit.h"
 #include "catalog/releases.h"
-#include "explain/mixed_toolkit.h"
 #include "probe/flags.h"
 
 #include <string.h>

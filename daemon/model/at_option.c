@@ -4,26 +4,18 @@
 
 #include <string.h>
 
-gboolean at_option_split(const char *typed, char **axis, char **versions, GError **error) {
-  const char *equals = strchr(typed, '=');
-  if (!equals || equals == typed || !equals[1]) {
-    error_set(error, "--at takes AXIS=VERSION, such as toolkit=12.4, not '%s'", typed);
-    return FALSE;
-  }
-  *axis = g_strstrip(g_ascii_strdown(typed, equals - typed));
-  *versions = g_strdup(equals + 1);
-  return TRUE;
-}
-
-GHashTable *at_option_read(char *const *at, GError **error) {
-  g_autoptr(GHashTable) by_axis = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  for (; at && *at; at++) {
-    char *axis = NULL;
-    g_autofree char *versions = NULL;
-    if (!at_option_split(*at, &axis, &versions, error))
+json_t *at_option_read(char *const *typed, GError **error) {
+  g_autoptr(json_t) at = json_object();
+  for (; typed && *typed; typed++) {
+    const char *equals = strchr(*typed, '=');
+    if (!equals || equals == *typed || !equals[1]) {
+      error_set(error, "--at takes AXIS=VERSION, such as toolkit=12.4, not '%s'", *typed);
       return NULL;
-    const char *earlier = g_hash_table_lookup(by_axis, axis);
-    g_hash_table_replace(by_axis, axis, g_strjoin(",", versions, earlier, NULL));
+    }
+    g_autofree char *axis = g_strstrip(g_ascii_strdown(*typed, equals - *typed));
+    const char *earlier = json_string_value(json_object_get(at, axis));
+    g_autofree char *versions = g_strjoin(",", equals + 1, earlier, NULL);
+    json_object_set_new_nocheck(at, axis, json_text(versions));
   }
-  return g_steal_pointer(&by_axis);
+  return g_steal_pointer(&at);
 }

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/releases.h"
-#include "model/at_option.h"
 #include "model/machine.h"
 #include "model/version.h"
 
@@ -48,30 +47,23 @@ static void keep_versions(GPtrArray *records, const Home *home, const char *list
   }
 }
 
-gboolean cell_filter_at(GPtrArray *records, const Home *home, const char *toolkits, char *const *at,
-                        GError **error) {
-  g_autoptr(GHashTable) by_axis = at_option_read(at, error);
-  if (!by_axis)
-    return FALSE;
-  GHashTableIter iterator;
-  gpointer axis = NULL, typed = NULL;
-  g_hash_table_iter_init(&iterator, by_axis);
-  while (g_hash_table_iter_next(&iterator, &axis, &typed)) {
-    g_autoptr(GPtrArray) words = list_split(typed, ", ");
+void cell_filter_at(GPtrArray *records, const Home *home, const char *toolkits, json_t *at) {
+  const char *axis = NULL;
+  json_t *typed = NULL;
+  json_object_foreach (at, axis, typed) {
+    g_autoptr(GPtrArray) words = list_split(json_string_value(typed), ", ");
     keep_versions(records, home, axis_version_list(axis, toolkits), axis, words);
   }
-  return TRUE;
 }
 
-void cell_filter_axes(GPtrArray *records, const GPtrArray *axes, char *const *at) {
-  g_autoptr(GHashTable) named = at ? at_option_read(at, NULL) : NULL;
+void cell_filter_axes(GPtrArray *records, const GPtrArray *axes, const json_t *at) {
   for (guint i = records->len; i-- > 0;) {
     gboolean foreign = FALSE;
     const char *axis = NULL;
     json_t *unused = NULL;
     json_object_foreach (((CellCounts *)records->pdata[i])->cell->versions, axis, unused) {
-      foreign |= strcmp(axis, AXIS_DRIVER) != 0 && !list_has(axes, axis) &&
-                 !(named && g_hash_table_contains(named, axis));
+      foreign |=
+          strcmp(axis, AXIS_DRIVER) != 0 && !list_has(axes, axis) && !json_object_get(at, axis);
     }
     if (foreign)
       g_ptr_array_remove_index(records, i);

@@ -51,6 +51,13 @@ ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *records, Seri
   return entry;
 }
 
+const Variant *probe_verdict_variant(const ProbeVerdict *entry, const Probe *probe) {
+  FOR_EACH (Variant, variant, probe->variants)
+    if (!strcmp(variant->name, entry->variant))
+      return variant;
+  return NULL;
+}
+
 // What is known of one list of versions. Finding it out takes the disk, so rows share it.
 typedef struct {
   Order *order;
@@ -87,8 +94,9 @@ static void keep_listed(GPtrArray *records, const KnownVersions *listing, const 
 }
 
 ProbeVerdict *verdict_query_entry(Db *db, Catalog *catalog, const Row *row, const char *axis,
-                                  const Cell *like) {
+                                  const Cell *like, json_t *at) {
   g_autoptr(GPtrArray) records = trials_records(db, row->id);
+  cell_filter_at(records, catalog_home(catalog), row->toolkits, at);
   g_autoptr(KnownVersions) listing = listing_new(catalog, axis_version_list(axis, row->toolkits));
   keep_listed(records, listing, axis);
   return probe_verdict_new(db, row, records, series_under(records, axis, listing->order, like),
@@ -140,13 +148,11 @@ typedef struct {
   const char *note;      // for its entries, or NULL
 } RowQuery;
 
-static gboolean add_axis(VerdictReader *reader, const RowQuery *wanted, const char *axis,
-                         GError **error) {
+static void add_axis(VerdictReader *reader, const RowQuery *wanted, const char *axis) {
   const Row *row = wanted->row;
   // Each axis drops other records, which an earlier one's entries may still borrow.
   g_autoptr(GPtrArray) records = trials_records_pooled(reader->db, row->id, reader->pool);
-  if (!cell_filter_at(records, reader->home, row->toolkits, reader->query->at, error))
-    return FALSE;
+  cell_filter_at(records, reader->home, row->toolkits, reader->query->at);
   g_autoptr(GPtrArray) axes = list_copy(wanted->uses);
   list_add(axes, axis);
   cell_filter_axes(records, axes, reader->query->at);
@@ -164,7 +170,6 @@ static gboolean add_axis(VerdictReader *reader, const RowQuery *wanted, const ch
       trial_set_text(&entry->note, wanted->note);
     g_ptr_array_add(reader->entries, entry);
   }
-  return TRUE;
 }
 
 static gboolean is_axis(const Home *home, const GPtrArray *uses, const char *axis) {
@@ -180,10 +185,10 @@ static gboolean add_row(VerdictReader *reader, const RowQuery *wanted, GError **
                      wanted->axis, uses);
   }
   if (wanted->axis)
-    return add_axis(reader, wanted, wanted->axis, error);
-  FOR_EACH (char, axis, wanted->uses)
-    if (!add_axis(reader, wanted, axis, error))
-      return FALSE;
+    add_axis(reader, wanted, wanted->axis);
+  else
+    FOR_EACH (char, axis, wanted->uses)
+      add_axis(reader, wanted, axis);
   return TRUE;
 }
 
@@ -363,7 +368,8 @@ GPtrArray *verdict_query_plain(Db *db, const Home *home, const VerdictQuery *que
 
 // Adds the entry of `row` along `axis` under the conditions of `cell`, unless it is there already.
 static void add_like(VerdictReader *reader, const Row *row, const char *axis, const Cell *cell) {
-  g_autoptr(ProbeVerdict) entry = verdict_query_entry(reader->db, reader->catalog, row, axis, cell);
+  g_autoptr(ProbeVerdict) entry =
+      verdict_query_entry(reader->db, reader->catalog, row, axis, cell, NULL);
   FOR_EACH (ProbeVerdict, other, reader->entries)
     if (!strcmp(other->probe, entry->probe) && !strcmp(other->variant, entry->variant) &&
         !strcmp(other->list, entry->list) &&

@@ -23,14 +23,18 @@ ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *records, Seri
 void probe_verdict_free(ProbeVerdict *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeVerdict, probe_verdict_free)
 
-// The entry of a row under the conditions of `like`.
+// Its variant among those of `probe`, or NULL.
+const Variant *probe_verdict_variant(const ProbeVerdict *entry, const Probe *probe);
+
+// The verdict of a row under the conditions of `like`, among the versions that `at` (or NULL)
+// leaves.
 ProbeVerdict *verdict_query_entry(Db *db, Catalog *catalog, const Row *row, const char *axis,
-                                  const Cell *like);
+                                  const Cell *like, json_t *at);
 
 typedef struct {
   const char *probes_dir;
   const char *axis;        // NULL: the axes that the probe uses
-  char *const *at;         // AXIS=VERSION, NULL-terminated; or NULL
+  json_t *at;              // see at_option.h; or NULL
   Overrides overrides;     // with none given, those of the last question apply
   gboolean names_only;     // a pick is never taken for a path
   gboolean as_written;     // the last question does not apply, nor what was only swept with --at

@@ -138,16 +138,6 @@ static gboolean can_bisect(const Home *home, const ProbeVerdict *entry) {
                                               entry->verdict->series->order->versions->len > 1);
 }
 
-// A copy of the probe with only the entry's variant, which it puts in `variants`.
-static Probe narrowed(const Review *review, const ProbeVerdict *entry, GPtrArray *variants) {
-  FOR_EACH (Variant, variant, review->probe->variants)
-    if (!strcmp(variant->name, entry->variant))
-      g_ptr_array_add(variants, variant);
-  Probe probe = *review->probe;
-  probe.variants = variants;
-  return probe;
-}
-
 // Versions may have come and gone.
 static void after_trying(Review *review, const GError *error) {
   catalog_free(review->catalog);
@@ -162,40 +152,39 @@ static void after_trying(Review *review, const GError *error) {
 
 // The bounds may be NULL.
 static void bisect(Review *review, const ProbeVerdict *entry, const char *good, const char *bad) {
-  g_autoptr(GPtrArray) variants = g_ptr_array_new();
-  Probe probe = narrowed(review, entry, variants);
-  BisectOptions options = {.axis = entry->verdict->series->axis,
+  const Probe *probe = review->probe;
+  BisectOptions options = {.sweep.plan.variant = probe_verdict_variant(entry, probe),
+                           .axis = entry->verdict->series->axis,
                            .good = good,
                            .bad = bad,
-                           .allowance = probe.kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
+                           .allowance = probe->kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
   pool_choose_like(review->runner, entry->verdict->series->conditions);
-  progress_say("bisecting %s:%s along %s", probe.name, entry->variant, entry->list);
+  progress_say("bisecting %s:%s along %s", probe->name, entry->variant, entry->list);
   g_autoptr(GError) error = NULL;
   g_autoptr(NestedBisection) nested =
-      nested_bisect_run(review->runner, &probe, &options, good ? NULL : &error);
+      nested_bisect_run(review->runner, probe, &options, good ? NULL : &error);
   if (!nested && good && !stop_requested()) { // a bound may no longer be there to be had
     options.good = options.bad = NULL;
-    nested = nested_bisect_run(review->runner, &probe, &options, &error);
+    nested = nested_bisect_run(review->runner, probe, &options, &error);
   }
   if (nested) {
     GString *words = g_string_new(NULL);
     describe_below(nested->findings->pdata[0], words);
     g_hash_table_insert(review->commits, key_of(entry), g_string_free(words, FALSE));
-    run_note(review->run, "bisected", probe.name);
+    run_note(review->run, "bisected", probe->name);
   }
   after_trying(review, error);
 }
 
 // A change on every version at once has no boundary, so nothing has confirmed it yet.
 static void confirm(Review *review, const ProbeVerdict *entry) {
-  g_autoptr(GPtrArray) variants = g_ptr_array_new();
-  Probe probe = narrowed(review, entry, variants);
   g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, &probe);
-  const SweepOptions options = {.plan = *review->plan,
-                                .resume = review->run->id,
-                                .only_untried = TRUE,
-                                .confirm_newest = TRUE};
+  g_ptr_array_add(probes, review->probe);
+  SweepOptions options = {.plan = *review->plan,
+                          .resume = review->run->id,
+                          .only_untried = TRUE,
+                          .confirm_newest = TRUE};
+  options.plan.variant = probe_verdict_variant(entry, review->probe);
   g_autoptr(GError) error = NULL;
   sweep_free(sweep_run(review->runner, review->catalog, probes, &options, &error));
   after_trying(review, error);

@@ -1,4 +1,4 @@
-#include "explain/mixed_toolkit.h"
+#include "build/mixed_toolkit.h"
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -18,14 +18,15 @@
 #define VERSION_CHECK_HEADER "cuda/std/__cccl/cuda_toolkit.h"
 
 static const struct {
-  ToolkitPart part;
+  Role role;
   const char *name;
-} tools[] = {{PART_PTXAS, "ptxas"}, {PART_NVLINK, "nvlink"}, {PART_FATBINARY, "fatbinary"}};
+} tools[] = {{ROLE_PTXAS, "ptxas"}, {ROLE_NVLINK, "nvlink"}, {ROLE_FATBINARY, "fatbinary"}};
 
 typedef struct {
   const Home *home;
-  const Install *own, *donor;
-  guint parts;
+  const Install *const *roles;
+  const Install *own;       // the front end's
+  guint replaced;           // the roles that others fill
   const char *dir;          // where the links go
   Install *mixed;           // the result
   GPtrArray *include_flags; // for nvcc's profile
@@ -46,10 +47,6 @@ char *mixed_toolkit_without_version_check(const Home *home, const Install *toolk
   g_autofree char *dir = g_strdup_printf("%s/parts/%.16s/unchecked", home->cache, toolkit->build);
   g_autofree char *path = g_build_filename(dir, VERSION_CHECK_HEADER, NULL);
   return mixed_toolkit_write(path, text, NULL) ? g_steal_pointer(&dir) : NULL;
-}
-
-static const Install *source_of(const Mix *mix, ToolkitPart part) {
-  return mix->parts & part ? mix->donor : mix->own;
 }
 
 static char *tool_path(const Install *toolkit, const char *name) {
@@ -83,7 +80,7 @@ static void add_include(const Mix *mix, const char *option, const char *dir) {
 }
 
 static gboolean link_cccl(const Mix *mix, GError **error) {
-  const Install *source = source_of(mix, PART_CCCL);
+  const Install *source = mix->roles[ROLE_CCCL];
   g_autofree char *dir = g_build_filename(mix->dir, "cccl-headers", NULL);
   g_autoptr(GPtrArray) names = list_split(CCCL_DIRS, " ");
   FOR_EACH (char, name, names)
@@ -103,7 +100,7 @@ static gboolean link_other_headers(const Mix *mix, GError **error) {
   g_autofree char *dir = g_build_filename(mix->dir, "other-headers", NULL);
   g_autofree char *crt = g_build_filename(dir, "crt", NULL);
   add_include(mix, "-I", dir);
-  FOR_EACH (char, from, source_of(mix, PART_OTHER_HEADERS)->includes) {
+  FOR_EACH (char, from, mix->roles[ROLE_OTHER_HEADERS]->includes) {
     if (text_matches("^/usr(/local)?/include$", from))
       return error_set(error, "the headers in %s cannot be told from the system's", from);
     g_autofree char *from_crt = g_build_filename(from, "crt", NULL);
@@ -116,26 +113,30 @@ static gboolean link_other_headers(const Mix *mix, GError **error) {
 
 // NVRTC is given its include directories one by one, so a whole set needs no links.
 static gboolean mix_headers(const Mix *mix, GError **error) {
-  const guint taken = mix->parts & PARTS_HEADERS;
-  if (!taken || (taken == PARTS_HEADERS && !mix->own->ptxas)) {
-    list_extend(mix->mixed->includes, source_of(mix, PART_CCCL)->includes);
+  const guint taken = mix->replaced & ROLES_HEADERS;
+  const Install *cccl = mix->roles[ROLE_CCCL], *others = mix->roles[ROLE_OTHER_HEADERS];
+  if (!taken || (cccl == others && !mix->own->ptxas)) {
+    list_extend(mix->mixed->includes, cccl->includes);
     return TRUE;
   }
-  g_autofree char *identity_file =
-      install_header(mix->donor, taken == PART_CCCL ? "cuda/std/type_traits" : "cuda_runtime.h");
-  if (!identity_file)
-    return error_set(error, "%s is installed without those headers", mix->donor->version);
+  const gboolean only_cccl = others == mix->own;
+  const Install *donor = only_cccl ? cccl : others;
+  g_autofree char *sample =
+      install_header(donor, only_cccl ? "cuda/std/type_traits" : "cuda_runtime.h");
+  if (!sample)
+    return error_set(error, "%s is installed without those headers", donor->version);
   return link_other_headers(mix, error) && link_cccl(mix, error);
 }
 
 static gboolean link_tools(const Mix *mix, const char *dir, GError **error) {
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
-    g_autofree char *target = tool_path(mix->donor, tools[i].name);
+    const Install *donor = mix->roles[tools[i].role];
+    g_autofree char *target = tool_path(donor, tools[i].name);
     g_autofree char *path = g_build_filename(dir, tools[i].name, NULL);
-    if (!(mix->parts & tools[i].part))
+    if (donor == mix->own)
       continue;
     if (!files_is_file(target))
-      return error_set(error, "%s is installed without %s", mix->donor->version, tools[i].name);
+      return error_set(error, "%s is installed without %s", donor->version, tools[i].name);
     if (!files_link(target, path, error))
       return FALSE;
   }
@@ -145,14 +146,14 @@ static gboolean link_tools(const Mix *mix, const char *dir, GError **error) {
 // In a profile, += puts a value first.
 static void edit_profile(const Mix *mix, char **settings) {
   g_autoptr(GString) more = g_string_new("\nPATH += $(_HERE_)/donor:\n");
-  if (mix->parts & PARTS_HEADERS) {
+  if (mix->replaced & ROLES_HEADERS) {
     g_autofree char *flags = list_join(mix->include_flags, " ");
     text_edit(settings, "^(SYSTEM_)?INCLUDES\\b.*", "");
     g_string_append_printf(more, "INCLUDES += %s $(_SPACE_)\n", flags);
   }
-  if (mix->parts & PART_LIBRARIES) {
+  if (mix->replaced & ROLES_OF(ROLE_LIBRARIES)) {
     text_edit(settings, "^LIBRARIES\\b.*", "");
-    FOR_EACH (char, dir, mix->donor->libraries)
+    FOR_EACH (char, dir, mix->mixed->libraries)
       g_string_append_printf(more, "LIBRARIES =+ $(_SPACE_) \"-L%s/stubs\" \"-L%s\"\n", dir, dir);
   }
   g_string_prepend(more, *settings);
@@ -182,34 +183,50 @@ static gboolean mix_nvcc(const Mix *mix, GError **error) {
   g_autofree char *profile = g_build_filename(bin, "nvcc.profile", NULL);
   g_free(mix->mixed->compiler);
   mix->mixed->compiler = g_build_filename(bin, "nvcc", NULL);
-  mix->mixed->ptxas = g_strdup(source_of(mix, PART_PTXAS)->ptxas);
+  mix->mixed->ptxas = g_strdup(mix->roles[ROLE_PTXAS]->ptxas);
   return link_all(mix->own->prefix, mix->dir, "bin", error) &&
          link_all(real_bin, bin, "nvcc.profile", error) && link_tools(mix, donated, error) &&
          mixed_toolkit_write(profile, settings, error);
 }
 
-Install *mixed_toolkit_new(const Home *home, const Install *own, const Install *donor, guint parts,
-                           GError **error) {
-  g_autofree char *identity = g_strdup_printf("%s\n%s\n%s\n%s\n%u", own->build, own->prefix,
-                                              donor->build, donor->prefix, parts);
+// A digest of each toolkit in the toolchain, and of the roles that it fills.
+static char *build_of(const Toolchain *toolchain) {
+  const Install *own = toolchain->roles[ROLE_FRONT_END];
+  g_autoptr(GString) identity = g_string_new(own->build);
+  g_string_append_printf(identity, "\n%s", own->prefix);
+  guint named = toolchain_roles_of(toolchain, own);
+  for (Role role = 0; role < ROLE_COUNT; role++) {
+    const Install *donor = toolchain->roles[role];
+    const guint roles = toolchain_roles_of(toolchain, donor);
+    if (roles & ~named)
+      g_string_append_printf(identity, "\n%s\n%s\n%u", donor->build, donor->prefix, roles);
+    named |= roles;
+  }
+  return digest_bytes(identity->str, identity->len);
+}
+
+Install *mixed_toolkit_new(const Home *home, const Toolchain *toolchain, GError **error) {
+  const Install *own = toolchain->roles[ROLE_FRONT_END];
   g_autoptr(Install) mixed = install_new(own->prefix);
-  mixed->build = digest_bytes(identity, strlen(identity));
+  mixed->build = build_of(toolchain);
   mixed->version = g_strdup(own->version);
   mixed->compiler = g_strdup(own->compiler);
   g_autofree char *dir = g_strdup_printf("%s/parts/%.16s", home->cache, mixed->build);
   g_autoptr(GPtrArray) include_flags = list_new();
-  const Mix mix = {home, own, donor, parts, dir, mixed, include_flags};
-  list_extend(mixed->libraries, source_of(&mix, PART_LIBRARIES)->libraries);
+  const guint replaced = ROLES_ALL & ~toolchain_roles_of(toolchain, own);
+  const Mix mix = {home, toolchain->roles, own, replaced, dir, mixed, include_flags};
+  list_extend(mixed->libraries, mix.roles[ROLE_LIBRARIES]->libraries);
   const gboolean is_nvcc = own->ptxas != NULL;
   if (!mix_headers(&mix, error) || (is_nvcc && !mix_nvcc(&mix, error)))
     return NULL;
   return g_steal_pointer(&mixed);
 }
 
-const char *mixed_toolkit_tool_not_replaced(const Install *own, const Install *donor, guint parts,
-                                            const json_t *loaded) {
+const char *mixed_toolkit_tool_not_replaced(const Toolchain *toolchain, const json_t *loaded) {
+  const Install *own = toolchain->roles[ROLE_FRONT_END];
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
-    if (!(parts & tools[i].part))
+    const Install *donor = toolchain->roles[tools[i].role];
+    if (donor == own)
       continue;
     g_autofree char *own_path = tool_path(own, tools[i].name);
     g_autofree char *donor_path = tool_path(donor, tools[i].name);
