@@ -13,6 +13,7 @@ typedef struct {
   const char *arch;
   const HostCompiler *host; // nvcc only
   gboolean keep;            // the output, even if it is never run
+  gboolean in_steps;        // run nvcc as cached steps, because similar compiles will follow
   gboolean arch_asked;      // the user chose `arch`, and it is not the default
 } BuildSpec;
 

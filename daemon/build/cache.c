@@ -4,6 +4,7 @@
 #include "base/digest_file.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/parallel.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -11,6 +12,23 @@
 enum { DISK_BLOCK = 4096 };
 
 static atomic_llong growth;
+
+static GSList *claimed; // keys
+static GMutex claims_lock;
+static GCond claim_released;
+
+void cache_claim(const char *key) {
+  HOLD(&claims_lock);
+  while (g_slist_find_custom(claimed, key, (GCompareFunc)strcmp))
+    g_cond_wait(&claim_released, &claims_lock);
+  claimed = g_slist_prepend(claimed, (gpointer)key);
+}
+
+void cache_release(const char *key) {
+  HOLD(&claims_lock);
+  claimed = g_slist_remove(claimed, key);
+  g_cond_broadcast(&claim_released);
+}
 
 gint64 cache_take_growth(void) { return atomic_exchange(&growth, 0); }
 
@@ -30,9 +48,10 @@ char *cache_put(const char *cache, GBytes *bytes, GError **error) {
   g_autofree char *digest = digest_bytes(data, length);
   g_autofree char *present = cache_object(cache, digest);
   g_autofree char *path = path_of(cache, "objects", digest);
-  growth += present ? 0 : (gint64)length + DISK_BLOCK;
-  return present || files_write(path, data, length, FILES_PLAIN, error) ? g_steal_pointer(&digest)
-                                                                        : NULL;
+  if (present)
+    return g_steal_pointer(&digest);
+  growth += (gint64)length + DISK_BLOCK;
+  return files_write(path, data, length, FILES_PLAIN, error) ? g_steal_pointer(&digest) : NULL;
 }
 
 static char *content_of(const char *path) {

@@ -20,5 +20,10 @@ void cache_store(const char *cache, const char *key, json_t *entry, const char *
 // The files that an entry depends on; none if there is no such entry.
 GPtrArray *cache_files(const char *cache, const char *key);
 
+// Waits until no other thread has claimed `key`, so that the same work is not done twice at once.
+// The text must last until it is released.
+void cache_claim(const char *key);
+void cache_release(const char *key);
+
 // About how many bytes this process has added since the last call.
 gint64 cache_take_growth(void);

@@ -1,5 +1,10 @@
 // A result is cached under its command line and toolkit, and holds while every file that the
 // compile read or sought is as it was. Errors, timeouts and running out of memory are never cached.
+//
+// nvcc may be run as its steps (nvcc_steps.h), under three rules that keep a step out of verdicts:
+// - Only a compile that asks for it is split, and never one that must be made afresh.
+// - Only a pass is taken from the steps. After anything else, the plain command gives the outcome.
+// - That pass is cached under a key of its own, which a compile that is not split never looks up.
 #include "build/compile.h"
 
 #include "base/assets.h"
@@ -14,13 +19,13 @@
 #include "build/cubin.h"
 #include "build/diagnose.h"
 #include "build/libraries.h"
-#include "build/trace.h"
+#include "build/nvcc_steps.h"
 #include "probe/flags.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-#define CACHE_FORMAT "8" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "9" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096 };
 
@@ -29,9 +34,8 @@ struct Builder {
   char *header_dir;
   guint64 memory;
   atomic_uint compiles, hits;
-  GHashTable *busy, *made; // keys being compiled now; keys that this builder has compiled
-  GMutex lock;
-  GCond released;
+  GHashTable *made; // the keys that this builder has compiled
+  GMutex lock;      // for `made`
 };
 
 static char *place_header(const char *cache, GError **error) {
@@ -40,9 +44,9 @@ static char *place_header(const char *cache, GError **error) {
   g_autofree char *dir = g_strdup_printf("%s/include/%.16s", cache, digest);
   g_autofree char *path = g_build_filename(dir, "cubisect.h", NULL);
   g_autofree char *present = digest_file(path);
-  return !g_strcmp0(present, digest) || files_write(path, text, strlen(text), FILES_PLAIN, error)
-             ? g_steal_pointer(&dir)
-             : NULL;
+  if (g_strcmp0(present, digest) != 0 && !files_write(path, text, strlen(text), FILES_PLAIN, error))
+    return NULL;
+  return g_steal_pointer(&dir);
 }
 
 Builder *builder_new(const Home *home, const char *cache, const char *scratch, GError **error) {
@@ -54,10 +58,8 @@ Builder *builder_new(const Home *home, const char *cache, const char *scratch, G
   builder->scratch = scratch;
   builder->header_dir = header_dir;
   builder->memory = config_get_number(home->config, "compile-memory-mib", DEFAULT_MEMORY_MIB) << 20;
-  builder->busy = g_hash_table_new(g_str_hash, g_str_equal);
   builder->made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_mutex_init(&builder->lock);
-  g_cond_init(&builder->released);
   return builder;
 }
 
@@ -65,10 +67,8 @@ void builder_free(Builder *builder) {
   if (!builder)
     return;
   g_free(builder->header_dir);
-  g_hash_table_unref(builder->busy);
   g_hash_table_unref(builder->made);
   g_mutex_clear(&builder->lock);
-  g_cond_clear(&builder->released);
   g_free(builder);
 }
 
@@ -86,21 +86,14 @@ void compiled_free(Compiled *compiled) {
   g_free(compiled);
 }
 
-// Many probes share a control, and only one thread should compile it. Says if it was made here.
-static gboolean claim(Builder *builder, const char *key) {
+static gboolean was_made_here(Builder *builder, const char *key) {
   HOLD(&builder->lock);
-  while (g_hash_table_contains(builder->busy, key))
-    g_cond_wait(&builder->released, &builder->lock);
-  g_hash_table_add(builder->busy, (gpointer)key);
   return g_hash_table_contains(builder->made, key);
 }
 
-static void release(Builder *builder, const char *key, gboolean made) {
+static void note_made_here(Builder *builder, const char *key) {
   HOLD(&builder->lock);
-  g_hash_table_remove(builder->busy, key);
-  if (made)
-    g_hash_table_add(builder->made, g_strdup(key));
-  g_cond_broadcast(&builder->released);
+  g_hash_table_add(builder->made, g_strdup(key));
 }
 
 static gboolean keeps_artifact(const BuildSpec *spec) {
@@ -124,19 +117,57 @@ static char *key_of(const Builder *builder, const BuildSpec *spec, const Command
 static Compiled *from_cache(const Builder *builder, const char *key, const char *dir) {
   g_autoptr(json_t) entry = cache_find(builder->cache, key, dir);
   g_autoptr(Compiled) compiled = g_new0(Compiled, 1);
-  *compiled = (Compiled){.trial = trial_from_json(json_object_get(entry, "trial")),
-                         .output = g_strdup(json_get_text(entry, "output")),
-                         .inputs = g_strdup(json_get_text(entry, "inputs")),
-                         .cached = TRUE};
-  if (compiled->trial && compiled->trial->outcome == OUTCOME_PASS)
-    compiled->artifact = cache_object(builder->cache, json_get_text(entry, "artifact"));
-  return compiled->trial && (compiled->artifact || compiled->trial->outcome != OUTCOME_PASS)
-             ? g_steal_pointer(&compiled)
-             : NULL;
+  *compiled = (Compiled){
+      .trial = trial_from_json(json_object_get(entry, "trial")),
+      .output = g_strdup(json_get_text(entry, "output")),
+      .inputs = g_strdup(json_get_text(entry, "inputs")),
+      .key = g_strdup(key),
+      .failed_step = MAX(text_index(json_get_text(entry, "failed_step"), compile_stage_names), 0),
+      .cached = TRUE};
+  if (!compiled->trial)
+    return NULL;
+  if (compiled->trial->outcome != OUTCOME_PASS)
+    return g_steal_pointer(&compiled);
+  compiled->artifact = cache_object(builder->cache, json_get_text(entry, "artifact"));
+  return compiled->artifact ? g_steal_pointer(&compiled) : NULL;
 }
 
-static ChildResult *run_compiler(Builder *builder, const BuildSpec *spec, const Command *command,
-                                 double seconds, const char *work, Trial *trial, GError **error) {
+// One attempt at a compile.
+typedef struct {
+  const BuildSpec *spec;
+  const Command *command;
+  const char *key;
+  gboolean in_steps, retry;
+} Attempt;
+
+// NULL unless every step passed.
+static ChildResult *run_in_steps(const Builder *builder, const BuildSpec *spec,
+                                 const ChildSpec *child, Trace **trace) {
+  g_autofree char *context = g_strdup_printf("step " CACHE_FORMAT " %" G_GUINT64_FORMAT " %s",
+                                             child->memory, spec->host->path);
+  g_autoptr(GPtrArray) env = list_copy(child->env);
+  g_autoptr(GString) log = g_string_new(NULL);
+  StepSequence sequence = {.cache = builder->cache,
+                           .dir = child->dir,
+                           .work = child->work,
+                           .env = env,
+                           .context = context,
+                           .seconds = child->seconds,
+                           .memory = child->memory,
+                           .log = log,
+                           .trace = *trace = trace_new()};
+  if (!nvcc_steps_run(child->argv, spec->toolkit->prefix, &sequence))
+    return NULL;
+  const ChildResult passed = {
+      .end = CHILD_EXITED, .cpu_seconds = sequence.cpu_seconds, .output = g_strdup(log->str)};
+  return g_memdup2(&passed, sizeof passed);
+}
+
+// NULL without an error means that the steps did not pass. The caller frees `*trace` in any case.
+static ChildResult *run_compiler(const Builder *builder, const Attempt *attempt, const char *work,
+                                 Trial *trial, Trace **trace, GError **error) {
+  const BuildSpec *spec = attempt->spec;
+  const Command *command = attempt->command;
   g_autoptr(GPtrArray) argv = list_new();
   FOR_EACH (char, word, command->argv)
     g_ptr_array_add(argv, text_replace(word, BUILD_WORK, work));
@@ -158,13 +189,18 @@ static ChildResult *run_compiler(Builder *builder, const BuildSpec *spec, const 
     return NULL;
   if (spec->host)
     child_append_path(env, "LD_LIBRARY_PATH", spec->host->libraries);
-  builder->compiles++;
-  return child_run(&(ChildSpec){.argv = argv,
-                                .env = env,
-                                .dir = spec->probe->dir,
-                                .work = work,
-                                .seconds = seconds,
-                                .memory = builder->memory});
+  const ChildSpec child = {.argv = argv,
+                           .env = env,
+                           .dir = spec->probe->dir,
+                           .work = work,
+                           .seconds =
+                               spec->probe->timeout > 0 ? spec->probe->timeout : DEFAULT_SECONDS,
+                           .memory = builder->memory};
+  if (attempt->in_steps)
+    return run_in_steps(builder, spec, &child, trace);
+  ChildResult *result = child_run(&child);
+  *trace = trace_read(work, child.dir);
+  return result;
 }
 
 // Gives the artifact's digest. Some flags ask for a check and no output, which only a run minds.
@@ -221,14 +257,15 @@ static gboolean repeatable(const Trial *trial) {
          trial->kind != KIND_OUT_OF_MEMORY;
 }
 
-static void conclude(const Builder *builder, const BuildSpec *spec, const char *key,
+static void conclude(const Builder *builder, const BuildSpec *spec, const Trace *trace,
                      const char *work, Compiled *compiled) {
   Trial *trial = compiled->trial;
   const char *dir = spec->probe->dir;
-  g_autoptr(Trace) trace = trace_read(work, dir);
   g_autoptr(GPtrArray) accounted = accounted_for(builder, spec);
   g_autofree char *inputs = trace_other_inputs(trace, dir, accounted);
   trial_set_text(&compiled->inputs, inputs);
+  if (trace->failed_command)
+    compiled->failed_step = nvcc_steps_stage(trace->failed_command);
   json_decref(trial->loaded);
   trial->loaded = json_list(trace->loaded);
   const char *foreign = trace_foreign_header(trace, spec->toolkit->includes);
@@ -242,12 +279,13 @@ static void conclude(const Builder *builder, const BuildSpec *spec, const char *
       trial->outcome == OUTCOME_PASS ? keep_artifact(builder, spec, work, compiled) : NULL;
   if (!repeatable(trial) || !saw_everything(spec, trace, compiled->output))
     return;
-  g_autoptr(json_t) entry = json_pack("{so ss ss ss?}", "trial", trial_to_json(trial), "output",
-                                      compiled->output, "inputs", inputs, "artifact", artifact);
-  cache_store(builder->cache, key, entry, dir, trace->files);
+  g_autoptr(json_t) entry = json_pack(
+      "{so ss ss ss ss?}", "trial", trial_to_json(trial), "output", compiled->output, "inputs",
+      inputs, "failed_step", compile_stage_names[compiled->failed_step], "artifact", artifact);
+  cache_store(builder->cache, compiled->key, entry, dir, trace->files);
 }
 
-// Where ptxas has said it, its word stands.
+// A count that ptxas printed is preferred to the one in the cubin.
 static void count_registers(Trial *trial, const char *work) {
   g_autofree char *path = g_build_filename(work, BUILD_OUTPUT, NULL);
   const guint registers = trial->outcome == OUTCOME_PASS ? cubin_registers(path) : 0;
@@ -268,27 +306,34 @@ static void check_for_main(Trial *trial, const BuildSpec *spec, const char *work
                     "run', or 'probe.stage: compile'");
 }
 
-static Compiled *compile_afresh(Builder *builder, const BuildSpec *spec, const Command *command,
-                                const char *key, double seconds, gboolean retry) {
+// NULL for an attempt in steps that did not pass.
+static Compiled *compile_afresh(Builder *builder, const Attempt *attempt) {
+  const BuildSpec *spec = attempt->spec;
   Compiled *compiled = g_new0(Compiled, 1);
-  *compiled =
-      (Compiled){.trial = trial_new(STAGE_COMPILE), .output = g_strdup(""), .inputs = g_strdup("")};
+  *compiled = (Compiled){.trial = trial_new(STAGE_COMPILE),
+                         .output = g_strdup(""),
+                         .inputs = g_strdup(""),
+                         .key = g_strdup(attempt->key)};
   g_autoptr(GError) error = NULL;
+  g_autoptr(Trace) trace = NULL;
   g_autofree char *work = scratch_subdir(builder->scratch, &error);
   g_autoptr(ChildResult) result =
-      work ? run_compiler(builder, spec, command, seconds, work, compiled->trial, &error) : NULL;
+      work ? run_compiler(builder, attempt, work, compiled->trial, &trace, &error) : NULL;
   if (result) {
+    builder->compiles++;
     g_autofree char *work_prefix = g_strconcat(work, "/", NULL);
     g_autofree char *log = text_replace(result->output, work_prefix, "");
     trial_set_text(&result->output, log);
     trial_set_text(&compiled->output, log); // whole: the symptom may be anywhere in it
-    diagnose_compile(compiled->trial, result, build_spec_uses_nvrtc(spec->probe), retry);
+    diagnose_compile(compiled->trial, result, build_spec_uses_nvrtc(spec->probe), attempt->retry);
     json_object_set_new(compiled->trial->metrics, "compile-seconds",
                         json_real(result->cpu_seconds));
     diagnose_resources(compiled->trial->metrics, log);
     count_registers(compiled->trial, work);
     check_for_main(compiled->trial, spec, work);
-    conclude(builder, spec, key, work, compiled);
+    conclude(builder, spec, trace, work, compiled);
+  } else if (attempt->in_steps) {
+    g_clear_pointer(&compiled, compiled_free);
   } else {
     trial_set_aside(compiled->trial, OUTCOME_ERROR, "%s", error->message);
   }
@@ -297,22 +342,44 @@ static Compiled *compile_afresh(Builder *builder, const BuildSpec *spec, const C
   return compiled;
 }
 
+// $CUBISECT_NVCC_STEPS overrules the spec, so that the two ways can be compared.
+static gboolean wants_steps(const BuildSpec *spec) {
+  const char *choice = g_getenv("CUBISECT_NVCC_STEPS");
+  if (!build_spec_uses_nvcc(spec->probe) || !g_strcmp0(choice, "never"))
+    return FALSE;
+  return spec->in_steps || !g_strcmp0(choice, "always");
+}
+
+// NULL unless the steps pass, or have passed before.
+static Compiled *compile_in_steps(Builder *builder, const Attempt *plain) {
+  g_autofree char *key = g_strconcat(plain->key, "-steps", NULL);
+  Attempt attempt = *plain;
+  attempt.key = key;
+  attempt.in_steps = TRUE;
+  Compiled *compiled = from_cache(builder, key, plain->spec->probe->dir);
+  return compiled ? compiled : compile_afresh(builder, &attempt);
+}
+
 static Compiled *compile_command(Builder *builder, const BuildSpec *spec, const Command *command,
                                  gboolean control, Reuse reuse, gboolean retry) {
   g_autofree char *key = key_of(builder, spec, command, control);
-  const gboolean recent = reuse != REUSE_NONE && claim(builder, key);
-  Compiled *compiled = reuse == REUSE_ANY || (reuse == REUSE_RECENT && recent)
-                           ? from_cache(builder, key, spec->probe->dir)
-                           : NULL;
-  if (compiled && !control)
+  const Attempt plain = {.spec = spec, .command = command, .key = key, .retry = retry};
+  if (reuse != REUSE_NONE) // many probes share a control, and only one thread should compile it
+    cache_claim(key);
+  Compiled *compiled = NULL;
+  if (reuse == REUSE_ANY || (reuse == REUSE_RECENT && was_made_here(builder, key)))
+    compiled = from_cache(builder, key, spec->probe->dir);
+  if (!compiled && reuse == REUSE_ANY && !control && wants_steps(spec))
+    compiled = compile_in_steps(builder, &plain);
+  if (!compiled)
+    compiled = compile_afresh(builder, &plain);
+  if (compiled->cached && !control)
     builder->hits++;
-  if (!compiled) {
-    const double seconds = spec->probe->timeout > 0 ? spec->probe->timeout : DEFAULT_SECONDS;
-    compiled = compile_afresh(builder, spec, command, key, seconds, retry);
+  if (reuse != REUSE_NONE) {
+    if (!compiled->cached)
+      note_made_here(builder, key);
+    cache_release(key);
   }
-  if (reuse != REUSE_NONE)
-    release(builder, key, !compiled->cached);
-  compiled->key = g_steal_pointer(&key);
   trial_set_log(compiled->trial, compiled->output);
   return compiled;
 }

@@ -3,6 +3,7 @@
 
 #include "base/home.h"
 #include "build/build_spec.h"
+#include "model/explanation.h"
 #include "model/trial.h"
 
 typedef struct Builder Builder;
@@ -19,15 +20,16 @@ guint builder_hits(const Builder *builder);
 typedef enum {
   REUSE_ANY,
   REUSE_RECENT, // only a result that this builder made
-  REUSE_NONE,
+  REUSE_NONE,   // and the plain command, never its steps
 } Reuse;
 
 typedef struct {
-  Trial *trial;   // a cached result keeps the uid of the compile that made it
-  char *output;   // more of the log than the trial keeps
-  char *artifact; // its path in the cache; NULL unless the compile passed
-  char *inputs;   // see Cell
-  char *key;      // of its entry in the cache, if it has one
+  Trial *trial;             // a cached result keeps the uid of the compile that made it
+  char *output;             // more of the log than the trial keeps
+  char *artifact;           // its path in the cache; NULL unless the compile passed
+  char *inputs;             // see Cell
+  char *key;                // of its entry in the cache, if it has one
+  CompileStage failed_step; // where nvcc stopped; unknown for other compilers
   gboolean cached;
 } Compiled;
 

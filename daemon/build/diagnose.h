@@ -9,7 +9,7 @@
 // running.
 void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry);
 
-// What the recipe's versions provide. It borrows from them.
+// What the spec's versions provide. It borrows from them.
 Installed diagnose_installed(const BuildSpec *spec);
 
 // Sets the trial aside because it read `path`, a header of another toolkit, for want of its own.

@@ -12,17 +12,22 @@
 
 #define TRACER "libcubisect-tracer.so"
 
+gboolean trace_restart(const char *work, GError **error) {
+  g_autofree char *path = g_build_filename(work, TRACE_FILE, NULL);
+  files_remove(path); // replacing it would wait for the disk
+  return files_write(path, "", 0, FILES_PLAIN, error);
+}
+
 gboolean trace_prepare(GPtrArray *env, const char *work, GError **error) {
   g_autofree char *dir = g_path_get_dirname(child_worker());
   g_autofree char *tracer = g_build_filename(dir, TRACER, NULL);
-  g_autofree char *trace = g_build_filename(work, "trace", NULL);
   if (!files_is_file(tracer))
     return error_set(error, "%s is missing; build or install cubisect again", tracer);
   // LD_PRELOAD splits at spaces and the library path does not.
   list_add(env, "LD_PRELOAD=" TRACER);
   list_addf(env, "LD_LIBRARY_PATH=%s", dir);
-  list_addf(env, "CUBISECT_TRACE=%s", trace);
-  return files_write(trace, "", 0, FILES_PLAIN, error);
+  list_addf(env, "CUBISECT_TRACE=%s/" TRACE_FILE, work);
+  return trace_restart(work, error);
 }
 
 static gboolean is_ours_or_volatile(const char *path, const char *work) {
@@ -31,10 +36,24 @@ static gboolean is_ours_or_volatile(const char *path, const char *work) {
          !strcmp(path, child_worker()) || g_str_has_suffix(path, TRACER);
 }
 
-Trace *trace_read(const char *work, const char *dir) {
+Trace *trace_new(void) {
   Trace *trace = g_new0(Trace, 1);
-  *trace = (Trace){.files = list_new(), .loaded = list_new()};
-  g_autofree char *path = g_build_filename(work, "trace", NULL);
+  *trace = (Trace){.files = list_new(), .loaded = list_new(), .complete = TRUE};
+  return trace;
+}
+
+static char *first_failed_command(const GPtrArray *lines) {
+  FOR_EACH (char, line, lines) {
+    g_autofree char *passed = *line == 'S' ? g_strconcat("P", line + 1, NULL) : NULL;
+    if (passed && !list_has(lines, passed))
+      return g_strdup(line + 1);
+  }
+  return NULL;
+}
+
+Trace *trace_read(const char *work, const char *dir) {
+  Trace *trace = trace_new();
+  g_autofree char *path = g_build_filename(work, TRACE_FILE, NULL);
   g_autofree char *text = NULL;
   trace->complete = g_file_get_contents(path, &text, NULL, NULL) && *text;
   g_autofree char *here = g_strconcat(dir, "/./", NULL);
@@ -43,13 +62,14 @@ Trace *trace_read(const char *work, const char *dir) {
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
   FOR_EACH (char, line, lines) {
     const char *file = line + 1;
-    if (!g_hash_table_add(seen, line) || is_ours_or_volatile(file, work) ||
-        (real_work && files_is_under(file, real_work)))
+    if (*line == 'S' || *line == 'P' || !g_hash_table_add(seen, line) ||
+        is_ours_or_volatile(file, work) || (real_work && files_is_under(file, real_work)))
       continue;
     list_add(trace->files, g_str_has_prefix(file, here) ? file + strlen(here) : file);
     if (*line == 'X' && (!strstr(file, ".so") || strstr(file, "/libnv")))
       list_add(trace->loaded, file);
   }
+  trace->failed_command = first_failed_command(lines);
   return trace;
 }
 
@@ -58,7 +78,23 @@ void trace_free(Trace *trace) {
     return;
   g_ptr_array_unref(trace->files);
   g_ptr_array_unref(trace->loaded);
+  g_free(trace->failed_command);
   g_free(trace);
+}
+
+static void remove_repeats(GPtrArray *list) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < list->len;) {
+    if (g_hash_table_contains(seen, list->pdata[i]))
+      g_ptr_array_remove_index(list, i);
+    else
+      g_hash_table_add(seen, list->pdata[i++]);
+  }
+}
+
+void trace_remove_repeats(Trace *trace) {
+  remove_repeats(trace->files);
+  remove_repeats(trace->loaded);
 }
 
 static char *full_path(const char *file, const char *dir) {

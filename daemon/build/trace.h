@@ -3,19 +3,29 @@
 
 #include <glib.h>
 
+#define TRACE_FILE "trace" // in the compile's temporary directory
+
 typedef struct {
-  GPtrArray *files;  // read, run or sought; relative ones start at the compile's directory
-  GPtrArray *loaded; // the programs and compiler libraries that ran
-  gboolean complete; // FALSE when the trace was lost
+  GPtrArray *files;     // read, run or sought; relative ones start at the compile's directory
+  GPtrArray *loaded;    // the programs and compiler libraries that ran
+  char *failed_command; // of the first of nvcc's steps that started and did not pass; or NULL
+  gboolean complete;    // FALSE when the trace was lost
 } Trace;
 
 // Adds what makes a child leave its trace in `work`.
 gboolean trace_prepare(GPtrArray *env, const char *work, GError **error);
 
+// Empties the trace in `work`, for the next child.
+gboolean trace_restart(const char *work, GError **error);
+
 // Reads the trace of a compile that ran in `dir`, leaving out its own temporary files.
 Trace *trace_read(const char *work, const char *dir);
+Trace *trace_new(void); // empty, and complete
 void trace_free(Trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+// For a trace that was put together from several.
+void trace_remove_repeats(Trace *trace);
 
 // A file that was modified between `start` (microseconds since 1970) and now, or NULL.
 const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start);

@@ -3,7 +3,8 @@
 // -MD misses libraries, and headers that would be found first if they came to exist.
 //
 // A line of $CUBISECT_TRACE is a letter and an absolute path: R read or sought, X executed or
-// loaded. A relative path is written as "CWD/./PATH". Only libc is used here.
+// loaded. A relative path is written as "CWD/./PATH". Or it is a letter and the command of one of
+// nvcc's steps: S started, P passed. Only libc is used here.
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
 
@@ -23,20 +24,27 @@
 static struct iovec piece(const char *text) { return (struct iovec){(void *)text, strlen(text)}; }
 
 // The trace is opened each time because programs close descriptors that they did not open.
-static void note(const char *letter, const char *path) {
+static void write_line(const char *letter, const char *dir, const char *text) {
   const int saved = errno;
   const char *trace = getenv("CUBISECT_TRACE");
+  if (!trace)
+    return;
+  const struct iovec line[] = {piece(letter), piece(dir), piece(*dir ? "/./" : ""), piece(text),
+                               piece("\n")};
+  const int fd = (int)syscall(SYS_openat, AT_FDCWD, trace, O_WRONLY | O_APPEND | O_CLOEXEC);
+  // Without the line a stale result could be served, so losing the whole trace is the safe way.
+  if (fd < 0 || writev(fd, line, sizeof line / sizeof *line) < 0)
+    unlink(trace);
+  if (fd >= 0)
+    close(fd);
+  errno = saved;
+}
+
+static void note(const char *letter, const char *path) {
+  const int saved = errno;
   char dir[PATH_MAX] = "";
-  if (trace && path && *path && (*path == '/' || getcwd(dir, sizeof dir))) {
-    const struct iovec line[] = {piece(letter), piece(dir), piece(*dir ? "/./" : ""), piece(path),
-                                 piece("\n")};
-    const int fd = (int)syscall(SYS_openat, AT_FDCWD, trace, O_WRONLY | O_APPEND | O_CLOEXEC);
-    // Without the line a stale result could be served, so losing the whole trace is the safe way.
-    if (fd < 0 || writev(fd, line, sizeof line / sizeof *line) < 0)
-      unlink(trace);
-    if (fd >= 0)
-      close(fd);
-  }
+  if (path && *path && (*path == '/' || getcwd(dir, sizeof dir)))
+    write_line(letter, dir, path);
   errno = saved;
 }
 
@@ -100,6 +108,18 @@ int access(const char *name, int type) {
   if (result != 0)
     note("R", name);
   return result;
+}
+
+// nvcc runs each of its steps with this function.
+int system(const char *command) {
+  const int is_step =
+      command && !strchr(command, '\n') && !strcmp(program_invocation_short_name, "nvcc");
+  if (is_step)
+    write_line("S", "", command);
+  const int status = NEXT(system)(command);
+  if (is_step && status == 0)
+    write_line("P", "", command);
+  return status;
 }
 
 static int note_compiler(struct dl_phdr_info *object, size_t size, void *unused) {

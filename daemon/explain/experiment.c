@@ -126,6 +126,7 @@ static void make_task(const ExperimentContext *context, Experiment *experiment) 
   experiment->task->request =
       (TaskRequest){.build_only = experiment->build_only, .sanitizer = experiment->sanitizer};
   experiment->task->spec.keep = experiment->is_tool;
+  experiment->task->spec.in_steps = experiment->in_steps;
   rows_save(runner->db, experiment->row, runner->run);
 }
 

@@ -29,6 +29,8 @@ Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char 
   Experiment *experiment = experiment_new(&set->context, side, name, description);
   experiment->trials = set->trials;
   experiment->build_only = experiment_set_fails_to_compile(set);
+  // Steps do not pay where the compile is on trial, since each result is confirmed with plain nvcc.
+  experiment->in_steps = set->bad && !experiment->build_only;
   g_ptr_array_add(set->experiments, experiment);
   return experiment;
 }

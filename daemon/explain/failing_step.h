@@ -3,7 +3,7 @@
 
 #include "explain/experiment_set.h"
 
-// Adds the experiment that tells, or gives NULL if none is needed.
+// The experiment that tells, or NULL if no step fails. Only NVRTC needs a new one.
 Experiment *failing_step_begin(ExperimentSet *set);
 
 // Claims the step, if it is known, and gives it.

@@ -10,9 +10,9 @@ const char *const culprit_names[] = {"unknown",   "headers",   "ptxas",     "nvl
                                      "fatbinary", "libraries", "front-end", "linker",
                                      "driver",    "flags",     NULL};
 static const char *const header_names[] = {"", "cccl", "toolkit", NULL};
-static const char *const compile_stage_names[] = {
-    "",      "options", "preprocessor", "cudafe++", "cicc",   "host-compiler",
-    "nvrtc", "ptxas",   "fatbinary",    "nvlink",   "linker", NULL};
+const char *const compile_stage_names[] = {"",          "options",       "preprocessor", "cudafe++",
+                                           "cicc",      "host-compiler", "nvrtc",        "ptxas",
+                                           "fatbinary", "nvlink",        "linker",       NULL};
 static const char *const result_names[] = {"not-run", "waiting",           "passes",
                                            "fails",   "fails-differently", NULL};
 

@@ -42,6 +42,7 @@ typedef enum {
   COMPILE_STAGE_NVLINK,
   COMPILE_STAGE_LINKER,
 } CompileStage;
+extern const char *const compile_stage_names[];
 
 // What came of an experiment.
 typedef enum {
