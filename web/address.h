@@ -1,4 +1,4 @@
-// Addresses are written from the site's top, encoded and with no leading slash:
+// Addresses are relative to the front page, encoded and with no leading slash:
 // "probes/a%20b?axis=driver". An export has a file for each. The caller frees each result.
 #pragma once
 

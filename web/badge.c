@@ -1,7 +1,6 @@
-// The SVG badge. Its words say all that its colour does.
+// The SVG badge. Its words carry the whole message, so that nobody needs to tell colours apart.
 #include "base/list.h"
 #include "base/text.h"
-#include "results/verdict_query.h"
 #include "search/upgrade.h"
 #include "web/monitor.h"
 
@@ -30,7 +29,7 @@ static const struct {
 
 // A verdict is good even when its newest version was skipped, or fails in another way. Green needs
 // a pass from that version.
-static BadgeState look_of(const Verdict *verdict) {
+static BadgeState state_of(const Verdict *verdict) {
   if (verdict->status == STATUS_REGRESSED)
     return BADGE_REGRESSED;
   if (verdict->status == STATUS_INCONCLUSIVE)
@@ -47,41 +46,43 @@ static BadgeState look_of(const Verdict *verdict) {
   return newest->output_group ? BADGE_CHANGED : BADGE_UNSURE;
 }
 
-static char *draw(const char *name, const char *message, const char *colour) {
+static Response draw(const char *name, const char *message, BadgeState state) {
   g_autofree char *plain = text_for_xml(name);
   g_autofree char *label = g_utf8_substring(plain, 0, MIN(g_utf8_strlen(plain, -1), LONGEST_LABEL));
   const long left = g_utf8_strlen(label, -1) * LETTER_WIDTH,
              right = (long)strlen(message) * LETTER_WIDTH;
   const long split = left + 2L * PADDING, width = split + right + 2L * PADDING;
-  return g_markup_printf_escaped(
+  char *svg = g_markup_printf_escaped(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%ld\" height=\"20\" role=\"img\">"
       "<title>%s: %s</title><rect width=\"%ld\" height=\"20\" rx=\"3\" fill=\"%s\"/>"
       "<path d=\"M3 0H%ldV20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3\" fill=\"#374151\"/>"
       "<g fill=\"#fff\" font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\" font-size=\"11\">"
       "<text x=\"%d\" y=\"14\" textLength=\"%ld\">%s</text>"
       "<text x=\"%ld\" y=\"14\" textLength=\"%ld\">%s</text></g></svg>\n",
-      width, plain, message, width, colour, split, PADDING, left, label, split + PADDING, right,
-      message);
+      width, plain, message, width, looks[state].colour, split, PADDING, left, label,
+      split + PADDING, right, message);
+  return (Response){MHD_HTTP_OK, "image/svg+xml", svg};
 }
 
-Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick) {
-  guint counts[BADGE_STATES] = {[BADGE_UNSURE] = pick ? 0 : problems->len};
-  FOR_EACH (ProbeVerdict, entry, entries)
-    counts[look_of(entry->verdict)]++;
-  BadgeState worst = 0;
-  while (worst < BADGE_STATES && !counts[worst])
-    worst++;
-  g_autofree char *message = worst == BADGE_STATES ? g_strdup("no probes")
-                             : pick                ? g_strdup(looks[worst].word)
-                                    : g_strdup_printf("%u %s", counts[worst], looks[worst].word);
-  return (Response){.status = MHD_HTTP_OK,
-                    .type = "image/svg+xml",
-                    .body = draw(pick ? pick : "cubisect", message,
-                                 looks[worst == BADGE_STATES ? BADGE_UNSURE : worst].colour)};
-}
-
-Response monitor_malformed_badge(const char *pick) {
-  return (Response){.status = MHD_HTTP_OK,
-                    .type = "image/svg+xml",
-                    .body = draw(pick, looks[BADGE_UNSURE].word, looks[BADGE_UNSURE].colour)};
+// Shows the worst state: for one probe by name, and for all of them with a count.
+Response monitor_badge(Request *request, const char *pick) {
+  g_autoptr(GError) error = NULL;
+  if (!request_open(request, &error) || (!*pick && !request_verdicts(request, &error)))
+    return response_error(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
+  g_autoptr(GPtrArray) verdicts = *pick ? request_probe_as(request, pick, NULL, TRUE, &error)
+                                        : g_ptr_array_ref(request->verdicts);
+  if (!verdicts && !request->malformed)
+    return response_error(MHD_HTTP_NOT_FOUND, error->message);
+  // A probe that cannot be loaded counts as inconclusive.
+  guint counts[BADGE_STATES] = {[BADGE_UNSURE] = *pick ? !verdicts : request->problems->len};
+  if (verdicts)
+    FOR_EACH (ProbeVerdict, item, verdicts)
+      counts[state_of(item->verdict)]++;
+  for (BadgeState state = 0; state < BADGE_STATES; state++) {
+    if (!counts[state])
+      continue;
+    g_autofree char *counted = g_strdup_printf("%u %s", counts[state], looks[state].word);
+    return *pick ? draw(pick, looks[state].word, state) : draw("cubisect", counted, state);
+  }
+  return draw("cubisect", "no probes", BADGE_UNSURE);
 }

@@ -27,7 +27,7 @@ static char *command_for(const Website *site, const Row *row, const Cell *cell) 
   json_t *version = NULL;
   json_object_foreach (cell->versions, axis, version) {
     if (!strcmp(axis, AXIS_DRIVER) && !machine_used_compat(cell))
-      continue; // the machine's own cannot be asked for
+      continue; // --at cannot name the machine's own driver
     list_add(words, "--at");
     list_addf(words, "%s=%s", axis, json_string_value(version));
   }
@@ -147,12 +147,14 @@ void cell_view_draw(Page *page, const json_t *cell) {
   put_fact(page, "Host compiler", json_get_text(cell, "host_compiler"));
   put(page, "</dl>\n");
   if (json_get_flag(cell, "edited"))
-    put(page, "<p class=\"problem\">The probe has been edited since, so this is history.</p>");
+    put(page, "<p class=\"problem\">The probe has been edited since, so these trials no longer "
+              "count.</p>");
   if (!json_get_length(cell, "trials"))
-    put(page, "<p class=\"problem\">No trial stands: it waits for a GPU, or was retracted.</p>");
+    put(page, "<p class=\"problem\">This cell has no trials: it waits for a GPU, or they were "
+              "retracted.</p>");
   FOR_JSON(trial, cell, "trials")
   put_trial(page, trial, trial_index == 0);
-  put(page, "<h2>How to reproduce it</h2><pre class=\"copy\" tabindex=\"0\">%s</pre>\n",
-      json_get_text(cell, "reproduce"));
+  put_members(page, cell,
+              "<h2>How to reproduce it</h2><pre class=\"copy\" tabindex=\"0\">{reproduce}</pre>\n");
   put_days(page, cell);
 }

@@ -75,7 +75,7 @@ static char *line_for(const char *name, const char *bytes, gsize length) {
   return g_strconcat(digest, " ", encoded, NULL);
 }
 
-// The line for what is there now: NULL for nothing, and "" for what is no plain file.
+// The line for what is there now: NULL for nothing, and "" for anything but a plain file.
 static char *line_on_disk(const char *path, const char *name) {
   GStatBuf info;
   g_autofree char *bytes = NULL;
@@ -87,7 +87,7 @@ static char *line_on_disk(const char *path, const char *name) {
              : g_strdup("");
 }
 
-// Whether the name leads to a place inside the directory, by way of no link.
+// Whether the name leads to a place inside the directory, without following a link.
 static gboolean stays_inside(const ExportManifest *manifest, const char *name) {
   g_auto(GStrv) parts = g_strsplit(name, "/", -1);
   g_autoptr(GString) path = g_string_new(manifest->dir);
@@ -112,7 +112,7 @@ gboolean export_manifest_write(ExportManifest *manifest, const char *name, const
   g_hash_table_add(manifest->now, line);
   if (!g_strcmp0(there, line))
     return TRUE;
-  // Noted first, so that an export which is killed leaves no page that the next would refuse.
+  // List the file before writing it, so that a killed export leaves no page that the next refuses.
   if (fprintf(manifest->file, "%s\n", line) < 0 || fflush(manifest->file) != 0)
     return error_from_errno(error, "cannot write %s", manifest->path);
   return files_write(path, text, strlen(text), FILES_PLAIN, error);

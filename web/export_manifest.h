@@ -1,12 +1,12 @@
-// A directory in which we touch only what we wrote. A hidden file lists each such file with its
-// digest, so that one which is someone else's, or was edited, is never replaced or removed.
+// The manifest of an export: a hidden file that lists each file we wrote, with its digest. A file
+// that is not listed, or has been edited since, is never replaced or removed.
 #pragma once
 
 #include <glib.h>
 
 typedef struct ExportManifest ExportManifest;
 
-// The directory must be new, hold only hidden files, or have a ledger already.
+// The directory must be new, hold only hidden files, or have a manifest already.
 ExportManifest *export_manifest_open(const char *dir, GError **error);
 void export_manifest_free(ExportManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExportManifest, export_manifest_free)

@@ -16,8 +16,8 @@ static gboolean in_window(const Verdict *verdict, const char *version) {
   return FALSE;
 }
 
-json_t *grid_cells(const ProbeVerdict *entry, const GPtrArray *versions) {
-  const Verdict *verdict = entry->verdict;
+json_t *grid_cells(const ProbeVerdict *item, const GPtrArray *versions) {
+  const Verdict *verdict = item->verdict;
   g_autoptr(GHashTable) results = g_hash_table_new(g_str_hash, g_str_equal);
   FOR_EACH (VersionResult, result, verdict->results)
     g_hash_table_insert(results, (gpointer)result->version, result);
@@ -89,14 +89,16 @@ const Mark *grid_mark_of(const json_t *counts) {
   const gboolean passed = json_get_integer(counts, "pass") > 0;
   if (json_get_integer(counts, "fail"))
     return &marks[passed ? MARK_FLAKY : MARK_FAIL];
-  return &marks[passed ? MARK_PASS : json_get_integer(counts, "skip") ? MARK_SKIP : MARK_ERROR];
+  if (passed)
+    return &marks[MARK_PASS];
+  return &marks[json_get_integer(counts, "skip") ? MARK_SKIP : MARK_ERROR];
 }
 
 const char *grid_counts(Page *page, const json_t *counts) {
   static const char *const words[][2] = {{"pass", "passed"},
                                          {"fail", "failed"},
                                          {"skip", "skipped"},
-                                         {"error", "erred"},
+                                         {"error", "with errors"},
                                          {"waiting", "waiting for a GPU"}};
   g_autoptr(GPtrArray) parts = list_new();
   for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

@@ -1,6 +1,7 @@
 #include "web/html.h"
 
 #include "base/list.h"
+#include "web/response.h"
 
 #include <string.h>
 
@@ -27,16 +28,29 @@ void put(Page *page, const char *format, ...) {
   g_string_append(page->html, piece);
 }
 
+void put_members(Page *page, const json_t *object, const char *markup) {
+  for (const char *open; (open = strchr(markup, '{')); markup = strchr(open, '}') + 1) {
+    g_autofree char *key = g_strndup(open + 1, strcspn(open + 1, "}"));
+    g_string_append_len(page->html, markup, open - markup);
+    if (json_is_integer(json_object_get(object, key)))
+      put(page, "%" G_GINT64_FORMAT, json_get_integer(object, key));
+    else
+      put(page, "%s", json_get_text(object, key));
+  }
+  g_string_append(page->html, markup);
+}
+
 const char *page_keep(Page *page, char *text) {
   g_autofree char *owned = text;
   return g_string_chunk_insert(page->texts, owned);
 }
 
 const char *page_href(Page *page, const char *address) {
-  if (!page->exported)
-    return *page->root || (*address && *address != '?')
-               ? page_keep(page, g_strconcat(page->root, address, NULL))
-               : page_keep(page, g_strconcat("./", address, NULL));
+  if (!page->exported) {
+    // An empty link, or a query alone, would lead to this page and not to the front page.
+    const gboolean bare = !*page->root && (!*address || *address == '?');
+    return page_keep(page, g_strconcat(bare ? "./" : page->root, address, NULL));
+  }
   list_add(page->request->links, address);
   g_autofree char *file = address_file(address);
   g_autofree char *encoded = g_uri_escape_string(file, "/", FALSE);
@@ -47,7 +61,7 @@ static void put_head(Page *page, gboolean refreshing) {
   put(page, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">");
   if (page->exported)
-    put(page, "<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">", ROUTES_POLICY);
+    put(page, "<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">", RESPONSE_POLICY);
   if (refreshing)
     put(page, "<meta http-equiv=\"refresh\" content=\"%u\">", page->refresh);
   put(page,

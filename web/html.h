@@ -8,8 +8,8 @@ typedef struct {
   GString *html;
   Request *request;
   gboolean exported;
-  char *root;          // the way from this page to the site's top
-  GStringChunk *texts; // what the functions below give; it lasts as long as the page
+  char *root;          // the relative path from this page to the front page
+  GStringChunk *texts; // owns the texts that the functions below return
   const char *title;   // NULL on the front page
   unsigned refresh;    // seconds; only while something runs
 } Page;
@@ -21,6 +21,9 @@ char *page_finish(Page *page, const char *api);
 
 // The only way that text reaches a page: the format is markup, and every argument is escaped.
 void put(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// The same, with each {NAME} in `markup` replaced by that member of `object`: a text or an integer.
+void put_members(Page *page, const json_t *object, const char *markup);
 
 // Takes `text`, and keeps it until the page is finished.
 const char *page_keep(Page *page, char *text);

@@ -9,15 +9,17 @@
 enum { RUNS_SHOWN = 14, EARLIER_DAYS = 7 };
 
 static const char *state_of(const Run *run, const json_t *night) {
-  if (!run || run->state != RUN_UNFINISHED)
-    return run ? run_state_names[run->state] : "none";
+  if (!run)
+    return "none";
+  if (run->state != RUN_UNFINISHED)
+    return run_state_names[run->state];
   FOR_JSON(report, night, "activity")
   if (json_get_integer(report, "run") == run->id)
     return "running";
   return "interrupted";
 }
 
-static json_t *seen_as(const Run *run, const json_t *night) {
+static json_t *run_with_state(const Run *run, const json_t *night) {
   json_t *json = run ? run_json(run) : json_null();
   json_object_set_new(json, "state", json_string(state_of(run, night)));
   return json;
@@ -42,10 +44,10 @@ json_t *last_run_json(Request *request) {
   const gboolean overdue = due && now > due + G_TIME_SPAN_HOUR && g_strcmp0(state, "running") != 0;
   json_object_update_new(night, json_pack("{ss sb so so so}", "state", state, "overdue", overdue,
                                           "due", json_time(due), "now", json_time(now), "run",
-                                          seen_as(last, night)));
+                                          run_with_state(last, night)));
   g_autoptr(GPtrArray) runs = runs_recent(request->db, FALSE, RUNS_SHOWN);
   FOR_EACH (Run, run, runs)
-    json_array_append_new(json_object_get(night, "runs"), seen_as(run, night));
+    json_array_append_new(json_object_get(night, "runs"), run_with_state(run, night));
   const gint64 since = last ? last->began : now - G_TIME_SPAN_DAY;
   g_autoptr(GPtrArray) changes =
       changes_news(request->db, NULL, since - EARLIER_DAYS * G_TIME_SPAN_DAY);

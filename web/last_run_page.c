@@ -7,18 +7,18 @@ enum { CHANGES_OPEN = 6, REFRESH_SECONDS = 30 };
 typedef struct {
   const char *class, *symbol, *heading;
   const char *events[2];
-} Group;
+} ChangeGroup;
 
 enum { BROKE, BLOCKED, FIXED, FLAKY, GROUPS };
 
-static const Group groups[GROUPS] = {
+static const ChangeGroup groups[GROUPS] = {
     [BROKE] = {"fail", "✗", "New failures", {"regression", "failing"}},
     [BLOCKED] = {"error", "!", "No longer tested", {"blocked"}},
     [FIXED] = {"pass", "✓", "Fixed", {"fix", "passing"}},
     [FLAKY] = {"flaky", "±", "Newly flaky", {"flaky"}}};
 
-// {"changes": [...]}: the group's news, regressions before what never passed.
-static json_t *news_of(const json_t *night, const Group *group) {
+// {"changes": [...]}: the group's changes, regressions before what never passed.
+static json_t *changes_in(const json_t *night, const ChangeGroup *group) {
   json_t *changes = json_array();
   for (size_t i = 0; i < G_N_ELEMENTS(group->events); i++)
     FOR_JSON(change, night, "news")
@@ -40,9 +40,8 @@ void last_run_put_changes(Page *page, const json_t *object, const char *key, gbo
     put_status(page, json_get_text(change, "event"));
     put(page, "<p>");
     if (*json_get_text(change, "withdraws"))
-      put(page, "%s was blamed wrongly. ", json_get_text(change, "withdraws"));
-    put(page, "%s: %s <small>%s ", json_get_text(change, "list"), json_get_text(change, "summary"),
-        json_get_text(change, "held"));
+      put_members(page, change, "{withdraws} was blamed wrongly. ");
+    put_members(page, change, "{list}: {summary} <small>{held} ");
     if (dated)
       put_time(page, json_get_text(change, "at"));
     put(page, "</small></p></li>");
@@ -54,7 +53,6 @@ void last_run_put_activity(Page *page, const json_t *object, unsigned seconds) {
   FOR_JSON(report, object, "activity") {
     page->refresh = seconds;
     const char *probe = json_get_text(report, "bisecting");
-    const gint64 done = json_get_integer(report, "done"), total = json_get_integer(report, "total");
     put(page, "<p class=\"live\"><strong>%s</strong> ",
         page->exported ? "At the time of export:" : "Now:");
     if (*probe)
@@ -62,16 +60,15 @@ void last_run_put_activity(Page *page, const json_t *object, unsigned seconds) {
           probe, json_get_text(report, "range"));
     put(page, "<span>%s</span>",
         *probe || *json_get_text(report, "phase") ? json_get_text(report, "phase") : "working");
-    if (total)
-      put(page,
-          " <progress value=\"%" G_GINT64_FORMAT "\" max=\"%" G_GINT64_FORMAT
-          "\" aria-label=\"Progress\"></progress> %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT,
-          done, total, done, total);
+    if (json_get_integer(report, "total"))
+      put_members(page, report,
+                  " <progress value=\"{done}\" max=\"{total}\" aria-label=\"Progress\"></progress> "
+                  "{done} of {total}");
     put(page, "</p>\n");
   }
 }
 
-// Good news is only claimed as far as the run got.
+// The headline says that nothing broke only if the run finished and tested everything.
 static const char *headline(Page *page, const json_t *night, size_t broken, const char **tone) {
   const json_t *run = json_object_get(night, "run"), *cells = json_object_get(run, "cells");
   *tone = "warn";
@@ -85,7 +82,7 @@ static const char *headline(Page *page, const json_t *night, size_t broken, cons
     return "The last run was interrupted";
   if (json_says(night, "state", "failed") || json_says(night, "state", "stalled"))
     return page_keep(page, g_strconcat("The last run ", json_get_text(night, "state"), NULL));
-  g_autoptr(json_t) blocked = news_of(night, &groups[BLOCKED]);
+  g_autoptr(json_t) blocked = changes_in(night, &groups[BLOCKED]);
   if (json_get_length(blocked, "changes"))
     return "Some probes can no longer be tested";
   *tone = "calm";
@@ -124,7 +121,7 @@ static void put_banner(Page *page, const json_t *night, size_t broken) {
   put(page, "<section class=\"banner %s\"><h1>%s</h1><p>", tone, words);
   if (json_is_null(run))
     put(page, "What breaks and what gets fixed appears here once <code>cubisect serve</code> or "
-              "<code>cubisect nightly</code> has made one.");
+              "<code>cubisect nightly</code> has run.");
   else
     put_run(page, run);
   if (*json_get_text(night, "due")) {
@@ -164,11 +161,11 @@ static void put_past(Page *page, const json_t *night) {
 }
 
 void last_run_draw(Page *page, const json_t *night) {
-  g_autoptr(json_t) broke = news_of(night, &groups[BROKE]);
+  g_autoptr(json_t) broke = changes_in(night, &groups[BROKE]);
   put_banner(page, night, json_get_length(broke, "changes"));
   put(page, "<div class=\"cards\">");
-  for (const Group *group = groups; group < groups + GROUPS; group++) {
-    g_autoptr(json_t) news = news_of(night, group);
+  for (const ChangeGroup *group = groups; group < groups + GROUPS; group++) {
+    g_autoptr(json_t) news = changes_in(night, group);
     if (!json_get_length(news, "changes"))
       continue;
     put(page,

@@ -4,7 +4,6 @@
 #include "base/list.h"
 #include "db/alerts.h"
 #include "db/runs.h"
-#include "results/verdict_query.h"
 
 #include <microhttpd.h>
 
@@ -15,45 +14,44 @@ typedef struct {
   gboolean running;
 } ServiceHealth;
 
-static void vitals_clear(ServiceHealth *health_state) {
-  run_free(health_state->last);
-  run_free(health_state->finished);
+static void service_health_clear(ServiceHealth *health) {
+  run_free(health->last);
+  run_free(health->finished);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServiceHealth, vitals_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServiceHealth, service_health_clear)
 
 enum { RUNS_LOOKED_AT = 100 };
 
-static gboolean read_vitals(ServiceHealth *health_state, const Home *home, GError **error) {
-  g_autoptr(Db) db = db_open(home->database, DB_READ, error);
-  if (!db)
+static gboolean read_health(ServiceHealth *health, Request *request, GError **error) {
+  if (!request_open(request, error))
     return FALSE;
-  health_state->last = runs_latest(db, TRUE);
+  Db *db = request->db;
+  health->last = runs_latest(db, TRUE);
   g_autoptr(GPtrArray) runs = runs_recent(db, TRUE, RUNS_LOOKED_AT);
-  for (guint i = 0; i < runs->len && !health_state->finished; i++)
+  for (guint i = 0; i < runs->len && !health->finished; i++)
     if (((Run *)runs->pdata[i])->state == RUN_FINISHED)
-      health_state->finished = g_ptr_array_steal_index(runs, i);
-  health_state->undelivered = alerts_undelivered(db);
-  g_autoptr(json_t) reports = activity_read(home->temp);
+      health->finished = g_ptr_array_steal_index(runs, i);
+  health->undelivered = alerts_undelivered(db);
+  g_autoptr(json_t) reports = activity_read(request->site->home->temp);
   for (size_t i = 0; i < json_array_size(reports); i++)
-    health_state->running |= json_get_integer(json_array_get(reports, i), "run") != 0;
+    health->running |= json_get_integer(json_array_get(reports, i), "run") != 0;
   return db_check(db, error);
 }
 
-// A bad night is no reason for a supervisor to restart the server, so it shows only in the body.
-Response monitor_health(const Website *site) {
-  g_auto(ServiceHealth) health_state = {0};
+// A failed run shows only in the body, since an error status would get the server restarted.
+Response monitor_health(Request *request) {
+  g_auto(ServiceHealth) health = {0};
   g_autoptr(GError) error = NULL;
-  if (!read_vitals(&health_state, site->home, &error))
-    return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
-  const Run *last = health_state.last;
+  if (!read_health(&health, request, &error))
+    return response_error(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
+  const Run *last = health.last;
   const gboolean degraded = last && (last->state == RUN_FAILED || last->state == RUN_STALLED);
-  g_autoptr(json_t) health = json_pack("{ss ss sb so sI}", "status", degraded ? "degraded" : "ok",
-                                       "version", CUBISECT_VERSION, "running", health_state.running,
-                                       "last_run", last ? run_json(last) : json_null(),
-                                       "undelivered_alerts", (json_int_t)health_state.undelivered);
-  g_autofree char *line = json_line(health);
-  return (Response){
-      .status = MHD_HTTP_OK, .type = "application/json", .body = g_strconcat(line, "\n", NULL)};
+  g_autoptr(json_t) json = json_pack("{ss ss sb so sI}", "status", degraded ? "degraded" : "ok",
+                                     "version", CUBISECT_VERSION, "running", health.running,
+                                     "last_run", last ? run_json(last) : json_null(),
+                                     "undelivered_alerts", (json_int_t)health.undelivered);
+  g_autofree char *line = json_line(json);
+  return (Response){MHD_HTTP_OK, "application/json", g_strconcat(line, "\n", NULL)};
 }
 
 static void add_family(GString *out, const char *name, const char *help) {
@@ -84,21 +82,21 @@ static void add_gauge(GString *out, const char *name, const char *help, gint64 v
   add_sample(out, name, NULL, value);
 }
 
-static void add_verdicts(GString *out, const GPtrArray *entries) {
+static void add_verdicts(GString *out, const GPtrArray *verdicts) {
   gint64 counts[STATUS_INCONCLUSIVE + 1] = {0}, flaky = 0;
   add_family(out, "probe_status", "1 for the status that a verdict has, and 0 for the others.");
-  FOR_EACH (ProbeVerdict, entry, entries) {
-    const Series *series = entry->verdict->series;
-    counts[entry->verdict->status]++;
-    flaky += entry->verdict->flaky;
+  FOR_EACH (ProbeVerdict, item, verdicts) {
+    const Series *series = item->verdict->series;
+    counts[item->verdict->status]++;
+    flaky += item->verdict->flaky;
     for (Status status = 0; status_names[status]; status++)
       add_sample(out, "probe_status",
-                 LABELS("probe", entry->probe, "variant", entry->variant, "axis", series->axis,
-                        "gpu", json_get_text(series->conditions, "gpu"), "arch",
+                 LABELS("probe", item->probe, "variant", item->variant, "axis", series->axis, "gpu",
+                        json_get_text(series->conditions, "gpu"), "arch",
                         json_get_text(series->conditions, "arch"), "driver",
                         json_get_text(series->conditions, AXIS_DRIVER), "status",
                         status_names[status]),
-                 entry->verdict->status == status);
+                 item->verdict->status == status);
   }
   add_family(out, "verdicts", "Verdicts, by status.");
   for (Status status = 0; status_names[status]; status++)
@@ -106,15 +104,15 @@ static void add_verdicts(GString *out, const GPtrArray *entries) {
   add_gauge(out, "flaky_verdicts", "Verdicts with a version that both passed and failed.", flaky);
 }
 
-static void add_runs(GString *out, const ServiceHealth *health_state) {
-  const Run *last = health_state->last;
-  add_gauge(out, "running", "1 while a run is going on.", health_state->running);
+static void add_runs(GString *out, const ServiceHealth *health) {
+  const Run *last = health->last;
+  add_gauge(out, "running", "1 while a run is going on.", health->running);
   add_gauge(out, "last_run_start_timestamp_seconds", "When the last nightly run began, or 0.",
             last ? last->began / G_USEC_PER_SEC : 0);
   add_gauge(out, "last_run_end_timestamp_seconds", "When it ended, or 0.",
             last ? last->ended / G_USEC_PER_SEC : 0);
   add_gauge(out, "last_success_timestamp_seconds", "When a nightly run last finished, or 0.",
-            health_state->finished ? health_state->finished->ended / G_USEC_PER_SEC : 0);
+            health->finished ? health->finished->ended / G_USEC_PER_SEC : 0);
   add_family(out, "last_run_state",
              "1 for the state of the last nightly run, and 0 for the others.");
   for (RunState state = 0; run_state_names[state]; state++)
@@ -122,20 +120,18 @@ static void add_runs(GString *out, const ServiceHealth *health_state) {
                last && last->state == state);
 }
 
-Response monitor_metrics(const Website *site, const GPtrArray *entries, const GPtrArray *problems) {
-  g_auto(ServiceHealth) health_state = {0};
+Response monitor_metrics(Request *request) {
+  g_auto(ServiceHealth) health = {0};
   g_autoptr(GError) error = NULL;
-  if (!read_vitals(&health_state, site->home, &error))
-    return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
+  if (!request_verdicts(request, &error) || !read_health(&health, request, &error))
+    return response_error(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
   GString *out = g_string_new(NULL);
   add_family(out, "build_info", "The release of cubisect.");
   add_sample(out, "build_info", LABELS("version", CUBISECT_VERSION), 1);
-  add_runs(out, &health_state);
-  add_gauge(out, "undelivered_alerts", "Webhook calls that are still due.",
-            health_state.undelivered);
-  add_gauge(out, "malformed_probes", "Probes that cannot be loaded.", problems->len);
-  add_verdicts(out, entries);
-  return (Response){.status = MHD_HTTP_OK,
-                    .type = "text/plain; version=0.0.4; charset=utf-8",
-                    .body = g_string_free(out, FALSE)};
+  add_runs(out, &health);
+  add_gauge(out, "undelivered_alerts", "Webhook calls that are still due.", health.undelivered);
+  add_gauge(out, "malformed_probes", "Probes that cannot be loaded.", request->problems->len);
+  add_verdicts(out, request->verdicts);
+  return (Response){MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                    g_string_free(out, FALSE)};
 }

@@ -1,16 +1,14 @@
-// What monitors read. `entries` and `problems` are verdict_query_all()'s.
+// The addresses that monitoring tools read.
 #pragma once
 
-#include "web/routes.h"
+#include "web/request.h"
+#include "web/response.h"
 
 // /healthz. It reads no verdict, so it is always cheap.
-Response monitor_health(const Website *site);
+Response monitor_health(Request *request);
 
 // /metrics, in Prometheus's text format.
-Response monitor_metrics(const Website *site, const GPtrArray *entries, const GPtrArray *problems);
+Response monitor_metrics(Request *request);
 
-// /badge.svg for a NULL `pick`; else /probes/PICK/badge.svg, where PICK is NAME[:VARIANT].
-Response monitor_badge(const GPtrArray *entries, const GPtrArray *problems, const char *pick);
-
-// The badge of a probe that cannot be loaded.
-Response monitor_malformed_badge(const char *pick);
+// /probes/PICK/badge.svg, where PICK is NAME[:VARIANT]; or /badge.svg, of all probes, for "".
+Response monitor_badge(Request *request, const char *pick);

@@ -31,19 +31,18 @@ static gboolean has_status(const Verdict *verdict, const char *status) {
   return !strcmp(status, "all") || !strcmp(status, status_names[verdict->status]);
 }
 
-static const char *gpu_of(const ProbeVerdict *entry) {
-  return json_get_text(entry->verdict->series->conditions, "gpu");
+static const char *gpu_of(const ProbeVerdict *item) {
+  return json_get_text(item->verdict->series->conditions, "gpu");
 }
 
-static gboolean is_wanted(const Request *request, const ProbeVerdict *entry) {
+static gboolean is_wanted(const Request *request, const ProbeVerdict *item) {
   const char *axis = request_param(request, "axis"), *gpu = request_param(request, "gpu");
-  if ((*axis && strcmp(axis, entry->verdict->series->axis) != 0 &&
-       strcmp(axis, entry->list) != 0) ||
-      (*gpu && strcmp(gpu, gpu_of(entry)) != 0))
+  if ((*axis && strcmp(axis, item->verdict->series->axis) != 0 && strcmp(axis, item->list) != 0) ||
+      (*gpu && strcmp(gpu, gpu_of(item)) != 0))
     return FALSE;
   if (!*request_param(request, "name"))
     return TRUE;
-  g_autofree char *words = g_strjoin(":", entry->probe, entry->variant, entry->title, NULL);
+  g_autofree char *words = g_strjoin(":", item->probe, item->variant, item->title, NULL);
   g_autofree char *valid = g_utf8_make_valid(words, -1);
   g_autofree char *folded = g_utf8_casefold(valid, -1);
   g_autofree char *part = g_utf8_casefold(request_param(request, "name"), -1);
@@ -51,7 +50,7 @@ static gboolean is_wanted(const Request *request, const ProbeVerdict *entry) {
 }
 
 // Probe -> last night's changes to it.
-static json_t *news_by_probe(const json_t *night) {
+static json_t *changes_by_probe(const json_t *night) {
   json_t *news = json_object();
   FOR_JSON(change, night, "news") {
     const char *probe = json_get_text(change, "probe");
@@ -62,51 +61,51 @@ static json_t *news_by_probe(const json_t *night) {
   return news;
 }
 
-static gboolean is_news(const json_t *news, const ProbeVerdict *entry) {
-  FOR_JSON(change, news, entry->probe)
-  if (json_says(change, "variant", entry->variant) && json_says(change, "list", entry->list) &&
-      (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(entry))))
+static gboolean changed_last_night(const json_t *news, const ProbeVerdict *item) {
+  FOR_JSON(change, news, item->probe)
+  if (json_says(change, "variant", item->variant) && json_says(change, "list", item->list) &&
+      (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(item))))
     return TRUE;
   return FALSE;
 }
 
-// Last night's first, then in the order of `statuses`. Otherwise the order stays.
-static GPtrArray *by_urgency(const GPtrArray *entries, const json_t *news) {
-  g_autofree guint *ranks = g_new0(guint, entries->len);
-  for (guint i = 0; i < entries->len; i++) {
-    const ProbeVerdict *entry = entries->pdata[i];
-    for (ranks[i] = 1; !has_status(entry->verdict, statuses[ranks[i]]);)
+// What changed last night comes first; then by the order of `statuses`. The sort is stable.
+static GPtrArray *by_urgency(const GPtrArray *verdicts, const json_t *news) {
+  g_autofree guint *ranks = g_new0(guint, verdicts->len);
+  for (guint i = 0; i < verdicts->len; i++) {
+    const ProbeVerdict *item = verdicts->pdata[i];
+    for (ranks[i] = 1; !has_status(item->verdict, statuses[ranks[i]]);)
       ranks[i]++;
-    ranks[i] += is_news(news, entry) ? 0 : (guint)G_N_ELEMENTS(statuses);
+    ranks[i] += changed_last_night(news, item) ? 0 : (guint)G_N_ELEMENTS(statuses);
   }
   GPtrArray *sorted = g_ptr_array_new();
   for (guint rank = 0; rank < 2 * G_N_ELEMENTS(statuses); rank++)
-    for (guint i = 0; i < entries->len; i++)
+    for (guint i = 0; i < verdicts->len; i++)
       if (ranks[i] == rank)
-        g_ptr_array_add(sorted, entries->pdata[i]);
+        g_ptr_array_add(sorted, verdicts->pdata[i]);
   return sorted;
 }
 
-static json_t *row_json(const Table *table, const ProbeVerdict *entry, const json_t *news) {
-  g_autofree char *summary = verdict_text_summary(entry->verdict);
-  g_autofree char *conditions = matrix_own_conditions(table, entry);
-  return json_pack("{so so so ss sb sb so so so so}", "probe", json_text(entry->probe), "variant",
-                   json_text(entry->variant), "title", json_text_or_null(entry->title), "status",
-                   status_names[entry->verdict->status], "flaky", entry->verdict->flaky, "new",
-                   is_news(news, entry), "summary", json_text(summary), "conditions",
-                   json_text_or_null(conditions), "note", json_text(entry->note), "cells",
-                   grid_cells(entry, table->versions));
+static json_t *row_json(const Table *table, const ProbeVerdict *item, const json_t *news) {
+  g_autofree char *summary = verdict_text_summary(item->verdict);
+  g_autofree char *conditions = matrix_own_conditions(table, item);
+  return json_pack("{so so so ss sb sb so so so so}", "probe", json_text(item->probe), "variant",
+                   json_text(item->variant), "title", json_text_or_null(item->title), "status",
+                   status_names[item->verdict->status], "flaky", item->verdict->flaky, "new",
+                   changed_last_night(news, item), "summary", json_text(summary), "conditions",
+                   json_text_or_null(conditions), "note", json_text(item->note), "cells",
+                   grid_cells(item, table->versions));
 }
 
-static json_t *tables_json(const GPtrArray *entries, const json_t *news) {
+static json_t *tables_json(const GPtrArray *verdicts, const json_t *news) {
   json_t *all = json_array();
-  g_autoptr(GPtrArray) tables = matrix_tables(entries);
+  g_autoptr(GPtrArray) tables = matrix_tables(verdicts);
   FOR_EACH (Table, table, tables) {
     const guint older = MAX(table->versions->len, MOST_COLUMNS) - MOST_COLUMNS;
     g_ptr_array_remove_range(table->versions, 0, older);
     json_t *rows = json_array();
-    FOR_EACH (ProbeVerdict, entry, table->entries)
-      json_array_append_new(rows, row_json(table, entry, news));
+    FOR_EACH (ProbeVerdict, item, table->entries)
+      json_array_append_new(rows, row_json(table, item, news));
     json_array_append_new(
         all, json_pack("{ss ss so so si so}", "list", table->list, "axis",
                        ((ProbeVerdict *)table->entries->pdata[0])->verdict->series->axis,
@@ -116,39 +115,39 @@ static json_t *tables_json(const GPtrArray *entries, const json_t *news) {
   return all;
 }
 
-static json_t *choices_json(const GPtrArray *entries) {
+static json_t *choices_json(const GPtrArray *verdicts) {
   g_autoptr(GPtrArray) axes = list_new();
   g_autoptr(GPtrArray) gpus = list_new();
-  FOR_EACH (ProbeVerdict, entry, entries) {
-    list_add_once(axes, entry->verdict->series->axis);
-    list_add_once(axes, entry->list);
-    if (*gpu_of(entry))
-      list_add_once(gpus, gpu_of(entry));
+  FOR_EACH (ProbeVerdict, item, verdicts) {
+    list_add_once(axes, item->verdict->series->axis);
+    list_add_once(axes, item->list);
+    if (*gpu_of(item))
+      list_add_once(gpus, gpu_of(item));
   }
   return json_pack("{so so}", "axis", json_list(axes), "gpu", json_list(gpus));
 }
 
-// The entries that pass every filter. `counts` gets how many each status would give.
+// The verdicts that pass every filter. `counts` gets how many each status would give.
 static GPtrArray *filtered(const Request *request, const char *status, json_t *counts) {
-  GPtrArray *entries = g_ptr_array_new();
+  GPtrArray *verdicts = g_ptr_array_new();
   for (const char *const *each = statuses; *each; each++)
     json_count(counts, *each, 0);
-  FOR_EACH (ProbeVerdict, entry, request->entries) {
-    if (!is_wanted(request, entry))
+  FOR_EACH (ProbeVerdict, item, request->verdicts) {
+    if (!is_wanted(request, item))
       continue;
     for (const char *const *each = statuses; *each; each++)
-      json_count(counts, *each, has_status(entry->verdict, *each));
-    if (has_status(entry->verdict, status))
-      g_ptr_array_add(entries, entry);
+      json_count(counts, *each, has_status(item->verdict, *each));
+    if (has_status(item->verdict, status))
+      g_ptr_array_add(verdicts, item);
   }
-  return entries;
+  return verdicts;
 }
 
 static gboolean check_query(Request *request, guint64 *page, GError **error) {
   const char *status = request_param(request, "status"), *typed = request_param(request, "page");
-  g_autofree char *mend = text_suggest(status, statuses);
+  g_autofree char *suggestion = text_suggest(status, statuses);
   if (*status && !g_strv_contains(statuses, status))
-    error_set(error, "there is no status '%s'; %s", status, mend);
+    error_set(error, "there is no status '%s'; %s", status, suggestion);
   else if (*typed && !g_ascii_string_to_unsigned(typed, 10, 1, G_MAXINT, page, NULL))
     error_set(error, "page takes a whole number above 0, not '%s'", typed);
   else
@@ -163,18 +162,18 @@ json_t *overview_json(Request *request, GError **error) {
     return NULL;
   const char *status = request_param(request, "status"), *name = request_param(request, "name");
   if (!*status)
-    status = request->entries->len > FEW_ROWS && !*name ? "attention" : "all";
+    status = request->verdicts->len > FEW_ROWS && !*name ? "attention" : "all";
   json_t *night = last_run_json(request), *counts = json_object();
   g_autoptr(GPtrArray) wanted = filtered(request, status, counts);
-  g_autoptr(json_t) news = news_by_probe(night);
+  g_autoptr(json_t) news = changes_by_probe(night);
   g_autoptr(GPtrArray) rows = by_urgency(wanted, news);
   const guint pages = MAX(1, (rows->len + PAGE_ROWS - 1) / PAGE_ROWS);
   page = MIN(page, pages);
   g_ptr_array_remove_range(rows, 0, (guint)(page - 1) * PAGE_ROWS);
   g_ptr_array_set_size(rows, (int)MIN(rows->len, PAGE_ROWS));
   return json_pack("{so so si so so s{ss ss ss ss} si si so}", "night", night, "problems",
-                   json_list(request->problems), "total", (int)request->entries->len, "counts",
-                   counts, "choices", choices_json(request->entries), "filter", "status", status,
+                   json_list(request->problems), "total", (int)request->verdicts->len, "counts",
+                   counts, "choices", choices_json(request->verdicts), "filter", "status", status,
                    "axis", request_param(request, "axis"), "gpu", request_param(request, "gpu"),
                    "name", name, "page", (int)page, "pages", (int)pages, "tables",
                    tables_json(rows, news));

@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "web/grid.h"
 #include "web/last_run.h"
 #include "web/views.h"
@@ -5,17 +6,14 @@
 #include <string.h>
 
 // The link to the matrix with one parameter changed. An export has no page for two filters at once.
-static const char *varied(Page *page, const char *name, const char *value) {
+static const char *link_with(Page *page, const char *name, const char *value) {
   static const char *const names[] = {"name", "axis", "gpu", "status", "page"};
-  const gboolean paging = !strcmp(name, "page");
+  const gboolean combines = !page->exported || !strcmp(name, "page") || !strcmp(name, "status");
   g_autoptr(GString) address = g_string_new("");
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-    const gboolean kept =
-        strcmp(names[i], "page") != 0 &&
-        (paging || !page->exported || !strcmp(name, "status") || !strcmp(names[i], "status"));
     if (!strcmp(names[i], name))
       address_add(address, name, value);
-    else if (kept)
+    else if (strcmp(names[i], "page") != 0 && (combines || !strcmp(names[i], "status")))
       address_add(address, names[i], request_param(page->request, names[i]));
   }
   return page_href(page, address->str);
@@ -23,7 +21,7 @@ static const char *varied(Page *page, const char *name, const char *value) {
 
 static void put_choice(Page *page, const char *name, const char *value, const char *label,
                        gboolean chosen) {
-  put(page, "<a href=\"%s#matrix\"%s>%s</a> ", varied(page, name, value),
+  put(page, "<a href=\"%s#matrix\"%s>%s</a> ", link_with(page, name, value),
       chosen ? " aria-current=true" : "", label);
 }
 
@@ -49,19 +47,19 @@ static void put_select(Page *page, const json_t *overview, const char *name, con
   const char *chosen = json_get_text(json_object_get(overview, "filter"), name);
   if (!json_get_length(choices, name))
     return;
+  g_autoptr(GPtrArray) values = json_get_list(choices, name);
   if (page->exported) {
     put(page, "<nav class=\"chips\" aria-label=\"%s\"><span>%s</span>", label, label);
     put_choice(page, name, "", "any", !*chosen);
-    FOR_JSON(choice, choices, name)
-    put_choice(page, name, json_string_value(choice), json_string_value(choice),
-               !strcmp(json_string_value(choice), chosen));
+    FOR_EACH (char, value, values)
+      put_choice(page, name, value, value, !strcmp(value, chosen));
     put(page, "</nav>");
     return;
   }
   put(page, "<label>%s <select name=\"%s\">", label, name);
   put_option(page, "", "any", chosen);
-  FOR_JSON(choice, choices, name)
-  put_option(page, json_string_value(choice), json_string_value(choice), chosen);
+  FOR_EACH (char, value, values)
+    put_option(page, value, value, chosen);
   put(page, "</select></label>");
 }
 
@@ -86,18 +84,17 @@ static void put_row(Page *page, const json_t *row) {
     put_status(page, "flaky");
   if (json_get_flag(row, "new"))
     put_status(page, "new");
-  const char *conditions = json_get_text(row, "conditions");
-  put(page, "</div><small>%s%s%s%s%s</small></th>", json_get_text(row, "summary"),
-      *conditions ? " · " : "", conditions, *json_get_text(row, "note") ? ". " : "",
-      json_get_text(row, "note"));
+  put_members(page, row, "</div><small>{summary}");
+  if (*json_get_text(row, "conditions"))
+    put_members(page, row, " · {conditions}");
+  put_members(page, row, *json_get_text(row, "note") ? ". {note}</small></th>" : "</small></th>");
   grid_put_cells(page, row, FALSE);
   put(page, "<td class=\"about\"><span>%s</span></td></tr>\n", json_get_text(row, "title"));
 }
 
 static void put_table(Page *page, const json_t *table) {
   const int older = (int)json_get_integer(table, "older_versions");
-  put(page, "<section><h3>%s <small>%s</small></h3>", json_get_text(table, "list"),
-      json_get_text(table, "conditions"));
+  put_members(page, table, "<section><h3>{list} <small>{conditions}</small></h3>");
   if (older)
     put(page, "<p class=\"quiet\">The probes' pages have %d older version%s.</p>", older,
         plural(older));

@@ -49,14 +49,14 @@ static void put_nights(Page *page, const json_t *verdict) {
   FOR_EACH (char, day, days)
     put_day(page, verdict, day);
   put(page, "</tbody></table></div><p class=\"quiet\">A mark in the top row opens its log. A night "
-            "is blank where nothing ran again, as with a compile that is cached.</p>\n");
+            "is blank where nothing had to run again, such as a cached compile.</p>\n");
 }
 
 static void put_sentence(Page *page, const json_t *verdict) {
   put_status(page, json_get_text(verdict, "status"));
   if (!json_says(verdict, "variant", "default"))
-    put(page, " <code>%s</code>", json_get_text(verdict, "variant"));
-  put(page, " %s: %s", json_get_text(verdict, "list"), json_get_text(verdict, "summary"));
+    put_members(page, verdict, " <code>{variant}</code>");
+  put_members(page, verdict, " {list}: {summary}");
 }
 
 static void put_verdict(Page *page, const json_t *verdict, size_t number) {
@@ -94,11 +94,9 @@ static void put_source(Page *page, const json_t *view) {
 }
 
 static void put_heading(Page *page, const json_t *view) {
-  const char *link = json_get_text(view, "link");
-  put(page, "<h1>%s</h1><p class=\"lead\">%s</p><p class=\"links\">", page->title,
-      json_get_text(view, "title"));
-  if (text_matches("(?i)\\Ahttps?://", link))
-    put(page, "<a href=\"%s\" rel=\"noreferrer\">%s</a>", link, link);
+  put_members(page, view, "<h1>{probe}</h1><p class=\"lead\">{title}</p><p class=\"links\">");
+  if (text_matches("(?i)\\Ahttps?://", json_get_text(view, "link")))
+    put_members(page, view, "<a href=\"{link}\" rel=\"noreferrer\">{link}</a>");
   put(page, "<a href=\"#source\">Source</a><a href=\"%s\">Badge</a></p>\n",
       HREF(page, "probes/%s/badge.svg", page->title));
 }

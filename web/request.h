@@ -1,37 +1,43 @@
-// One reader's use of the site: a request, or a whole export. Nothing outlives it, so an idle
-// server holds no results.
+// One HTTP request, or one whole export. Nothing outlives it, so a server that is not being asked
+// keeps no results in memory.
 #pragma once
 
 #include "results/verdict_query.h"
-#include "web/routes.h"
 
-struct Request {
+typedef struct {
+  const Home *home;
+  const char *probes_dir;
+} Website;
+
+typedef struct {
   const Website *site;
-  Db *db;                        // once request_open() has succeeded
-  GPtrArray *entries, *problems; // once request_verdicts() has
-  GPtrArray *links;              // in an export, gets each address that is linked to; else NULL
+  Db *db;                         // once request_open() has succeeded
+  GPtrArray *verdicts, *problems; // once request_verdicts() has
+  GPtrArray *links;               // an export collects the linked addresses here; else NULL
 
   // Of the address that is being answered:
   const char *path;
   GHashTable *params;
   char **names;       // the parts of the path that vary
-  unsigned refusal;   // the status, when the fault is the address's
+  unsigned refusal;   // the HTTP status to give if it cannot be answered
   gboolean malformed; // the address names a probe that cannot be loaded
-};
+} Request;
 
 void request_clear(Request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 gboolean request_open(Request *request, GError **error);
+
+// Opens the database if need be, and reads the verdicts of all probes, once.
 gboolean request_verdicts(Request *request, GError **error);
 
 // A parameter of the query, or "".
 const char *request_param(const Request *request, const char *name);
 
-// The entries of the probe that the address names, as it is written or else as it was last asked
-// about. `axis` may be NULL.
-GPtrArray *request_probe_as(Request *request, const char *axis, gboolean as_written,
-                            GError **error);
+// The ProbeVerdicts of a probe, as it is written or else as it was last asked about. `axis` may be
+// NULL.
+GPtrArray *request_probe_as(Request *request, const char *name, const char *axis,
+                            gboolean as_written, GError **error);
 
-// Those as it is written, and then any others of the last question.
+// Those of the probe in the address as it is written, and then any others of the last question.
 GPtrArray *request_probe(Request *request, const char *axis, GError **error);

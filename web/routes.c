@@ -9,15 +9,15 @@
 #include <string.h>
 
 typedef struct {
-  const char *pattern; // of the path; its groups are the visit's names
+  const char *pattern; // of the path; its groups become the request's `names`
   json_t *(*read)(Request *request, GError **error);
   void (*draw)(Page *page, const json_t *json); // NULL: it is only in the API
 } Route;
 
 static json_t *first_bad_json(Request *request, GError **error) {
-  g_autoptr(GPtrArray) entries =
-      request_probe_as(request, g_hash_table_lookup(request->params, "axis"), FALSE, error);
-  return entries ? verdict_query_json(entries) : NULL;
+  g_autoptr(GPtrArray) verdicts = request_probe_as(
+      request, request->names[0], g_hash_table_lookup(request->params, "axis"), FALSE, error);
+  return verdicts ? verdict_query_json(verdicts) : NULL;
 }
 
 // A page's JSON is at the same path below /api.
@@ -30,17 +30,7 @@ static const Route routes[] = {
     {"\\A/versions/([^/]+)/([^/]+)\\z", version_view_json, version_view_draw},
 };
 
-static Response json_response(unsigned status, const json_t *json) {
-  g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-  return (Response){status, "application/json", g_strconcat(text, "\n", NULL)};
-}
-
-Response routes_refuse(unsigned status, const char *message) {
-  g_autoptr(json_t) json = json_pack("{so}", "error", json_text(message));
-  return json_response(status, json);
-}
-
-// An export has the JSON of the pages that are few.
+// NULL where an export has no JSON for the page: cells and filtered pages would be too many.
 static char *api_address(const Request *request, const Route *route) {
   static const char *const names[] = {"name", "axis", "gpu", "status", "page", "from"};
   if (request->links && (route->read == cell_view_json || g_hash_table_size(request->params)))
@@ -60,7 +50,7 @@ static Response answer(Request *request, const Route *route, gboolean as_json) {
   g_autofree char *message =
       text_printable(error ? error->message : "its stored text is not valid UTF-8");
   if (as_json)
-    return read ? json_response(status, json) : routes_refuse(status, message);
+    return read ? response_json(status, json) : response_error(status, message);
   Page *page = page_new(request);
   g_autofree char *api = read ? api_address(request, route) : NULL;
   if (read) {
@@ -74,23 +64,6 @@ static Response answer(Request *request, const Route *route, gboolean as_json) {
 }
 
 // /metrics, or a badge: of the probe that is picked, or for "" of them all.
-static Response summarise(Request *request, char *pick) {
-  g_autoptr(GError) error = NULL;
-  const gboolean one = pick && *pick;
-  if (!request_open(request, &error) || (!one && !request_verdicts(request, &error)))
-    return routes_refuse(MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
-  if (!one)
-    return pick ? monitor_badge(request->entries, request->problems, NULL)
-                : monitor_metrics(request->site, request->entries, request->problems);
-  request->names = &pick;
-  g_autoptr(GPtrArray) entries = request_probe_as(request, NULL, TRUE, &error);
-  request->names = NULL;
-  if (request->malformed)
-    return monitor_malformed_badge(pick);
-  return entries ? monitor_badge(entries, NULL, pick)
-                 : routes_refuse(MHD_HTTP_NOT_FOUND, error->message);
-}
-
 static gboolean is_utf8(const char *path, GHashTable *params) {
   g_autoptr(GList) values = g_hash_table_get_values(params);
   for (const GList *value = values; value; value = value->next)
@@ -101,15 +74,17 @@ static gboolean is_utf8(const char *path, GHashTable *params) {
 
 Response routes_answer(Request *request, const char *path, GHashTable *params) {
   if (!is_utf8(path, params))
-    return routes_refuse(MHD_HTTP_BAD_REQUEST, "the address is not UTF-8");
+    return response_error(MHD_HTTP_BAD_REQUEST, "the address is not UTF-8");
   if (!strcmp(path, "/style.css"))
     return (Response){MHD_HTTP_OK, "text/css; charset=utf-8",
                       g_strdup(asset_text("web/assets/style.css"))};
   if (!strcmp(path, "/healthz"))
-    return monitor_health(request->site);
+    return monitor_health(request);
+  if (!strcmp(path, "/metrics"))
+    return monitor_metrics(request);
   g_autofree char *badge = text_capture("\\A/(?:probes/([^/]+)/)?badge\\.svg\\z", path, 1);
-  if (badge || !strcmp(path, "/metrics"))
-    return summarise(request, badge);
+  if (badge)
+    return monitor_badge(request, badge);
   const gboolean as_json = g_str_has_prefix(path, "/api/");
   for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
     g_autoptr(GMatchInfo) match = NULL;
@@ -125,5 +100,5 @@ Response routes_answer(Request *request, const char *path, GHashTable *params) {
     request->refusal = MHD_HTTP_INTERNAL_SERVER_ERROR;
     return answer(request, route, as_json);
   }
-  return routes_refuse(MHD_HTTP_NOT_FOUND, "there is nothing at this address");
+  return response_error(MHD_HTTP_NOT_FOUND, "there is nothing at this address");
 }

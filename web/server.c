@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "web/request.h"
+#include "web/routes.h"
 
 #include <gio/gio.h>
 #include <malloc.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { THREADS = 4, IDLE_SECONDS = 30, BACKLOG = 128, SPARE_BYTES = 1 << 20 };
+enum { THREADS = 4, TIMEOUT_SECONDS = 30, BACKLOG = 128, SPARE_BYTES = 1 << 20 };
 
 struct Server {
   const Website *site;
@@ -19,7 +19,7 @@ struct Server {
   char *url;
 };
 
-// A page from elsewhere can point its own name at 127.0.0.1, and would then be let read ours.
+// Guards against DNS rebinding: another site could point its name at 127.0.0.1 and read our pages.
 static gboolean names_this_machine(const char *host) {
   return !host ||
          (g_str_is_ascii(host) &&
@@ -36,10 +36,10 @@ static enum MHD_Result add_param(void *params, enum MHD_ValueKind kind G_GNUC_UN
 static Response respond(const Server *server, struct MHD_Connection *connection, const char *path,
                         const char *method) {
   if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-    return routes_refuse(MHD_HTTP_METHOD_NOT_ALLOWED, "this server only reads");
+    return response_error(MHD_HTTP_METHOD_NOT_ALLOWED, "this server only reads");
   if (server->loopback &&
       !names_this_machine(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
-    return routes_refuse(MHD_HTTP_FORBIDDEN, "this server answers only to localhost");
+    return response_error(MHD_HTTP_FORBIDDEN, "this server answers only to localhost");
   g_autoptr(GHashTable) params = g_hash_table_new(g_str_hash, g_str_equal);
   MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_param, params);
   g_auto(Request) request = {.site = server->site};
@@ -62,7 +62,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
       MHD_create_response_from_buffer_with_free_callback(strlen(answer.body), answer.body, release);
   const char *const headers[][2] = {
       {"Content-Type", answer.type},      {"Allow", "GET, HEAD"},
-      {"Cache-Control", "no-cache"},      {"Content-Security-Policy", ROUTES_POLICY},
+      {"Cache-Control", "no-cache"},      {"Content-Security-Policy", RESPONSE_POLICY},
       {"Referrer-Policy", "no-referrer"}, {"X-Content-Type-Options", "nosniff"}};
   for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
     MHD_add_response_header(response, headers[i][0], headers[i][1]);
@@ -85,16 +85,16 @@ static GSocket *listen_at(const char *address, GError **error) {
       g_network_address_new(!strcmp(host, "localhost") ? "127.0.0.1" : host, (guint16)port);
   g_autoptr(GSocketAddressEnumerator) choices = g_socket_connectable_enumerate(named);
   g_autoptr(GSocketAddress) place = g_socket_address_enumerator_next(choices, NULL, error);
-  g_autoptr(GSocket) socket = place
-                                  ? g_socket_new(g_socket_address_get_family(place),
-                                                 G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, error)
-                                  : NULL;
+  if (!place)
+    return NULL;
+  g_autoptr(GSocket) socket = g_socket_new(g_socket_address_get_family(place), G_SOCKET_TYPE_STREAM,
+                                           G_SOCKET_PROTOCOL_TCP, error);
   if (!socket)
     return NULL;
   g_socket_set_listen_backlog(socket, BACKLOG);
-  return g_socket_bind(socket, place, TRUE, error) && g_socket_listen(socket, error)
-             ? g_steal_pointer(&socket)
-             : NULL;
+  const gboolean listening =
+      g_socket_bind(socket, place, TRUE, error) && g_socket_listen(socket, error);
+  return listening ? g_steal_pointer(&socket) : NULL;
 }
 
 Server *server_start(const char *address, const Website *site, GError **error) {
@@ -110,12 +110,12 @@ Server *server_start(const char *address, const Website *site, GError **error) {
                      .loopback = g_inet_address_get_is_loopback(
                          g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound))),
                      .url = g_strdup_printf("http://%s/", shown)};
-  // malloc_trim() leaves the ends of other threads' heaps to this limit, which otherwise grows.
+  // malloc_trim() does not shrink other threads' heaps; this limit does, and would grow if unset.
   mallopt(M_TRIM_THRESHOLD, SPARE_BYTES);
   server->daemon = MHD_start_daemon(
       MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, server,
       MHD_OPTION_LISTEN_SOCKET, dup(g_socket_get_fd(socket)), MHD_OPTION_THREAD_POOL_SIZE,
-      (unsigned)THREADS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+      (unsigned)THREADS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)TIMEOUT_SECONDS, MHD_OPTION_END);
   if (!server->daemon)
     error_from_errno(error, "cannot serve on %s", address);
   return server->daemon ? g_steal_pointer(&server) : NULL;

@@ -1,7 +1,7 @@
 // The HTTP server. Probes are code, so it only reads: no request adds or runs anything.
 #pragma once
 
-#include "web/routes.h"
+#include "web/request.h"
 
 typedef struct Server Server;
 

@@ -5,7 +5,7 @@
 #include "base/stop.h"
 #include "web/address.h"
 #include "web/export_manifest.h"
-#include "web/request.h"
+#include "web/routes.h"
 
 #include <string.h>
 
@@ -28,9 +28,7 @@ static gboolean write_one(Request *request, ExportManifest *manifest, const char
 guint static_export_write(const Website *site, const char *dir, GError **error) {
   g_auto(Request) request = {.site = site, .links = list_new()};
   g_autoptr(ExportManifest) manifest =
-      request_open(&request, error) && request_verdicts(&request, error)
-          ? export_manifest_open(dir, error)
-          : NULL;
+      request_verdicts(&request, error) ? export_manifest_open(dir, error) : NULL;
   if (!manifest)
     return 0;
   g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

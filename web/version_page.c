@@ -6,14 +6,13 @@
 static void put_version_row(Page *page, const char *axis, const json_t *item, const char *newest) {
   const char *version = json_get_text(item, "version");
   const json_t *counts = json_object_get(item, "marks");
-  const int first = (int)json_get_integer(item, "first_bad");
   const int failing = (int)(json_get_integer(counts, "fail") + json_get_integer(counts, "flaky") +
                             json_get_integer(counts, "different"));
   put(page, "<tr><th scope=\"row\"><a href=\"%s\">%s</a></th><td>%d</td><td>%d</td><td>",
       HREF(page, "versions/%s/%s", axis, version), version, (int)json_get_integer(counts, "pass"),
       failing);
-  if (first)
-    put(page, "<span class=\"status fail\">%d</span>", first);
+  if (json_get_integer(item, "first_bad"))
+    put_members(page, item, "<span class=\"status fail\">{first_bad}</span>");
   put(page, "</td><td>");
   if (strcmp(version, newest) != 0)
     put(page, "<a href=\"%s\">to newest</a>",
@@ -88,9 +87,9 @@ static void put_items(Page *page, const json_t *comparison, const char *key, int
     const char *from = json_get_text(item, "from"), *to = json_get_text(item, "to");
     put(page, "<li>");
     put_probe_link(page, item);
-    put(page, " %s<p class=\"reason\">%s</p><small>%s %s → %s · %s</small></li>\n",
-        json_get_text(item, "title"), json_get_text(item, "reason"), json_get_text(item, "list"),
-        *from ? from : "none", *to ? to : "none", json_get_text(item, "conditions"));
+    put_members(page, item, " {title}<p class=\"reason\">{reason}</p><small>{list} ");
+    put(page, "%s → %s", *from ? from : "none", *to ? to : "none");
+    put_members(page, item, " · {conditions}</small></li>\n");
   }
   put(page, "</ul></section>\n");
 }
@@ -106,22 +105,19 @@ void version_view_draw(Page *page, const json_t *upgrade) {
     put_neighbours(page, upgrade);
     return;
   }
-  put(page, "<h1>Is it safe to go from %s %s to %s?</h1>", axis, json_get_text(upgrade, "from"),
-      version);
+  put_members(page, upgrade, "<h1>Is it safe to go from {axis} {from} to {version}?</h1>");
   put_neighbours(page, upgrade);
-  put(page, "<section class=\"banner %s\"><h2>%s</h2><p>%s</p></section>\n",
-      json_is_true(safe)    ? "clear"
-      : json_is_false(safe) ? "alarm"
-                            : "warn",
-      json_is_true(safe)    ? "Yes, as far as these probes go"
-      : json_is_false(safe) ? "No"
-                            : "Not known",
-      json_get_text(comparison, "summary"));
+  if (json_is_true(safe))
+    put(page, "<section class=\"banner clear\"><h2>Yes, as far as these probes go</h2>");
+  else if (json_is_false(safe))
+    put(page, "<section class=\"banner alarm\"><h2>No</h2>");
+  else
+    put(page, "<section class=\"banner warn\"><h2>Not known</h2>");
+  put_members(page, comparison, "<p>{summary}</p></section>\n");
   put_lines(page, "problems", comparison, "problems");
   put_items(page, comparison, "breaks", MARK_FAIL, "Breaks");
   put_items(page, comparison, "fixes", MARK_PASS, "Gets fixed");
   put_items(page, comparison, "unknown", MARK_WAITING, "Not known");
   put_items(page, comparison, "still_fails", MARK_SKIP, "Fails on both");
-  put(page, "<p class=\"quiet\">Passing on both: %d.</p>\n",
-      (int)json_get_integer(comparison, "still_passes"));
+  put_members(page, comparison, "<p class=\"quiet\">Passing on both: {still_passes}.</p>\n");
 }

@@ -20,36 +20,34 @@ static json_t *list_json(const Table *table) {
     json_object_set(counts, version, item);
     json_array_append_new(versions, item);
   }
-  FOR_EACH (ProbeVerdict, entry, table->entries) {
-    FOR_EACH (VersionResult, result, entry->verdict->results) {
+  FOR_EACH (ProbeVerdict, tested, table->entries) {
+    FOR_EACH (VersionResult, result, tested->verdict->results) {
       json_t *item = json_object_get(counts, result->version);
       json_count(json_object_get(item, "marks"), matrix_mark(result)->name, 1);
-      json_count(item, "first_bad", matrix_is_first_bad(entry->verdict, result->version));
+      json_count(item, "first_bad", matrix_is_first_bad(tested->verdict, result->version));
     }
   }
   return json_pack("{ss ss so}", "list", table->list, "axis", axis_of(table), "versions", versions);
 }
 
 // Any probe may have been tried along the drivers, without saying that it uses them.
-static GPtrArray *entries_along(Request *request, const char *axis, GError **error) {
+static GPtrArray *verdicts_along(Request *request, const char *axis, GError **error) {
   if (!request_verdicts(request, error))
     return NULL;
-  g_autoptr(GPtrArray) repeated = list_new();
-  return !strcmp(axis, AXIS_DRIVER)
-             ? verdict_query_all(
-                   request->db, request->site->home,
-                   &(VerdictQuery){.probes_dir = request->site->probes_dir, .axis = AXIS_DRIVER},
-                   repeated, error)
-             : g_ptr_array_ref(request->entries);
+  if (strcmp(axis, AXIS_DRIVER) != 0)
+    return g_ptr_array_ref(request->verdicts);
+  g_autoptr(GPtrArray) problems = list_new(); // the request has the same ones already
+  const VerdictQuery query = {.probes_dir = request->site->probes_dir, .axis = AXIS_DRIVER};
+  return verdict_query_all(request->db, request->site->home, &query, problems, error);
 }
 
 json_t *versions_json(Request *request, GError **error) {
-  g_autoptr(GPtrArray) driven = entries_along(request, AXIS_DRIVER, error);
-  if (!driven)
+  g_autoptr(GPtrArray) along_drivers = verdicts_along(request, AXIS_DRIVER, error);
+  if (!along_drivers)
     return NULL;
   json_t *lists = json_array();
-  g_autoptr(GPtrArray) tables = matrix_tables(request->entries);
-  g_autoptr(GPtrArray) drivers = matrix_tables(driven);
+  g_autoptr(GPtrArray) tables = matrix_tables(request->verdicts);
+  g_autoptr(GPtrArray) drivers = matrix_tables(along_drivers);
   FOR_EACH (Table, table, tables)
     if (table->versions->len && strcmp(table->list, AXIS_DRIVER) != 0)
       json_array_append_new(lists, list_json(table));
@@ -59,9 +57,9 @@ json_t *versions_json(Request *request, GError **error) {
   return json_pack("{so}", "lists", lists);
 }
 
-// Where `version` stands among its axis's versions, or NULL when nothing was tried on it.
-static json_t *place_of(const GPtrArray *entries, const char *axis, const char *version) {
-  g_autoptr(GPtrArray) tables = matrix_tables(entries);
+// The versions beside `version` on its axis, or NULL when nothing was tried on it.
+static json_t *neighbours_json(const GPtrArray *verdicts, const char *axis, const char *version) {
+  g_autoptr(GPtrArray) tables = matrix_tables(verdicts);
   g_autoptr(json_t) choices = json_object();
   const GPtrArray *own = NULL;
   guint at = 0;
@@ -81,15 +79,15 @@ static json_t *place_of(const GPtrArray *entries, const char *axis, const char *
 
 json_t *version_view_json(Request *request, GError **error) {
   const char *axis = request->names[0], *version = request->names[1];
-  g_autoptr(GPtrArray) entries = entries_along(request, axis, error);
-  if (!entries)
+  g_autoptr(GPtrArray) verdicts = verdicts_along(request, axis, error);
+  if (!verdicts)
     return NULL;
-  g_autoptr(json_t) upgrade = place_of(entries, axis, version);
+  g_autoptr(json_t) upgrade = neighbours_json(verdicts, axis, version);
   const char *from = request_param(request, "from");
   from = *from ? from : json_get_text(upgrade, "previous");
   json_t *comparison = NULL;
   if (upgrade)
-    comparison = *from ? compare_versions(request->site->home, entries, axis, from, version, error)
+    comparison = *from ? compare_versions(request->site->home, verdicts, axis, from, version, error)
                        : json_null();
   else
     error_set(error, "nothing has been tried on %s %s; the page of versions lists those that have",
