@@ -263,6 +263,14 @@ def test_it_is_tried_again_once_the_tool_is_there(lab, toolkits):
     assert "changed in the front end" in lab.run("report", "a").stdout
 
 
+def test_a_stored_explanation_reads_back_whole(nvrtc):
+    nvrtc.write("a.cu", "// probe.compiler: nvrtc\n" + REJECTED)
+    explanation = explain(nvrtc, "a")
+    assert explanation["claims"] and explanation["failure"]
+    with Daemon(nvrtc, "--no-runs") as daemon:
+        assert json.loads(daemon.get("/api/probes/a")[1])["explanations"] == [explanation]
+
+
 def test_a_front_end_that_was_only_left_over_is_shown_but_not_reported(nvrtc):
     nvrtc.write("a.cu", "// probe.compiler: nvrtc\n" + REJECTED)
     old = explain(nvrtc, "a") | {"summary": "Nothing else was found."}

@@ -68,7 +68,7 @@ static int run(Cli *cli, GError **error) {
 const CliCommand command_explain = {
     .name = "explain",
     .usage = "PROBE",
-    .summary = "Name the component behind a failure, by cross experiments",
+    .summary = "Name the component behind a failure, by swapping parts of the toolkit",
     .example = "explain repro.cu",
     .least = 1,
     .most = 1,

@@ -12,7 +12,7 @@ static const GOptionEntry options[] = {EXPLAIN_OPTIONS(request), {0}};
 
 static int answer(const Cli *cli, GError **error) {
   g_autoptr(Explanation) explanation = explain_stored(request.runner->db, request.question);
-  // What stood in the way of an answer may be gone, or --from may fetch what was missing.
+  // Always try a "cannot tell" again: its cause may be gone, or --from may fetch what it lacked.
   if (explanation && explanation->component == CULPRIT_UNKNOWN)
     g_clear_pointer(&explanation, explanation_free);
   if (!explanation)

@@ -14,7 +14,7 @@
 
 enum { MOST_LINES = 20, DISASSEMBLE_SECONDS = 300 };
 
-// One that is older than the cubin can hide an instruction.
+// An nvdisasm that is older than the cubin may leave instructions out, so it is never used.
 static const Install *disassembler_for(Catalog *catalog, const char *version) {
   const GPtrArray *installed = catalog_installed(catalog, LIST_NVDISASM);
   const Install *newest = installed->len ? installed->pdata[installed->len - 1] : NULL;
@@ -50,7 +50,7 @@ static char *disassemble(const Install *nvdisasm, const char *cubin, const char 
   return NULL;
 }
 
-// Without the names of registers and labels, which change with every allocation.
+// The instructions, without the names of registers and labels, which differ in every build.
 static GPtrArray *instructions_in(const char *listing, gboolean ptx) {
   static const char *const edits[][2] = {
       {"(%[a-z]+)\\d+\\b", "\\1"}, {"\\b(U?[RP])\\d+\\b", "\\1"},
@@ -68,7 +68,7 @@ static GPtrArray *read_code(ExperimentSet *set, const Experiment *experiment, gb
                             GError **error) {
   const char *path = experiment_artifact(experiment);
   if (!path) {
-    error_set(error, "%s gave none", experiment->description);
+    error_set(error, "%s produced no code", experiment->description);
     return NULL;
   }
   const char *version = experiment_set_toolkit(experiment)->version;
@@ -79,12 +79,13 @@ static GPtrArray *read_code(ExperimentSet *set, const Experiment *experiment, gb
   else if (nvdisasm)
     listing = disassemble(nvdisasm, path, set->context.runner->scratch->path, error);
   else
-    error_set(error, "no nvdisasm as new as %s is here; see `cubisect fetch nvdisasm`", version);
+    error_set(error, "no nvdisasm as new as %s is installed; see `cubisect fetch nvdisasm`",
+              version);
   return listing ? instructions_in(listing, ptx) : NULL;
 }
 
-// Those of `own` beyond the number that `other` has. Scheduling moves everything, so order is
-// ignored.
+// The instructions that `own` has more often than `other`. Order is ignored, because scheduling
+// moves everything.
 static GPtrArray *surplus(const GPtrArray *own, const GPtrArray *other, char sign) {
   g_autoptr(json_t) counts = json_object();
   FOR_EACH (char, line, own)

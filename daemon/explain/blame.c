@@ -36,7 +36,7 @@ void blame_add_swaps(ExperimentSet *set, Blame *blame) {
   if (blame->stage == COMPILE_STAGE_NVRTC)
     blame->builtin = builtin_headers_begin(set);
   if (failing_step_is_early(blame->stage) || (nvrtc && !experiment_set_assembles(set))) {
-    // Only the headers and the front end take part, so to hold the one is to swap the other.
+    // Only the headers and the front end take part, so swapping one is keeping the other.
     const ComponentSwap nothing_swapped = {
         .good = set->good, .bad = set->bad, .bad_part = set->good, .good_part = set->bad};
     swaps[SWAP_FRONT_END] =
@@ -52,8 +52,7 @@ void blame_add_swaps(ExperimentSet *set, Blame *blame) {
 
 void blame_read_swaps(ExperimentSet *set, Blame *blame) {
   for (Swap swap = 0; swap < SWAPS; swap++) {
-    // NVRTC's front end takes its built-in header along, so that swap would only say the same
-    // again.
+    // Swapping NVRTC's front end also swaps its built-in header, so it would add no evidence.
     if (swap != SWAP_FRONT_END || blame->swap_results[SWAP_BUILTIN] != SWAP_RESULT_FOLLOWS)
       blame->swap_results[swap] = component_swap_conclude(set, &blame->swaps[swap], swap);
   }
@@ -67,7 +66,7 @@ void blame_read_swaps(ExperimentSet *set, Blame *blame) {
 // Sets of swaps are bit sets.
 static guint bit(Swap swap) { return 1U << swap; }
 
-// CCCL is among the toolkit's headers, so only the one of the two that says more is counted.
+// CCCL is among the toolkit's headers, so only the more telling of those two swaps is counted.
 static guint swaps_with(const Blame *blame, SwapResult swap_result) {
   const SwapResult of_headers = blame->swap_results[SWAP_HEADERS],
                    of_cccl = blame->swap_results[SWAP_CCCL];
@@ -102,7 +101,7 @@ static void name_front_end(ExperimentSet *set, const Blame *blame) {
                 "NVRTC's front end could not be swapped apart from the declarations built into it",
                 bit(SWAP_BUILTIN) | bit(SWAP_FRONT_END));
   } else if (failing_step_is_after_ptxas(blame->stage)) {
-    // Code that every earlier tool took may be valid, and so the tool that failed is not cleared.
+    // Code that every earlier tool accepted may be valid, so the tool that failed stays a suspect.
     guint suspects = bit(SWAP_FRONT_END);
     if (blame->stage == COMPILE_STAGE_NVLINK)
       suspects |= bit(SWAP_NVLINK);
@@ -120,7 +119,7 @@ static void name_front_end(ExperimentSet *set, const Blame *blame) {
         set, CULPRIT_FRONT_END, "The behaviour changed in the front end.%s",
         failing_step_is_early(blame->stage)
             ? ""
-            : " Its PTX may still be valid, and only expose a fault in what takes it from there.");
+            : " Its PTX may still be valid, and only expose a fault in a later step.");
   }
 }
 

@@ -9,7 +9,7 @@
 
 #define HEADER_GUARD "__CUDA_RUNTIME_H__"
 
-static void write_or_excuse(Experiment *experiment, const char *path, const char *text) {
+static void write_or_skip(Experiment *experiment, const char *path, const char *text) {
   g_autoptr(GError) error = NULL;
   if (!mixed_toolkit_write(path, text, &error))
     experiment_skip(experiment, "%s", error->message);
@@ -40,7 +40,7 @@ void builtin_headers_replace(Experiment *experiment, const Home *home, const Ins
   }
   g_autofree char *text = g_strconcat("#undef " HEADER_GUARD, header, NULL);
   g_autofree char *path = g_strdup_printf("%s/parts/%.16s/builtin.h", home->cache, donor->build);
-  write_or_excuse(experiment, path, text);
+  write_or_skip(experiment, path, text);
   GPtrArray *flags = experiment->variant.flags;
   g_ptr_array_insert(flags, 0, g_strconcat("--pre-include=", path, NULL));
   g_ptr_array_insert(flags, 0, g_strdup("-D" HEADER_GUARD));
@@ -63,7 +63,7 @@ static Experiment *add_lookup(ExperimentSet *set, const Side *side, const char *
   probe->must_not_compile = FALSE;
   probe->symptom = NULL;
   probe->file = lookup->file = g_strdup_printf("%s/parts/names/%s.cu", question->home->cache, name);
-  write_or_excuse(lookup, lookup->file, source);
+  write_or_skip(lookup, lookup->file, source);
   return lookup;
 }
 

@@ -37,11 +37,10 @@ static Experiment *add_swap(ExperimentSet *set, Swap swap, gboolean onto_good) {
   g_autofree char *name = g_strconcat(onto_good ? "bad-" : "good-", kind->name, NULL);
   Experiment *experiment = experiment_set_add(set, onto_good ? &question->good : &question->bad,
                                               name, "with %s of %s", kind->words, donor->version);
-  if (swap == SWAP_BUILTIN) {
+  if (swap == SWAP_BUILTIN)
     builtin_headers_replace(experiment, question->home, own, donor);
-  } else {
+  else
     toolchain_replace(experiment->toolchain, kind->roles, donor);
-  }
   return experiment;
 }
 
@@ -64,9 +63,9 @@ static gboolean tell_apart(const Experiment *passing, const Experiment *failing)
 }
 
 void component_swap_pair(const ComponentSwap *swapped, Experiment **passing, Experiment **failing) {
-  const gboolean brings = tell_apart(swapped->good, swapped->bad_part);
-  *passing = brings ? swapped->good : swapped->good_part;
-  *failing = brings ? swapped->bad_part : swapped->bad;
+  const gboolean breaks_good_side = tell_apart(swapped->good, swapped->bad_part);
+  *passing = breaks_good_side ? swapped->good : swapped->good_part;
+  *failing = breaks_good_side ? swapped->bad_part : swapped->bad;
 }
 
 static gboolean claim_if_apart(ExperimentSet *set, Experiment *passing, Experiment *failing,
@@ -85,7 +84,7 @@ SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swap
     return SWAP_RESULT_NONE;
   g_autofree char *part = g_strdup_printf("It follows %s", swap_kinds[swap].words);
   g_autofree char *rest = g_strdup_printf("It is not %s alone", swap_kinds[swap].words);
-  // With nothing else to hold, the two sides are themselves the swap.
+  // When no other part is involved, the two sides differ only in this one.
   if (swapped->bad_part == swapped->bad)
     return claim_if_apart(set, swapped->good, swapped->bad, part) ? SWAP_RESULT_FOLLOWS
                                                                   : SWAP_RESULT_UNKNOWN;

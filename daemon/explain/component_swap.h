@@ -1,4 +1,5 @@
-// Swapping one part of the toolkit between the two sides.
+// Swapping one part of the toolkit between the two sides. Each part gets two experiments: the good
+// side with the bad side's part, and the reverse. The failure either follows the part or stays.
 #pragma once
 
 #include "explain/experiment_set.h"
@@ -33,7 +34,7 @@ typedef struct {
 extern const SwapKind swap_kinds[SWAPS];
 
 typedef struct {
-  Experiment *good, *bad; // the two sides; NULL when there is no crossing
+  Experiment *good, *bad; // the two sides; NULL when this part is not swapped
   Experiment *bad_part;   // the good side with the bad side's part
   Experiment *good_part;  // and the reverse
 } ComponentSwap;
@@ -47,7 +48,7 @@ ComponentSwap component_swap_of_part(ExperimentSet *set, Swap swap);
 // The same experiments, read as swaps of all that `swapped` leaves in place.
 ComponentSwap component_swap_of_rest(const ComponentSwap *swapped);
 
-// Claims what the crossing shows.
+// Makes a claim for each pair of these experiments in which one passes and the other fails.
 SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped, Swap swap);
 
 // The passing and the failing experiment that differ only in the part. For SWAP_RESULT_FOLLOWS.

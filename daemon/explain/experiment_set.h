@@ -8,7 +8,7 @@ typedef struct {
   const BisectOptions *options;
   GPtrArray *experiments;
   Experiment *good, *bad;   // the sides as they are; `good` may be NULL
-  guint trials;             // that a pass takes
+  guint trials;             // how many must pass for an experiment to pass
   Explanation *explanation; // what has been concluded so far
 } ExperimentSet;
 
@@ -29,7 +29,7 @@ void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const ch
 void experiment_set_conclude(ExperimentSet *set, Culprit component, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-// Whether the failure is one of the compile. A bad side that waits for a GPU has compiled.
+// Whether the bad side fails to compile. One that waits for a GPU has compiled.
 gboolean experiment_set_fails_to_compile(const ExperimentSet *set);
 
 // Whether the probe's own compiler makes machine code.

@@ -1,3 +1,8 @@
+// Runs the experiments of one explanation, in three rounds:
+//   1. The two sides as they are, which must behave as the verdict says (baseline.h).
+//   2. Compiles that find the failing step, and that make the PTX and cubins for the next round.
+//   3. The swaps of components, the changes of flags, and the checks for undefined behaviour.
+// Nothing is concluded while an experiment waits for a GPU, and only a complete answer is stored.
 #include "explain/explain.h"
 
 #include "base/digest.h"
@@ -19,18 +24,18 @@
 
 #include <string.h>
 
-// Which experiment answers what.
+// The experiments, grouped by the question that they answer.
 typedef struct {
   Blame blame;
   GPtrArray *setting_changes;
   UbChecks ub_checks;
   Experiment *ptx[2], *cubins[2]; // of the good side and the bad one
-} Design;
+} ExperimentGroups;
 
-static void design_clear(Design *design) {
-  g_clear_pointer(&design->setting_changes, g_ptr_array_unref);
+static void experiment_groups_clear(ExperimentGroups *groups) {
+  g_clear_pointer(&groups->setting_changes, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Design, design_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExperimentGroups, experiment_groups_clear)
 
 static void experiment_set_clear(ExperimentSet *set) {
   g_ptr_array_unref(set->experiments);
@@ -45,7 +50,7 @@ static gboolean compares_toolkits(const Question *question) {
          question->probe->language == LANGUAGE_CUDA;
 }
 
-// Both sides have code to compare, unless one is rejected.
+// Whether both sides compile to device code that can be compared.
 static gboolean has_code(const Question *question) {
   const VersionResult *bad = verdict_result(question->entry->verdict, question->bad.version);
   return question->good.variant && question->probe->kind->compiled &&
@@ -58,47 +63,46 @@ static void fetch_tools(const Home *home, const Question *question, const char *
   if (compares_toolkits(question) && question->probe->compiler == COMPILER_NVRTC)
     nvrtc_ptxas_swap_fetch(home, question, source);
   const Side *newer = question->kind == QUESTION_FIX ? &question->good : &question->bad;
+  const char *toolkit = !strcmp(question->axis, AXIS_TOOLKIT)
+                            ? newer->version
+                            : json_get_text(question->conditions, AXIS_TOOLKIT);
   if (has_code(question))
-    asm_diff_fetch(home,
-                   !strcmp(question->axis, AXIS_TOOLKIT)
-                       ? newer->version
-                       : json_get_text(question->conditions, AXIS_TOOLKIT),
-                   source);
+    asm_diff_fetch(home, toolkit, source);
 }
 
-static void add_products(ExperimentSet *set, Design *design) {
+static void add_code_builds(ExperimentSet *set, ExperimentGroups *groups) {
   const Question *question = set->context.question;
   if (question->probe->language == LANGUAGE_CUDA) {
-    design->ptx[0] = experiment_set_add_product(set, &question->good, "good-ptx", TRUE);
-    design->ptx[1] = experiment_set_add_product(set, &question->bad, "bad-ptx", TRUE);
+    groups->ptx[0] = experiment_set_add_product(set, &question->good, "good-ptx", TRUE);
+    groups->ptx[1] = experiment_set_add_product(set, &question->bad, "bad-ptx", TRUE);
   }
   if (experiment_set_assembles(set)) {
-    design->cubins[0] = experiment_set_add_product(set, &question->good, "good-cubin", FALSE);
-    design->cubins[1] = experiment_set_add_product(set, &question->bad, "bad-cubin", FALSE);
+    groups->cubins[0] = experiment_set_add_product(set, &question->good, "good-cubin", FALSE);
+    groups->cubins[1] = experiment_set_add_product(set, &question->bad, "bad-cubin", FALSE);
   }
 }
 
-// The first round only compiles, so that all the work for a GPU fits in one pack.
-static gboolean experiment(ExperimentSet *set, Design *design, GError **error) {
+// Rounds 2 and 3. The former only compiles, so that all the work for a GPU fits in one pack.
+static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GError **error) {
   const Question *question = set->context.question;
-  Blame *blame = &design->blame;
+  Blame *blame = &groups->blame;
   Experiment *staged = failing_step_begin(set);
   if (compares_toolkits(question) && build_spec_uses_nvrtc(question->probe) &&
       experiment_set_assembles(set))
     blame->ptxas_swap = nvrtc_ptxas_swap_begin(set);
   if (has_code(question))
-    add_products(set, design);
+    add_code_builds(set, groups);
   if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
   blame->stage = failing_step_conclude(set, staged);
   if (compares_toolkits(question))
     blame_add_swaps(set, blame);
-  design->setting_changes = flag_experiments_begin(set, failing_step_is_early(blame->stage));
-  design->ub_checks = ub_checks_begin(set);
+  groups->setting_changes = flag_experiments_begin(set, failing_step_is_early(blame->stage));
+  groups->ub_checks = ub_checks_begin(set);
   return experiments_try(&set->context, set->experiments, error);
 }
 
-static void name_component(ExperimentSet *set, const Design *design) {
+static void name_component(ExperimentSet *set, const ExperimentGroups *groups) {
   const Question *question = set->context.question;
   const gboolean compiled = question->probe->kind->compiled;
   g_autofree char *flags = list_join(set->explanation->flags, " ");
@@ -111,10 +115,10 @@ static void name_component(ExperimentSet *set, const Design *design) {
     experiment_set_conclude(set, CULPRIT_UNKNOWN,
                             "Cannot tell: no version passes, so there is nothing to compare with.");
   else if (compares_toolkits(question))
-    blame_conclude(set, &design->blame);
+    blame_conclude(set, &groups->blame);
   else if (compiled && !strcmp(question->axis, AXIS_CCCL))
     experiment_set_conclude(set, CULPRIT_HEADERS, "The behaviour changed in the CCCL headers.");
-  else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // PTX meets no other part
+  else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // a PTX probe uses only ptxas
     experiment_set_conclude(set, CULPRIT_PTXAS, "The behaviour changed in ptxas.");
   else
     experiment_set_conclude(set, CULPRIT_UNKNOWN,
@@ -122,32 +126,32 @@ static void name_component(ExperimentSet *set, const Design *design) {
                             question->list);
 }
 
-static void compare_code(ExperimentSet *set, const Design *design) {
-  Experiment *good = design->cubins[0], *bad = design->cubins[1];
-  if (design->ptx[0])
-    asm_diff_compare(set, design->ptx[0], design->ptx[1], TRUE);
-  // From one PTX, all that differs is the assemblers' doing.
-  if (good && design->blame.swap_results[SWAP_PTXAS] == SWAP_RESULT_FOLLOWS &&
+static void compare_code(ExperimentSet *set, const ExperimentGroups *groups) {
+  Experiment *good = groups->cubins[0], *bad = groups->cubins[1];
+  if (groups->ptx[0])
+    asm_diff_compare(set, groups->ptx[0], groups->ptx[1], TRUE);
+  // Compare two cubins made from the same PTX, so that every difference comes from ptxas.
+  if (good && groups->blame.swap_results[SWAP_PTXAS] == SWAP_RESULT_FOLLOWS &&
       set->context.question->probe->kind->launched && task_runs(set->bad->task))
-    component_swap_pair(&design->blame.swaps[SWAP_PTXAS], &good, &bad);
+    component_swap_pair(&groups->blame.swaps[SWAP_PTXAS], &good, &bad);
   if (good)
     asm_diff_compare(set, good, bad, FALSE);
 }
 
 // Gives the number of cells that the search for a commit has packed.
-static guint read_out(ExperimentSet *set, Design *design) {
-  Blame *blame = &design->blame;
+static guint draw_conclusions(ExperimentSet *set, ExperimentGroups *groups) {
+  Blame *blame = &groups->blame;
   blame_read_swaps(set, blame);
-  flag_experiments_conclude(set, design->setting_changes);
-  name_component(set, design);
+  flag_experiments_conclude(set, groups->setting_changes);
+  name_component(set, groups);
   Explanation *explanation = set->explanation;
   explanation->stage = blame->stage;
-  explanation->undefined_behaviour = ub_checks_conclude(set, &design->ub_checks);
+  explanation->undefined_behaviour = ub_checks_conclude(set, &groups->ub_checks);
   if (explanation->undefined_behaviour)
     experiment_set_conclude(set, explanation->component,
                             "%s The probe probably relies on undefined behaviour.",
                             explanation->summary);
-  compare_code(set, design);
+  compare_code(set, groups);
   if (explanation->headers == BLAMED_HEADERS_CCCL)
     return cccl_commit_find(set, &blame->swaps[SWAP_CCCL]);
   return 0;
@@ -160,7 +164,7 @@ static guint count_waiting(const ExperimentSet *set) {
   return waiting;
 }
 
-// With the experiments that are answered too: the pack may run on another GPU than the last did.
+// Answered experiments are packed too, because this pack may run on another GPU than the last.
 static gboolean pack(const ExperimentSet *set, guint *packed, GError **error) {
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   FOR_EACH (Experiment, experiment, set->experiments)
@@ -180,9 +184,9 @@ static ExperimentSummary *summarise(const Experiment *experiment) {
 }
 
 static gboolean investigate(ExperimentSet *set, GError **error) {
-  g_auto(Design) design = {0};
+  g_auto(ExperimentGroups) groups = {0};
   g_autofree char *obstacle = NULL;
-  if (!baseline_try(set, &obstacle, error) || (!obstacle && !experiment(set, &design, error)))
+  if (!baseline_try(set, &obstacle, error) || (!obstacle && !run_experiments(set, &groups, error)))
     return FALSE;
   const guint waiting = obstacle ? 0 : count_waiting(set);
   guint packed = 0;
@@ -192,7 +196,7 @@ static gboolean investigate(ExperimentSet *set, GError **error) {
     experiment_set_conclude(set, CULPRIT_UNKNOWN, "Cannot tell yet: %u experiments wait for a GPU.",
                             waiting);
   else
-    packed = read_out(set, &design);
+    packed = draw_conclusions(set, &groups);
   if (waiting && set->options->sweep.pack && !pack(set, &packed, error))
     return FALSE;
   set->explanation->complete = !obstacle && !waiting && !packed;
@@ -226,7 +230,7 @@ static Explanation *describe_question(const Question *question) {
   return explanation;
 }
 
-// A digest of the installed tools that experiments borrow.
+// A digest of the installed toolkits and drivers that experiments can use.
 static char *tools_digest(Catalog *catalog, const Question *question) {
   const char *const lists[] = {probe_toolkits(question->probe), LIST_NVCC, AXIS_DRIVER};
   g_autoptr(GPtrArray) builds = list_new();
@@ -261,7 +265,7 @@ Explanation *explain_run(TrialRunner *runner, const Question *question,
   return db_check(runner->db, error) ? g_steal_pointer(&set.explanation) : NULL;
 }
 
-static gboolean still_holds(const Explanation *explanation, const Question *question) {
+static gboolean is_current(const Explanation *explanation, const Question *question) {
   static const char *const conditions[] = {"host_compiler", AXIS_DRIVER};
   for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++) {
     const char *then = json_get_text(explanation->conditions, conditions[i]);
@@ -285,6 +289,6 @@ Explanation *explain_stored(Db *db, const Question *question) {
   g_autofree char *key = question_key(question);
   g_autoptr(GPtrArray) found =
       explanations_find(db, question->probe->name, question->probe->content, key);
-  return found->len && still_holds(found->pdata[0], question) ? g_ptr_array_steal_index(found, 0)
-                                                              : NULL;
+  return found->len && is_current(found->pdata[0], question) ? g_ptr_array_steal_index(found, 0)
+                                                             : NULL;
 }

@@ -1,5 +1,5 @@
-// Naming the component behind a difference, by cross experiments. Like a bisection it keeps no
-// state besides its trials, so running it again after an import goes on from there.
+// Finds the component behind a failure, by swapping parts between a passing and a failing side. It
+// keeps no state besides its trials, so running it again after an import continues the work.
 #pragma once
 
 #include "explain/question.h"
@@ -8,6 +8,6 @@
 Explanation *explain_run(TrialRunner *runner, const Question *question,
                          const BisectOptions *options, GError **error);
 
-// The stored answer to the question, or NULL. A "cannot tell" lasts until other tools are
-// installed.
+// The stored answer to the question, or NULL. A "cannot tell" is dropped when the installed
+// toolkits or drivers change.
 Explanation *explain_stored(Db *db, const Question *question);

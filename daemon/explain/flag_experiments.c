@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-// Without one of these it would be another compile, not the same one with a setting less.
+// These flags say what is built, so leaving one out would not be a test of the same code.
 #define STRUCTURAL                                                                                 \
   FLAGS_PHASE " " FLAGS_ARCH " " FLAGS_INCLUDE_DIR " " FLAGS_HOST_COMPILER                         \
               " -gencode --generate-code -L --library-path -x --x"

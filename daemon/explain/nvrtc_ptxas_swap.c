@@ -25,8 +25,8 @@ static const char *nvcc_beside(const char *nvrtc) {
   return nvcc ? nvcc : nvrtc;
 }
 
-// Of the sorted `versions`, the nearest to one side's that is no nearer to the other side.
-static const char *outwards(const GPtrArray *versions, const Question *question, int side) {
+// Of the sorted `versions`, the nearest that is at or beyond one side's, away from the other side.
+static const char *nearest_outside(const GPtrArray *versions, const Question *question, int side) {
   const char *own = nvcc_beside(side_of(question, side)->version), *nearest = NULL;
   FOR_EACH (char, version, versions)
     if (is_older(question, side) ? version_compare(version, own) <= 0
@@ -45,7 +45,7 @@ void nvrtc_ptxas_swap_fetch(const Home *home, const Question *question, const ch
         catalog_find(catalog, LIST_NVCC, nvcc_beside(side_of(question, side)->version)))
       continue;
     offered = offered ? offered : fetch_offered(home, LIST_NVCC, source, &error);
-    const char *nearest = offered ? outwards(offered, question, side) : NULL;
+    const char *nearest = offered ? nearest_outside(offered, question, side) : NULL;
     if (nearest && !catalog_find(catalog, LIST_NVCC, nearest))
       list_add(wanted, nearest);
   }
@@ -84,7 +84,7 @@ NvrtcPtxasSwap nvrtc_ptxas_swap_begin(ExperimentSet *set) {
   NvrtcPtxasSwap ptxas_swap = {0};
   for (int side = GOOD; side < SIDES; side++) {
     const Side *own = side_of(question, side);
-    const char *nearest = outwards(installed, question, side);
+    const char *nearest = nearest_outside(installed, question, side);
     ptxas_swap.assemblers[side] =
         nearest ? catalog_find(catalog, LIST_NVCC, nearest)->version : NULL;
     ptxas_swap.front_ends[side] =

@@ -1,5 +1,5 @@
-// Front end or ptxas, for NVRTC. Its ptxas is built in, so its PTX is frozen and goes through the
-// standalone assemblers of the nearest nvcc versions.
+// Tells NVRTC's front end from its ptxas. That ptxas is built in and cannot be swapped, so each
+// side's PTX is saved and goes through the standalone ptxas of the nearest nvcc versions.
 #pragma once
 
 #include "explain/component_swap.h"
@@ -25,6 +25,6 @@ ComponentSwap nvrtc_ptxas_swap_cross(ExperimentSet *set, const NvrtcPtxasSwap *p
 ComponentSwap nvrtc_ptxas_swap_cross_front_end(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                                const ComponentSwap *ptxas);
 
-// Says so if the pair of versions had to be widened.
+// Claims which assemblers were used, and whether they are further apart than the two sides.
 void nvrtc_ptxas_swap_claim_width(ExperimentSet *set, const NvrtcPtxasSwap *ptxas_swap,
                                   const ComponentSwap *swapped);

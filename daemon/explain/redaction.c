@@ -87,7 +87,7 @@ static void replace_word(char **text, const char *word, const char *replacement)
     replace_matches(text, pattern, replacement);
 }
 
-// Colours and titles go whole, so that they neither leave letters behind nor split a secret.
+// Escape sequences are removed whole, so that they neither leave letters behind nor split a secret.
 static char *without_escapes(const char *text, gboolean is_code) {
   char *clean = g_utf8_make_valid(text, -1);
   text_edit(&clean,

@@ -11,6 +11,6 @@ Redaction *redaction_new(Db *db, Catalog *catalog, const Question *question);
 void redaction_free(Redaction *redaction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redaction, redaction_free)
 
-// `is_code` spares what could as well be an identifier. Secrets that it finds are remembered, and
-// hidden in all later texts. The caller frees the result.
+// With `is_code`, a host name that could be an identifier is left alone. Secrets that it finds are
+// remembered, and hidden in all later texts. The caller frees the result.
 char *redaction_apply(Redaction *redaction, const char *text, gboolean is_code);

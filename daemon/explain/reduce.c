@@ -1,5 +1,6 @@
-// C-Vise's test only asks us, through a named pipe. So the toolkits are looked at once, the GPU's
-// worker stays warm, and the candidates of one moment are tried as one batch.
+// Runs C-Vise on a probe. Its test script only passes each candidate to us through a named pipe and
+// waits for the answer. So the toolkits are found once, the GPU's worker stays running, and
+// candidates that arrive together are tried as one batch. The output is always the best so far.
 #include "explain/reduce.h"
 
 #include "base/child.h"
@@ -19,7 +20,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { IDLE_MS = 100, GATHER_MS = 15, REQUEST_BYTES = 65536 };
+enum { POLL_MS = 100, GATHER_MS = 15, REQUEST_BYTES = 65536 };
 
 static const char test_script[] = "#!/bin/sh\n"
                                   "mkfifo answer && exec 3<>answer || exit 1\n"
@@ -42,7 +43,7 @@ static guint count_lines(const char *text) {
   return lines->len;
 }
 
-static gboolean publish(Reducer *reducer, const char *code, GError **error) {
+static gboolean save_best(Reducer *reducer, const char *code, GError **error) {
   g_autofree char *text = g_strconcat(reducer->header, code, NULL);
   text_edit(&text, "\\n\\s*\\n", "\n");
   reducer->best = strlen(code);
@@ -50,8 +51,7 @@ static gboolean publish(Reducer *reducer, const char *code, GError **error) {
   return files_write(reducer->file, text, strlen(text), FILES_PLAIN, error);
 }
 
-// A folder's helper files come along.
-static gboolean choose_place(Reducer *reducer, const char *output, GError **error) {
+static gboolean choose_output(Reducer *reducer, const char *output, GError **error) {
   const Probe *probe = reducer->probe;
   g_autofree char *parent = probe->folder ? g_path_get_dirname(probe->dir) : g_strdup(probe->dir);
   char *path = reducer->reduction->path =
@@ -64,6 +64,7 @@ static gboolean choose_place(Reducer *reducer, const char *output, GError **erro
          error_set(error, "%s already exists; move it away, or name another with --output", path);
 }
 
+// A probe that is a folder needs its other files beside the reduced one.
 static gboolean copy_helpers(const Reducer *reducer, GError **error) {
   const Probe *probe = reducer->probe;
   for (guint i = 1; probe->folder && i < probe->files->len; i++) {
@@ -110,7 +111,7 @@ static gboolean serve_batch(Reducer *reducer, int requests, GError **error) {
   const guint before = reducer->reduction->lines_after;
   for (guint i = 0; i < codes->len; i++) {
     if (kept[i] && strlen(codes->pdata[i]) < reducer->best &&
-        !publish(reducer, codes->pdata[i], error))
+        !save_best(reducer, codes->pdata[i], error))
       return FALSE;
     answer(dirs->pdata[i], kept[i]);
   }
@@ -119,7 +120,7 @@ static gboolean serve_batch(Reducer *reducer, int requests, GError **error) {
   return TRUE;
 }
 
-// C-Vise fails below a path that is long or has spaces, so it gets the name of a descriptor.
+// C-Vise fails below a path that is long or has spaces, so it gets a path through /proc.
 static Child *start_cvise(const Reducer *reducer, int dir, guint threads, double seconds) {
   g_autofree char *work = g_strdup_printf("/proc/%d/fd/%d", getpid(), dir);
   g_autoptr(GPtrArray) argv =
@@ -147,11 +148,11 @@ static gboolean take_result(Reducer *reducer, const ChildResult *result, const c
                      reducer->reduction->path);
   g_autofree char *code = files_read_text(path, error);
   reducer->reduction->finished = TRUE;
-  return code && publish(reducer, code, error);
+  return code && save_best(reducer, code, error);
 }
 
-static gboolean drive(Reducer *reducer, const TrialRunner *runner, const char *code, double seconds,
-                      GError **error) {
+static gboolean run_cvise(Reducer *reducer, const TrialRunner *runner, const char *code,
+                          double seconds, GError **error) {
   g_autofree char *work = scratch_subdir(runner->scratch->path, error);
   if (!work)
     return FALSE;
@@ -169,7 +170,7 @@ static gboolean drive(Reducer *reducer, const TrialRunner *runner, const char *c
   Child *cvise = start_cvise(reducer, dir, runner->threads, seconds);
   gboolean going = TRUE;
   while (going && !stop_requested() && !child_has_spoken(cvise, 0)) {
-    if (poll(&(struct pollfd){.fd = requests, .events = POLLIN}, 1, IDLE_MS) <= 0)
+    if (poll(&(struct pollfd){.fd = requests, .events = POLLIN}, 1, POLL_MS) <= 0)
       continue;
     g_free(child_take_output(cvise)); // or it would fill its pipe
     going = serve_batch(reducer, requests, error);
@@ -208,10 +209,10 @@ gboolean reduce_run(TrialRunner *runner, const Question *question, const Overrid
                      .name = probe->language == LANGUAGE_CUDA ? "code.cpp" : "code.ptx"};
   reduction->lines_before = count_lines(probe->source);
   const gboolean done =
-      check_question(question, error) && choose_place(&reducer, output, error) &&
+      check_question(question, error) && choose_output(&reducer, output, error) &&
       (reducer.predicate = reduce_predicate_new(runner, question, header, code, error)) &&
-      copy_helpers(&reducer, error) && publish(&reducer, code, error) &&
-      drive(&reducer, runner, code, seconds, error);
+      copy_helpers(&reducer, error) && save_best(&reducer, code, error) &&
+      run_cvise(&reducer, runner, code, seconds, error);
   reduce_predicate_free(reducer.predicate);
   g_free(reducer.file);
   return done;

@@ -18,24 +18,30 @@ typedef struct {
   Redaction *redaction;
   const Question *question;
   const Explanation *explanation;
-} Report;
+} ReportWriter;
 
-// The format is Markdown. Its one %s, if it has one, gets `text` as plain text on one line.
-static void say(const Report *report, const char *markdown, const char *text) {
-  g_autofree char *clean = redaction_apply(report->redaction, text, FALSE);
-  g_autofree char *line = text_printable(clean);
-  text_edit(&line, "[\\\\`*_<>|&~$@#!]|\\](?=[(:])", "\\\\\\0");
-  g_autofree char *whole = text_replace(markdown, "%s", line);
-  g_string_append(report->out, whole);
+// Appends Markdown. Each %s in it gets its argument redacted, escaped and on one line.
+G_GNUC_PRINTF(2, 3) static void say(const ReportWriter *report, const char *markdown, ...) {
+  va_list args;
+  va_start(args, markdown);
+  for (const char *hole; (hole = strstr(markdown, "%s")); markdown = hole + 2) {
+    g_autofree char *clean = redaction_apply(report->redaction, va_arg(args, const char *), FALSE);
+    g_autofree char *line = text_printable(clean);
+    text_edit(&line, "[\\\\`*_<>|&~$@#!]|\\](?=[(:])", "\\\\\\0");
+    g_string_append_printf(report->out, "%.*s%s", (int)(hole - markdown), markdown, line);
+  }
+  va_end(args);
+  g_string_append(report->out, markdown);
 }
 
-// Takes `text`.
-static void say_taken(const Report *report, const char *markdown, char *text) {
-  say(report, markdown, text);
-  g_free(text);
+// A list item with the words quoted for a shell, unless there are none.
+static void say_words(const ReportWriter *report, const char *label, const GPtrArray *words) {
+  g_autofree char *quoted = list_quote(words);
+  if (words->len)
+    say(report, "- %s: %s\n", label, quoted);
 }
 
-static void block(const Report *report, const char *language, const char *text) {
+static void block(const ReportWriter *report, const char *language, const char *text) {
   g_autofree char *clean = redaction_apply(report->redaction, text, strcmp(language, "text") != 0);
   g_autoptr(GString) fence = g_string_new("```");
   while (strstr(clean, fence->str))
@@ -44,48 +50,39 @@ static void block(const Report *report, const char *language, const char *text) 
                          fence->str);
 }
 
-static void add_heading(const Report *report) {
+static void add_heading(const ReportWriter *report) {
   const Probe *probe = report->question->probe;
-  const ProbeVerdict *entry = report->question->entry;
-  say(report, "# %s\n\n", probe->title ? probe->title : probe->name);
-  say(report, "**%s: ", entry->list);
-  say_taken(report, "%s.** ", verdict_text_summary(entry->verdict));
-  say(report, "%s\n", report->explanation->summary);
+  const Verdict *verdict = report->question->entry->verdict;
+  g_autofree char *summary = verdict_text_summary(verdict);
+  say(report, "# %s\n\n**%s: %s.** %s\n", probe->title ? probe->title : probe->name,
+      report->question->entry->list, summary, report->explanation->summary);
   if (probe->link && text_matches("(?i)\\Ahttps?://[^\\s<>]+\\z", probe->link)) {
     g_autofree char *link = redaction_apply(report->redaction, probe->link, FALSE);
     g_string_append_printf(report->out, "\nSee also <%s>.\n", link);
   }
-  say(report, "\n## Versions\n\n", "");
-  g_autoptr(GPtrArray) details = verdict_text_details(entry->verdict);
+  say(report, "\n## Versions\n\n");
+  g_autoptr(GPtrArray) details = verdict_text_details(verdict);
   FOR_EACH (char, detail, details)
     say(report, "- %s\n", detail);
 }
 
-static void add_environment(const Report *report) {
+static void add_environment(const ReportWriter *report) {
   static const char *const labels[][2] = {
       {"gpu", "GPU"}, {"driver", "Driver"}, {"arch", "Target"}, {"host_compiler", "Host compiler"}};
   const Question *question = report->question;
   const json_t *conditions = report->explanation->conditions;
-  say(report, "\n## Environment\n\n- %s", question->list);
-  say(report, " %s\n", question->bad.version);
+  say(report, "\n## Environment\n\n- %s %s\n", question->list, question->bad.version);
   const char *axis = NULL;
   json_t *version = NULL;
-  json_object_foreach (question->conditions, axis, version) {
-    say(report, "- %s", axis_version_list(axis, probe_toolkits(question->probe)));
-    say(report, " %s\n", json_string_value(version));
-  }
-  for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
-    if (!*json_get_text(conditions, labels[i][0]))
-      continue;
-    say(report, "- %s: ", labels[i][1]);
-    say(report, "%s\n", json_get_text(conditions, labels[i][0]));
-  }
-  if (question->bad.variant->flags->len)
-    say_taken(report, "- Flags: %s\n", list_quote(question->bad.variant->flags));
-  if (question->probe->args->len)
-    say_taken(report, "- Arguments: %s\n", list_quote(question->probe->args));
-  if (question->probe->env->len)
-    say_taken(report, "- Variables: %s\n", list_quote(question->probe->env));
+  json_object_foreach (question->conditions, axis, version)
+    say(report, "- %s %s\n", axis_version_list(axis, probe_toolkits(question->probe)),
+        json_string_value(version));
+  for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+    if (*json_get_text(conditions, labels[i][0]))
+      say(report, "- %s: %s\n", labels[i][1], json_get_text(conditions, labels[i][0]));
+  say_words(report, "Flags", question->bad.variant->flags);
+  say_words(report, "Arguments", question->probe->args);
+  say_words(report, "Variables", question->probe->env);
   if (*question->probe->options)
     say(report, "- Options given to cubisect: %s\n", question->probe->options);
   g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
@@ -100,7 +97,7 @@ static const char *wanted(const Probe *probe, const ExplainedFailure *failure) {
   return failure && failure->stage == STAGE_COMPILE ? "compiles" : "runs and passes its check";
 }
 
-static void add_outcome(const Report *report, Db *db) {
+static void add_outcome(const ReportWriter *report, Db *db) {
   const Question *question = report->question;
   const ExplainedFailure *failure = report->explanation->failure;
   const GPtrArray *experiments = report->explanation->experiments;
@@ -108,8 +105,8 @@ static void add_outcome(const Report *report, Db *db) {
   say(report, "\n## Got and wanted\n\nGot: %s\n", failure ? failure->reason : "");
   g_autoptr(GPtrArray) trials = history_latest(db, &(Cell){.id = bad_cell});
   FOR_EACH (Trial, trial, trials) {
-    g_autofree char *clean =
-        redaction_apply(report->redaction, trial->log, FALSE); // before any path is cut in two
+    // Redact first, since abridging could cut a path in two.
+    g_autofree char *clean = redaction_apply(report->redaction, trial->log, FALSE);
     g_autofree char *log = text_abridge(clean, LONGEST_LOG);
     // The verdict may count a skip, or a pass with suspect lines, as the failure.
     const gboolean failed = trial->outcome == OUTCOME_FAIL || trial->kind == KIND_MISSING ||
@@ -118,45 +115,46 @@ static void add_outcome(const Report *report, Db *db) {
       block(report, "text", log);
   }
   say(report, "\nWanted: it %s", wanted(question->probe, failure));
-  if (question->good.variant)
-    say_taken(report, ", as it does with %s", question_side_name(question, &question->good));
-  say(report, ".\n", "");
+  g_autofree char *good =
+      question->good.variant ? question_side_name(question, &question->good) : NULL;
+  if (good)
+    say(report, ", as it does with %s", good);
+  say(report, ".\n");
 }
 
-static void add_explanation(const Report *report) {
+static void add_explanation(const ReportWriter *report) {
   const Explanation *explanation = report->explanation;
-  say_taken(report, "\n## Explanation\n\nCompared: %s.\n\n",
-            explanation_text_question(explanation));
+  g_autofree char *compared = explanation_text_question(explanation);
+  say(report, "\n## Explanation\n\nCompared: %s.\n\n", compared);
   g_autoptr(GPtrArray) claims = explanation_text_claims(explanation);
   FOR_EACH (char, claim, claims)
     say(report, "- %s\n", claim);
   FOR_EACH (CodeDiff, diff, explanation->diffs) {
     g_autofree char *joined = list_join(diff->lines, "\n");
-    say_taken(report, "\n%s.", explanation_text_diff(diff));
-    say(report, diff->note ? " %s\n" : "\n", diff->note ? diff->note : "");
+    g_autofree char *heading = explanation_text_diff(diff);
+    say(report, "\n%s.%s%s\n", heading, diff->note ? " " : "", diff->note ? diff->note : "");
     if (diff->lines->len)
       block(report, "diff", joined);
   }
-  say(report, "\n| | Experiment | Result |\n|---|---|---|\n", "");
+  say(report, "\n| | Experiment | Result |\n|---|---|---|\n");
   guint number = 0;
   FOR_EACH (ExperimentSummary, experiment, explanation->experiments) {
     g_string_append_printf(report->out, "| %u ", ++number);
-    say(report, "| %s ", experiment->description);
-    say_taken(report, "| %s |\n", explanation_text_outcome(experiment));
+    g_autofree char *outcome = explanation_text_outcome(experiment);
+    say(report, "| %s | %s |\n", experiment->description, outcome);
   }
 }
 
-static void add_script(const Report *report, const Home *home) {
+static void add_script(const ReportWriter *report, const Home *home) {
   g_autoptr(GPtrArray) missing = list_new();
   g_autofree char *script =
       repro_script_write(home, report->question, report->explanation->conditions, missing);
   say(report,
       "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the files that it "
-      "needs.\n",
-      "");
-  if (missing->len)
-    say_taken(report, "\nIt also needs these, which are not included: %s\n",
-              verdict_text_versions(missing));
+      "needs.\n");
+  g_autofree char *names = missing->len ? verdict_text_versions(missing) : NULL;
+  if (names)
+    say(report, "\nIt also needs these, which are not included: %s\n", names);
   g_autofree char *published = redaction_apply(report->redaction, script, TRUE);
   if (strcmp(published, script) != 0) {
     say(report,
@@ -169,7 +167,7 @@ static void add_script(const Report *report, const Home *home) {
   block(report, "sh", script);
 }
 
-static void add_guards(const Report *report, Catalog *catalog) {
+static void add_guards(const ReportWriter *report, Catalog *catalog) {
   g_autofree char *by_compiler = version_guard_by_compiler(report->question, report->explanation);
   if (!by_compiler)
     return;
@@ -183,21 +181,20 @@ static void add_guards(const Report *report, Catalog *catalog) {
     return;
   g_autofree char *by_headers =
       version_guard_by_headers(report->question, report->explanation, catalog);
-  say(report,
-      by_headers
-          ? "\nBy the version of the headers, which is better if you bring your own CCCL:\n"
-          : "\nThe headers' own version does not tell the failing toolkits from the others.\n",
-      "");
-  if (by_headers)
-    block(report, "cpp", by_headers);
+  if (!by_headers) {
+    say(report, "\nThe headers' own version does not tell the failing toolkits from the others.\n");
+    return;
+  }
+  say(report, "\nBy the version of the headers, which is better if you bring your own CCCL:\n");
+  block(report, "cpp", by_headers);
 }
 
-static void add_all(const Report *report, Db *db, Catalog *catalog) {
+static void add_all(const ReportWriter *report, Db *db, Catalog *catalog) {
   static const char *const languages[] = {"cuda", "ptx", "python", "bash"}; // by Language
   const Probe *probe = report->question->probe;
   add_heading(report);
   add_environment(report);
-  say(report, "\n## Source\n", "");
+  say(report, "\n## Source\n");
   block(report, languages[probe->language], probe->source);
   add_outcome(report, db);
   add_explanation(report);
@@ -209,8 +206,9 @@ char *report_write(Db *db, const Home *home, const Question *question,
                    const Explanation *explanation) {
   g_autoptr(Catalog) catalog = catalog_new(home);
   g_autoptr(Redaction) redaction = redaction_new(db, catalog, question);
-  const Report report = {g_string_new(""), redaction, question, explanation};
-  // A secret may appear bare before the place that shows what it is, so a first draft finds them.
+  const ReportWriter report = {g_string_new(""), redaction, question, explanation};
+  // Write it twice. A secret may appear alone before the place that shows it to be one, and the
+  // first pass teaches the redaction all of them.
   add_all(&report, db, catalog);
   g_string_truncate(report.out, 0);
   add_all(&report, db, catalog);

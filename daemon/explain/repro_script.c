@@ -11,7 +11,7 @@
 
 enum { LARGEST_FILE = 64 * 1024 };
 
-// Stands in a word for a shell variable, which quoting must leave alone.
+// Marks a shell variable inside a word, so that it is still expanded once the word is quoted.
 #define VARIABLE(name) "\001" name "\002"
 
 static void add_file(GString *script, const char *name, const char *text) {
@@ -58,7 +58,7 @@ static char *variable_for(const char *axis) {
   return g_strdelimit(g_ascii_strup(axis, -1), "-.", '_');
 }
 
-// Stand-ins for the versions of the other axes, which the reader has to provide.
+// Installs for the other axes, whose paths are variables that the reader has to set.
 static GPtrArray *other_axes(GString *script, const Home *home, const Question *question) {
   GPtrArray *others = LIST_OF(install_free);
   g_autoptr(json_t) versions = json_deep_copy(question->conditions);
@@ -88,9 +88,9 @@ static GPtrArray *other_axes(GString *script, const Home *home, const Question *
   return others;
 }
 
-// A toolkit from NVIDIA, conda or pip keeps its files in different places, so they are searched
-// for.
-static Install *stand_in(GString *script, const Probe *probe, const char *version) {
+// A toolkit from NVIDIA, conda or pip keeps its files in different places, so the script
+// searches for them.
+static Install *toolkit_from_variables(GString *script, const Probe *probe, const char *version) {
   const gboolean nvrtc = build_spec_uses_nvrtc(probe);
   Install *toolkit = install_new("");
   // NVRTC before 12.9 rejects the flag that turns its cache off, and one compile has no use for it.
@@ -183,11 +183,11 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
     add_helper(script, "launch");
     list_add(argv, "./launch");
     list_add(argv, compiled ? BUILD_OUTPUT : probe->file);
-    for (size_t i = 0; probe->kind->launched && i < 7; i++)
-      list_addf(argv, "%u",
-                i < 3   ? probe->shape.grid[i]
-                : i < 6 ? probe->shape.block[i - 3]
-                        : probe->shape.shared);
+    const guint *grid = probe->shape.grid, *block = probe->shape.block;
+    const guint launch[] = {
+        grid[0], grid[1], grid[2], block[0], block[1], block[2], probe->shape.shared};
+    for (size_t i = 0; probe->kind->launched && i < G_N_ELEMENTS(launch); i++)
+      list_addf(argv, "%u", launch[i]);
   }
   if (probe->kind->takes_arguments) {
     list_extend(argv, probe->args);
@@ -203,7 +203,7 @@ char *repro_script_write(const Home *home, const Question *question, const json_
   const char *version = !strcmp(question->axis, AXIS_TOOLKIT)
                             ? question->bad.version
                             : json_get_text(conditions, AXIS_TOOLKIT);
-  g_autoptr(Install) toolkit = *version ? stand_in(script, probe, version) : NULL;
+  g_autoptr(Install) toolkit = *version ? toolkit_from_variables(script, probe, version) : NULL;
   g_autoptr(GPtrArray) others = other_axes(script, home, question);
   add_own_files(script, probe, missing);
   const gboolean compiled = toolkit && probe->kind->compiled;

@@ -6,12 +6,12 @@
 static const char *const tools[SANITIZER_TOOLS] = {"memcheck", "racecheck", "synccheck",
                                                    "initcheck"};
 
-// Debug code is large and slow without being wrong.
+// Code built with -G is large and slow, so it proves nothing about a failure of size or time.
 static gboolean is_about_cost(const Experiment *bad) {
   return bad->kind == KIND_LIMIT || bad->kind == KIND_TIMEOUT || bad->kind == KIND_OUT_OF_MEMORY;
 }
 
-// Only the good side is examined: on the bad one, a finding may be the compiler's doing.
+// Only the good side is examined: on the bad one, the compiler may have caused a finding.
 UbChecks ub_checks_begin(ExperimentSet *set) {
   const Question *question = set->context.question;
   const Probe *probe = question->probe;
@@ -35,8 +35,8 @@ UbChecks ub_checks_begin(ExperimentSet *set) {
 }
 
 gboolean ub_checks_conclude(ExperimentSet *set, const UbChecks *ub_checks) {
-  gboolean unsound = experiment_is(ub_checks->debug, RESULT_FAILS);
-  if (unsound)
+  gboolean suspect = experiment_is(ub_checks->debug, RESULT_FAILS);
+  if (suspect)
     experiment_set_claim(
         set, CITING(ub_checks->debug, set->good),
         "The good side fails in the same way under -G, so it probably passes only by luck.");
@@ -44,9 +44,9 @@ gboolean ub_checks_conclude(ExperimentSet *set, const UbChecks *ub_checks) {
     Experiment *run = ub_checks->sanitized[i];
     if (!experiment_is(run, RESULT_FAILS))
       continue;
-    unsound = TRUE;
+    suspect = TRUE;
     experiment_set_claim(set, CITING(run), "compute-sanitizer finds a fault on the good side: %s",
                          run->reason);
   }
-  return unsound;
+  return suspect;
 }

@@ -7,36 +7,48 @@
 
 #include <string.h>
 
-// A version as the preprocessor counts it, or 0 when that is not known.
-typedef int (*Measure)(const char *version, gpointer data);
-
+// A macro that holds a version: the compiler's, or with a `catalog` that of the toolkit's CCCL.
 typedef struct {
-  const char *macro;
-  Measure measure;
-  gpointer data;
-} Scale;
+  const char *name;
+  Catalog *catalog;
+  const char *list; // the toolkits' list in the catalog
+} VersionMacro;
 
-// The test for lying between two versions, either of which may be NULL. NULL if one cannot be
-// measured.
-static char *between(const Scale *scale, const char *low, const char *high, gboolean inclusive) {
-  const int from = low ? scale->measure(low, scale->data) : -1;
-  const int to = high ? scale->measure(high, scale->data) : -1;
+// The macro's value in a toolkit, or 0 when that is not known.
+static int value_in(const VersionMacro *macro, const char *version) {
+  if (macro->catalog) {
+    const Install *toolkit = catalog_find(macro->catalog, macro->list, version);
+    return toolkit ? mixed_toolkit_cccl_version(toolkit) : 0;
+  }
+  g_autoptr(GPtrArray) parts = list_split(version, ".");
+  int number = 0;
+  for (guint i = 0; i < 3 && parts->len == 3; i++)
+    number = number * (i == 2 ? 1000 : 100) + (int)g_ascii_strtoll(parts->pdata[i], NULL, 10);
+  return number;
+}
+
+// The test for lying between two versions, either of which may be NULL. NULL if the macro's
+// value in one is not known.
+static char *between(const VersionMacro *macro, const char *low, const char *high,
+                     gboolean inclusive) {
+  const int from = low ? value_in(macro, low) : -1;
+  const int to = high ? value_in(macro, high) : -1;
   if (!from || !to)
     return NULL;
   g_autoptr(GPtrArray) bounds = list_new();
   if (low)
-    list_addf(bounds, "%s %s %d", scale->macro, inclusive ? ">=" : ">", from);
+    list_addf(bounds, "%s %s %d", macro->name, inclusive ? ">=" : ">", from);
   if (high)
-    list_addf(bounds, "%s %s %d", scale->macro, inclusive ? "<=" : "<", to);
+    list_addf(bounds, "%s %s %d", macro->name, inclusive ? "<=" : "<", to);
   return bounds->len ? list_join(bounds, " && ") : g_strdup("1");
 }
 
 // True in each window; with `untested`, also up to the passing versions beside it.
-static char *condition(const Verdict *verdict, const Scale *scale, gboolean untested) {
+static char *condition(const Verdict *verdict, const VersionMacro *macro, gboolean untested) {
   g_autoptr(GPtrArray) windows = list_new();
   FOR_EACH (Window, window, verdict->windows) {
-    g_autofree char *test = untested ? between(scale, window->last_good, window->fixed_in, FALSE)
-                                     : between(scale, window->oldest_bad, window->last_bad, TRUE);
+    g_autofree char *test = untested ? between(macro, window->last_good, window->fixed_in, FALSE)
+                                     : between(macro, window->oldest_bad, window->last_bad, TRUE);
     if (!test)
       return NULL;
     list_addf(windows, "(%s)", test);
@@ -48,9 +60,9 @@ static char *condition(const Verdict *verdict, const Scale *scale, gboolean unte
 // The two compilers of a release share their ptxas and headers, but the other one was not tried,
 // and its front end may never lead to the fault.
 static char *definitions(const Question *question, const Explanation *explanation,
-                         const Scale *scale, const char *preamble) {
-  g_autofree char *seen = condition(question->entry->verdict, scale, FALSE);
-  g_autofree char *possible = condition(question->entry->verdict, scale, TRUE);
+                         const VersionMacro *macro, const char *preamble) {
+  g_autofree char *seen = condition(question->entry->verdict, macro, FALSE);
+  g_autofree char *possible = condition(question->entry->verdict, macro, TRUE);
   if (!seen || !possible)
     return NULL;
   const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
@@ -63,14 +75,6 @@ static char *definitions(const Question *question, const Explanation *explanatio
       possible);
 }
 
-static int compiler_number(const char *version, gpointer unused G_GNUC_UNUSED) {
-  g_autoptr(GPtrArray) parts = list_split(version, ".");
-  int number = 0;
-  for (guint i = 0; i < 3 && parts->len == 3; i++)
-    number = number * (i == 2 ? 1000 : 100) + (int)g_ascii_strtoll(parts->pdata[i], NULL, 10);
-  return number;
-}
-
 static gboolean can_guard(const Question *question) {
   const Status status = question->entry->verdict->status;
   return !strcmp(question->axis, AXIS_TOOLKIT) && question->probe->language == LANGUAGE_CUDA &&
@@ -80,39 +84,26 @@ static gboolean can_guard(const Question *question) {
 char *version_guard_by_compiler(const Question *question, const Explanation *explanation) {
   if (!can_guard(question))
     return NULL;
-  return definitions(question, explanation, &(Scale){"CUDACC_VERSION", compiler_number, NULL},
+  return definitions(question, explanation, &(VersionMacro){.name = "CUDACC_VERSION"},
                      "#define CUDACC_VERSION (__CUDACC_VER_MAJOR__ * 100000 + "
                      "__CUDACC_VER_MINOR__ * 1000 + __CUDACC_VER_BUILD__)");
-}
-
-typedef struct {
-  Catalog *catalog;
-  const char *list;
-} Shelf;
-
-static int cccl_number(const char *version, gpointer data) {
-  const Shelf *list_state = data;
-  const Install *toolkit = catalog_find(list_state->catalog, list_state->list, version);
-  return toolkit ? mixed_toolkit_cccl_version(toolkit) : 0;
 }
 
 char *version_guard_by_headers(const Question *question, const Explanation *explanation,
                                Catalog *catalog) {
   if (!can_guard(question))
     return NULL;
-  Shelf list_state = {catalog, question->list};
-  const Verdict *verdict = question->entry->verdict;
+  const VersionMacro macro = {"CUB_VERSION", catalog, question->list};
   const VersionResult *before = NULL;
-  FOR_EACH (VersionResult, result, verdict->results) {
-    if (result->counts_as > COUNTS_AS_BAD || !cccl_number(result->version, &list_state))
+  FOR_EACH (VersionResult, result, question->entry->verdict->results) {
+    if (result->counts_as > COUNTS_AS_BAD || !value_in(&macro, result->version))
       continue;
-    const int step = before ? cccl_number(result->version, &list_state) -
-                                  cccl_number(before->version, &list_state)
-                            : 1;
+    // The macro must never go down, and must go up wherever the outcome changes.
+    const int step =
+        before ? value_in(&macro, result->version) - value_in(&macro, before->version) : 1;
     if (step < 0 || (!step && before->counts_as != result->counts_as))
       return NULL;
     before = result;
   }
-  return definitions(question, explanation, &(Scale){"CUB_VERSION", cccl_number, &list_state},
-                     "#include <cub/version.cuh>");
+  return definitions(question, explanation, &macro, "#include <cub/version.cuh>");
 }
