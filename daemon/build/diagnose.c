@@ -59,7 +59,7 @@ void diagnose_foreign_header(Trial *trial, const BuildSpec *spec, const char *pa
   if (component && component_is_installed(component, spec->toolkit->includes))
     trial_skip_missing(trial, "%s", reason);
   else
-    trial_set_aside(trial, OUTCOME_SKIP, "%s; " MISSING_FILE_INSTALL_MEND, reason);
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; " MISSING_FILE_INSTALL_FIX, reason);
 }
 
 static double number_at(const GPtrArray *numbers, guint index) {

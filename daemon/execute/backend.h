@@ -4,7 +4,10 @@
 #include "base/child.h"
 #include "execute/executor.h"
 
+typedef struct Backend Backend;
+
 struct Executor {
+  const Backend *backend;
   const GpuPool *pool;
   const char *scratch;
   char *compat;
@@ -26,12 +29,12 @@ typedef struct {
 void delivery_take(const Delivery *delivery, size_t job, Trial *trial);
 gboolean delivery_is_done(const Delivery *delivery);
 
-typedef struct {
+struct Backend {
   guint attempts;
   void (*start)(Executor *executor); // may be NULL
   Machine *(*discover)(Executor *executor);
   // Gives why some trials may not have come, for the caller to free; or NULL.
   char *(*attempt)(Executor *executor, const Delivery *delivery);
-} Backend;
+};
 
 extern const Backend backend_local, backend_slurm;

@@ -2,22 +2,18 @@
 #include "base/stop.h"
 #include "execute/backend.h"
 
-static const Backend *backend_of(const Executor *executor) {
-  return executor->pool->home ? &backend_slurm : &backend_local;
-}
-
 Executor *executor_start(const GpuPool *pool, const char *scratch, const char *compat) {
-  Executor *executor = g_new0(Executor, 1);
-  *executor = (Executor){
-      .pool = pool, .scratch = scratch, .compat = g_strdup(compat), .excluded_nodes = list_new()};
-  if (backend_of(executor)->start)
-    backend_of(executor)->start(executor);
+  Executor *executor =
+      STRUCT_NEW(Executor, .backend = pool->home ? &backend_slurm : &backend_local, .pool = pool,
+                 .scratch = scratch, .compat = g_strdup(compat), .excluded_nodes = list_new());
+  if (executor->backend->start)
+    executor->backend->start(executor);
   return executor;
 }
 
 const Machine *executor_machine(Executor *executor) {
   if (!executor->machine)
-    executor->machine = backend_of(executor)->discover(executor);
+    executor->machine = executor->backend->discover(executor);
   return executor->machine;
 }
 
@@ -42,7 +38,7 @@ gboolean delivery_is_done(const Delivery *delivery) {
 }
 
 void executor_run(Executor *executor, Batch *batch, TrialSink sink, gpointer data) {
-  const Backend *backend = backend_of(executor);
+  const Backend *backend = executor->backend;
   g_autofree char *problem = g_strdup(executor_failure(executor));
   Delivery delivery = {batch, sink, data, 0};
   for (; !executor->failure && delivery.attempt < backend->attempts &&

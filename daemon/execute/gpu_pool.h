@@ -1,4 +1,4 @@
-// A set of like GPUs that batches can be run on: those of one model in this machine, or the nodes
+// Identical GPUs that batches can be run on: those of one model in this machine, or the nodes
 // of one partition and constraint of a Slurm cluster.
 #pragma once
 

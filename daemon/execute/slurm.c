@@ -180,7 +180,7 @@ static char *submit_and_wait(Executor *executor, const Delivery *delivery) {
     if (!covers(arrays->pdata[i], executor->machine, wanted))
       g_ptr_array_remove_index(arrays, i);
   if (arrays->len)
-    progress_say("taking over %u cells in flight on %s",
+    progress_say("taking over %u cells that were already submitted to %s",
                  g_hash_table_size(indexes) - g_hash_table_size(wanted), executor->pool->name);
   g_autoptr(GPtrArray) tasks = split(executor, delivery, wanted);
   char *problem = NULL;

@@ -13,6 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define ARRAYS_DIR "slurm"
+
 enum {
   KEPT_SECONDS = 12 * 3600, // older answers are not tonight's
   SOONEST_POLL_MS = 50,
@@ -24,14 +26,10 @@ enum {
 
 // Takes `lock`.
 static SlurmArray *slurm_array_new(const Home *home, const char *dir, int lock) {
-  SlurmArray *array = g_new0(SlurmArray, 1);
-  *array = (SlurmArray){
-      .home = home,
-      .dir = g_strdup(dir),
-      .name = g_strconcat("cubisect", strrchr(dir, '-'), NULL),
-      .lock = lock,
-      .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)batch_free)};
-  return array;
+  return STRUCT_NEW(
+      SlurmArray, .home = home, .dir = g_strdup(dir),
+      .name = g_strconcat("cubisect", strrchr(dir, '-'), NULL), .lock = lock,
+      .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)batch_free));
 }
 
 void slurm_array_free(SlurmArray *array) {
@@ -49,8 +47,6 @@ void slurm_array_end(const SlurmArray *array) {
     slurm_cli_cancel(array->home, array->name);
   files_remove(array->dir);
 }
-
-static char *parent_in(const Home *home) { return g_build_filename(home->data, "slurm", NULL); }
 
 // The worker comes along, since the nodes may share nothing with us but the home.
 static gboolean write_files(SlurmArray *array, const GPtrArray *batches, guint count,
@@ -73,7 +69,7 @@ static gboolean write_files(SlurmArray *array, const GPtrArray *batches, guint c
 
 static SlurmArray *submit_first(const Executor *executor, const GPtrArray *batches, guint count,
                                 GError **error) {
-  g_autofree char *parent = parent_in(executor->pool->home);
+  g_autofree char *parent = g_build_filename(executor->pool->home->data, ARRAYS_DIR, NULL);
   int lock = -1;
   g_autofree char *dir = scratch_claim_new(parent, &lock, error);
   if (!dir)
@@ -148,7 +144,7 @@ static void take_over(const char *dir, int lock, gpointer data) {
 
 GPtrArray *slurm_array_abandoned(const Home *home) {
   GPtrArray *arrays = LIST_OF(slurm_array_free);
-  g_autofree char *parent = parent_in(home);
+  g_autofree char *parent = g_build_filename(home->data, ARRAYS_DIR, NULL);
   scratch_claim_abandoned(parent, take_over, &(Takeover){home, arrays});
   return arrays;
 }

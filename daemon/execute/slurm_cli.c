@@ -12,7 +12,7 @@ static void leave_terminal(G_GNUC_UNUSED gpointer unused) { setsid(); }
 
 // Not a supervised child: it has to get to its end while we are being stopped. Slurm keeps a job's
 // environment and hands it to the node, so only what the worker and Slurm need is there.
-static char *ask(GPtrArray *argv, GError **error) {
+static char *run_command(GPtrArray *argv, GError **error) {
   g_autoptr(GPtrArray) env = list_new();
   child_pass_env(
       env, "HOME PATH LD_LIBRARY_PATH SLURM_CONF SLURM_CONF_SERVER SLURM_CLUSTERS SBATCH_ACCOUNT "
@@ -76,7 +76,7 @@ static char *list_on_clusters(const Home *home, const char *command, GError **er
   g_autofree char *clusters = user_clusters(home);
   if (clusters)
     list_addf(argv, "--clusters=%s", clusters);
-  char *listing = ask(argv, error);
+  char *listing = run_command(argv, error);
   if (listing)
     text_edit(&listing, "^CLUSTER: .*\\n?", ""); // printed in spite of --noheader
   return listing;
@@ -122,7 +122,7 @@ static GPtrArray *sbatch_for(const GpuPool *pool) {
 }
 
 static gboolean submit(const GpuPool *pool, GPtrArray *argv, GError **error) {
-  g_autofree char *said = ask(argv, error);
+  g_autofree char *said = run_command(argv, error);
   if (!said)
     g_prefix_error(error, "cannot submit to %s: ", pool->name);
   return said != NULL;
@@ -185,7 +185,7 @@ static void cancel_on(const char *cluster, const char *name) {
   if (cluster)
     list_addf(argv, "--clusters=%s", cluster);
   list_addf(argv, "--name=%s", name);
-  g_free(ask(argv, NULL));
+  g_free(run_command(argv, NULL));
 }
 
 // scancel acts on one cluster at a time.

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-// A child that had a core for this much of its time was not held back by other work.
+// A child that had a core for this much of its time was not slowed down by other work.
 #define BUSY_SHARE 0.8
 
 // Only on lines that are not indented: compilers indent the source that they quote.
@@ -18,7 +18,8 @@ static gboolean sent_from_outside(int number) {
   return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-static gboolean says_nothing(const ChildResult *result, gboolean failed_before, gboolean is_probe) {
+static gboolean is_inconclusive(const ChildResult *result, gboolean failed_before,
+                                gboolean is_probe) {
   switch (result->end) {
   case CHILD_SIGNALLED:
     return result->code == SIGXFSZ ||
@@ -41,7 +42,7 @@ gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean f
   g_autofree char *how = child_describe(result);
   g_autofree char *trouble = text_matching_line(text_regex(machine_trouble), result->output);
   trial->signal = result->end == CHILD_SIGNALLED ? result->code : 0;
-  if (says_nothing(result, failed_before, is_probe))
+  if (is_inconclusive(result, failed_before, is_probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
   else if (trouble)
     trial_set_aside(trial, OUTCOME_ERROR, "%s", trouble);

@@ -1,5 +1,7 @@
 #include "model/cuda_errors.h"
 
+#include "base/list.h"
+
 #include <string.h>
 
 // "CUDA error 700" or "cuda error code: 700", but not the size of a numerical error.
@@ -9,13 +11,13 @@
 
 typedef struct {
   int code;
-  ErrorCause blame;
+  ErrorCause cause;
   const char *runtime_name, *driver_name, *text;
 } CudaError;
 
 static const CudaError errors[] = {
-#define CUDA_ERROR(code, blame, runtime, driver, text)                                             \
-  {code, CAUSE_##blame, "cudaError" runtime, "CUDA_ERROR_" driver, text},
+#define CUDA_ERROR(code, cause, runtime, driver, text)                                             \
+  {code, CAUSE_##cause, "cudaError" runtime, "CUDA_ERROR_" driver, text},
 #include "model/cuda_errors.def"
 #undef CUDA_ERROR
 };
@@ -27,7 +29,7 @@ static const CudaError *by_code(int code) {
   return NULL;
 }
 
-ErrorCause cuda_error_cause(int code) { return by_code(code) ? by_code(code)->blame : CAUSE_CODE; }
+ErrorCause cuda_error_cause(int code) { return by_code(code) ? by_code(code)->cause : CAUSE_CODE; }
 
 static gboolean is_among(int code, const int *codes) {
   while (*codes && *codes != code)
@@ -59,14 +61,12 @@ static int longer_first(gconstpointer a, gconstpointer b) {
   return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
 }
 
-static gpointer compile_regex(gpointer unused) {
-  (void)unused;
-  g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
+static gpointer compile_regex(G_GNUC_UNUSED gpointer unused) {
+  g_autoptr(GPtrArray) choices = list_new();
   for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
     g_ptr_array_add(choices, g_regex_escape_string(errors[i].text, -1));
   g_ptr_array_sort(choices, longer_first); // one text may start with another
-  g_ptr_array_add(choices, NULL);
-  g_autofree char *texts = g_strjoinv("|", (char **)choices->pdata);
+  g_autofree char *texts = list_join(choices, "|");
   g_autofree char *pattern = g_strdup_printf(
       "\\b(?:cudaError[A-Z]\\w+|CUDA_ERROR_[A-Z_0-9]+|%s|%s)(?!\\w)", texts, BY_NUMBER);
   return g_regex_new(pattern, G_REGEX_OPTIMIZE, 0, NULL);

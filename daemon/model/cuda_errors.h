@@ -7,7 +7,7 @@ typedef enum {
   CAUSE_CODE,        // may be the probe's or the version's
   CAUSE_ENVIRONMENT, // this driver or GPU cannot run the code: a skip
   CAUSE_CONTENTION,  // the GPU is busy or full: an error
-  CAUSE_HARDWARE,    // an error, whatever the probe is hunting
+  CAUSE_HARDWARE,    // an error, whatever failure the probe looks for
 } ErrorCause;
 
 enum { CUDA_OUT_OF_MEMORY = 2 };

@@ -18,30 +18,20 @@ static json_t *read_map(const json_t *json, const char *key) {
 
 static Job *job_from_json(const json_t *json) {
   const int type = text_index(json_get_text(json, "type"), type_names);
-  Job *job = g_new0(Job, 1);
-  *job = (Job){.type = type < 0 ? JOB_PROGRAM : (JobType)type,
-               .files = read_map(json, "files"),
-               .needs = read_map(json, "needs"),
-               .control = read_text(json, "control"),
-               .symptom = read_text(json, "symptom"),
-               .requirements = json_get_list(json, "requires"),
-               .trials = (guint)json_get_integer(json, "trials"),
-               .seconds = json_get_number(json, "seconds"),
-               .gpu = json_get_flag(json, "gpu"),
-               .fresh_process = json_get_flag(json, "alone"),
-               .try_without_gpu = json_get_flag(json, "try_without_gpu"),
-               .sanitizer = read_text(json, "sanitizer"),
-               .toolkit = read_text(json, "toolkit"),
-               .main = read_text(json, "main"),
-               .shape = launch_shape_read(json),
-               .kernel_ms =
-                   json_object_get(json, "kernel_ms") ? json_get_number(json, "kernel_ms") : -1,
-               .argv = json_get_list(json, "argv"),
-               .env = json_get_list(json, "env"),
-               .cell = json_incref(json_object_get(json, "cell")),
-               .key = read_text(json, "key"),
-               .line = (guint)json_get_integer(json, "line"),
-               .edge = json_get_flag(json, "edge")};
+  Job *job = STRUCT_NEW(
+      Job, .type = type < 0 ? JOB_PROGRAM : (JobType)type, .files = read_map(json, "files"),
+      .needs = read_map(json, "needs"), .control = read_text(json, "control"),
+      .symptom = read_text(json, "symptom"), .requirements = json_get_list(json, "requires"),
+      .trials = (guint)json_get_integer(json, "trials"),
+      .seconds = json_get_number(json, "seconds"), .gpu = json_get_flag(json, "gpu"),
+      .fresh_process = json_get_flag(json, "alone"),
+      .try_without_gpu = json_get_flag(json, "try_without_gpu"),
+      .sanitizer = read_text(json, "sanitizer"), .toolkit = read_text(json, "toolkit"),
+      .main = read_text(json, "main"), .shape = launch_shape_read(json),
+      .kernel_ms = json_object_get(json, "kernel_ms") ? json_get_number(json, "kernel_ms") : -1,
+      .argv = json_get_list(json, "argv"), .env = json_get_list(json, "env"),
+      .cell = json_incref(json_object_get(json, "cell")), .key = read_text(json, "key"),
+      .line = (guint)json_get_integer(json, "line"), .edge = json_get_flag(json, "edge"));
   for (SearchPath i = 0; i < SEARCH_PATHS; i++)
     job->paths[i] = json_get_list(json_object_get(json, "paths"), search_path_names[i]);
   return job;
@@ -113,7 +103,7 @@ void launch_shape_write(const LaunchShape *shape, json_t *json) {
 }
 
 Batch *batch_new(guint threads) {
-  return g_memdup2(&(Batch){.jobs = LIST_OF(job_free), .threads = threads}, sizeof(Batch));
+  return STRUCT_NEW(Batch, .jobs = LIST_OF(job_free), .threads = threads);
 }
 
 void batch_free(Batch *batch) {

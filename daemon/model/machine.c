@@ -19,16 +19,13 @@ json_t *machine_to_json(const Machine *machine) {
 
 Machine *machine_from_json(const json_t *json) {
   const int state = text_index(json_get_text(json, "state"), state_names);
-  Machine *machine = g_new0(Machine, 1);
-  *machine = (Machine){.state = state < 0 ? GPU_FAULTY : (GpuState)state,
-                       .problem = g_strdup(json_get_text(json, "problem")),
-                       .gpu = g_strdup(json_get_text(json, "gpu")),
-                       .sm = (int)json_get_integer(json, "sm"),
-                       .models = json_get_list(json, "models"),
-                       .driver = g_strdup(json_get_text(json, "driver")),
-                       .driver_build = g_strdup(json_get_text(json, "driver_build")),
-                       .driver_file = g_strdup(json_get_text(json, "driver_file"))};
-  return machine;
+  return STRUCT_NEW(
+      Machine, .state = state < 0 ? GPU_FAULTY : (GpuState)state,
+      .problem = g_strdup(json_get_text(json, "problem")),
+      .gpu = g_strdup(json_get_text(json, "gpu")), .sm = (int)json_get_integer(json, "sm"),
+      .models = json_get_list(json, "models"), .driver = g_strdup(json_get_text(json, "driver")),
+      .driver_build = g_strdup(json_get_text(json, "driver_build")),
+      .driver_file = g_strdup(json_get_text(json, "driver_file")));
 }
 
 Machine *machine_copy(const Machine *machine) {

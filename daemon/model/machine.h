@@ -44,11 +44,11 @@ char *machine_devices(const Machine *machine, guint first);
 // Puts the machine's GPU and driver, if it has them, into `cell`.
 void machine_stamp(const Machine *machine, Cell *cell);
 
-// The same for a machine seen through the compatibility set of version `asked`, working or not.
+// The same for a machine seen through the compat driver of version `asked`, working or not.
 void machine_stamp_compat(const Machine *machine, const char *asked, Cell *cell);
 
-// Whether the cell's driver is a compatibility set, and not its machine's own.
+// Whether the cell's driver is a compat driver, and not its machine's own.
 gboolean machine_used_compat(const Cell *cell);
 
-// Tells a worker, and what it runs, the directory of the set that is asked for.
+// Tells a worker, and what it runs, the directory of the compat driver that is asked for.
 #define MACHINE_COMPAT_VARIABLE "CUBISECT_DRIVER_PREFIX"

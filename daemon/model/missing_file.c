@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define DRIVER_MEND "run it where a recent enough NVIDIA driver is installed"
-
 static char *line_with(const char *pattern, const char *output) {
   return text_matching_line(text_regex(pattern), output);
 }
@@ -20,7 +18,7 @@ void missing_file_blame_version(Trial *trial, const char *reason) {
 
 gboolean missing_file_check_machine(Trial *trial, const char *output) {
   static const struct {
-    const char *pattern, *mend;
+    const char *pattern, *fix;
   } causes[] = {
       {"unsupported (GNU|clang) version|Failed to preprocess host compiler properties|"
        "Cannot find compiler|^(\\S*/)?(gcc|g\\+\\+|c\\+\\+)[-\\d]*: No such file",
@@ -30,12 +28,12 @@ gboolean missing_file_check_machine(Trial *trial, const char *output) {
       {"NVIDIA driver on your system is too old|Found no NVIDIA driver|"
        "(symbol lookup error|^ImportError): .*undefined symbol: (cu|nvml)[A-Z]|"
        "(shared libraries|^\\w+Error): .*\\blib(cuda|nvidia-[\\w-]+)\\.so[.\\d]*: cannot open",
-       DRIVER_MEND},
+       "run it where a recent enough NVIDIA driver is installed"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
     g_autofree char *line = line_with(causes[i].pattern, output);
     if (line) {
-      trial_set_aside(trial, OUTCOME_SKIP, "%s; %s", line, causes[i].mend);
+      trial_set_aside(trial, OUTCOME_SKIP, "%s; %s", line, causes[i].fix);
       return TRUE;
     }
   }
@@ -48,18 +46,13 @@ static void blame_file(Trial *trial, const char *what, const Component *componen
   g_autofree char *reason = g_strdup_printf("%s is not here", what);
   if (component && !component_is_installed(component, installed->includes))
     trial_set_aside(trial, OUTCOME_SKIP,
-                    "%s, since this install lacks %s; " MISSING_FILE_INSTALL_MEND, reason,
+                    "%s, since this install lacks %s; " MISSING_FILE_INSTALL_FIX, reason,
                     component->name);
   else if (component || installed->other_axes)
     missing_file_blame_version(trial, reason);
   else if (!trial->symptom || !installed->includes->len)
     trial_set_aside(trial, OUTCOME_SKIP, "%s; install it, or name its directory in the flags",
                     reason);
-}
-
-static void blame_header(Trial *trial, const char *header, const Installed *installed) {
-  g_autofree char *what = g_strconcat("the header ", header, NULL);
-  blame_file(trial, what, component_of_header(header), installed);
 }
 
 static gboolean lies_in(const char *path, const GPtrArray *dirs) {
@@ -99,7 +92,8 @@ static gboolean is_left_out_of_packages(const char *library, const Installed *in
 gboolean missing_file_check_build(Trial *trial, const char *output, const Installed *installed) {
   g_autofree char *header = missing_header(output, installed);
   if (header) {
-    blame_header(trial, header, installed);
+    g_autofree char *what = g_strconcat("the header ", header, NULL);
+    blame_file(trial, what, component_of_header(header), installed);
     return TRUE;
   }
   g_autofree char *library =
@@ -109,7 +103,7 @@ gboolean missing_file_check_build(Trial *trial, const char *output, const Instal
   g_autofree char *what = g_strconcat("the library -l", library, NULL);
   if (is_left_out_of_packages(library, installed))
     trial_set_aside(trial, OUTCOME_SKIP,
-                    "this install has nothing to link for -l%s; " MISSING_FILE_INSTALL_MEND,
+                    "this install has nothing to link for -l%s; " MISSING_FILE_INSTALL_FIX,
                     library);
   else
     blame_file(trial, what, component_of_library(library), installed);

@@ -7,7 +7,7 @@
 
 #include "model/trial.h"
 
-#define MISSING_FILE_INSTALL_MEND "put a full install in CUBISECT_TOOLKITS"
+#define MISSING_FILE_INSTALL_FIX "put a full install in CUBISECT_TOOLKITS"
 
 // The versions that a trial used.
 typedef struct {

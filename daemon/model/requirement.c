@@ -1,5 +1,6 @@
 #include "model/requirement.h"
 
+#include "base/list.h"
 #include "base/text.h"
 #include "model/cell.h"
 #include "model/version.h"
@@ -13,11 +14,8 @@ Requirement *requirement_parse(const char *text) {
     return NULL;
   g_autofree char *subject = g_match_info_fetch(match, 1);
   g_autofree char *bound = g_match_info_fetch(match, 3);
-  Requirement *requirement = g_new0(Requirement, 1);
-  *requirement = (Requirement){.subject = g_ascii_strdown(subject, -1),
-                               .relation = g_match_info_fetch(match, 2),
-                               .bound = version_clean(bound)};
-  return requirement;
+  return STRUCT_NEW(Requirement, .subject = g_ascii_strdown(subject, -1),
+                    .relation = g_match_info_fetch(match, 2), .bound = version_clean(bound));
 }
 
 void requirement_free(Requirement *requirement) {

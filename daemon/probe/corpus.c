@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-GPtrArray *corpus_paths(const char *dir) {
+static GPtrArray *corpus_paths(const char *dir) {
   g_autoptr(Scan) scan = scan_probes(dir, FALSE);
   return g_ptr_array_ref(scan->paths);
 }
@@ -21,11 +21,11 @@ GPtrArray *corpus_left_out(const char *dir) {
 
 static char *find_among(const GPtrArray *paths, const char *name) {
   FOR_EACH (char, path, paths) {
-    g_autofree char *entry = g_path_get_basename(path);
-    if (!g_str_has_prefix(entry, name) || files_is_litter(entry))
+    g_autofree char *file = g_path_get_basename(path);
+    if (!g_str_has_prefix(file, name) || files_is_litter(file))
       continue;
     g_autofree char *probe = g_file_test(path, G_FILE_TEST_EXISTS) ? probe_name_of(path) : NULL;
-    if (probe && (!strcmp(probe, name) || !strcmp(entry, name)))
+    if (probe && (!strcmp(probe, name) || !strcmp(file, name)))
       return g_strdup(path);
   }
   return NULL;
@@ -38,8 +38,8 @@ char *corpus_find(const char *dir, const char *name) {
     return NULL;
   g_autoptr(GPtrArray) usual = list_new();
   for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-    g_autofree char *entry = g_strconcat(name, suffixes[i], NULL);
-    g_ptr_array_add(usual, g_build_filename(dir, entry, NULL));
+    g_autofree char *file = g_strconcat(name, suffixes[i], NULL);
+    g_ptr_array_add(usual, g_build_filename(dir, file, NULL));
   }
   char *found = find_among(usual, name);
   g_autoptr(GPtrArray) all = found ? NULL : corpus_paths(dir);
@@ -106,7 +106,7 @@ gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error) {
 }
 
 // Takes `probe`. The same one picked twice gives one probe, with the variants of both picks.
-static void admit(Corpus *corpus, GHashTable *by_name, Probe *probe) {
+static void add_probe(Corpus *corpus, GHashTable *by_name, Probe *probe) {
   Probe *first = g_hash_table_lookup(by_name, probe->name);
   if (!first) {
     g_hash_table_insert(by_name, probe->name, probe);
@@ -118,10 +118,7 @@ static void admit(Corpus *corpus, GHashTable *by_name, Probe *probe) {
     list_addf(corpus->problems, "%s:1: %s is also called '%s'; rename one", probe->path,
               first->path, probe->name);
   while (same && probe->variants->len) {
-    gboolean present = FALSE;
-    FOR_EACH (Variant, variant, first->variants)
-      present |= !strcmp(variant->name, ((Variant *)probe->variants->pdata[0])->name);
-    if (present)
+    if (corpus_has_variant(first, ((Variant *)probe->variants->pdata[0])->name, NULL))
       g_ptr_array_remove_index(probe->variants, 0);
     else
       g_ptr_array_add(first->variants, g_ptr_array_steal_index(probe->variants, 0));
@@ -131,8 +128,8 @@ static void admit(Corpus *corpus, GHashTable *by_name, Probe *probe) {
 
 Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overrides,
                     GError **error) {
-  g_autoptr(Corpus) corpus = g_new0(Corpus, 1);
-  *corpus = (Corpus){.probes = LIST_OF(probe_free), .problems = list_new()};
+  g_autoptr(Corpus) corpus =
+      STRUCT_NEW(Corpus, .probes = LIST_OF(probe_free), .problems = list_new());
   const gboolean all = !picks || !*picks;
   g_autoptr(Scan) scan = all ? scan_probes(dir, TRUE) : NULL;
   const GPtrArray *paths = all ? scan->paths : NULL;
@@ -155,7 +152,7 @@ Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overri
     else if (variant && !corpus_pick_variant(probe, variant, error))
       return NULL;
     else
-      admit(corpus, by_name, g_steal_pointer(&probe));
+      add_probe(corpus, by_name, g_steal_pointer(&probe));
   }
   return g_steal_pointer(&corpus);
 }

@@ -15,9 +15,6 @@ Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overri
 void corpus_free(Corpus *corpus);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Corpus, corpus_free)
 
-// The paths of the probes in `dir` and its subfolders, sorted by name.
-GPtrArray *corpus_paths(const char *dir);
-
 // A message for each file below `dir` that is neither a probe, nor a probe's helper, nor hidden,
 // litter or documentation. One that looks meant as a probe is among a corpus's problems instead.
 GPtrArray *corpus_left_out(const char *dir);

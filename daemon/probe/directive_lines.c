@@ -64,8 +64,8 @@ static gboolean is_continued(const DirectiveLine *line) {
 
 // Reads the directive that starts at lines[*at], and removes it from the lines.
 static DirectiveLine *take(const Probe *probe, char **lines, guint *at, char *const *parts) {
-  DirectiveLine *line = g_new0(DirectiveLine, 1);
-  *line = (DirectiveLine){(int)*at + 1, g_strdup(parts[2]), g_strdup(parts[4]), *parts[3] != '\0'};
+  DirectiveLine *line = STRUCT_NEW(DirectiveLine, (int)*at + 1, g_strdup(parts[2]),
+                                   g_strdup(parts[4]), *parts[3] != '\0');
   g_free(lines[*at]);
   lines[*at] = take_comment_marks(probe, parts[1], &line->value);
   while (is_continued(line) && lines[*at + 1]) {

@@ -25,8 +25,8 @@ static gboolean repeatable(Key key) {
 static int choose(const char *what, const char *word, const char *const *names, GError **error) {
   const int index = text_index(word, names);
   if (index < 0) {
-    g_autofree char *mend = text_suggest(word, names);
-    error_set(error, "unknown %s '%s'; %s", what, word, mend);
+    g_autofree char *suggestion = text_suggest(word, names);
+    error_set(error, "unknown %s '%s'; %s", what, word, suggestion);
   }
   return index;
 }
@@ -60,6 +60,7 @@ static gboolean read_extent(const char *what, const char *text, guint extent[3],
 }
 
 static gboolean read_launch(Probe *probe, const char *value, GError **error) {
+  enum { GRID, BLOCK, SHARED };
   static const char *const names[] = {"grid", "block", "shared", NULL};
   g_autoptr(GPtrArray) items = items_of(value, " \t");
   FOR_EACH (char, item, items) {
@@ -67,10 +68,11 @@ static gboolean read_launch(Probe *probe, const char *value, GError **error) {
     if (!parts[1])
       return error_set(error, "cannot read '%s'; write it like grid=2 block=128 shared=4096", item);
     const int which = choose("launch setting", parts[0], names, error);
-    if (which < 0 ||
-        !(which == 2 ? read_count("shared", parts[1], 0, G_MAXINT, &probe->shape.shared, error)
-                     : read_extent(parts[0], parts[1],
-                                   which ? probe->shape.block : probe->shape.grid, error)))
+    if (which < 0)
+      return FALSE;
+    guint *extent = which == GRID ? probe->shape.grid : probe->shape.block;
+    if (which == SHARED ? !read_count("shared", parts[1], 0, G_MAXINT, &probe->shape.shared, error)
+                        : !read_extent(parts[0], parts[1], extent, error))
       return FALSE;
   }
   return TRUE;
@@ -82,11 +84,10 @@ static gboolean read_requires(Probe *probe, const char *value, GError **error) {
     Requirement *requirement = requirement_parse(item);
     if (requirement)
       g_ptr_array_add(probe->requirements, requirement);
-    else if (!strcmp(item, "gpu"))
-      probe->requires_gpu = TRUE;
-    if (requirement
-            ? !strcmp(requirement->subject, "sm") && !text_matches("^\\d{2,3}$", requirement->bound)
-            : strcmp(item, "gpu") != 0)
+    const gboolean is_gpu = !strcmp(item, "gpu");
+    probe->requires_gpu |= is_gpu;
+    const gboolean is_sm = requirement && !strcmp(requirement->subject, "sm");
+    if (!(requirement || is_gpu) || (is_sm && !text_matches("^\\d{2,3}$", requirement->bound)))
       return error_set(error, "cannot read '%s'; write it like sm>=90 toolkit>=11.8 gpu", item);
   }
   return TRUE;
@@ -130,7 +131,7 @@ static gboolean read_timeout(Probe *probe, const char *value, GError **error) {
          error_set(error, "the timeout must be a number of seconds, up to a week, not '%s'", value);
 }
 
-// Quotes around the whole of it are the habit of a shell, and no part of the output.
+// People quote a pattern as they would in a shell, so quotes around the whole of it are removed.
 static gboolean read_pattern(char **member, const char *what, const char *typed, GError **error) {
   g_autoptr(GError) cause = NULL;
   if (!g_utf8_validate(typed, -1, NULL))
@@ -187,55 +188,37 @@ static gboolean read_uses(Probe *probe, const char *value, GError **error) {
   return TRUE;
 }
 
-static gboolean read_choice(Probe *probe, Key key, const char *value, GError **error) {
+static gboolean read_compiler(Probe *probe, const char *value, GError **error) {
   static const char *const compilers[] = {"nvrtc", "nvcc", "ptxas", "jit", NULL};
-  const int index =
-      choose(key_names[key], value, key == KEY_STAGE ? stage_names : compilers, error);
-  if (key == KEY_STAGE) {
-    probe->compile_only = index == STAGE_COMPILE;
-    probe->wants_run = index == STAGE_RUN;
-  } else if (index >= 0) {
-    probe->compiler = (Compiler)index;
-  }
+  const int index = choose("compiler", value, compilers, error);
+  probe->compiler = index < 0 ? COMPILER_NONE : (Compiler)index;
   return index >= 0;
 }
 
+static gboolean read_stage(Probe *probe, const char *value, GError **error) {
+  const int stage = choose("stage", value, stage_names, error);
+  probe->compile_only = stage == STAGE_COMPILE;
+  probe->wants_run = stage == STAGE_RUN;
+  return stage >= 0;
+}
+
 static gboolean read_value(Probe *probe, Key key, const char *value, GError **error) {
-  switch (key) {
-  case KEY_COMPILER:
-  case KEY_STAGE:
-    return read_choice(probe, key, value, error);
-  case KEY_FLAGS:
+  static gboolean (*const readers[KEYS])(Probe *, const char *, GError **) = {
+      [KEY_COMPILER] = read_compiler, [KEY_STAGE] = read_stage,
+      [KEY_VARIANT] = read_variant,   [KEY_LAUNCH] = read_launch,
+      [KEY_REQUIRES] = read_requires, [KEY_SYMPTOM] = directives_set_symptom,
+      [KEY_LIMIT] = read_limits,      [KEY_TIMEOUT] = read_timeout,
+      [KEY_USES] = read_uses,         [KEY_ARGS] = directives_add_args,
+      [KEY_ENV] = read_env,           [KEY_MUST_NOT_COMPILE] = read_must_not_compile};
+  char **texts[KEYS] = {
+      [KEY_TITLE] = &probe->title, [KEY_LINK] = &probe->link, [KEY_CONTROL] = &probe->control};
+  if (key == KEY_FLAGS)
     return read_flags(probe, probe->flags, value, error);
-  case KEY_VARIANT:
-    return read_variant(probe, value, error);
-  case KEY_LAUNCH:
-    return read_launch(probe, value, error);
-  case KEY_REQUIRES:
-    return read_requires(probe, value, error);
-  case KEY_SYMPTOM:
-    return directives_set_symptom(probe, value, error);
-  case KEY_LIMIT:
-    return read_limits(probe, value, error);
-  case KEY_TIMEOUT:
-    return read_timeout(probe, value, error);
-  case KEY_TRIALS:
+  if (key == KEY_TRIALS)
     return read_count("trials", value, 1, MOST_TRIALS, &probe->trials, error);
-  case KEY_USES:
-    return read_uses(probe, value, error);
-  case KEY_ARGS:
-    return directives_add_args(probe, value, error);
-  case KEY_ENV:
-    return read_env(probe, value, error);
-  case KEY_MUST_NOT_COMPILE:
-    return read_must_not_compile(probe, value, error);
-  default:
-    trial_set_text(key == KEY_TITLE  ? &probe->title
-                   : key == KEY_LINK ? &probe->link
-                                     : &probe->control,
-                   value);
-    return TRUE;
-  }
+  if (texts[key])
+    trial_set_text(texts[key], value);
+  return texts[key] || readers[key](probe, value, error);
 }
 
 static gboolean read_line(Probe *probe, const DirectiveLine *line, int lines[KEYS],

@@ -1,3 +1,6 @@
+// The form is told from the code by patterns, without a preprocessor. Wherever a wrong guess would
+// let a probe pass without making its checks, the probe is refused and the message says what to
+// add.
 #include "probe/form.h"
 
 #include "base/error.h"

@@ -35,11 +35,11 @@ static GPtrArray *folder_sources(const char *dir) {
     if (!is_folder_source(names->pdata[i]))
       g_ptr_array_remove_index(names, i);
   // Beside a probe.cu or a script, a probe.cpp is a helper.
-  g_autoptr(GPtrArray) foremost = list_new();
+  g_autoptr(GPtrArray) main_sources = list_new();
   FOR_EACH (char, name, names)
     if (!probe_is_host_source(name))
-      list_add(foremost, name);
-  return g_ptr_array_ref(foremost->len ? foremost : names);
+      list_add(main_sources, name);
+  return g_ptr_array_ref(main_sources->len ? main_sources : names);
 }
 
 char *probe_name_of(const char *path) {
@@ -83,8 +83,24 @@ static gboolean locate(Probe *probe, const char *path, char **shown, GError **er
   return TRUE;
 }
 
-static gboolean override_run(Probe *probe, const Overrides *overrides, GPtrArray *typed,
-                             GError **error) {
+static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError **error) {
+  g_autoptr(GPtrArray) typed = list_new();
+  if (overrides->flags) {
+    g_autoptr(GPtrArray) flags = list_new();
+    if (!flags_split(flags, overrides->flags, "flags", error) ||
+        !command_line_read(probe, probe->flags, flags, error))
+      return FALSE;
+    if (flags->len) {
+      list_add(typed, "--flags");
+      g_ptr_array_add(typed, list_quote(flags));
+    }
+  }
+  if (overrides->symptom) {
+    if (!directives_set_symptom(probe, overrides->symptom, error))
+      return FALSE;
+    list_add(typed, "--symptom");
+    list_add(typed, overrides->symptom);
+  }
   if (overrides->args) {
     g_ptr_array_set_size(probe->args, 0);
     if (!directives_add_args(probe, overrides->args, error))
@@ -98,29 +114,6 @@ static gboolean override_run(Probe *probe, const Overrides *overrides, GPtrArray
     list_add(typed, "--env");
     list_add(typed, *setting);
   }
-  return TRUE;
-}
-
-static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError **error) {
-  g_autoptr(GPtrArray) typed = list_new();
-  if (overrides && overrides->flags) {
-    g_autoptr(GPtrArray) flags = list_new();
-    if (!flags_split(flags, overrides->flags, "flags", error) ||
-        !command_line_read(probe, probe->flags, flags, error))
-      return FALSE;
-    if (flags->len) {
-      list_add(typed, "--flags");
-      g_ptr_array_add(typed, list_quote(flags));
-    }
-  }
-  if (overrides && overrides->symptom) {
-    if (!directives_set_symptom(probe, overrides->symptom, error))
-      return FALSE;
-    list_add(typed, "--symptom");
-    list_add(typed, overrides->symptom);
-  }
-  if (overrides && !override_run(probe, overrides, typed, error))
-    return FALSE;
   probe->options = list_quote(typed);
   if (!probe->variants->len)
     probe_add_variant(probe, "default");
@@ -130,7 +123,7 @@ static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError
   return TRUE;
 }
 
-static gboolean settle_compiler(Probe *probe, GError **error) {
+static gboolean choose_compiler(Probe *probe, GError **error) {
   const Compiler given = probe->compiler;
   if (!probe->kind->compiled)
     return given == COMPILER_NONE || error_set(error, "a script has no compiler; remove the line");
@@ -151,7 +144,7 @@ static gboolean settle_compiler(Probe *probe, GError **error) {
          error_set(error, "nvcc cannot take a file name with any of \"$`\\, in it; rename it");
 }
 
-static void settle_uses(Probe *probe) {
+static void add_default_axis(Probe *probe) {
   const gboolean driver_only = probe->language == LANGUAGE_PTX && probe->compiler == COMPILER_JIT;
   const char *always = driver_only ? AXIS_DRIVER : AXIS_TOOLKIT;
   probe->toolkit_assumed = !probe->kind->compiled && !probe->uses->len;
@@ -159,7 +152,7 @@ static void settle_uses(Probe *probe) {
     g_ptr_array_insert(probe->uses, 0, g_strdup(always));
 }
 
-// The mend for a directive that would have no effect on this form of probe, or NULL.
+// The message for a directive that would have no effect on this form of probe, or NULL.
 static const char *misplaced(const Probe *probe, Key key) {
   const gboolean script = !probe->kind->compiled, kernel = probe->kind->launched;
   const double *limits = probe->limits;
@@ -211,9 +204,9 @@ static gboolean check_requirements(const Probe *probe, GError **error) {
   FOR_EACH (Requirement, requirement, probe->requirements) {
     const char *subject = requirement->subject;
     if (!requirement_is_of_machine(requirement) && !list_has(probe->uses, subject)) {
-      g_autofree char *mend =
+      g_autofree char *suggestion =
           text_suggest(subject, (const char *[]){"sm", AXIS_TOOLKIT, AXIS_DRIVER, NULL});
-      return error_set(error, "'%s' is not an axis in probe.uses; %s", subject, mend);
+      return error_set(error, "'%s' is not an axis in probe.uses; %s", subject, suggestion);
     }
   }
   return TRUE;
@@ -231,9 +224,9 @@ static gboolean interpret(Probe *probe, const Overrides *overrides, int *line, G
   if (!apply_overrides(probe, overrides, error) || !form_detect(probe, line, error))
     return FALSE;
   *line = MAX(lines[KEY_COMPILER], 1);
-  if (!settle_compiler(probe, error))
+  if (!choose_compiler(probe, error))
     return FALSE;
-  settle_uses(probe);
+  add_default_axis(probe);
   for (Key key = 0; key < KEYS; key++) {
     *line = lines[key];
     if (*line && misplaced(probe, key))
@@ -262,7 +255,7 @@ Probe *probe_load(const char *path, const Overrides *overrides, GError **error) 
     return NULL;
   probe->source = g_utf8_make_valid(text, -1);
   int line = 0;
-  if (!interpret(probe, overrides, &line, error)) {
+  if (!interpret(probe, overrides ? overrides : &(Overrides){0}, &line, error)) {
     if (line)
       g_prefix_error(error, "%s:%d: ", shown, line);
     return NULL;

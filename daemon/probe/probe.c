@@ -19,20 +19,12 @@ static void variant_free(Variant *variant) {
 }
 
 Probe *probe_new(void) {
-  Probe *probe = g_new0(Probe, 1);
-  *probe = (Probe){.files = list_new(),
-                   .stamps = list_new(),
-                   .compiler = COMPILER_NONE,
-                   .flags = list_new(),
-                   .args = list_new(),
-                   .env = list_new(),
-                   .variants = LIST_OF(variant_free),
-                   .requirements = LIST_OF(requirement_free),
-                   .uses = list_new(),
-                   .shape = {.grid = {1, 1, 1}, .block = {DEFAULT_BLOCK, 1, 1}},
-                   .limits = {-1, -1, -1, -1},
-                   .trials = 1};
-  return probe;
+  return STRUCT_NEW(Probe, .files = list_new(), .stamps = list_new(), .compiler = COMPILER_NONE,
+                    .flags = list_new(), .args = list_new(), .env = list_new(),
+                    .variants = LIST_OF(variant_free), .requirements = LIST_OF(requirement_free),
+                    .uses = list_new(),
+                    .shape = {.grid = {1, 1, 1}, .block = {DEFAULT_BLOCK, 1, 1}},
+                    .limits = {-1, -1, -1, -1}, .trials = 1);
 }
 
 void probe_free(Probe *probe) {
@@ -51,8 +43,7 @@ void probe_free(Probe *probe) {
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {
-  Variant *variant = g_new0(Variant, 1);
-  *variant = (Variant){.name = g_strdup(name), .flags = list_new()};
+  Variant *variant = STRUCT_NEW(Variant, .name = g_strdup(name), .flags = list_new());
   g_ptr_array_add(probe->variants, variant);
   return variant;
 }
@@ -119,8 +110,7 @@ gboolean probe_declares_gpu(const Probe *probe) {
 }
 
 gboolean probe_needs_gpu(const Probe *probe, const Variant *variant) {
-  const gboolean surely_uses_gpu = probe->kind->uses_gpu(probe);
-  return probe_runs(probe, variant) && (surely_uses_gpu || probe_declares_gpu(probe));
+  return probe_runs(probe, variant) && (probe->kind->uses_gpu(probe) || probe_declares_gpu(probe));
 }
 
 const char *probe_toolkits(const Probe *probe) {
@@ -143,17 +133,10 @@ gboolean probe_meets_driver(const Probe *probe, const Variant *variant) {
 }
 
 Row *probe_row_new(const Probe *probe, const Variant *variant) {
-  Row *row = g_new0(Row, 1);
-  *row = (Row){.probe = g_strdup(probe->name),
-               .variant = g_strdup(variant->name),
-               .content = g_strdup(probe->content),
-               .options = g_strdup(probe->options),
-               .title = g_strdup(probe->title ? probe->title : ""),
-               .link = g_strdup(probe->link ? probe->link : ""),
-               .path = g_strdup(probe->path),
-               .source = g_strdup(probe->source),
-               .toolkits = g_strdup(probe_toolkits(probe)),
-               .axes = list_join(probe->uses, " "),
-               .has_symptom = probe->symptom != NULL};
-  return row;
+  return STRUCT_NEW(Row, .probe = g_strdup(probe->name), .variant = g_strdup(variant->name),
+                    .content = g_strdup(probe->content), .options = g_strdup(probe->options),
+                    .title = g_strdup(probe->title ? probe->title : ""),
+                    .link = g_strdup(probe->link ? probe->link : ""), .path = g_strdup(probe->path),
+                    .source = g_strdup(probe->source), .toolkits = g_strdup(probe_toolkits(probe)),
+                    .axes = list_join(probe->uses, " "), .has_symptom = probe->symptom != NULL);
 }

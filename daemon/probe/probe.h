@@ -117,7 +117,7 @@ gboolean probe_needs_gpu(const Probe *probe, const Variant *variant);
 // Whether its directives ask for a GPU or a driver.
 gboolean probe_declares_gpu(const Probe *probe);
 
-// Whose versions its toolkit axis has: "nvrtc" or "nvcc".
+// The compiler whose versions make up its toolkit axis: "nvrtc" or "nvcc".
 const char *probe_toolkits(const Probe *probe);
 
 // FALSE once any of its files has changed since it was loaded.

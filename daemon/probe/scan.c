@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "probe/flags.h"
 #include "probe/load.h"
-#include "probe/probe.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -60,7 +59,7 @@ static void walk(Scanner *scanner, const char *dir, guint depth) {
     return;
   }
   if (access(dir, R_OK | X_OK) != 0)
-    list_addf(scanner->scan->problems, "%s:1: this folder cannot be read; mend its permissions",
+    list_addf(scanner->scan->problems, "%s:1: this folder cannot be read; fix its permissions",
               dir);
   g_autoptr(GPtrArray) entries = files_list(dir);
   FOR_EACH (char, entry, entries) {
@@ -70,8 +69,8 @@ static void walk(Scanner *scanner, const char *dir, guint depth) {
     char *name = probe_name_of(path);
     if (name) {
       const gboolean certain = files_is_dir(path) || (!depth && !probe_is_host_source(entry));
-      const Found found = {g_steal_pointer(&path), name, depth, certain};
-      g_ptr_array_add(scanner->found, g_memdup2(&found, sizeof found));
+      g_ptr_array_add(scanner->found,
+                      STRUCT_NEW(Found, g_steal_pointer(&path), name, depth, certain));
     } else if (files_is_dir(path)) {
       walk(scanner, path, depth + 1);
     } else if (!text_matches(BACKUP, entry) && !text_matches(DOCUMENTATION, entry)) {
@@ -188,8 +187,8 @@ static void place_other(Scanner *scanner, const char *path) {
 }
 
 Scan *scan_probes(const char *dir, gboolean with_messages) {
-  Scan *scan = g_new0(Scan, 1);
-  *scan = (Scan){.paths = list_new(), .left_out = list_new(), .problems = list_new()};
+  Scan *scan =
+      STRUCT_NEW(Scan, .paths = list_new(), .left_out = list_new(), .problems = list_new());
   g_autoptr(GPtrArray) found = LIST_OF(found_free);
   g_autoptr(GPtrArray) others = list_new();
   g_autoptr(GPtrArray) include_dirs = list_new();

@@ -35,8 +35,8 @@ char *skeleton_write(const char *dir, const char *name, const char *form, GError
   const int implied = text_index(strrchr(name, '.'), extensions);
   const int index = form ? text_index(form, forms) : MAX(implied, 0);
   if (index < 0) {
-    g_autofree char *mend = text_suggest(form, forms);
-    error_set(error, "unknown form '%s'; %s", form, mend);
+    g_autofree char *suggestion = text_suggest(form, forms);
+    error_set(error, "unknown form '%s'; %s", form, suggestion);
     return NULL;
   }
   g_autofree char *asset = g_strconcat("daemon/probe/data/", forms[index], extensions[index], NULL);

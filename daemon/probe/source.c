@@ -53,44 +53,44 @@ typedef struct {
   gboolean uses_header;
   GHashTable *listed;
   GPtrArray *include_dirs;
-} Gathering;
+} FileSearch;
 
 // Lists dir/name, if it exists, under its path from the probe's directory.
-static gboolean add_file(Gathering *gathering, const char *dir, const char *name) {
-  const char *root = gathering->probe->dir;
+static gboolean add_file(FileSearch *search, const char *dir, const char *name) {
+  const char *root = search->probe->dir;
   g_autofree char *from = g_canonicalize_filename(dir, root);
   g_autofree char *path = g_canonicalize_filename(name, from);
   if (!g_utf8_validate(path, -1, NULL) || !files_is_file(path))
     return FALSE;
   const char *shown = files_is_under(path, root) && root[1] ? path + strlen(root) + 1 : path;
-  if (g_hash_table_add(gathering->listed, g_strdup(shown)))
-    list_add(gathering->files, shown);
+  if (g_hash_table_add(search->listed, g_strdup(shown)))
+    list_add(search->files, shown);
   return TRUE;
 }
 
 // Every #include counts, whatever conditions surround it, so the list is the same for all versions.
-static void follow_includes(Gathering *gathering, const char *name, const char *text) {
+static void follow_includes(FileSearch *search, const char *name, const char *text) {
   g_autofree char *dir = g_path_get_dirname(name);
   g_autoptr(GPtrArray) includes = text_capture_all(INCLUDE_LINE, text);
   FOR_EACH (char, include, includes) {
-    gboolean found = include[0] == '"' && add_file(gathering, dir, include + 1);
-    for (guint i = 0; i < gathering->include_dirs->len && !found; i++)
-      found = add_file(gathering, gathering->include_dirs->pdata[i], include + 1);
-    gathering->uses_header |= !found && !strcmp(include + 1, "cubisect.h");
+    gboolean found = include[0] == '"' && add_file(search, dir, include + 1);
+    for (guint i = 0; i < search->include_dirs->len && !found; i++)
+      found = add_file(search, search->include_dirs->pdata[i], include + 1);
+    search->uses_header |= !found && !strcmp(include + 1, "cubisect.h");
   }
 }
 
-static void add_named_by(Gathering *gathering, const GPtrArray *flags) {
+static void add_named_by(FileSearch *search, const GPtrArray *flags) {
   g_autoptr(GPtrArray) dirs = flags_values(flags, FLAGS_INCLUDE_DIR);
   FOR_EACH (char, dir, dirs)
     if (!g_str_has_prefix(dir, "/usr/include"))
-      list_add_once(gathering->include_dirs, dir);
+      list_add_once(search->include_dirs, dir);
   g_autoptr(GPtrArray) headers = flags_values(flags, FLAGS_INCLUDE_FILE);
   FOR_EACH (char, header, headers)
-    add_file(gathering, ".", header);
+    add_file(search, ".", header);
   for (guint i = 0; i < flags->len; i++)
     if (flags_is_input(flags, i))
-      add_file(gathering, ".", flags->pdata[i]);
+      add_file(search, ".", flags->pdata[i]);
 }
 
 // Anything that might reach a GPU: CUDA's syntax and names, or a header that is not the language's.
@@ -104,21 +104,21 @@ static gboolean might_use_cuda(const char *source) {
 gboolean source_gather(Probe *probe, GError **error) {
   g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GPtrArray) include_dirs = list_new();
-  Gathering gathering = {
+  FileSearch search = {
       .probe = probe, .files = probe->files, .listed = listed, .include_dirs = include_dirs};
-  add_file(&gathering, ".", probe->file);
+  add_file(&search, ".", probe->file);
   g_autoptr(GPtrArray) helpers = probe->folder ? files_walk(probe->dir) : list_new();
   FOR_EACH (char, helper, helpers)
-    add_file(&gathering, ".", helper);
+    add_file(&search, ".", helper);
   const gboolean cuda = probe->language == LANGUAGE_CUDA;
   for (guint i = 0; cuda && i < probe->variants->len; i++)
-    add_named_by(&gathering, ((Variant *)probe->variants->pdata[i])->flags);
+    add_named_by(&search, ((Variant *)probe->variants->pdata[i])->flags);
   // An argument may name a file beside the probe, which the trial then needs a copy of.
   FOR_EACH (char, argument, probe->args) {
     const char *name =
         *argument == '-' && strchr(argument, '=') ? strchr(argument, '=') + 1 : argument;
     if (!g_path_is_absolute(name))
-      add_file(&gathering, ".", name);
+      add_file(&search, ".", name);
   }
   const guint named = probe->files->len;
 
@@ -137,7 +137,7 @@ gboolean source_gather(Probe *probe, GError **error) {
     g_ptr_array_add(parts, digest_bytes(data, length));
     if (cuda && length && (i >= named || text_matches(CODE_FILE, name))) {
       g_autofree char *text = g_utf8_make_valid(data, (gssize)length);
-      follow_includes(&gathering, name, text);
+      follow_includes(&search, name, text);
       probe->arch_specific |= text_matches(ARCH_SPECIFIC, text);
       if (i && !check_header(probe, path, error))
         return FALSE;
@@ -147,7 +147,7 @@ gboolean source_gather(Probe *probe, GError **error) {
   if (probe->host_language)
     list_add(parts, probe->host_language);
   probe->content = digest_list(parts);
-  probe->uses_header = gathering.uses_header;
+  probe->uses_header = search.uses_header;
   probe->host_only = cuda && probe->files->len == 1 && !might_use_cuda(probe->source);
   return TRUE;
 }
@@ -156,17 +156,17 @@ char *source_other_code(const Probe *probe) {
   g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GPtrArray) include_dirs = list_new();
   g_autoptr(GPtrArray) files = list_new();
-  Gathering gathering = {
+  FileSearch search = {
       .probe = probe, .files = files, .listed = listed, .include_dirs = include_dirs};
-  add_file(&gathering, ".", probe->file);
+  add_file(&search, ".", probe->file);
   FOR_EACH (Variant, variant, probe->variants)
-    add_named_by(&gathering, variant->flags);
+    add_named_by(&search, variant->flags);
   GString *code = g_string_new("");
   for (guint i = 0; i < files->len; i++) {
     g_autofree char *path = g_canonicalize_filename(files->pdata[i], probe->dir);
     g_autofree char *text = files_read_text(path, NULL);
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    follow_includes(&gathering, files->pdata[i], valid);
+    follow_includes(&search, files->pdata[i], valid);
     // A library such as CUTLASS has a thousand headers, and nearly none of them matters here.
     if (i && text_matches("\\b(main|probe)\\s*\\(|CUBISECT_", valid)) {
       g_autofree char *bare = code_bare(valid);

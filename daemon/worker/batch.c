@@ -58,7 +58,7 @@ static void check_needs(Trial *trial, const Job *job) {
 }
 
 // A skip or an error if the job cannot run on this machine, else NULL.
-static Trial *refusal(const Machine *machine, const Job *job) {
+static Trial *check_can_run(const Machine *machine, const Job *job) {
   g_autoptr(Trial) trial = trial_new(STAGE_RUN);
   if (job->gpu && machine->state != GPU_READY)
     trial_set_aside(trial, machine->state == GPU_FAULTY ? OUTCOME_ERROR : OUTCOME_SKIP,
@@ -72,7 +72,7 @@ static Trial *refusal(const Machine *machine, const Job *job) {
 }
 
 static Trial *try_once(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
-  Trial *trial = refusal(runner->machine, job);
+  Trial *trial = check_can_run(runner->machine, job);
   if (!trial)
     trial = is_kernel(job) ? kernel_try(runner, job, fresh_process, retry)
                            : program_try(runner, job, retry);
@@ -95,7 +95,7 @@ static Trial *try_again(GpuRunner *runner, const Job *job) {
 }
 
 // A GPU in exclusive mode serves one process, so kernel processes must make way for a program.
-static void make_way(const GpuRunner *runner) {
+static void close_kernel_processes(const GpuRunner *runner) {
   FOR_EACH (GpuRunner, card, runner->cards) {
     kernel_pool_end_others(card->kernels);
     if (card->kernels->open)
@@ -105,7 +105,7 @@ static void make_way(const GpuRunner *runner) {
 
 Trial *batch_try(GpuRunner *runner, const Job *job, gboolean fresh_process) {
   if (!is_kernel(job))
-    make_way(runner);
+    close_kernel_processes(runner);
   g_autoptr(Trial) trial = try_once(runner, job, fresh_process, FALSE);
   if (stop_requested())
     return NULL;
@@ -131,13 +131,13 @@ static void run_attempts(gpointer card, gpointer data) {
   }
 }
 
-// A thread for each of `lanes`. An attempt that ends in an error is repeated with nothing else
+// A thread for each of `runners`. An attempt that ends in an error is repeated with nothing else
 // running, on another GPU if there is one.
-static void run_queue(BatchRun *run, const GPtrArray *queue, const GPtrArray *lanes) {
+static void run_queue(BatchRun *run, const GPtrArray *queue, const GPtrArray *runners) {
   const GPtrArray *cards = run->runner->cards;
   run->queue = queue;
   run->next = 0;
-  parallel_each(lanes, MAX(MIN(lanes->len, queue->len), 1), run_attempts, run);
+  parallel_each(runners, MAX(MIN(runners->len, queue->len), 1), run_attempts, run);
   FOR_EACH (Attempt, attempt, queue) {
     GpuRunner *other = cards->pdata[cards->len > 1 && attempt->error_on == run->runner];
     if (attempt->error_on && !stop_requested())
@@ -151,12 +151,11 @@ void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer d
   g_autoptr(GPtrArray) without_gpu = LIST_OF(g_free);
   for (guint i = 0; i < batch->jobs->len; i++) {
     const Job *job = batch->jobs->pdata[i];
-    const Attempt attempt = {.index = i, .job = job};
     GPtrArray *queue = job->gpu ? programs : without_gpu;
     if (is_kernel(job))
       queue = kernels;
     for (guint n = 0; n < job->trials; n++)
-      g_ptr_array_add(queue, g_memdup2(&attempt, sizeof attempt));
+      g_ptr_array_add(queue, STRUCT_NEW(Attempt, .index = i, .job = job));
   }
   g_autoptr(GPtrArray) cores = g_ptr_array_new();
   while (cores->len < MAX(batch->threads, 1))
@@ -166,7 +165,7 @@ void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer d
   g_mutex_init(&run.lock);
   run_queue(&run, kernels, runner->cards);
   if (programs->len || without_gpu->len)
-    make_way(runner);
+    close_kernel_processes(runner);
   run_queue(&run, programs, runner->cards);
   run_queue(&run, without_gpu, cores);
   g_mutex_clear(&run.lock);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/cuda_errors.h"
 #include "model/requirement.h"
+#include "model/trial.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -77,14 +78,13 @@ Machine *driver_open(int *device) {
   DRIVER_CALLS(DRIVER_BIND)
 #undef DRIVER_BIND
 
-  g_autoptr(Machine) started = start(device);
+  Machine *machine = start(device);
   g_autofree char *file = loaded_file(library);
   g_autofree char *version = version_of(file);
   g_autofree char *module = kernel_module_version();
   g_autofree char *build = g_strdup_printf("%s on kernel module %s", version, module);
-  Machine whole = *started;
-  whole.driver_file = file;
-  whole.driver = version;
-  whole.driver_build = build;
-  return machine_copy(&whole);
+  trial_set_text(&machine->driver_file, file);
+  trial_set_text(&machine->driver, version);
+  trial_set_text(&machine->driver_build, build);
+  return machine;
 }

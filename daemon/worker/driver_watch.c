@@ -53,7 +53,7 @@ static void kill_logged_processes(const char *dir) {
   }
 }
 
-static gpointer keep_watch(gpointer data) {
+static gpointer poll_logs(gpointer data) {
   const DriverWatch *watch = data;
   while (!g_async_queue_timeout_pop(watch->finished, CHECK_EVERY_US)) {
     g_autofree char *logs = read_logs(watch->dir);
@@ -66,9 +66,8 @@ static gpointer keep_watch(gpointer data) {
 DriverWatch *driver_watch_start(GPtrArray *env, const char *dir) {
   list_add(env, "LD_DEBUG=files");
   list_addf(env, "LD_DEBUG_OUTPUT=%s/" LOG_NAME, dir);
-  DriverWatch *watch = g_new0(DriverWatch, 1);
-  *watch = (DriverWatch){.dir = dir, .finished = g_async_queue_new()};
-  watch->thread = g_thread_new("driver-watch", keep_watch, watch);
+  DriverWatch *watch = STRUCT_NEW(DriverWatch, .dir = dir, .finished = g_async_queue_new());
+  watch->thread = g_thread_new("driver-watch", poll_logs, watch);
   return watch;
 }
 

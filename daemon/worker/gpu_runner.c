@@ -16,8 +16,8 @@ guint64 gpu_runner_memory(void) {
 // toolkit.
 static void add_driver_dir(GPtrArray *dirs) {
   g_autoptr(GPtrArray) given = list_split(g_getenv("LD_LIBRARY_PATH"), ":");
-  FOR_EACH (char, entry, given) {
-    g_autofree char *dir = g_canonicalize_filename(entry, NULL);
+  FOR_EACH (char, named, given) {
+    g_autofree char *dir = g_canonicalize_filename(named, NULL);
     g_autofree char *library = g_build_filename(dir, "libcuda.so.1", NULL);
     if (files_is_file(library) && !g_str_has_suffix(dir, "/stubs")) {
       list_add(dirs, dir);
@@ -48,13 +48,10 @@ GPtrArray *gpu_runner_env(const GpuRunner *runner, const char *dir, const GPtrAr
 }
 
 static GpuRunner *card_new(const char *scratch, const char *base) {
-  GpuRunner *runner = g_new0(GpuRunner, 1);
-  *runner =
-      (GpuRunner){.scratch = scratch,
-                  .base = base,
-                  .cards = g_ptr_array_new(),
-                  .kernels = kernel_pool_new(scratch),
-                  .passed_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  GpuRunner *runner =
+      STRUCT_NEW(GpuRunner, .scratch = scratch, .base = base, .cards = g_ptr_array_new(),
+                 .kernels = kernel_pool_new(scratch),
+                 .passed_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
   g_mutex_init(&runner->lock);
   return runner;
 }

@@ -9,8 +9,8 @@ enum {
 };
 
 KernelPool *kernel_pool_new(const char *dir) {
-  const KernelPool pool = {.dir = dir, .spares = g_ptr_array_new(), .leaving = g_ptr_array_new()};
-  return g_memdup2(&pool, sizeof pool);
+  return STRUCT_NEW(KernelPool, .dir = dir, .spares = g_ptr_array_new(),
+                    .leaving = g_ptr_array_new());
 }
 
 void kernel_pool_free(KernelPool *pool) {
@@ -25,7 +25,7 @@ void kernel_pool_free(KernelPool *pool) {
 static Child *spawn(const KernelPool *pool) {
   g_autoptr(GPtrArray) argv = list_new();
   list_add(argv, child_worker());
-  list_add(argv, "host");
+  list_add(argv, "kernels");
   return child_start(&(ChildSpec){.argv = argv, .env = pool->env, .dir = pool->dir});
 }
 
@@ -34,7 +34,7 @@ ChildResult *kernel_pool_close(KernelPool *pool) {
   return pool->process ? child_finish(g_steal_pointer(&pool->process)) : NULL;
 }
 
-static char *why_silent(KernelPool *pool) {
+static char *close_silent_process(KernelPool *pool) {
   g_autoptr(ChildResult) result = kernel_pool_close(pool);
   g_autofree char *how = child_describe(result);
   return g_strdup_printf("the driver did not start: %s", how);
@@ -44,7 +44,7 @@ static Machine *hear_machine(KernelPool *pool) {
   g_autoptr(json_t) greeting = child_receive(pool->process, START_SECONDS);
   if (greeting)
     return machine_from_json(greeting);
-  g_autofree char *problem = why_silent(pool);
+  g_autofree char *problem = close_silent_process(pool);
   return machine_without_gpu(GPU_FAULTY, problem);
 }
 
@@ -69,11 +69,11 @@ static void ask_to_open(Child *process) {
 static char *check_opened(KernelPool *pool) {
   KernelReply reply;
   if (!kernel_call_receive(pool->process, START_SECONDS, &reply))
-    return why_silent(pool);
+    return close_silent_process(pool);
   return reply.code ? cuda_error_describe(reply.code) : NULL;
 }
 
-// It is asked a second time, since under MPS another process's fault may have spoiled it meanwhile.
+// It is asked a second time, since under MPS another process's fault may have broken it meanwhile.
 static gboolean take_spare(KernelPool *pool) {
   pool->process = g_ptr_array_steal_index(pool->spares, 0);
   ask_to_open(pool->process);
@@ -109,7 +109,7 @@ char *kernel_pool_open(KernelPool *pool) {
   return problem;
 }
 
-static void finish_beyond(GPtrArray *processes, guint kept) {
+static void end_all_but(GPtrArray *processes, guint kept) {
   FOR_EACH (Child, process, processes)
     child_dismiss(process);
   while (processes->len > kept)
@@ -126,12 +126,12 @@ void kernel_pool_replace(KernelPool *pool) {
     ask_to_open(spare);
     g_ptr_array_add(pool->spares, spare);
   }
-  finish_beyond(pool->leaving, wanted);
+  end_all_but(pool->leaving, wanted);
 }
 
 void kernel_pool_end_others(KernelPool *pool) {
   while (pool->spares->len)
     g_ptr_array_add(pool->leaving, g_ptr_array_steal_index(pool->spares, 0));
-  finish_beyond(pool->leaving, 0);
+  end_all_but(pool->leaving, 0);
   pool->replaced = 0;
 }

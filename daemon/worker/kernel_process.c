@@ -14,7 +14,7 @@ static const char empty_kernel[] =
 
 typedef struct {
   int device;
-  size_t margin; // around each buffer, so that a kernel that overruns it spoils nothing
+  size_t margin; // around each buffer, so that a kernel that overruns it harms nothing
   DevicePointer out, in;
   void *start, *stop; // events; NULL when the driver has none to give
 } KernelProcess;
@@ -112,8 +112,7 @@ static KernelReply answer(KernelProcess *process, const json_t *message) {
   return reply;
 }
 
-int kernel_process_main(char **args) {
-  (void)args;
+int kernel_process_main(G_GNUC_UNUSED char **args) {
   KernelProcess process = {.margin = MARGIN};
   g_autoptr(Machine) machine = driver_open(&process.device);
   g_autoptr(json_t) greeting = machine_to_json(machine);

@@ -20,7 +20,7 @@ static const struct {
 } modes[] = {
     {"keep", supervisor_main, 4, TRUE},
     {"nvrtc", nvrtc_compile_main, 3, TRUE},
-    {"host", kernel_process_main, 0, TRUE},
+    {"kernels", kernel_process_main, 0, TRUE},
     {"nvrtc-identify", nvrtc_identify_main, 1, TRUE},
     {"pack", pack_main, 2, FALSE},
     {"batch", batch_main, 1, FALSE},

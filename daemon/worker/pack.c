@@ -1,3 +1,6 @@
+// A pack is one round trip, so it also does the work of the round that would follow. Every job runs
+// once. Then each job whose result differs from a neighbouring version's is repeated in a fresh
+// process, as often as the verdict will need in order to accept that boundary.
 #include "worker/pack.h"
 
 #include "base/stop.h"
@@ -33,11 +36,6 @@ static void write_line(PackRun *run, json_t *line) {
   fprintf(run->results, "%s\n", text);
   fflush(run->results);
   json_decref(line);
-}
-
-static void seen_clear(JobSummary *seen) {
-  g_free(seen->suspect_lines);
-  g_free(seen->log);
 }
 
 static void keep_trial(size_t job, Trial *trial, gpointer data) {
@@ -142,8 +140,10 @@ static int run_batch(GpuRunner *runner, const Batch *batch, const char *path) {
   const gint64 swept = g_get_monotonic_time();
   const size_t first_trials = run.trials;
   confirm_boundaries(runner, &run);
-  for (size_t i = 0; i < count; i++)
-    seen_clear(&run.seen[i]);
+  for (size_t i = 0; i < count; i++) {
+    g_free(run.seen[i].suspect_lines);
+    g_free(run.seen[i].log);
+  }
   g_free(run.seen);
   if (!stop_requested())
     write_line(&run, json_pack("{sb}", "end", TRUE));

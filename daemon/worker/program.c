@@ -131,7 +131,7 @@ static void judge(Trial *trial, const Job *job, const ChildResult *result, gbool
 }
 
 // A shell reports the death of its last command as 128 plus the signal.
-static void see_through_shell(ChildResult *result) {
+static void decode_shell_status(ChildResult *result) {
   const int number = result->code - SHELL_SIGNAL_BASE;
   if (result->end == CHILD_EXITED && number > 0 && number <= SIGSYS) {
     result->end = CHILD_SIGNALLED;
@@ -151,7 +151,7 @@ static void run_in(Trial *trial, const GpuRunner *runner, const Job *job, const 
                                                          .seconds = job->seconds,
                                                          .memory = gpu_runner_memory()});
   if (job->type == JOB_SCRIPT)
-    see_through_shell(result);
+    decode_shell_status(result);
   g_autofree char *printed = result->output;
   const gboolean xtrace = strstr(printed, "+ ") && traces_commands(runner, job);
   result->output = quotes_remove(printed, xtrace);

@@ -3,5 +3,5 @@
 
 #include "worker/gpu_runner.h"
 
-// `retry` says that an attempt just erred, and that nothing else is running now.
+// `retry` says that an attempt has just ended in an error, and that nothing else is running now.
 Trial *program_try(GpuRunner *runner, const Job *job, gboolean retry);

@@ -4,12 +4,12 @@
 #include "model/cuda_errors.h"
 #include "worker/failure_words.h"
 
-#define DRIVER_ADVICE "it needs a GPU whose driver suits this version"
+#define DRIVER_FIX "it needs a GPU whose driver suits this version"
 
 gboolean symptom_set_aside(Trial *trial, int code, const char *reason) {
   const ErrorCause cause = cuda_error_cause(code);
   if (cause == CAUSE_ENVIRONMENT)
-    trial_set_aside(trial, OUTCOME_SKIP, "%s; " DRIVER_ADVICE, reason);
+    trial_set_aside(trial, OUTCOME_SKIP, "%s; " DRIVER_FIX, reason);
   else if (cause != CAUSE_CODE)
     trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
   return cause != CAUSE_CODE;
