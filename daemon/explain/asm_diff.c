@@ -140,7 +140,7 @@ void asm_diff_compare(ExperimentSet *set, const Experiment *good, const Experime
                  .bad = build_name(question, &question->bad, bad), .lines = list_new());
   if (failing)
     add_difference(diff, passing, failing);
-  else
+  else if (error)
     diff->note = g_strdup_printf("Not compared: %s.", error->message);
   g_ptr_array_add(set->explanation->diffs, diff);
 }

@@ -6,15 +6,15 @@
 #include "probe/flags.h"
 
 const SwapKind swap_kinds[SWAPS] = {
-    [SWAP_CCCL] = {"cccl", CULPRIT_HEADERS, "the CCCL headers", ROLES_OF(ROLE_CCCL)},
-    [SWAP_HEADERS] = {"headers", CULPRIT_HEADERS, "the toolkit's headers", ROLES_HEADERS},
-    [SWAP_BUILTIN] = {"builtin-header", CULPRIT_HEADERS, "the built-in runtime header", 0},
-    [SWAP_PTXAS] = {"ptxas", CULPRIT_PTXAS, "the ptxas", ROLES_OF(ROLE_PTXAS)},
-    [SWAP_NVLINK] = {"nvlink", CULPRIT_NVLINK, "the nvlink", ROLES_OF(ROLE_NVLINK)},
-    [SWAP_FATBINARY] = {"fatbinary", CULPRIT_FATBINARY, "the fatbinary", ROLES_OF(ROLE_FATBINARY)},
-    [SWAP_LIBRARIES] = {"libraries", CULPRIT_LIBRARIES, "the runtime libraries",
+    [SWAP_CCCL] = {"cccl", "the CCCL headers", CULPRIT_HEADERS, ROLES_OF(ROLE_CCCL)},
+    [SWAP_HEADERS] = {"headers", "the toolkit's headers", CULPRIT_HEADERS, ROLES_HEADERS},
+    [SWAP_BUILTIN] = {"builtin-header", "the built-in runtime header", CULPRIT_HEADERS, 0},
+    [SWAP_PTXAS] = {"ptxas", "the ptxas", CULPRIT_PTXAS, ROLES_OF(ROLE_PTXAS)},
+    [SWAP_NVLINK] = {"nvlink", "the nvlink", CULPRIT_NVLINK, ROLES_OF(ROLE_NVLINK)},
+    [SWAP_FATBINARY] = {"fatbinary", "the fatbinary", CULPRIT_FATBINARY, ROLES_OF(ROLE_FATBINARY)},
+    [SWAP_LIBRARIES] = {"libraries", "the runtime libraries", CULPRIT_LIBRARIES,
                         ROLES_OF(ROLE_LIBRARIES)},
-    [SWAP_FRONT_END] = {"front-end", CULPRIT_FRONT_END, "the front end", ROLES_OF(ROLE_FRONT_END)},
+    [SWAP_FRONT_END] = {"front-end", "the front end", CULPRIT_FRONT_END, ROLES_OF(ROLE_FRONT_END)},
 };
 
 gboolean component_swap_reads(const ExperimentSet *set, Swap headers) {

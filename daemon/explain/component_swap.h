@@ -26,8 +26,8 @@ typedef enum {
 
 typedef struct {
   const char *name;  // in the names of its experiments
-  Culprit component; // to blame if the failure follows it
   const char *words; // in sentences
+  Culprit component; // to blame if the failure follows it
   guint roles;       // that the swap replaces in the toolchain
 } SwapKind;
 
