@@ -37,9 +37,9 @@ static json_t *findings_json(const GPtrArray *findings) {
   return verdicts;
 }
 
-static void print_json(const Probe *probe, const NestedBisection *nested) {
+static void print_json(const Probe *probe, const Bisection *nested) {
   cli_print_json(json_pack("{ss so si si}", "probe", probe->name, "verdicts",
-                           findings_json(nested->findings), "installs", (int)nested->installs,
+                           findings_json(nested->results), "installs", (int)nested->installs,
                            "packed", (int)nested->packed));
 }
 
@@ -68,8 +68,8 @@ static void print_finding(const BisectResult *finding) {
     print_finding(below);
 }
 
-static void print_text(const TrialRunner *runner, const NestedBisection *nested) {
-  FOR_EACH (BisectResult, finding, nested->findings)
+static void print_text(const TrialRunner *runner, const Bisection *nested) {
+  FOR_EACH (BisectResult, finding, nested->results)
     print_finding(finding);
   style_line(COLOUR_PLAIN, "Installed %u, compiled %u, ran %u.", nested->installs,
              builder_compiles(runner->builder), runner->runs);
@@ -84,7 +84,7 @@ static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
   if (corpus && corpus->problems->len)
     return error_set(error, "%s", (char *)corpus->problems->pdata[0]);
   wanted.sweep = trial_options.sweep;
-  g_autoptr(NestedBisection) all =
+  g_autoptr(Bisection) all =
       corpus ? nested_bisect_everywhere(runner, corpus->probes->pdata[0], &wanted, error) : NULL;
   if (!all || !trial_options_note_question(runner, corpus->probes, wanted.axis, error))
     return EXIT_ERROR;
@@ -92,7 +92,7 @@ static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
     print_json(corpus->probes->pdata[0], all);
   else
     print_text(runner, all);
-  FOR_EACH (BisectResult, finding, all->findings)
+  FOR_EACH (BisectResult, finding, all->results)
     if (finding->entry->verdict->status == STATUS_INCONCLUSIVE)
       return EXIT_INCONCLUSIVE;
   return all->packed ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;

@@ -1,3 +1,8 @@
+// The loop of a bisection. Each round reads every variant's verdict from the database, asks
+// search/bisect.h for the next steps, installs the versions that they name, and tries them.
+//
+// A task lives for one round, and only the database carries evidence into the next. The loop ends
+// when no steps are left, when a round adds nothing, or when GPU work has gone into a pack.
 #include "engine/bisect.h"
 
 #include "base/activity.h"
@@ -22,7 +27,7 @@ enum {
   RUN_BUDGET = 10000,
   COMPILE_BUDGET = 500,
   FETCHES_AT_ONCE = 2,
-  PACK_WIDTH = 7, // a trip to the GPU is dearer than anything in it
+  PACK_WIDTH = 7, // round trips are slow, so each pack holds seven versions
   PACK_KERNEL_TRIALS = 30,
   PACK_PROGRAM_TRIALS = 3,
   LONG_AXIS = 32,
@@ -39,7 +44,7 @@ typedef struct {
   json_t *confirmations;  // version -> how often it has asked for a fresh process
   json_t *read_files;     // of its compiles on a git axis,
   const char *after, *by; // and the commits that it is compared over; or NULL
-  ProbeVerdict *entry;
+  ProbeVerdict *answer;
   NextSteps *next;
   int found;            // trials that were there when this command began
   gboolean said_passes; // it has told the user that a version keeps passing
@@ -63,16 +68,29 @@ static void variant_search_free(VariantSearch *search) {
   json_decref(search->confirmations);
   json_decref(search->read_files);
   next_steps_free(search->next);
-  probe_verdict_free(search->entry);
+  probe_verdict_free(search->answer);
   g_free(search->said);
   g_free(search);
+}
+
+static void bisect_result_free(BisectResult *result) {
+  probe_verdict_free(result->entry);
+  g_ptr_array_unref(result->unseen);
+  g_free(result->within);
+  json_decref(result->subjects);
+  g_ptr_array_unref(result->followed);
+  g_ptr_array_unref(result->not_followed);
+  g_free(result);
+}
+
+Bisection *bisection_new(void) {
+  return STRUCT_NEW(Bisection, .results = LIST_OF(bisect_result_free));
 }
 
 void bisection_free(Bisection *bisection) {
   if (!bisection)
     return;
-  g_ptr_array_unref(bisection->entries);
-  g_ptr_array_unref(bisection->unseen);
+  g_ptr_array_unref(bisection->results);
   g_free(bisection);
 }
 
@@ -98,26 +116,28 @@ static gboolean plan_installed(Bisector *bisector, GError **error) {
 }
 
 // The conditions under which trials count: this machine's or, for a pack, the latest GPU's.
-static Cell *conditions_of(const Bisector *bisector, const Line *line, const GPtrArray *records) {
+static Cell *conditions_of(const Bisector *bisector, const Line *line,
+                           const GPtrArray *cell_counts) {
   if (!line)
     return cell_new(0);
   g_autoptr(Task) task = plan_task_new(bisector->plan, line, line->choices->pdata[0]);
   Cell *like = cell_copy(task->cell);
   if (bisector->runner->packing && task_needs_gpu(task))
-    cell_counts_stamp_latest(records, like);
+    cell_counts_stamp_latest(cell_counts, like);
   else
     trial_runner_stamp(bisector->runner, task, like);
   return like;
 }
 
 static void read_verdict(const Bisector *bisector, VariantSearch *search) {
-  g_autoptr(GPtrArray) records = trials_records(bisector->runner->db, search->row->id);
-  bisect_range_keep_current(bisector->range, bisector->axis, records);
-  g_autoptr(Cell) like = conditions_of(bisector, search->line, records);
-  probe_verdict_free(search->entry);
-  search->entry = probe_verdict_new(
-      bisector->runner->db, search->row, records,
-      series_under(records, bisector->axis, bisector->range->order, like), bisector->range->bad);
+  g_autoptr(GPtrArray) cell_counts = trials_records(bisector->runner->db, search->row->id);
+  bisect_range_keep_current(bisector->range, bisector->axis, cell_counts);
+  g_autoptr(Cell) like = conditions_of(bisector, search->line, cell_counts);
+  probe_verdict_free(search->answer);
+  search->answer =
+      probe_verdict_new(bisector->runner->db, search->row, cell_counts,
+                        series_under(cell_counts, bisector->axis, bisector->range->order, like),
+                        bisector->range->bad);
 }
 
 static gboolean has_no_gpu(const Bisector *bisector, const VariantSearch *search) {
@@ -127,13 +147,13 @@ static gboolean has_no_gpu(const Bisector *bisector, const VariantSearch *search
 
 // Whether the want of a GPU has kept the search from any evidence.
 static gboolean lacks_gpu(const Bisector *bisector, const VariantSearch *search) {
-  g_autoptr(GPtrArray) tested = verdict_versions(search->entry->verdict, COUNTS_AS_TESTED);
+  g_autoptr(GPtrArray) tested = verdict_versions(search->answer->verdict, COUNTS_AS_TESTED);
   return has_no_gpu(bisector, search) && !tested->len;
 }
 
 // Whether the failure that is sought is one to compile, so that nothing needs to run.
 static gboolean needs_no_run(const Bisector *bisector, const VariantSearch *search) {
-  const Verdict *verdict = search->entry->verdict;
+  const Verdict *verdict = search->answer->verdict;
   // With no --bad, the newest version that has been tried stands in for it.
   const VersionResult *bad = NULL;
   if (bisector->range->bad)
@@ -143,19 +163,21 @@ static gboolean needs_no_run(const Bisector *bisector, const VariantSearch *sear
   return bad && bad->failures && verdict->stage == STAGE_COMPILE;
 }
 
-// A version that gave no evidence gets one chance a command. A skip is not worth a fetch or a trip.
+// A version that gave no evidence is tried once by each command. One that was skipped is not
+// fetched or packed again.
 static Candidate candidate_of(const Bisector *bisector, const VariantSearch *search,
                               const char *version) {
   const gboolean installed = bisect_range_is_installed(bisector->range, version);
   const gboolean runs = probe_runs(bisector->probe, search->variant);
-  const VersionResult *result = verdict_result(search->entry->verdict, version);
+  const VersionResult *result = verdict_result(search->answer->verdict, version);
   const gboolean skipped = result && result->counts_as == COUNTS_AS_SKIPPED;
-  // Counted in trials, which are far dearer when each is a compile.
+  // The cost is counted in trials, and a trial takes far longer when it is a compile.
   const gboolean at_hand =
       installed || (bisector->range->is_cheap && g_strcmp0(version, bisector->range->good) != 0);
-  const double cost = runs ? (at_hand ? 10 : 100) : (at_hand ? 0.5 : 20);
-  // The search takes a dear good bound on trust, which only a user's deserves.
-  const gboolean must_try = bisector->options->line && !strcmp(version, bisector->range->good);
+  static const double in_runs[] = {100, 10}, in_compiles[] = {20, 0.5}; // to fetch, and at hand
+  const double cost = runs ? in_runs[at_hand] : in_compiles[at_hand];
+  // Always test a good bound that we inferred; only the user's is trusted.
+  const gboolean must_try = bisector->options->versions && !strcmp(version, bisector->range->good);
   // What a version lacks may turn out to be its failure, once an older version has been tried.
   const gboolean may_fail = skipped && result->latest->kind == KIND_MISSING;
   const gboolean not_worth_it = skipped && !may_fail && (!installed || bisector->runner->packing);
@@ -186,12 +208,12 @@ static void mark_untouched(const BisectRange *range, VariantSearch *search, Cand
     candidates[i].untouched = g_hash_table_contains(untouched, candidates[i].version);
 }
 
-// A failure may be rare, so passing is tried for long; but more often the probe just does not show
-// it.
-static void tell_of_passes(const Bisector *bisector, VariantSearch *search) {
+// A version that passes is tried for long, since its failure may be rare. More often the probe just
+// does not show the failure, so the user is told early.
+static void warn_of_passes(const Bisector *bisector, VariantSearch *search) {
   const NextSteps *next = search->next;
   const VersionResult *result =
-      next->awaited ? verdict_result(search->entry->verdict, next->awaited) : NULL;
+      next->awaited ? verdict_result(search->answer->verdict, next->awaited) : NULL;
   if (!result || result->passes < PASSES_BEFORE_TELLING || search->said_passes)
     return;
   search->said_passes = TRUE;
@@ -203,7 +225,7 @@ static void tell_of_passes(const Bisector *bisector, VariantSearch *search) {
       bisector->probe->name, result->version);
 }
 
-static void advise(const Bisector *bisector, VariantSearch *search) {
+static void choose_steps(const Bisector *bisector, VariantSearch *search) {
   const BisectRange *range = bisector->range;
   const Probe *probe = bisector->probe;
   g_autofree Candidate *candidates = g_new0(Candidate, range->versions->len);
@@ -213,14 +235,16 @@ static void advise(const Bisector *bisector, VariantSearch *search) {
     all_installed &= bisect_range_is_installed(range, candidates[i].version);
   }
   const gboolean runs = probe_runs(probe, search->variant);
-  const gboolean travels = bisector->runner->packing && probe_needs_gpu(probe, search->variant);
+  const gboolean packed = bisector->runner->packing && probe_needs_gpu(probe, search->variant);
   const BisectOptions *options = bisector->options;
-  const int allowance = options->allowance ? options->allowance
-                        : runs             ? RUN_BUDGET
-                                           : COMPILE_BUDGET;
-  // Nights of sweeps must not use it up; but a search by pack is one search over many commands.
-  const int budget = options->budget ? options->budget : allowance + (travels ? 0 : search->found);
-  const gboolean cheap = all_installed || range->is_cheap;
+  const int usual_budget = runs ? RUN_BUDGET : COMPILE_BUDGET;
+  const int allowance = options->allowance ? options->allowance : usual_budget;
+  // Trials from earlier sweeps do not use up the budget. Those of a search by pack do, since it is
+  // one search over many commands.
+  const int budget = options->budget ? options->budget : allowance + (packed ? 0 : search->found);
+  const guint width_here =
+      all_installed || range->is_cheap ? bisector->runner->threads : FETCHES_AT_ONCE;
+  const int pack_trials = probe->kind->launched ? PACK_KERNEL_TRIALS : PACK_PROGRAM_TRIALS;
   const SearchInput input = {.candidates = candidates,
                              .length = range->versions->len,
                              .good = range->good,
@@ -228,17 +252,13 @@ static void advise(const Bisector *bisector, VariantSearch *search) {
                              .every =
                                  releases_cover(range->list) || range->versions->len <= LONG_AXIS,
                              .runs = runs,
-                             .width = travels ? PACK_WIDTH
-                                      : cheap ? bisector->runner->threads
-                                              : FETCHES_AT_ONCE,
-                             .least_trials = !travels                ? 1
-                                             : probe->kind->launched ? PACK_KERNEL_TRIALS
-                                                                     : PACK_PROGRAM_TRIALS,
+                             .width = packed ? PACK_WIDTH : width_here,
+                             .least_trials = packed ? pack_trials : 1,
                              .budget = budget};
   mark_untouched(range, search, candidates);
   next_steps_free(search->next);
-  const NextSteps *next = search->next = bisect_next_steps(&input, search->entry->verdict);
-  tell_of_passes(bisector, search);
+  const NextSteps *next = search->next = bisect_next_steps(&input, search->answer->verdict);
+  warn_of_passes(bisector, search);
   g_autofree char *state =
       next->between
           ? g_strdup_printf("%s:%s: the change is between %s and %s, with %u versions and about "
@@ -266,7 +286,7 @@ static void make_tasks(const Bisector *bisector, VariantSearch *search, GPtrArra
     plan_add_tasks(bisector->plan, line, versions);
   for (guint i = 0; i < search->next->steps->len; i++) {
     const Step *step = &g_array_index(search->next->steps, Step, i);
-    const VersionResult *result = verdict_result(search->entry->verdict, step->version);
+    const VersionResult *result = verdict_result(search->answer->verdict, step->version);
     // A cached compile would be no new trial.
     const gboolean compile_counts = result && (result->passes || result->failures) &&
                                     (result->latest->stage == STAGE_COMPILE ||
@@ -340,17 +360,18 @@ static gboolean take_steps(Bisector *bisector, GError **error) {
          pack_io_write(bisector->runner, plan, pack, &bisector->packed, error);
 }
 
-// Reads each verdict and its advice. Gives a number that grows whenever a round achieves anything.
-static gboolean consult(Bisector *bisector, gint64 *achieved, GError **error) {
+// Reads each verdict and chooses its next steps. Gives a number that grows whenever a round
+// achieves anything.
+static gboolean plan_round(Bisector *bisector, gint64 *achieved, GError **error) {
   *achieved = 0;
   FOR_EACH (VariantSearch, search, bisector->searches) {
-    const gboolean first = !search->entry;
+    const gboolean first = !search->answer;
     read_verdict(bisector, search);
     int trials = 0;
-    FOR_EACH (VersionResult, result, search->entry->verdict->results)
+    FOR_EACH (VersionResult, result, search->answer->verdict->results)
       trials += result->passes + result->failures;
     search->found = first ? trials : search->found;
-    advise(bisector, search);
+    choose_steps(bisector, search);
     *achieved += trials + (gint64)search->attempted->len;
   }
   return db_check(bisector->runner->db, error);
@@ -372,7 +393,7 @@ static void limit_steps_without_gpu(const Bisector *bisector, const VariantSearc
 
 static gboolean search(Bisector *bisector, GError **error) {
   for (gint64 before = -1, achieved = 0; !bisector->packed; before = achieved) {
-    if (!consult(bisector, &achieved, error))
+    if (!plan_round(bisector, &achieved, error))
       return FALSE;
     gboolean more = FALSE;
     FOR_EACH (VariantSearch, search, bisector->searches) {
@@ -392,8 +413,8 @@ static gboolean search(Bisector *bisector, GError **error) {
 static char *why_unfinished(const Bisector *bisector, const VariantSearch *search, Doubt *doubt) {
   const BisectRange *range = bisector->range;
   const NextSteps *next = search->next;
-  const VersionResult *bad = verdict_result(search->entry->verdict, range->bad ? range->bad : "");
-  const gboolean typed = !bisector->options->line;
+  const VersionResult *bad = verdict_result(search->answer->verdict, range->bad ? range->bad : "");
+  const gboolean typed = !bisector->options->versions;
   const char *as_good = typed ? "--good " : "", *as_bad = typed ? "--bad " : "";
   *doubt = DOUBT_WAITING;
   if (lacks_gpu(bisector, search) && (!bad || bad->counts_as == COUNTS_AS_WAITING))
@@ -406,32 +427,33 @@ static char *why_unfinished(const Bisector *bisector, const VariantSearch *searc
   if (next->ending == SEARCH_END_BAD_UNTESTABLE)
     return g_strdup_printf("%s%s does not show the failure: %s", as_bad, range->bad,
                            bad ? bad->latest->reason : "it could not be installed");
-  *doubt = next->ending == SEARCH_END_BUDGET                 ? DOUBT_BUDGET
-           : bisector->packed || lacks_gpu(bisector, search) ? DOUBT_WAITING
-                                                             : DOUBT_STALLED;
+  *doubt = bisector->packed || lacks_gpu(bisector, search) ? DOUBT_WAITING : DOUBT_STALLED;
+  if (next->ending == SEARCH_END_BUDGET)
+    *doubt = DOUBT_BUDGET;
   return next->after ? g_strdup_printf("The change is between %s and %s.", next->after, next->by)
                      : NULL;
 }
 
-static Bisection *conclude(const Bisector *bisector) {
-  Bisection *bisection = g_new0(Bisection, 1);
-  *bisection = (Bisection){LIST_OF(probe_verdict_free), LIST_OF(g_ptr_array_unref),
-                           bisector->range->installs, bisector->packed};
+static void conclude(const Bisector *bisector, Bisection *bisection) {
+  bisection->installs += bisector->range->installs;
+  bisection->packed += bisector->packed;
   FOR_EACH (VariantSearch, search, bisector->searches) {
-    Verdict *verdict = search->entry->verdict;
+    Verdict *verdict = search->answer->verdict;
     if (search->next->ending != SEARCH_END_ANSWERED) {
-      g_free(search->entry->note);
-      search->entry->note = why_unfinished(bisector, search, &verdict->doubt);
+      g_free(search->answer->note);
+      search->answer->note = why_unfinished(bisector, search, &verdict->doubt);
       verdict->status = STATUS_INCONCLUSIVE;
     }
     GPtrArray *unseen = list_new();
     FOR_EACH (char, version, bisector->range->order->versions)
       if (!verdict_result(verdict, version))
         list_add(unseen, version);
-    g_ptr_array_add(bisection->unseen, unseen);
-    g_ptr_array_add(bisection->entries, g_steal_pointer(&search->entry));
+    g_ptr_array_add(bisection->results,
+                    STRUCT_NEW(BisectResult, .entry = g_steal_pointer(&search->answer),
+                               .unseen = unseen, .subjects = json_object(),
+                               .followed = LIST_OF(bisect_result_free),
+                               .not_followed = list_new()));
   }
-  return bisection;
 }
 
 static gboolean check_axis(const Home *home, const char *axis, GError **error) {
@@ -469,27 +491,25 @@ static VariantSearch *variant_search_new(const Bisector *bisector, const Variant
   return search;
 }
 
-Bisection *bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
-                      GError **error) {
+gboolean bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
+                    Bisection *bisection, GError **error) {
   runner->packing = options->sweep.pack != NULL;
   runner->usual = FALSE;
   const char *axis = options->axis ? options->axis : probe->uses->pdata[0];
-  if (!strcmp(axis, AXIS_DRIVER) && runner->packing) {
-    driver_refuse_pack(error);
-    return NULL;
-  }
+  if (!strcmp(axis, AXIS_DRIVER) && runner->packing)
+    return driver_refuse_pack(error);
   const Machine *machine =
       check_axis(runner->home, axis, error) ? trial_runner_machine(runner, error) : NULL;
   if (!machine)
-    return NULL;
+    return FALSE;
   const char *list = axis_version_list(axis, probe_toolkits(probe));
   g_autoptr(BisectRange) range =
-      options->line ? bisect_range_along(runner->home, machine, list, options->line, options->good,
-                                         options->bad)
-                    : bisect_range_open(runner->home, machine, list, options->source, options->good,
-                                        options->bad, error);
+      options->versions ? bisect_range_along(runner->home, machine, list, options->versions,
+                                             options->good, options->bad)
+                        : bisect_range_open(runner->home, machine, list, options->source,
+                                            options->good, options->bad, error);
   if (!range)
-    return NULL;
+    return FALSE;
   g_autoptr(GPtrArray) searches = LIST_OF(variant_search_free);
   Bisector bisector = {runner, probe, options, axis, range, .searches = searches};
   const Variant *only = options->sweep.plan.variant;
@@ -503,5 +523,7 @@ Bisection *bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptio
   plan_free(bisector.plan);
   activity_set("range", json_null(), FALSE);
   activity_set("bisecting", json_null(), TRUE);
-  return searched ? conclude(&bisector) : NULL;
+  if (searched)
+    conclude(&bisector, bisection);
+  return searched;
 }

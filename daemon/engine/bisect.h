@@ -15,20 +15,32 @@ typedef struct {
                           // they are
   // NULL, or the versions to search in place of the axis's own. Then `good` and `bad` are its ends,
   // and nobody vouches for them.
-  const GPtrArray *line;
+  const GPtrArray *versions;
 } BisectOptions;
 
+// One variant's verdict, and what nested_bisect.h found below it.
 typedef struct {
-  GPtrArray *entries; // Entry, one for each variant
-  GPtrArray *unseen;  // for each entry, the list of versions that it did not look at
+  ProbeVerdict *entry;
+  GPtrArray *unseen;       // the versions that were not looked at
+  char *within;            // the boundary that it looks into, in words; NULL at the top
+  json_t *subjects;        // commit at a boundary -> the first line of its message
+  GPtrArray *followed;     // BisectResult
+  GPtrArray *not_followed; // for each boundary that could not be followed, why
+} BisectResult;
+
+typedef struct {
+  GPtrArray *results; // BisectResult
   guint installs, packed;
 } Bisection;
 
 // Adds `axis` to those that `probe` uses, if need be.
 gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error);
 
-// Searches the present GPU pool. The axis must be among the plan's.
-Bisection *bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
-                      GError **error);
+// Searches the present GPU pool, and adds a result for each variant to `bisection`. The axis must
+// be among the plan's.
+gboolean bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
+                    Bisection *bisection, GError **error);
+
+Bisection *bisection_new(void);
 void bisection_free(Bisection *bisection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)

@@ -62,7 +62,7 @@ static gboolean read_bound(const BisectRange *range, const char *typed, char **b
   return *bound || (matching && error_set(error, "a bound is one version, not '%s'", typed));
 }
 
-// One bound alone leaves the side where its opposite is expected: newer than good, older than bad.
+// A single bound leaves the side where its opposite is expected: newer than good, older than bad.
 static gboolean cut(BisectRange *range, GError **error) {
   const int order =
       range->good && range->bad ? order_compare(range->order, range->good, range->bad) : -1;
@@ -128,11 +128,12 @@ gboolean bisect_range_is_installed(const BisectRange *range, const char *version
   return catalog_find(range->catalog, range->list, version) || !g_strcmp0(range->system, version);
 }
 
-void bisect_range_keep_current(const BisectRange *range, const char *axis, GPtrArray *records) {
-  for (guint i = records->len; i-- > 0;)
-    if (!list_has(range->versions, cell_version(((CellCounts *)records->pdata[i])->cell, axis)))
-      g_ptr_array_remove_index(records, i);
-  current_builds_keep(range->catalog, range->list, axis, records);
+void bisect_range_keep_current(const BisectRange *range, const char *axis, GPtrArray *cell_counts) {
+  for (guint i = cell_counts->len; i-- > 0;)
+    if (!list_has(range->versions, cell_version(((CellCounts *)cell_counts->pdata[i])->cell, axis)))
+      g_ptr_array_remove_index(cell_counts, i);
+  g_autoptr(CurrentBuilds) current = current_builds_new(range->catalog, range->list);
+  current_builds_filter(current, axis, cell_counts);
 }
 
 gboolean bisect_range_install(BisectRange *range, const GPtrArray *versions, GError **error) {

@@ -23,16 +23,16 @@ BisectRange *bisect_range_open(const Home *home, const Machine *machine, const c
                                const char *source, const char *good, const char *bad,
                                GError **error);
 
-// A range over `line` alone, which is also its order. `good` and `bad` are its ends.
+// A range over just `line`, which is also its order. `good` and `bad` are its ends.
 BisectRange *bisect_range_along(const Home *home, const Machine *machine, const char *list,
                                 const GPtrArray *line, const char *good, const char *bad);
 void bisect_range_free(BisectRange *range);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BisectRange, bisect_range_free)
 
-// Drops the records of versions that are outside the range, or were not what their names mean now.
-void bisect_range_keep_current(const BisectRange *range, const char *axis, GPtrArray *records);
+// Drops the cells of versions that are outside the range, or were not what their names mean now.
+void bisect_range_keep_current(const BisectRange *range, const char *axis, GPtrArray *cell_counts);
 
-// The commits after `after` and up to `by` that leave a footprint alone (see files_read.h).
+// The commits after `after` and up to `by` that touch none of `read_files` (see files_read.h).
 GHashTable *bisect_range_untouched(const BisectRange *range, const json_t *read_files,
                                    const char *after, const char *by);
 

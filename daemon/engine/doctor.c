@@ -18,64 +18,62 @@
 
 #include <string.h>
 
-static void finding_free(Diagnosis *finding) {
-  g_free(finding->text);
-  g_free(finding);
+static void diagnosis_free(Diagnosis *diagnosis) {
+  g_free(diagnosis->text);
+  g_free(diagnosis);
 }
 
 G_GNUC_PRINTF(4, 5)
-static void find(GPtrArray *findings, Health health, const char *topic, const char *format, ...) {
+static void note(GPtrArray *report, Health health, const char *topic, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  Diagnosis *finding = g_new0(Diagnosis, 1);
-  *finding = (Diagnosis){.health = health, .topic = topic, .text = g_strdup_vprintf(format, args)};
+  g_ptr_array_add(report, STRUCT_NEW(Diagnosis, health, topic, g_strdup_vprintf(format, args)));
   va_end(args);
-  g_ptr_array_add(findings, finding);
 }
 
-static gboolean check_home(GPtrArray *findings, const Home *home) {
+static gboolean check_home(GPtrArray *report, const Home *home) {
   g_autoptr(GError) error = NULL;
   const gboolean writable = home_prepare(home, &error);
   g_autoptr(Db) db = writable ? db_open(home->database, DB_READ, &error) : NULL;
   if (db && db_verify(db, &error))
-    find(findings, HEALTH_OK, "home", "%s", home->data);
+    note(report, HEALTH_OK, "home", "%s", home->data);
   else
-    find(findings, HEALTH_PROBLEM, "home", "%s", error->message);
+    note(report, HEALTH_PROBLEM, "home", "%s", error->message);
   return writable;
 }
 
-static void check_gpu(GPtrArray *findings) {
+static void check_gpu(GPtrArray *report) {
   g_autoptr(Machine) machine = executor_look();
   g_autofree char *all = list_join(machine->models, ", ");
   if (machine->models->len > 1)
-    find(findings, HEALTH_OK, "GPUs", "%u are visible: %s", machine->models->len, all);
+    note(report, HEALTH_OK, "GPUs", "%u are visible: %s", machine->models->len, all);
   if (machine->state == GPU_READY)
-    find(findings, HEALTH_OK, "GPU", "%s (sm_%d), driver %s", machine->gpu, machine->sm,
+    note(report, HEALTH_OK, "GPU", "%s (sm_%d), driver %s", machine->gpu, machine->sm,
          machine->driver_build);
   else if (machine->state == GPU_ABSENT)
-    find(findings, HEALTH_NOTE, "GPU",
+    note(report, HEALTH_NOTE, "GPU",
          "%s. Probes that need one will wait; `cubisect sweep --pack` "
          "carries them to another machine",
          machine->problem);
   else
-    find(findings, HEALTH_PROBLEM, "GPU",
+    note(report, HEALTH_PROBLEM, "GPU",
          "%s. See what nvidia-smi says; after a driver upgrade, reboot", machine->problem);
 }
 
-static void check_pools(GPtrArray *findings, const Home *home) {
+static void check_pools(GPtrArray *report, const Home *home) {
   g_autoptr(GPtrArray) pools = gpu_pool_list(home, FALSE);
   FOR_EACH (GpuPool, pool, pools) {
     g_autoptr(GError) error = NULL;
     if (!pool->home)
-      check_gpu(findings);
+      check_gpu(report);
     else if (slurm_cli_check(pool, &error))
-      find(findings, HEALTH_OK, "Slurm", "%s takes our jobs", pool->name);
+      note(report, HEALTH_OK, "Slurm", "%s takes our jobs", pool->name);
     else
-      find(findings, HEALTH_PROBLEM, "Slurm", "%s", error->message);
+      note(report, HEALTH_PROBLEM, "Slurm", "%s", error->message);
   }
 }
 
-static void check_compat_drivers(GPtrArray *findings, const GPtrArray *compats) {
+static void check_compat_drivers(GPtrArray *report, const GPtrArray *compats) {
   if (!compats->len)
     return;
   const GpuPool here = {0};
@@ -84,21 +82,21 @@ static void check_compat_drivers(GPtrArray *findings, const GPtrArray *compats) 
   FOR_EACH (Install, compat, compats) {
     g_autoptr(Trial) refusal = no_gpu ? NULL : drivers_refusal(drivers, compat);
     if (refusal)
-      find(findings, refusal->outcome == OUTCOME_SKIP ? HEALTH_NOTE : HEALTH_PROBLEM, AXIS_DRIVER,
+      note(report, refusal->outcome == OUTCOME_SKIP ? HEALTH_NOTE : HEALTH_PROBLEM, AXIS_DRIVER,
            "%s", refusal->reason);
     else
-      find(findings, no_gpu ? HEALTH_NOTE : HEALTH_OK, AXIS_DRIVER, "%s in %s%s", compat->version,
+      note(report, no_gpu ? HEALTH_NOTE : HEALTH_OK, AXIS_DRIVER, "%s in %s%s", compat->version,
            compat->prefix, no_gpu ? ", with no GPU to try it on" : "");
   }
 }
 
-static void check_sources(GPtrArray *findings) {
+static void check_sources(GPtrArray *report) {
   g_autoptr(GPtrArray) conda = conda_manager.find_command();
   g_autoptr(GPtrArray) pip = pip_manager.find_command();
   if (conda)
-    find(findings, HEALTH_OK, "fetching", "from conda%s", pip ? " and pip" : "");
+    note(report, HEALTH_OK, "fetching", "from conda%s", pip ? " and pip" : "");
   else
-    find(findings, HEALTH_NOTE, "fetching", "%s; install micromamba to fetch nvcc from 12.0",
+    note(report, HEALTH_NOTE, "fetching", "%s; install micromamba to fetch nvcc from 12.0",
          pip ? "from pip only, which has no nvcc before 13.0" : "no client was found");
 }
 
@@ -109,7 +107,7 @@ static void compile_control(gpointer item, gpointer builder) {
 }
 
 // Builds a trivial source with each toolkit, as a probe's control would.
-static void check_compiles(GPtrArray *findings, Catalog *catalog, const char *list,
+static void check_compiles(GPtrArray *report, Catalog *catalog, const char *list,
                            const HostCompiler *host) {
   const Home *home = catalog_home(catalog);
   const char *source = asset_text(host ? "daemon/build/data/control-program.cu"
@@ -122,7 +120,7 @@ static void check_compiles(GPtrArray *findings, Catalog *catalog, const char *li
                                : NULL;
   g_autoptr(Builder) builder = probe ? builder_new(home, home->cache, scratch->path, &error) : NULL;
   if (!builder) {
-    find(findings, HEALTH_PROBLEM, list, "%s", error->message);
+    note(report, HEALTH_PROBLEM, list, "%s", error->message);
     return;
   }
   g_autoptr(Machine) machine = machine_without_gpu(GPU_ABSENT, "");
@@ -139,82 +137,82 @@ static void check_compiles(GPtrArray *findings, Catalog *catalog, const char *li
   parallel_each(tasks, parallel_cores(), compile_control, builder);
   FOR_EACH (Task, task, tasks)
     if (task->shown && task->shown->outcome != OUTCOME_PASS)
-      find(findings, HEALTH_PROBLEM, list,
+      note(report, HEALTH_PROBLEM, list,
            "%s cannot build a trivial source, so its cells are skipped: %s",
            task->spec.toolkit->version, task->shown->reason);
 }
 
-static const HostCompiler *check_host(GPtrArray *findings, Catalog *catalog,
+static const HostCompiler *check_host(GPtrArray *report, Catalog *catalog,
                                       const GPtrArray *toolkits) {
   g_autoptr(GError) error = NULL;
   const HostCompiler *host = catalog_host_compiler(catalog, NULL, &error);
   if (!host) {
-    find(findings, HEALTH_PROBLEM, "host compiler", "%s", error->message);
+    note(report, HEALTH_PROBLEM, "host compiler", "%s", error->message);
     return NULL;
   }
-  find(findings, HEALTH_OK, "host compiler", "%s (%s)", host->name, host->path);
+  note(report, HEALTH_OK, "host compiler", "%s (%s)", host->name, host->path);
   FOR_EACH (Install, toolkit, toolkits)
     if (!host_compiler_fits(host, toolkit->newest_gcc))
-      find(findings, HEALTH_NOTE, "host compiler",
+      note(report, HEALTH_NOTE, "host compiler",
            "too new for nvcc %s, whose cells are skipped; install g++-%d", toolkit->version,
            toolkit->newest_gcc);
   return host;
 }
 
-static void check_toolkits(GPtrArray *findings, Catalog *catalog, const char *list) {
+static void check_toolkits(GPtrArray *report, Catalog *catalog, const char *list) {
   const GPtrArray *toolkits = catalog_installed(catalog, list);
   g_autoptr(GPtrArray) versions = install_versions(toolkits);
   g_autofree char *names = list_join(versions, " ");
   if (toolkits->len > 1)
-    find(findings, HEALTH_OK, list, "%s", names);
+    note(report, HEALTH_OK, list, "%s", names);
   else
-    find(findings, HEALTH_NOTE, list,
+    note(report, HEALTH_NOTE, list,
          "%s%s; comparing needs two. Try `cubisect fetch %s 12.4..13.0 --from conda`",
          toolkits->len ? "only " : "none", names, list);
   FOR_EACH (Install, toolkit, toolkits)
     if (!toolkit->includes->len)
-      find(findings, HEALTH_NOTE, list,
+      note(report, HEALTH_NOTE, list,
            "%s has no headers, so probes that include any are skipped; "
            "`cubisect fetch %s %s` brings them",
            toolkit->version, list, toolkit->version);
   const gboolean nvcc = !strcmp(list, LIST_NVCC);
-  const HostCompiler *host = nvcc && toolkits->len ? check_host(findings, catalog, toolkits) : NULL;
+  const HostCompiler *host = nvcc && toolkits->len ? check_host(report, catalog, toolkits) : NULL;
   if (toolkits->len && (host || !nvcc))
-    check_compiles(findings, catalog, list, host);
+    check_compiles(report, catalog, list, host);
 }
 
-static void check_probes(GPtrArray *findings, const char *dir) {
+static void check_probes(GPtrArray *report, const char *dir) {
   g_autoptr(Corpus) corpus = corpus_load(dir, NULL, NULL, NULL);
   if (corpus->probes->len)
-    find(findings, HEALTH_OK, "probes", "%u in %s", corpus->probes->len, dir);
+    note(report, HEALTH_OK, "probes", "%u in %s", corpus->probes->len, dir);
   else
-    find(findings, HEALTH_NOTE, "probes",
-         "none in %s; add --probes DIR, or run `cubisect new NAME`", dir);
+    note(report, HEALTH_NOTE, "probes", "none in %s; add --probes DIR, or run `cubisect new NAME`",
+         dir);
   FOR_EACH (char, problem, corpus->problems)
-    find(findings, HEALTH_PROBLEM, "probes", "%s", problem);
+    note(report, HEALTH_PROBLEM, "probes", "%s", problem);
   g_autoptr(GPtrArray) left_out = corpus_left_out(dir);
   FOR_EACH (char, message, left_out)
-    find(findings, HEALTH_NOTE, "probes", "%s", message);
+    note(report, HEALTH_NOTE, "probes", "%s", message);
 }
 
 GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
-  GPtrArray *findings = LIST_OF(finding_free);
-  const gboolean writable = check_home(findings, home);
-  check_pools(findings, home);
-  check_sources(findings);
+  GPtrArray *report = LIST_OF(diagnosis_free);
+  const gboolean writable = check_home(report, home);
+  check_pools(report, home);
+  check_sources(report);
   if (writable) {
     g_autoptr(Catalog) catalog = catalog_new(home);
-    check_toolkits(findings, catalog, LIST_NVRTC);
-    check_toolkits(findings, catalog, LIST_NVCC);
-    check_compat_drivers(findings, catalog_installed(catalog, AXIS_DRIVER));
+    check_toolkits(report, catalog, LIST_NVRTC);
+    check_toolkits(report, catalog, LIST_NVCC);
+    check_compat_drivers(report, catalog_installed(catalog, AXIS_DRIVER));
     g_autoptr(GPtrArray) lists = catalog_lists(home);
     FOR_EACH (char, list, lists)
       if (catalog_is_named(list) && catalog_installed(catalog, list)->len)
-        find(findings, HEALTH_OK, "axis", "%s has %u versions", list,
+        note(report, HEALTH_OK, "axis", "%s has %u versions", list,
              catalog_installed(catalog, list)->len);
     FOR_EACH (char, problem, catalog_problems(catalog))
-      find(findings, HEALTH_PROBLEM, "versions", "%s", problem);
+      note(report, HEALTH_PROBLEM, "versions", "%s", problem);
   }
-  check_probes(findings, probes_dir);
-  return findings;
+  check_probes(report, probes_dir);
+  return report;
 }

@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
   Health health;
   const char *topic;
-  char *text; // with the mend, unless all is well
+  char *text; // with what to do about it, unless all is well
 } Diagnosis;
 
 GPtrArray *doctor_examine(const Home *home, const char *probes_dir);

@@ -9,7 +9,7 @@
 
 #define SYSTEM_WORD "system"
 
-// The system's driver stands in for a set of its own version.
+// The system's driver stands in for a compat driver of its own version.
 static GPtrArray *all_drivers(Catalog *catalog, const char *own) {
   GPtrArray *all = g_ptr_array_new();
   gint older = 0;

@@ -4,13 +4,14 @@
 #include "catalog/catalog.h"
 #include "model/machine.h"
 
-// The system's driver and the installed sets by version, or those that `typed` (if any) asks for.
-// A pack carries no set, so with `packing` a choice that may hold one is an error.
+// The system's driver and the installed compat drivers by version, or those that `typed` (if any)
+// asks for. A pack carries no driver, so with `packing` a choice that may include a compat driver
+// is an error.
 GPtrArray *driver_choices(Catalog *catalog, const Machine *system, const char *typed,
                           gboolean packing, GError **error);
 GPtrArray *driver_only_system(void);
 
-// The one to hold while another axis varies: the system's if it is a choice, else the newest.
+// The one to use while another axis varies: the system's if it is a choice, else the newest.
 Install *driver_fixed(const GPtrArray *choices);
 
 // Sets the error that says that a pack carries no driver, and returns FALSE.

@@ -1,5 +1,6 @@
 #include "engine/drivers.h"
 
+#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/compat_driver.h"
@@ -16,14 +17,9 @@ struct Drivers {
 
 Drivers *drivers_new(const GpuPool *pool, const char *scratch) {
   Executor *system = executor_start(pool, scratch, NULL);
-  Drivers *drivers = g_new0(Drivers, 1);
-  *drivers = (Drivers){.pool = pool,
-                       .scratch = scratch,
-                       .system = system,
-                       .awake = system,
-                       .compats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                        (GDestroyNotify)executor_free)};
-  return drivers;
+  return STRUCT_NEW(Drivers, .pool = pool, .scratch = scratch, .system = system, .awake = system,
+                    .compats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                     (GDestroyNotify)executor_free));
 }
 
 void drivers_free(Drivers *drivers) {
@@ -69,7 +65,7 @@ Trial *drivers_refusal(Drivers *drivers, const Install *compat) {
 }
 
 void drivers_stamp(Drivers *drivers, const Install *compat, Cell *cell) {
-  // A set that does not start cannot name the GPU, so the system's driver does.
+  // A compat driver that does not start cannot name the GPU, so the system's driver does.
   machine_stamp(executor_machine(drivers->system), cell);
   if (compat)
     machine_stamp_compat(executor_machine(executor_of(drivers, compat)), compat->version, cell);

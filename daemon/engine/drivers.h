@@ -1,5 +1,5 @@
-// Running batches under the system's driver or a compatibility set, one worker at a time.
-// Wherever a set is asked for, NULL stands for the system's driver.
+// Running batches under the system's driver or a compat driver, one worker at a time.
+// Wherever a compat driver is asked for, NULL stands for the system's driver.
 #pragma once
 
 #include "catalog/install.h"

@@ -29,42 +29,42 @@ static gboolean is_concerned(const Probe *probe, const Variant *variant, const c
                                     : list_has(probe->uses, axis);
 }
 
-static void add_item(json_t *gate, const char *member, const ProbeVerdict *entry,
+static void add_item(json_t *gate, const char *member, const ProbeVerdict *answer,
                      const char *version, const char *reason) {
-  g_autofree char *conditions = verdict_text_conditions(entry->verdict);
+  g_autofree char *conditions = verdict_text_conditions(answer->verdict);
   json_array_append_new(json_object_get(gate, member),
-                        json_pack("{so so so so so so}", "probe", json_text(entry->probe),
-                                  "variant", json_text(entry->variant), "list",
-                                  json_text(entry->list), "version", json_text(version),
+                        json_pack("{so so so so so so}", "probe", json_text(answer->probe),
+                                  "variant", json_text(answer->variant), "list",
+                                  json_text(answer->list), "version", json_text(version),
                                   "conditions", json_text_or_null(conditions), "reason",
                                   json_text(reason)));
 }
 
 // The versions that the sweep took `typed` to mean for one variant.
-static GPtrArray *versions_tried(const Sweep *sweep, const ProbeVerdict *entry, const char *axis) {
+static GPtrArray *versions_tried(const Sweep *sweep, const ProbeVerdict *answer, const char *axis) {
   GPtrArray *versions = list_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
-    if (!strcmp(task->row->probe, entry->probe) && !strcmp(task->row->variant, entry->variant) &&
+    if (!strcmp(task->row->probe, answer->probe) && !strcmp(task->row->variant, answer->variant) &&
         *cell_version(task->asked, axis))
       list_add_once(versions, cell_version(task->asked, axis));
   return versions;
 }
 
-static void judge_entry(json_t *gate, const Sweep *sweep, const ProbeVerdict *entry,
-                        const char *typed) {
-  g_autoptr(GPtrArray) versions = versions_tried(sweep, entry, json_get_text(gate, "axis"));
+static void judge_variant(json_t *gate, const Sweep *sweep, const ProbeVerdict *answer,
+                          const char *typed) {
+  g_autoptr(GPtrArray) versions = versions_tried(sweep, answer, json_get_text(gate, "axis"));
   if (!versions->len) {
     g_autofree char *reason = g_strdup_printf(
-        "%s %s, or another version that it needs, is not installed", entry->list, typed);
-    add_item(gate, "unknown", entry, NULL, reason);
+        "%s %s, or another version that it needs, is not installed", answer->list, typed);
+    add_item(gate, "unknown", answer, NULL, reason);
   }
   FOR_EACH (char, version, versions) {
     g_autofree char *reason = NULL;
-    const Outcome outcome = upgrade_outcome(entry->verdict, version, &reason);
+    const Outcome outcome = upgrade_outcome(answer->verdict, version, &reason);
     if (outcome == OUTCOME_PASS)
       json_count(gate, "passes", 1);
     else
-      add_item(gate, outcome == OUTCOME_FAIL ? "fails" : "unknown", entry, version, reason);
+      add_item(gate, outcome == OUTCOME_FAIL ? "fails" : "unknown", answer, version, reason);
   }
 }
 
@@ -88,23 +88,21 @@ static void judge_probe(json_t *gate, const TrialRunner *runner, const Sweep *sw
                         const Probe *probe, const char *typed) {
   const char *axis = json_get_text(gate, "axis");
   g_autoptr(GPtrArray) judged = g_ptr_array_new();
-  for (guint i = 0; i < sweep->plan->lines->len; i++) {
-    const Line *line = sweep->plan->lines->pdata[i];
+  FOR_EACH (Line, line, sweep->plan->lines)
     if (!strcmp(line->row->probe, probe->name) && !strcmp(line->axis, axis) && !waits(line))
-      g_ptr_array_add(judged, sweep->entries->pdata[i]);
-  }
+      g_ptr_array_add(judged, line->answer);
   g_autoptr(GPtrArray) stored = verdict_query_loaded(
       runner->db, runner->home, &(VerdictQuery){.axis = axis, .as_written = TRUE}, probe);
   const guint fresh = judged->len;
-  FOR_EACH (ProbeVerdict, entry, stored) {
+  FOR_EACH (ProbeVerdict, answer, stored) {
     gboolean covered = FALSE;
     for (guint i = 0; i < fresh; i++)
-      covered |= same_machine(entry, judged->pdata[i]);
+      covered |= same_machine(answer, judged->pdata[i]);
     if (!covered)
-      g_ptr_array_add(judged, entry);
+      g_ptr_array_add(judged, answer);
   }
-  FOR_EACH (ProbeVerdict, entry, judged)
-    judge_entry(gate, sweep, entry, typed);
+  FOR_EACH (ProbeVerdict, answer, judged)
+    judge_variant(gate, sweep, answer, typed);
 }
 
 static GPtrArray *concerned_among(const GPtrArray *probes, const char *axis) {

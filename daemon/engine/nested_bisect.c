@@ -15,7 +15,7 @@ typedef struct {
   const BisectOptions *options;
   const Probe *probe;
   const Variant *variant;
-  NestedBisection *nested;
+  Bisection *nested;
 } NestedSearch;
 
 // A change of state between two versions.
@@ -24,43 +24,9 @@ typedef struct {
   gboolean is_fix, is_exact;
 } Boundary;
 
-static void finding_free(BisectResult *finding) {
-  g_free(finding->within);
-  json_decref(finding->subjects);
-  g_ptr_array_unref(finding->followed);
-  g_ptr_array_unref(finding->not_followed);
-  g_free(finding);
-}
-
-void nested_bisection_free(NestedBisection *nested) {
-  if (!nested)
-    return;
-  g_ptr_array_unref(nested->findings);
-  g_ptr_array_unref(nested->bisections);
-  g_free(nested);
-}
-
-// Takes `bisection`.
-static void keep(NestedBisection *nested, Bisection *bisection) {
-  g_ptr_array_add(nested->bisections, bisection);
-  nested->installs += bisection->installs;
-  nested->packed += bisection->packed;
-}
-
-static BisectResult *add_finding(GPtrArray *findings, const Bisection *bisection, guint index) {
-  BisectResult *finding = g_new0(BisectResult, 1);
-  *finding = (BisectResult){.entry = bisection->entries->pdata[index],
-                            .unseen = bisection->unseen->pdata[index],
-                            .subjects = json_object(),
-                            .followed = LIST_OF(finding_free),
-                            .not_followed = list_new()};
-  g_ptr_array_add(findings, finding);
-  return finding;
-}
-
 // Bisects one variant along `line`, whose ends should be in the two states of `boundary`.
-static Bisection *bisect_line(const NestedSearch *search, const char *axis, const GPtrArray *line,
-                              const Boundary *boundary, GError **error) {
+static BisectResult *bisect_line(const NestedSearch *search, const char *axis,
+                                 const GPtrArray *line, const Boundary *boundary, GError **error) {
   g_autofree char *section = axis_section(axis);
   BisectOptions options = *search->options;
   PlanOptions *plan = &options.sweep.plan;
@@ -75,18 +41,20 @@ static Bisection *bisect_line(const NestedSearch *search, const char *axis, cons
   plan->variant = search->variant;
   const char *oldest = line->pdata[0], *newest = line->pdata[line->len - 1];
   options.axis = axis;
-  options.line = line;
+  options.versions = line;
   options.good = boundary->is_fix ? newest : oldest;
   options.bad = boundary->is_fix ? oldest : newest;
-  return bisect_run(search->runner, search->probe, &options, error);
+  if (!bisect_run(search->runner, search->probe, &options, search->nested, error))
+    return NULL;
+  return g_ptr_array_steal_index(search->nested->results, search->nested->results->len - 1);
 }
 
 // Commits explain a boundary only if their ends differ as its sides do, and in the same failure.
-static void judge(ProbeVerdict *entry, const Verdict *above) {
-  Verdict *verdict = entry->verdict;
+static void judge(ProbeVerdict *answer, const Verdict *above) {
+  Verdict *verdict = answer->verdict;
   g_autofree char *why = NULL;
   if (verdict->doubt == DOUBT_BOUNDS)
-    why = g_strdup(entry->note);
+    why = g_strdup(answer->note);
   else if (verdict->status == STATUS_GOOD || verdict->status == STATUS_BAD)
     why = g_strdup("those that could be tested all come out the same.");
   else if (verdict->status != STATUS_INCONCLUSIVE && verdict->stage != above->stage)
@@ -95,8 +63,9 @@ static void judge(ProbeVerdict *entry, const Verdict *above) {
     return;
   verdict->status = STATUS_INCONCLUSIVE;
   verdict->doubt = DOUBT_BOUNDS;
-  g_free(entry->note);
-  entry->note = g_strconcat("No commit here is to blame, and the answer above stands: ", why, NULL);
+  g_free(answer->note);
+  answer->note =
+      g_strconcat("No commit here is to blame, and the answer above stands: ", why, NULL);
 }
 
 // The commits behind a boundary, as versions of `axis`. NULL without an error if there are none.
@@ -112,10 +81,10 @@ static GPtrArray *commits_behind(const Axis *axis, gboolean of_builds, const Bou
   return g_steal_pointer(&line);
 }
 
-static gboolean follow(const NestedSearch *search, BisectResult *finding, const char *merge,
+static gboolean follow(const NestedSearch *search, BisectResult *result, const char *merge,
                        GError **error);
 
-static gboolean descend(const NestedSearch *search, BisectResult *finding, const Axis *above,
+static gboolean descend(const NestedSearch *search, BisectResult *result, const Axis *above,
                         const Boundary *boundary, GError **error) {
   const gboolean of_builds = !axis_has_commits(above);
   g_autofree char *section = axis_section(above->name);
@@ -126,53 +95,52 @@ static gboolean descend(const NestedSearch *search, BisectResult *finding, const
                                   ? commits_behind(&axis, of_builds, boundary, &obstacle)
                                   : NULL;
   if (obstacle)
-    list_addf(finding->not_followed, "%s: %s", boundary->after, obstacle->message);
+    list_addf(result->not_followed, "%s: %s", boundary->after, obstacle->message);
   if (!line)
     return !stop_requested() || error_set(error, "stopped");
   g_autofree char *within =
       of_builds ? g_strdup_printf("the commits from %s to %s", boundary->before, boundary->after)
                 : g_strdup_printf("the merge %s", boundary->after);
   progress_say("looking into %s", within);
-  Bisection *bisection = bisect_line(search, name, line, boundary, error);
-  if (!bisection)
+  BisectResult *below = bisect_line(search, name, line, boundary, error);
+  if (!below)
     return FALSE;
-  keep(search->nested, bisection);
-  judge(bisection->entries->pdata[0], finding->entry->verdict);
-  BisectResult *below = add_finding(finding->followed, bisection, 0);
+  g_ptr_array_add(result->followed, below);
+  judge(below->entry, result->entry->verdict);
   below->within = g_steal_pointer(&within);
   return follow(search, below, of_builds ? NULL : boundary->after, error);
 }
 
-static void note_subject(BisectResult *finding, const Axis *axis, const char *version) {
+static void note_subject(BisectResult *result, const Axis *axis, const char *version) {
   g_autofree char *subject = commit_history_subject(axis, version);
   if (subject)
-    json_object_set_new(finding->subjects, version, json_text(subject));
+    json_object_set_new(result->subjects, version, json_text(subject));
 }
 
-// `merge` is the one that `finding` looks into, or NULL. It may be its own culprit.
-static gboolean follow(const NestedSearch *search, BisectResult *finding, const char *merge,
+// `merge` is the one that `result` looks into, or NULL. It may be its own culprit.
+static gboolean follow(const NestedSearch *search, BisectResult *result, const char *merge,
                        GError **error) {
-  const ProbeVerdict *entry = finding->entry;
+  const ProbeVerdict *answer = result->entry;
   Axis axis;
-  if (entry->verdict->status == STATUS_INCONCLUSIVE || releases_cover(entry->list) ||
-      !axis_open(&axis, search->runner->home, entry->list, NULL))
+  if (answer->verdict->status == STATUS_INCONCLUSIVE || releases_cover(answer->list) ||
+      !axis_open(&axis, search->runner->home, answer->list, NULL))
     return TRUE;
   const gboolean is_git = axis_has_commits(&axis);
   if (!is_git && !axis_setting(&axis, "repository", NULL))
     return TRUE;
-  FOR_EACH (Window, window, entry->verdict->windows) {
+  FOR_EACH (Window, window, answer->verdict->windows) {
     const Boundary edges[] = {{window->last_good, window->first_bad, FALSE, window->exact_before},
                               {window->last_bad, window->fixed_in, TRUE, window->exact_after}};
     for (const Boundary *edge = edges; edge < edges + G_N_ELEMENTS(edges); edge++) {
       if (!edge->after)
         continue;
       if (is_git) {
-        note_subject(finding, &axis, edge->before);
-        note_subject(finding, &axis, edge->after);
+        note_subject(result, &axis, edge->before);
+        note_subject(result, &axis, edge->after);
       }
       // A second pack would be written over the first.
       if (!search->nested->packed && g_strcmp0(edge->after, merge) != 0 &&
-          !descend(search, finding, &axis, edge, error))
+          !descend(search, result, &axis, edge, error))
         return FALSE;
     }
   }
@@ -180,49 +148,47 @@ static gboolean follow(const NestedSearch *search, BisectResult *finding, const 
 }
 
 // What needs no GPU may have the same answer in every pool.
-static gboolean repeats_earlier(const GPtrArray *findings) {
-  const ProbeVerdict *last = ((BisectResult *)findings->pdata[findings->len - 1])->entry;
-  FOR_EACH (BisectResult, other, findings)
-    if (other->entry != last && !strcmp(other->entry->variant, last->variant) &&
-        json_equal(other->entry->verdict->series->conditions, last->verdict->series->conditions))
+static gboolean repeats_earlier(const GPtrArray *results, guint index) {
+  const ProbeVerdict *answer = ((BisectResult *)results->pdata[index])->entry;
+  for (guint i = 0; i < index; i++) {
+    const ProbeVerdict *other = ((BisectResult *)results->pdata[i])->entry;
+    if (!strcmp(other->variant, answer->variant) &&
+        json_equal(other->verdict->series->conditions, answer->verdict->series->conditions))
       return TRUE;
+  }
   return FALSE;
 }
 
-static gboolean search_pool(NestedBisection *nested, TrialRunner *runner, const Probe *probe,
+static gboolean search_pool(Bisection *nested, TrialRunner *runner, const Probe *probe,
                             const BisectOptions *options, GError **error) {
-  Bisection *top = bisect_run(runner, probe, options, error);
-  if (!top)
+  guint i = nested->results->len;
+  if (!bisect_run(runner, probe, options, nested, error))
     return FALSE;
-  keep(nested, top);
-  for (guint i = 0; i < top->entries->len; i++) {
-    const Variant *variant = probe_verdict_variant(top->entries->pdata[i], probe);
-    const NestedSearch search = {runner, options, probe, variant, nested};
-    if (!follow(&search, add_finding(nested->findings, top, i), NULL, error))
+  while (i < nested->results->len) {
+    BisectResult *result = nested->results->pdata[i];
+    const NestedSearch search = {runner, options, probe,
+                                 probe_verdict_variant(result->entry, probe), nested};
+    if (repeats_earlier(nested->results, i))
+      g_ptr_array_remove_index(nested->results, i);
+    else if (follow(&search, result, NULL, error))
+      i++;
+    else
       return FALSE;
-    if (repeats_earlier(nested->findings))
-      g_ptr_array_remove_index(nested->findings, nested->findings->len - 1);
   }
   return TRUE;
 }
 
-static NestedBisection *nested_bisection_new(void) {
-  const NestedBisection empty = {.bisections = LIST_OF(bisection_free),
-                                 .findings = LIST_OF(finding_free)};
-  return g_memdup2(&empty, sizeof empty);
-}
-
-NestedBisection *nested_bisect_run(TrialRunner *runner, const Probe *probe,
-                                   const BisectOptions *options, GError **error) {
-  g_autoptr(NestedBisection) nested = nested_bisection_new();
+Bisection *nested_bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,
+                             GError **error) {
+  g_autoptr(Bisection) nested = bisection_new();
   return search_pool(nested, runner, probe, options, error) ? g_steal_pointer(&nested) : NULL;
 }
 
-NestedBisection *nested_bisect_everywhere(TrialRunner *runner, Probe *probe,
-                                          const BisectOptions *options, GError **error) {
+Bisection *nested_bisect_everywhere(TrialRunner *runner, Probe *probe, const BisectOptions *options,
+                                    GError **error) {
   if (options->axis && !bisect_add_axis(runner->home, probe, options->axis, error))
     return NULL;
-  g_autoptr(NestedBisection) nested = nested_bisection_new();
+  g_autoptr(Bisection) nested = bisection_new();
   for (guint i = 0; pool_choose(runner, i); i++)
     if (!search_pool(nested, runner, probe, options, error))
       return NULL;

@@ -34,6 +34,7 @@ static void line_free(Line *line) {
     return;
   g_ptr_array_unref(line->choices);
   g_ptr_array_unref(line->tasks);
+  probe_verdict_free(line->answer);
   g_free(line);
 }
 
@@ -132,8 +133,7 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
   if (!possible)
     return TRUE;
   Install *driver = probe_meets_driver(probe, variant) ? driver_fixed(planner->drivers) : NULL;
-  VariantPlan *subject = g_new0(VariantPlan, 1);
-  *subject = (VariantPlan){probe, variant, toolchain_new(), driver, NULL};
+  VariantPlan *subject = STRUCT_NEW(VariantPlan, probe, variant, toolchain_new(), driver, NULL);
   g_ptr_array_add(plan->variants, subject);
   if (!task_complete_toolchain(&plan->context, probe, variant, subject->toolchain, error))
     return FALSE;
@@ -146,10 +146,9 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
       toolchain_set(subject->toolchain, axis, NULL);
     else if (strcmp(axis, AXIS_DRIVER) != 0)
       toolchain_set(subject->toolchain, axis, fixed_among(subject, axis, installs));
-    if (installs->len) {
-      const Line line = {row, axis, g_ptr_array_ref(installs), g_ptr_array_new(), subject};
-      g_ptr_array_add(plan->lines, g_memdup2(&line, sizeof line));
-    }
+    if (installs->len)
+      g_ptr_array_add(plan->lines, STRUCT_NEW(Line, row, axis, g_ptr_array_ref(installs),
+                                              g_ptr_array_new(), subject, NULL));
   }
   return TRUE;
 }

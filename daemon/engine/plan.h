@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/task.h"
+#include "results/verdict_query.h"
 
 typedef struct VariantPlan VariantPlan;
 
@@ -13,6 +14,7 @@ typedef struct {
   GPtrArray *choices; // Install, by version; on the driver axis NULL is the system's
   GPtrArray *tasks;   // those that have been made, by version
   VariantPlan *variant;
+  ProbeVerdict *answer; // owned; a sweep puts its verdict here
 } Line;
 
 typedef struct {

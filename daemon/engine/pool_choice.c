@@ -19,13 +19,14 @@ gboolean pool_choose(TrialRunner *runner, guint number) {
   return TRUE;
 }
 
-// What was only compiled has no GPU, but its target may be that of one site.
+// What was only compiled has no GPU, but its target may be that of one pool.
 static int likeness(const Machine *machine, const json_t *conditions) {
   g_autofree char *arch = g_strdup_printf("sm_%d", machine->sm);
-  return !*json_get_text(conditions, "gpu") ? 1 + json_says(conditions, "arch", arch)
-         : json_says(conditions, "gpu", machine->gpu)
-             ? 1 + json_says(conditions, AXIS_DRIVER, machine->driver)
-             : 0;
+  if (!*json_get_text(conditions, "gpu"))
+    return 1 + json_says(conditions, "arch", arch);
+  if (!json_says(conditions, "gpu", machine->gpu))
+    return 0;
+  return 1 + json_says(conditions, AXIS_DRIVER, machine->driver);
 }
 
 gboolean pool_choose_like(TrialRunner *runner, const json_t *conditions) {

@@ -1,3 +1,8 @@
+// A sweep tries the tasks that are due, reads each line's verdict, and then tries again whatever
+// the verdicts ask for (see search/confirmation.c) until they ask for nothing. The nightly review
+// and `explain` confirm through this loop too.
+//
+// GPU pools are swept one after another, each with a plan of its own, and merged into the first.
 #include "engine/sweep.h"
 
 #include "base/error.h"
@@ -30,7 +35,8 @@ static const char *version_on(const Line *line, const Task *task) {
   return cell_version(task->left_out ? task->asked : task_cell(task), line->axis);
 }
 
-// A set's trials speak only for that set; along the driver axis, only those with all else equal do.
+// Trials under a compat driver speak only for that driver. Along the driver axis, only trials with
+// all other versions equal do.
 static gboolean bears_on(const Cell *cell, const Task *task, const char *axis) {
   if (strcmp(axis, AXIS_DRIVER) != 0)
     return !machine_used_compat(cell) ||
@@ -46,21 +52,21 @@ static gboolean same_target(const Cell *cell, const Task *task) {
 }
 
 // What the version did when last tried or, if it never was, what its nearest tried neighbour did.
-static const Tally *last_known(const GPtrArray *records, const Order *known, const char *axis,
+static const Tally *last_known(const GPtrArray *cell_counts, const Order *known, const char *axis,
                                const Task *task) {
   const char *version = cell_version(task->asked, axis);
   const Tally *nearest = NULL;
   const char *nearest_version = NULL;
   gboolean has_own = FALSE; // until a GPU model has a history, that of the others stands in
-  FOR_EACH (CellCounts, record, records)
-    has_own |= same_target(record->cell, task) && (*record->cell->gpu || !*task->asked->gpu);
-  FOR_EACH (CellCounts, record, records) {
-    if (has_own && !same_target(record->cell, task))
+  FOR_EACH (CellCounts, counts, cell_counts)
+    has_own |= same_target(counts->cell, task) && (*counts->cell->gpu || !*task->asked->gpu);
+  FOR_EACH (CellCounts, counts, cell_counts) {
+    if (has_own && !same_target(counts->cell, task))
       continue;
-    const Tally *latest = tallies_latest(record->tallies);
-    const char *other = cell_version(record->cell, axis);
+    const Tally *latest = tallies_latest(counts->tallies);
+    const char *other = cell_version(counts->cell, axis);
     if (!latest || !(outcome_is_evidence(latest->outcome) || tally_may_be_failure(latest)) ||
-        !bears_on(record->cell, task, axis))
+        !bears_on(counts->cell, task, axis))
       continue;
     gboolean better = !nearest;
     if (nearest) {
@@ -68,9 +74,10 @@ static const Tally *last_known(const GPtrArray *records, const Order *known, con
       const gboolean older = order_compare(known, other, version) <= 0;
       const gboolean was_older = order_compare(known, nearest_version, version) <= 0;
       const int order = order_compare(known, other, nearest_version);
-      better = !order               ? latest->last.run > nearest->last.run
-               : older != was_older ? older
-                                    : older == (order > 0);
+      if (order)
+        better = older != was_older ? older : older == (order > 0);
+      else
+        better = latest->last.run > nearest->last.run;
     }
     if (better) {
       nearest = latest;
@@ -80,18 +87,18 @@ static const Tally *last_known(const GPtrArray *records, const Order *known, con
   return nearest;
 }
 
-// Stores the rows, and notes which failures would be no news.
+// Stores the rows, and notes which failures would not be new.
 static void begin(TrialRunner *runner, const Plan *plan) {
   db_begin(runner->db);
   FOR_EACH (Row, row, plan->rows)
     rows_save(runner->db, row, runner->run);
   db_commit(runner->db, NULL);
   FOR_EACH (Line, line, plan->lines) {
-    g_autoptr(GPtrArray) records = trials_records(runner->db, line->row->id);
+    g_autoptr(GPtrArray) cell_counts = trials_records(runner->db, line->row->id);
     g_autoptr(Order) known =
         catalog_known(runner->home, axis_version_list(line->axis, line->row->toolkits));
     FOR_EACH (Task, task, line->tasks) {
-      const Tally *last = last_known(records, known, line->axis, task);
+      const Tally *last = last_known(cell_counts, known, line->axis, task);
       task->failed_before |= last && last->outcome == OUTCOME_FAIL;
       if (last && tally_may_be_failure(last))
         trial_set_text(&task->signature_before, last->signature);
@@ -100,8 +107,8 @@ static void begin(TrialRunner *runner, const Plan *plan) {
 }
 
 // The line's verdict under this sweep's conditions, among the versions that `at` (or NULL) leaves.
-static ProbeVerdict *entry_for(TrialRunner *runner, Catalog *catalog, const Line *line,
-                               json_t *at) {
+static ProbeVerdict *verdict_of(TrialRunner *runner, Catalog *catalog, const Line *line,
+                                json_t *at) {
   const Task *like = line->tasks->pdata[0];
   FOR_EACH (Task, task, line->tasks)
     if (task->ran_in)
@@ -109,22 +116,22 @@ static ProbeVerdict *entry_for(TrialRunner *runner, Catalog *catalog, const Line
   g_autoptr(Cell) conditions = cell_copy(task_cell(like));
   if (!like->ran_in && !runner->packing)
     trial_runner_stamp(runner, like, conditions);
-  return verdict_query_entry(runner->db, catalog, line->row, line->axis, conditions, at);
+  return verdict_query_row(runner->db, catalog, line->row, line->axis, conditions, at);
 }
 
-// When a sweep last saw the task's own cell among the entry's; 0 for never.
-static gint64 last_seen(const ProbeVerdict *entry, const Task *task) {
-  const Series *series = entry->verdict->series;
+// When a sweep last saw the task's own cell among the verdict's; 0 for never.
+static gint64 last_seen(const ProbeVerdict *answer, const Task *task) {
+  const Series *series = answer->verdict->series;
   const char *axis = series->axis;
   gint64 seen = 0;
-  FOR_EACH (VersionCounts, point, series->points) {
-    if (strcmp(point->version, cell_version(task->asked, axis)) != 0)
+  FOR_EACH (VersionCounts, at_version, series->points) {
+    if (strcmp(at_version->version, cell_version(task->asked, axis)) != 0)
       continue;
-    FOR_EACH (CellCounts, record, entry->records)
-      if (g_ptr_array_find(point->cells, record->cell, NULL) &&
-          (!strcmp(axis, AXIS_DRIVER) || !strcmp(json_get_text(record->cell->builds, axis),
+    FOR_EACH (CellCounts, counts, answer->cell_counts)
+      if (g_ptr_array_find(at_version->cells, counts->cell, NULL) &&
+          (!strcmp(axis, AXIS_DRIVER) || !strcmp(json_get_text(counts->cell->builds, axis),
                                                  json_get_text(task->cell->builds, axis))))
-        seen = MAX(seen, record->seen);
+        seen = MAX(seen, counts->seen);
   }
   return seen;
 }
@@ -133,18 +140,17 @@ static gint64 last_seen(const ProbeVerdict *entry, const Task *task) {
 static GPtrArray *choose_due(TrialRunner *runner, const Sweep *sweep, const SweepOptions *options) {
   for (guint i = 0; options->resume && i < sweep->plan->lines->len; i++) {
     const Line *line = sweep->plan->lines->pdata[i];
-    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line, NULL);
+    g_autoptr(ProbeVerdict) answer = verdict_of(runner, sweep->catalog, line, NULL);
     FOR_EACH (Task, task, line->tasks) {
-      const gint64 seen = last_seen(entry, task);
+      const gint64 seen = last_seen(answer, task);
       if (!seen)
         continue;
       task->stored =
-          verdict_result(entry->verdict, cell_version(task->asked, line->axis))->latest->outcome;
+          verdict_result(answer->verdict, cell_version(task->asked, line->axis))->latest->outcome;
       task->left_out =
           seen >= options->resume || (options->only_untried && task->stored != OUTCOME_ERROR &&
                                       task->stored != OUTCOME_WAITING);
     }
-    probe_verdict_free(entry);
   }
   GPtrArray *due = g_ptr_array_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
@@ -189,24 +195,21 @@ static GPtrArray *judge(TrialRunner *runner, Sweep *sweep, const SweepOptions *o
   for (guint i = 0; changed && i < changed->len; i++)
     g_hash_table_add(rows, ((Task *)changed->pdata[i])->row);
   g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < sweep->plan->lines->len; i++) {
-    const Line *line = sweep->plan->lines->pdata[i];
+  FOR_EACH (Line, line, sweep->plan->lines) {
     if (changed && !g_hash_table_contains(rows, line->row))
       continue;
-    ProbeVerdict *entry = entry_for(runner, sweep->catalog, line, NULL);
-    if (changed)
-      g_ptr_array_remove_index(sweep->entries, i);
-    g_ptr_array_insert(sweep->entries, (gint)i, entry);
+    probe_verdict_free(line->answer);
+    const ProbeVerdict *answer = line->answer = verdict_of(runner, sweep->catalog, line, NULL);
     // Versions that --at makes neighbours may have a boundary that the whole history has elsewhere.
     const gboolean narrowed = json_object_size(options->plan.at) && line->tasks->len > 1;
     g_autoptr(ProbeVerdict) asked =
-        narrowed ? entry_for(runner, sweep->catalog, line, options->plan.at) : NULL;
+        narrowed ? verdict_of(runner, sweep->catalog, line, options->plan.at) : NULL;
     const char *newest =
-        options->confirm_newest && !changed ? verdict_unconfirmed_newest(entry->verdict) : NULL;
+        options->confirm_newest && !changed ? verdict_unconfirmed_newest(answer->verdict) : NULL;
     FOR_EACH (Task, task, line->tasks) {
       const char *version = version_on(line, task);
-      show_as_judged(task, verdict_result(entry->verdict, version));
-      const gboolean is_wanted = wants_again(entry->verdict, task, version, newest) ||
+      show_as_judged(task, verdict_result(answer->verdict, version));
+      const gboolean is_wanted = wants_again(answer->verdict, task, version, newest) ||
                                  (asked && wants_again(asked->verdict, task, version, NULL));
       if (is_wanted && g_hash_table_add(listed, task))
         g_ptr_array_add(wanted, task);
@@ -233,8 +236,8 @@ static double seconds_since(gint64 start) {
   return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 }
 
-static gboolean carry_out(TrialRunner *runner, Sweep *sweep, const SweepOptions *options,
-                          gint64 start, GError **error) {
+static gboolean try_and_confirm(TrialRunner *runner, Sweep *sweep, const SweepOptions *options,
+                                gint64 start, GError **error) {
   begin(runner, sweep->plan);
   g_autoptr(GPtrArray) due = choose_due(runner, sweep, options);
   if (!db_check(runner->db, error) || !trial_runner_try(runner, due, FALSE, error))
@@ -253,7 +256,7 @@ static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray 
                          const SweepOptions *options, gint64 start, GError **error) {
   g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
   *sweep = (Sweep){.catalog = catalog,
-                   .entries = LIST_OF(probe_verdict_free),
+                   .entries = g_ptr_array_new(),
                    .new_failures = g_ptr_array_new(),
                    .unreached = list_new(),
                    .absorbed = LIST_OF(sweep_free)};
@@ -267,7 +270,7 @@ static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray 
     progress_say("cubisect: %s", problem);
   FOR_EACH (char, note, sweep->plan->notes)
     progress_say("cubisect: %s", note);
-  return carry_out(runner, sweep, options, start, error) ? g_steal_pointer(&sweep) : NULL;
+  return try_and_confirm(runner, sweep, options, start, error) ? g_steal_pointer(&sweep) : NULL;
 }
 
 static void move_item(GPtrArray *to, const GPtrArray *from, guint index) {
@@ -275,7 +278,7 @@ static void move_item(GPtrArray *to, const GPtrArray *from, guint index) {
   from->pdata[index] = NULL;
 }
 
-// Takes `other`. What needs no GPU may be the very same cells at both sites, and is listed once.
+// Takes `other`. What needs no GPU may be the very same cells in both pools, and is listed once.
 static void absorb(Sweep *sweep, Sweep *other) {
   g_autoptr(GHashTable) cells = g_hash_table_new(g_int64_hash, g_int64_equal);
   g_autoptr(GHashTable) fresh = g_hash_table_new(NULL, NULL);
@@ -291,10 +294,8 @@ static void absorb(Sweep *sweep, Sweep *other) {
     gboolean differs = FALSE;
     FOR_EACH (Task, task, ((Line *)other->plan->lines->pdata[i])->tasks)
       differs |= g_hash_table_contains(fresh, task);
-    if (differs) {
+    if (differs)
       move_item(sweep->plan->lines, other->plan->lines, i);
-      move_item(sweep->entries, other->entries, i);
-    }
   }
   FOR_EACH (Task, task, other->new_failures)
     if (g_hash_table_contains(fresh, task))
@@ -335,5 +336,7 @@ Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
     return NULL;
   }
   list_extend(all->unreached, unreached);
+  FOR_EACH (Line, line, all->plan->lines)
+    g_ptr_array_add(all->entries, line->answer);
   return g_steal_pointer(&all);
 }

@@ -17,15 +17,15 @@ typedef struct {
 typedef struct {
   Catalog *catalog; // borrowed
   Plan *plan;
-  GPtrArray *entries;                  // Entry, one for each of the plan's lines
+  GPtrArray *entries;                  // ProbeVerdict: those of the plan's lines
   GPtrArray *new_failures;             // Task: failing where no failure was known
   guint packed;                        // cells
   double run_seconds, confirm_seconds; // the first pass, and the confirmations after it
-  GPtrArray *unreached;                // why some sites were not swept
-  GPtrArray *absorbed;                 // Sweep: what is left of the later sites' own
+  GPtrArray *unreached;                // why some GPU pools were not swept
+  GPtrArray *absorbed;                 // Sweep: what is left of the later pools' own
 } Sweep;
 
-// Sweeps each site. The result borrows from `probes` and the catalog.
+// Sweeps each GPU pool. The result borrows from `probes` and the catalog.
 Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
                  const SweepOptions *options, GError **error);
 void sweep_free(Sweep *sweep);

@@ -1,3 +1,8 @@
+// A round compiles its tasks on every core, and then runs them as one batch for each driver.
+//
+// A compile that passes is stored only if no run will speak for it. Tasks that differ only in their
+// driver share one compile. A compile that errs is repeated once with the machine to itself, and
+// only that second outcome is stored. While threads compile, `lock` guards the database.
 #include "engine/trial_runner.h"
 
 #include "base/activity.h"
@@ -29,7 +34,7 @@ typedef struct {
 typedef struct {
   TrialRunner *runner;
   gboolean again, retry;
-  GPtrArray *erred;   // Compile: to make again, alone
+  GPtrArray *erred;   // Compile: to make again, one at a time
   GPtrArray *running; // tasks, by job
   guint uncommitted;
 } Round;
@@ -138,7 +143,7 @@ static void save_cell(Round *round, const Task *task, Cell *cell) {
     cells_mark_usual(runner->db, cell, runner->run);
 }
 
-static void record(Round *round, Task *task, Cell *cell, const Trial *trial) {
+static void store_trial(Round *round, Task *task, Cell *cell, const Trial *trial) {
   TrialRunner *runner = round->runner;
   save_cell(round, task, cell);
   trials_add(runner->db, cell, trial, runner->run);
@@ -152,11 +157,11 @@ static void record(Round *round, Task *task, Cell *cell, const Trial *trial) {
 static void set_aside(Round *round, Task *task, Outcome outcome, const char *reason) {
   g_autoptr(Trial) trial = trial_new(STAGE_COMPILE);
   trial_set_aside(trial, outcome, "%s", reason);
-  if (outcome == OUTCOME_SKIP) { // the same excuse every night is one trial
+  if (outcome == OUTCOME_SKIP) { // the same reason every night is one trial
     g_autofree char *uid = digest_bytes(reason, strlen(reason));
     trial_set_text(&trial->uid, uid);
   }
-  record(round, task, task->cell, trial);
+  store_trial(round, task, task->cell, trial);
 }
 
 static gboolean is_compiled(const Task *task) {
@@ -184,7 +189,7 @@ static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
     g_ptr_array_add(round->erred, compile);
     return FALSE;
   }
-  record(round, task, task->cell, trial);
+  store_trial(round, task, task->cell, trial);
   // A pack gets no second round, so a failure that may border its cells is confirmed now.
   const guint wanted = MAX(trials_wanted(runner, task, task->request.compile_trials),
                            runner->packing && task_runs(task) ? 2U : 1U);
@@ -212,7 +217,7 @@ static void add_compiles(GPtrArray *compiles, Task *task, gboolean again) {
   }
 }
 
-static void hold_versions(const TrialRunner *runner, const Task *task) {
+static void keep_installed(const TrialRunner *runner, const Task *task) {
   if (task->spec.toolkit)
     store_hold(runner->home, task->spec.toolkit->prefix);
   FOR_EACH (Install, install, task->spec.others)
@@ -237,7 +242,7 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
   g_autoptr(GPtrArray) sharing = g_ptr_array_new();
   g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL); // builds -> the task that compiles
   FOR_EACH (Task, task, tasks) {
-    hold_versions(round->runner, task);
+    keep_installed(round->runner, task);
     if (task->skip_reason)
       set_aside(round, task, OUTCOME_SKIP, task->skip_reason);
     if (task->skip_reason || !is_compiled(task) ||
@@ -256,7 +261,7 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
   progress_end();
   // What erred may have been starved by the others, so it gets the machine to itself.
   round->retry = TRUE;
-  progress_begin("compiling again, alone", round->erred->len);
+  progress_begin("compiling again, one at a time", round->erred->len);
   parallel_each(round->erred, 1, compile_task, round);
   progress_end();
   FOR_EACH (Task, task, sharing)
@@ -297,7 +302,7 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
   if (!task->spec.probe->kind->launched) // a kernel needs nothing more of its toolkit
     task_check_versions(task, trial);
   job_join_build(trial, task->built ? task->built->probe->trial : NULL);
-  record(round, task, task->ran_in, trial);
+  store_trial(round, task, task->ran_in, trial);
   round->runner->runs++;
   progress_step(task->label, 1);
 }

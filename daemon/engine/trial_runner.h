@@ -14,8 +14,8 @@ typedef struct {
   Scratch *scratch;
   Builder *builder;
   GPtrArray *pools;
-  GPtrArray *visited; // Drivers, for the first so many sites
-  Drivers *drivers;   // of the site where tasks are tried now,
+  GPtrArray *visited; // Drivers, for the first so many pools
+  Drivers *drivers;   // of the pool where tasks are tried now,
   Executor *executor; // and its executor under the system's driver
   gint64 run;         // when it was opened; marks the trials of one sweep
   guint threads;
@@ -38,7 +38,7 @@ TrialRunner *trial_runner_open_temporary(const TrialRunner *parent, GError **err
 // Empties the database of a temporary runner.
 gboolean trial_runner_forget(TrialRunner *runner, GError **error);
 
-// The machine of the present site, or NULL when nothing can be run there.
+// The machine of the present pool, or NULL when nothing can be run there.
 const Machine *trial_runner_machine(const TrialRunner *runner, GError **error);
 
 // Gives each task its trials, reusing cached compiles. With `again`, gives each one more, in a

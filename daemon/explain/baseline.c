@@ -22,13 +22,12 @@ guint baseline_trials(const Question *question, const Experiment *bad, guint lea
 char *baseline_fault(const Experiment *side, Result wanted) {
   if (!side || side->result == wanted || side->result == RESULT_WAITING)
     return NULL;
-  return side->result == RESULT_PASSES
-             ? g_strdup_printf("%s passed all its %d trials.", side->description, side->passes)
-             : g_strdup_printf("%s %s: %s", side->description,
-                               side->result == RESULT_NOT_RUN ? "could not be tried"
-                               : side->result == RESULT_FAILS ? "fails too"
-                                                              : "fails in another way",
-                               side->reason);
+  if (side->result == RESULT_PASSES)
+    return g_strdup_printf("%s passed all its %d trials.", side->description, side->passes);
+  static const char *const how[] = {[RESULT_NOT_RUN] = "could not be tried",
+                                    [RESULT_FAILS] = "fails too",
+                                    [RESULT_DIFFERS] = "fails in another way"};
+  return g_strdup_printf("%s %s: %s", side->description, how[side->result], side->reason);
 }
 
 static void describe(ExperimentSet *set) {

@@ -3,7 +3,7 @@
 
 #include "explain/experiment_set.h"
 
-// Sets the inquest's sides and its number of trials. If they are not as the question says,
+// Sets the two sides of `set`, and its number of trials. If they are not as the question says,
 // `*obstacle` gets the reason, for the caller to free. Sides that wait for a GPU are no obstacle.
 gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error);
 

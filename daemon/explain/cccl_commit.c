@@ -15,8 +15,8 @@ static char *tag_of(const Experiment *side) {
 }
 
 // Under the toolkit that was seen to pass with one side's headers and to fail with the other's.
-static NestedBisection *bisect(ExperimentSet *set, const Install *toolkit, const char *good,
-                               const char *bad, GError **error) {
+static Bisection *bisect(ExperimentSet *set, const Install *toolkit, const char *good,
+                         const char *bad, GError **error) {
   const Question *question = set->context.question;
   g_autoptr(GPtrArray) axes = list_copy(question->probe->uses);
   list_add_once(axes, AXIS_CCCL);
@@ -35,9 +35,7 @@ static NestedBisection *bisect(ExperimentSet *set, const Install *toolkit, const
   return nested_bisect_run(set->context.runner, question->probe, &options, error);
 }
 
-static const BisectResult *finding_of(const NestedBisection *nested) {
-  return nested->findings->pdata[0];
-}
+static const BisectResult *result_of(const Bisection *nested) { return nested->results->pdata[0]; }
 
 guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers) {
   Axis axis;
@@ -49,19 +47,19 @@ guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers) {
   g_autofree char *good = tag_of(set->good);
   g_autofree char *bad = tag_of(set->bad);
   progress_say("looking for the commit of CCCL");
-  g_autoptr(NestedBisection) nested = good && bad ? bisect(set, toolkit, good, bad, NULL) : NULL;
+  g_autoptr(Bisection) nested = good && bad ? bisect(set, toolkit, good, bad, NULL) : NULL;
   // A release is tagged on a branch of its own, which may have gained or lost the change.
-  if (nested && !nested->packed && finding_of(nested)->entry->verdict->doubt == DOUBT_BOUNDS)
-    g_clear_pointer(&nested, nested_bisection_free);
+  if (nested && !nested->packed && result_of(nested)->entry->verdict->doubt == DOUBT_BOUNDS)
+    g_clear_pointer(&nested, bisection_free);
   g_autoptr(GError) error = NULL;
   if (!nested && !stop_requested())
     nested = bisect(set, toolkit, NULL, NULL, &error);
-  const BisectResult *finding = nested ? finding_of(nested) : NULL;
-  json_t *commits = finding ? verdict_text_json(finding->entry->verdict, finding->entry->variant)
-                            : json_pack("{ss so}", "status", "inconclusive", "summary",
-                                        json_text(error ? error->message : "stopped"));
+  const BisectResult *result = nested ? result_of(nested) : NULL;
+  json_t *commits = result ? verdict_text_json(result->entry->verdict, result->entry->variant)
+                           : json_pack("{ss so}", "status", "inconclusive", "summary",
+                                       json_text(error ? error->message : "stopped"));
   json_object_set_new(commits, "subjects",
-                      finding ? json_deep_copy(finding->subjects) : json_object());
+                      result ? json_deep_copy(result->subjects) : json_object());
   set->explanation->commits = commits;
   return nested ? nested->packed : 0;
 }

@@ -6,6 +6,7 @@
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/driver_choice.h"
+#include "search/version_results.h"
 
 #include <string.h>
 
@@ -91,7 +92,7 @@ void experiment_skip(Experiment *experiment, const char *format, ...) {
   g_clear_pointer(&experiment->task, task_free);
 }
 
-// Its options hold all that tells it from another experiment of the same name.
+// Its options have all that tells it from another experiment of the same name.
 static Row *row_of(const Experiment *experiment) {
   Row *row = probe_row_new(experiment->probe, &experiment->variant);
   g_autofree char *flags = list_quote(experiment->variant.flags);
@@ -137,21 +138,21 @@ static gboolean is_cell(const Cell *cell, const Cell *like) {
 }
 
 // Where it waits for a GPU, its trials are those from the GPU that ran the bad side.
-static const CellCounts *record_of(ExperimentContext *context, const Task *task,
-                                   const GPtrArray *records) {
+static const CellCounts *counts_of(ExperimentContext *context, const Task *task,
+                                   const GPtrArray *cell_counts) {
   g_autoptr(Cell) like = cell_copy(task->ran_in ? task->ran_in : task->cell);
   if (!context->machine) {
     if (task->waiting)
-      cell_counts_stamp_latest(records, like);
+      cell_counts_stamp_latest(cell_counts, like);
     context->machine = cell_copy(like);
   } else if (task->waiting && *context->machine->gpu) {
     trial_set_text(&like->gpu, context->machine->gpu);
     cell_pin(like, AXIS_DRIVER, cell_version(context->machine, AXIS_DRIVER),
              json_get_text(context->machine->builds, AXIS_DRIVER));
   }
-  FOR_EACH (CellCounts, record, records)
-    if (is_cell(record->cell, like) && (!task->waiting || *like->gpu))
-      return record;
+  FOR_EACH (CellCounts, counts, cell_counts)
+    if (is_cell(counts->cell, like) && (!task->waiting || *like->gpu))
+      return counts;
   return NULL;
 }
 
@@ -180,54 +181,35 @@ static gboolean is_stored_failure(const Verdict *verdict, const Tally *tally) {
   return FALSE;
 }
 
-static gboolean good_version_prints(const Verdict *verdict, const char *suspect_line) {
-  FOR_EACH (VersionCounts, point, verdict->series->points) {
-    if (verdict_result(verdict, point->version)->counts_as != COUNTS_AS_GOOD)
+// Adds the suspect lines that the verdict's good versions print.
+static void add_harmless_lines(GPtrArray *harmless, const Verdict *verdict) {
+  FOR_EACH (VersionCounts, at_version, verdict->series->points) {
+    if (verdict_result(verdict, at_version->version)->counts_as != COUNTS_AS_GOOD)
       continue;
-    FOR_EACH (Tally, tally, point->tallies) {
+    FOR_EACH (Tally, tally, at_version->tallies) {
       g_autoptr(GPtrArray) lines = list_split(tally->signature, "\n");
-      if (tally->outcome == OUTCOME_PASS && list_has(lines, suspect_line))
-        return TRUE;
+      if (tally->outcome == OUTCOME_PASS)
+        list_extend(harmless, lines);
     }
   }
-  return FALSE;
-}
-
-// The first suspect line of a pass that no good version prints, or NULL.
-static char *new_suspect_line(const Question *question, const Tally *pass) {
-  g_autoptr(GPtrArray) lines = list_split(pass->signature, "\n");
-  FOR_EACH (char, line, lines) {
-    gboolean harmless = FALSE;
-    FOR_EACH (ProbeVerdict, entry, question->entries)
-      harmless |= good_version_prints(entry->verdict, line);
-    if (!harmless)
-      return g_strdup(line);
-  }
-  return NULL;
-}
-
-// The tally as a verdict would count it. The caller frees its reason.
-static Tally as_in_a_verdict(const Question *question, const Tally *stored) {
-  Tally tally = *stored;
-  g_autofree char *line = tally.outcome == OUTCOME_PASS ? new_suspect_line(question, stored) : NULL;
-  tally.reason = line ? trial_describe_suspect_line(tally.reason, line) : g_strdup(tally.reason);
-  if (line)
-    tally.kind = KIND_WRONG_RESULT;
-  if (line || (tally.kind == KIND_MISSING && is_stored_failure(question->entry->verdict, stored)))
-    tally.outcome = OUTCOME_FAIL;
-  return tally;
 }
 
 // Gives the number of failures of another kind.
 static int count_trials(const ExperimentContext *context, Experiment *experiment,
-                        const CellCounts *record) {
+                        const CellCounts *counts) {
   int others = 0;
-  experiment->cell = record->cell->id;
-  if (record->tallies->len)
-    trial_set_text(&experiment->reason, tallies_latest(record->tallies)->reason);
-  FOR_EACH (Tally, stored, record->tallies) {
-    const Tally tally = as_in_a_verdict(context->question, stored);
-    g_autofree char *reason = tally.reason;
+  experiment->cell = counts->cell->id;
+  if (counts->tallies->len)
+    trial_set_text(&experiment->reason, tallies_latest(counts->tallies)->reason);
+  g_autoptr(GPtrArray) harmless = list_new();
+  FOR_EACH (ProbeVerdict, answer, context->question->entries)
+    add_harmless_lines(harmless, answer->verdict);
+  FOR_EACH (Tally, stored, counts->tallies) {
+    Tally tally = *stored;
+    g_autofree char *suspect = tally_fail_if_suspect(&tally, harmless);
+    const char *reason = suspect ? suspect : tally.reason;
+    if (tally.kind == KIND_MISSING && is_stored_failure(context->question->entry->verdict, stored))
+      tally.outcome = OUTCOME_FAIL;
     if (tally.outcome == OUTCOME_PASS) {
       experiment->passes += tally.count;
     } else if (tally.outcome == OUTCOME_FAIL && is_target(context, experiment, &tally)) {
@@ -247,15 +229,15 @@ static int count_trials(const ExperimentContext *context, Experiment *experiment
 
 static void read_result(ExperimentContext *context, Experiment *experiment) {
   Task *task = experiment->task;
-  g_autoptr(GPtrArray) records = trials_records(context->runner->db, task->row->id);
-  const CellCounts *record = record_of(context, task, records);
+  g_autoptr(GPtrArray) cell_counts = trials_records(context->runner->db, task->row->id);
+  const CellCounts *counts = counts_of(context, task, cell_counts);
   experiment->passes = experiment->failures = 0;
-  const int others = record ? count_trials(context, experiment, record) : 0;
+  const int others = counts ? count_trials(context, experiment, counts) : 0;
   const int counted = experiment->passes + experiment->failures + others;
   const gboolean enough = counted >= (int)experiment->trials;
-  const gboolean erred = record && !counted && record->tallies->len &&
-                         tallies_latest(record->tallies)->outcome == OUTCOME_ERROR;
-  if (task->waiting && (!record || (counted && !enough) || (erred && context->runner->packing)))
+  const gboolean erred = counts && !counted && counts->tallies->len &&
+                         tallies_latest(counts->tallies)->outcome == OUTCOME_ERROR;
+  if (task->waiting && (!counts || (counted && !enough) || (erred && context->runner->packing)))
     experiment->result = RESULT_WAITING;
   else if (experiment->failures)
     experiment->result = RESULT_FAILS;

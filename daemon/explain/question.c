@@ -39,49 +39,49 @@ static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict 
 }
 
 // A variant that passes on `version` under the same conditions, or NULL.
-static const ProbeVerdict *passing_twin(const GPtrArray *entries, const ProbeVerdict *entry,
+static const ProbeVerdict *passing_twin(const GPtrArray *answers, const ProbeVerdict *answer,
                                         const char *version) {
-  FOR_EACH (ProbeVerdict, other, entries) {
+  FOR_EACH (ProbeVerdict, other, answers) {
     const VersionResult *result = verdict_result(other->verdict, version);
     const char *gpu = json_get_text(other->verdict->series->conditions, "gpu");
-    if (result && result->counts_as == COUNTS_AS_GOOD && !strcmp(other->list, entry->list) &&
-        (!*gpu || json_says(entry->verdict->series->conditions, "gpu", gpu)))
+    if (result && result->counts_as == COUNTS_AS_GOOD && !strcmp(other->list, answer->list) &&
+        (!*gpu || json_says(answer->verdict->series->conditions, "gpu", gpu)))
       return other;
   }
   return NULL;
 }
 
-// Says whether the entry has a question of this kind, and if so makes it the one.
-static gboolean pose(Question *question, const ProbeVerdict *entry, QuestionKind kind) {
-  const GPtrArray *windows = entry->verdict->windows;
-  const Status status = entry->verdict->status;
+// Says whether the verdict has a question of this kind, and if so makes it the one.
+static gboolean pose(Question *question, const ProbeVerdict *answer, QuestionKind kind) {
+  const GPtrArray *windows = answer->verdict->windows;
+  const Status status = answer->verdict->status;
   if (status == STATUS_INCONCLUSIVE || status == STATUS_CHANGED || !windows->len)
     return FALSE;
   const Window *window = windows->pdata[windows->len - 1];
-  const ProbeVerdict *twin = passing_twin(question->entries, entry, window->last_bad);
+  const ProbeVerdict *twin = passing_twin(question->entries, answer, window->last_bad);
   if (kind == QUESTION_REGRESSION && window->last_good)
-    set_sides(question, kind, entry, window->last_good, entry, window->first_bad);
+    set_sides(question, kind, answer, window->last_good, answer, window->first_bad);
   else if (kind == QUESTION_FIX && window->fixed_in)
-    set_sides(question, kind, entry, window->fixed_in, entry, window->last_bad);
+    set_sides(question, kind, answer, window->fixed_in, answer, window->last_bad);
   else if ((kind == QUESTION_VARIANTS && twin) || kind == QUESTION_FAILURE)
-    set_sides(question, kind, twin, twin ? window->last_bad : NULL, entry, window->last_bad);
+    set_sides(question, kind, twin, twin ? window->last_bad : NULL, answer, window->last_bad);
   return question->entry != NULL;
 }
 
-static gboolean is_picked(const ProbeVerdict *entry, const char *variant) {
-  return !variant || !strcmp(entry->variant, variant);
+static gboolean is_picked(const ProbeVerdict *answer, const char *variant) {
+  return !variant || !strcmp(answer->variant, variant);
 }
 
 static gboolean pose_any(Question *question, const char *variant) {
   for (QuestionKind kind = 0; kind < QUESTION_OPEN; kind++)
-    FOR_EACH (ProbeVerdict, entry, question->entries)
-      if (is_picked(entry, variant) && pose(question, entry, kind))
+    FOR_EACH (ProbeVerdict, answer, question->entries)
+      if (is_picked(answer, variant) && pose(question, answer, kind))
         return TRUE;
   return FALSE;
 }
 
 // Experiments run on our own GPUs, so another model's verdict cannot be their starting point.
-static void read_entries(Question *question, TrialRunner *runner, const BisectOptions *options) {
+static void read_verdicts(Question *question, TrialRunner *runner, const BisectOptions *options) {
   const VerdictQuery query = {.axis = options->axis, .at = options->sweep.plan.at};
   const Machine *machine = executor_machine(runner->executor);
   const char *arch = options->sweep.plan.arch;
@@ -113,22 +113,22 @@ static gboolean sweep_first(Question *question, TrialRunner *runner, const Bisec
   if (!sweep)
     return FALSE;
   *packed = sweep->packed;
-  read_entries(question, runner, options);
+  read_verdicts(question, runner, options);
   return TRUE;
 }
 
-static gboolean read_bound(const Home *home, const ProbeVerdict *entry, const char *typed,
+static gboolean read_bound(const Home *home, const ProbeVerdict *answer, const char *typed,
                            char **version, GError **error) {
-  g_autoptr(GPtrArray) tried = verdict_versions(entry->verdict, G_MAXUINT);
-  g_autoptr(GPtrArray) matching = catalog_select(home, entry->list, tried, typed, "tried", error);
+  g_autoptr(GPtrArray) tried = verdict_versions(answer->verdict, G_MAXUINT);
+  g_autoptr(GPtrArray) matching = catalog_select(home, answer->list, tried, typed, "tried", error);
   if (matching && matching->len == 1)
     *version = g_strdup(matching->pdata[0]);
   return *version || (matching && error_set(error, "a side is one version, not '%s'", typed));
 }
 
-static gboolean refuse_changed_output(const Question *question, const ProbeVerdict *entry,
+static gboolean refuse_changed_output(const Question *question, const ProbeVerdict *answer,
                                       GError **error) {
-  g_autofree char *summary = verdict_text_summary(entry->verdict);
+  g_autofree char *summary = verdict_text_summary(answer->verdict);
   return error_set(error,
                    "no version of %s fails: %s. If one output is wrong, give --symptom with the "
                    "line that differs, which `cubisect first-bad %s` shows",
@@ -138,10 +138,10 @@ static gboolean refuse_changed_output(const Question *question, const ProbeVerdi
 static gboolean pose_bounds(Question *question, const Home *home, const char *variant,
                             const BisectOptions *options, GError **error) {
   const ProbeVerdict *chosen = NULL;
-  FOR_EACH (ProbeVerdict, entry, question->entries)
-    if (is_picked(entry, variant) &&
-        (!chosen || (!chosen->verdict->windows->len && entry->verdict->windows->len)))
-      chosen = entry;
+  FOR_EACH (ProbeVerdict, answer, question->entries)
+    if (is_picked(answer, variant) &&
+        (!chosen || (!chosen->verdict->windows->len && answer->verdict->windows->len)))
+      chosen = answer;
   if (chosen && chosen->verdict->status == STATUS_CHANGED)
     return refuse_changed_output(question, chosen, error);
   g_autofree char *good = NULL;
@@ -157,15 +157,15 @@ static gboolean pose_bounds(Question *question, const Home *home, const char *va
 
 static gboolean leave_open(Question *question, const char *variant, GError **error) {
   const ProbeVerdict *passing = NULL;
-  FOR_EACH (ProbeVerdict, entry, question->entries) {
-    if (!is_picked(entry, variant))
+  FOR_EACH (ProbeVerdict, answer, question->entries) {
+    if (!is_picked(answer, variant))
       continue;
-    if (entry->verdict->status == STATUS_INCONCLUSIVE) {
-      set_sides(question, QUESTION_OPEN, NULL, NULL, entry, NULL);
+    if (answer->verdict->status == STATUS_INCONCLUSIVE) {
+      set_sides(question, QUESTION_OPEN, NULL, NULL, answer, NULL);
       return TRUE;
     }
     if (!passing || passing->verdict->status != STATUS_CHANGED)
-      passing = entry;
+      passing = answer;
   }
   if (passing && passing->verdict->status == STATUS_CHANGED)
     return refuse_changed_output(question, passing, error);
@@ -190,13 +190,15 @@ Question *question_choose(TrialRunner *runner, const Probe *probe, const char *v
   if (!trial_runner_machine(runner, error))
     return NULL;
   runner->packing = options->sweep.pack != NULL;
-  read_entries(question, runner, options);
+  read_verdicts(question, runner, options);
   gboolean posed = options->good ? pose_bounds(question, runner->home, variant, options, NULL)
                                  : pose_any(question, variant);
-  if (!posed && sweep_first(question, runner, options, packed, error))
-    posed = options->good && question->entries->len && !*packed
-                ? pose_bounds(question, runner->home, variant, options, error)
-                : (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
+  if (!posed && sweep_first(question, runner, options, packed, error)) {
+    if (options->good && question->entries->len && !*packed)
+      posed = pose_bounds(question, runner->home, variant, options, error);
+    else
+      posed = (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
+  }
   if (question->entry)
     pool_choose_like(runner, question->entry->verdict->series->conditions);
   return posed ? g_steal_pointer(&question) : NULL;

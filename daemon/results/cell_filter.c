@@ -24,12 +24,12 @@ static void add_matching(GPtrArray *wanted, const Home *home, const char *list,
     list_extend(wanted, selected);
 }
 
-static void keep_versions(GPtrArray *records, const Home *home, const char *list, const char *axis,
-                          const GPtrArray *words) {
+static void keep_versions(GPtrArray *cell_counts, const Home *home, const char *list,
+                          const char *axis, const GPtrArray *words) {
   g_autoptr(GPtrArray) stored = list_new();
-  FOR_EACH (CellCounts, record, records)
-    if (*cell_version(record->cell, axis))
-      list_add_once(stored, cell_version(record->cell, axis));
+  FOR_EACH (CellCounts, counts, cell_counts)
+    if (*cell_version(counts->cell, axis))
+      list_add_once(stored, cell_version(counts->cell, axis));
   g_autoptr(Order) order = catalog_known(home, list);
   order_sort(order, stored);
   g_autoptr(GPtrArray) wanted = list_new();
@@ -38,34 +38,34 @@ static void keep_versions(GPtrArray *records, const Home *home, const char *list
 
   const gboolean is_driver = !strcmp(axis, AXIS_DRIVER);
   const gboolean wants_system = is_driver && list_has(words, "system");
-  for (guint i = records->len; i-- > 0;) {
-    const Cell *cell = ((CellCounts *)records->pdata[i])->cell;
+  for (guint i = cell_counts->len; i-- > 0;) {
+    const Cell *cell = ((CellCounts *)cell_counts->pdata[i])->cell;
     const char *version = cell_version(cell, axis);
     if (!list_has(wanted, version) && !(is_driver && !*version) &&
         !(wants_system && !machine_used_compat(cell)))
-      g_ptr_array_remove_index(records, i);
+      g_ptr_array_remove_index(cell_counts, i);
   }
 }
 
-void cell_filter_at(GPtrArray *records, const Home *home, const char *toolkits, json_t *at) {
+void cell_filter_at(GPtrArray *cell_counts, const Home *home, const char *toolkits, json_t *at) {
   const char *axis = NULL;
   json_t *typed = NULL;
   json_object_foreach (at, axis, typed) {
     g_autoptr(GPtrArray) words = list_split(json_string_value(typed), ", ");
-    keep_versions(records, home, axis_version_list(axis, toolkits), axis, words);
+    keep_versions(cell_counts, home, axis_version_list(axis, toolkits), axis, words);
   }
 }
 
-void cell_filter_axes(GPtrArray *records, const GPtrArray *axes, const json_t *at) {
-  for (guint i = records->len; i-- > 0;) {
+void cell_filter_axes(GPtrArray *cell_counts, const GPtrArray *axes, const json_t *at) {
+  for (guint i = cell_counts->len; i-- > 0;) {
     gboolean foreign = FALSE;
     const char *axis = NULL;
     json_t *unused = NULL;
-    json_object_foreach (((CellCounts *)records->pdata[i])->cell->versions, axis, unused) {
+    json_object_foreach (((CellCounts *)cell_counts->pdata[i])->cell->versions, axis, unused) {
       foreign |=
           strcmp(axis, AXIS_DRIVER) != 0 && !list_has(axes, axis) && !json_object_get(at, axis);
     }
     if (foreign)
-      g_ptr_array_remove_index(records, i);
+      g_ptr_array_remove_index(cell_counts, i);
   }
 }

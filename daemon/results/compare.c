@@ -105,52 +105,50 @@ static char *choose_axis(const GPtrArray *pairs, const char *from, const char *t
   return NULL;
 }
 
-static void add_entry(json_t *comparison, const Pair *pair, const ProbeVerdict *entry) {
+static void add_item(json_t *comparison, const Pair *pair, const ProbeVerdict *answer) {
   const char *from = pair->versions[0], *to = pair->versions[1];
   g_autofree char *reason = NULL;
   Effect effect = EFFECT_UNKNOWN;
   if (from && to)
-    effect = upgrade_effect(entry->verdict, from, to, &reason);
+    effect = upgrade_effect(answer->verdict, from, to, &reason);
   else
     reason =
-        g_strdup_printf("no %s version is known as %s", entry->list, pair->typed[from ? 1 : 0]);
+        g_strdup_printf("no %s version is known as %s", answer->list, pair->typed[from ? 1 : 0]);
   if (effect == EFFECT_STILL_PASSES) {
     json_count(comparison, "still_passes", 1);
     return;
   }
-  g_autofree char *conditions = verdict_text_conditions(entry->verdict);
+  g_autofree char *conditions = verdict_text_conditions(answer->verdict);
   json_array_append_new(
       json_object_get(comparison, effect_members[effect]),
-      json_pack("{so so so so so so so so so so}", "path", json_text(entry->path), "conditions",
-                json_text_or_null(conditions), "probe", json_text(entry->probe), "variant",
-                json_text(entry->variant), "title", json_text_or_null(entry->title), "list",
-                json_text(entry->list), "held", json_deep_copy(entry->verdict->series->conditions),
-                "from", json_text(from), "to", json_text(to), "reason", json_text(reason)));
-}
-
-static size_t count_of(const json_t *comparison, const char *member) {
-  return json_array_size(json_object_get(comparison, member));
+      json_pack("{so so so so so so so so so so}", "path", json_text(answer->path), "conditions",
+                json_text_or_null(conditions), "probe", json_text(answer->probe), "variant",
+                json_text(answer->variant), "title", json_text_or_null(answer->title), "list",
+                json_text(answer->list), "held",
+                json_deep_copy(answer->verdict->series->conditions), "from", json_text(from), "to",
+                json_text(to), "reason", json_text(reason)));
 }
 
 static void conclude(json_t *comparison) {
   const struct {
     size_t count;
     const char *one, *several;
-  } parts[] = {{count_of(comparison, "breaks"), "breaks", "break"},
-               {count_of(comparison, "fixes"), "is fixed", "are fixed"},
-               {count_of(comparison, "still_fails"), "still fails", "still fail"},
+  } parts[] = {{json_get_length(comparison, "breaks"), "breaks", "break"},
+               {json_get_length(comparison, "fixes"), "is fixed", "are fixed"},
+               {json_get_length(comparison, "still_fails"), "still fails", "still fail"},
                {(size_t)json_get_integer(comparison, "still_passes"), "still passes", "still pass"},
-               {count_of(comparison, "unknown"), "is unknown", "are unknown"},
-               {count_of(comparison, "problems"), "is malformed", "are malformed"}};
+               {json_get_length(comparison, "unknown"), "is unknown", "are unknown"},
+               {json_get_length(comparison, "problems"), "is malformed", "are malformed"}};
   g_autoptr(GPtrArray) counts = list_new();
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
     if (parts[i].count)
       list_addf(counts, "%zu %s", parts[i].count,
                 parts[i].count == 1 ? parts[i].one : parts[i].several);
-  const gboolean breaks = count_of(comparison, "breaks") > 0;
+  const gboolean breaks = json_get_length(comparison, "breaks") > 0;
   // A probe that fails on both versions would fail on the new one whatever else it broke.
-  const gboolean unsure = count_of(comparison, "unknown") || count_of(comparison, "problems") ||
-                          count_of(comparison, "still_fails");
+  const gboolean unsure = json_get_length(comparison, "unknown") ||
+                          json_get_length(comparison, "problems") ||
+                          json_get_length(comparison, "still_fails");
   const char *answer = "Safe, as far as these probes go";
   json_t *safe = json_true();
   if (breaks) {
@@ -166,9 +164,9 @@ static void conclude(json_t *comparison) {
   json_object_set_new(comparison, "summary", json_text(summary));
 }
 
-json_t *compare_versions(const Home *home, const GPtrArray *entries, const char *axis,
+json_t *compare_versions(const Home *home, const GPtrArray *answers, const char *axis,
                          const char *from, const char *to, GError **error) {
-  g_autoptr(GPtrArray) tables = matrix_tables(entries);
+  g_autoptr(GPtrArray) tables = matrix_tables(answers);
   g_autoptr(GPtrArray) pairs = pairs_of(home, tables, axis, from, to);
   if (!pairs->len && axis)
     error_set(error, "no probe uses an axis '%s'; `cubisect list probes` shows the probes", axis);
@@ -187,8 +185,8 @@ json_t *compare_versions(const Home *home, const GPtrArray *entries, const char 
                           json_pack("{so so so}", "list", json_text(pair->table->list), "from",
                                     json_text(pair->versions[0]), "to",
                                     json_text(pair->versions[1])));
-    FOR_EACH (ProbeVerdict, entry, pair->table->entries)
-      add_entry(comparison, pair, entry);
+    FOR_EACH (ProbeVerdict, answer, pair->table->entries)
+      add_item(comparison, pair, answer);
   }
   conclude(comparison);
   return comparison;

@@ -3,7 +3,7 @@
 
 #include "results/verdict_query.h"
 
-// Compares `from` and `to`, as typed, over `entries`. `axis` may be NULL: then it is the one that
+// Compares `from` and `to`, as typed, over `answers`. `axis` may be NULL: then it is the one that
 // has both. Either order is fine. Gives
 //   {"axis", "breaks": [ITEM], "fixes": [ITEM], "still_fails": [ITEM], "unknown": [ITEM],
 //    "still_passes": COUNT, "safe": true, false or null, "summary": SENTENCE,
@@ -11,7 +11,7 @@
 // where an ITEM is {"probe", "path", "variant", "title", "list", "held", "conditions", "from",
 // "to", "reason"}. nvcc and NVRTC have different versions, so each item says what the two words
 // stood for in its list.
-json_t *compare_versions(const Home *home, const GPtrArray *entries, const char *axis,
+json_t *compare_versions(const Home *home, const GPtrArray *answers, const char *axis,
                          const char *from, const char *to, GError **error);
 
 // Tells a comparison of the probes that could not be loaded. With any, it is never safe.

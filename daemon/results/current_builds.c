@@ -40,17 +40,12 @@ void current_builds_free(CurrentBuilds *current) {
   g_free(current);
 }
 
-void current_builds_filter(const CurrentBuilds *current, const char *axis, GPtrArray *records) {
-  for (guint i = records->len; i-- > 0;) {
-    const Cell *cell = ((CellCounts *)records->pdata[i])->cell;
+void current_builds_filter(const CurrentBuilds *current, const char *axis, GPtrArray *cell_counts) {
+  for (guint i = cell_counts->len; i-- > 0;) {
+    const Cell *cell = ((CellCounts *)cell_counts->pdata[i])->cell;
     const char *build = json_get_text(cell->builds, axis);
     const char *now = g_hash_table_lookup(current->builds, cell_version(cell, axis));
     if (*build && (now ? strcmp(now, build) != 0 : !g_str_has_prefix(build, current->mark)))
-      g_ptr_array_remove_index(records, i);
+      g_ptr_array_remove_index(cell_counts, i);
   }
-}
-
-void current_builds_keep(Catalog *catalog, const char *list, const char *axis, GPtrArray *records) {
-  g_autoptr(CurrentBuilds) current = current_builds_new(catalog, list);
-  current_builds_filter(current, axis, records);
 }

@@ -9,9 +9,6 @@ CurrentBuilds *current_builds_new(Catalog *catalog, const char *list);
 void current_builds_free(CurrentBuilds *current);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurrentBuilds, current_builds_free)
 
-// Drops the records whose version on `axis` has since been replaced by another build, or was made
+// Drops the cells whose version on `axis` has since been replaced by another build, or was made
 // under other settings. Those of a version that is merely no longer here still count.
-void current_builds_filter(const CurrentBuilds *current, const char *axis, GPtrArray *records);
-
-// The same, for one row.
-void current_builds_keep(Catalog *catalog, const char *list, const char *axis, GPtrArray *records);
+void current_builds_filter(const CurrentBuilds *current, const char *axis, GPtrArray *cell_counts);

@@ -22,10 +22,10 @@ const Mark *matrix_mark(const VersionResult *result) {
   const Outcome outcome = result->latest->outcome;
   if (outcome == OUTCOME_PASS && result->output_differs)
     return &marks[MARK_CHANGED];
+  if (outcome == OUTCOME_SKIP)
+    return &marks[MARK_SKIP];
   if (!outcome_is_evidence(outcome))
-    return &marks[outcome == OUTCOME_SKIP    ? MARK_SKIP
-                  : outcome == OUTCOME_ERROR ? MARK_ERROR
-                                             : MARK_WAITING];
+    return &marks[outcome == OUTCOME_ERROR ? MARK_ERROR : MARK_WAITING];
   if (result->passes && result->failures)
     return &marks[MARK_FLAKY];
   if (outcome == OUTCOME_PASS)
@@ -40,13 +40,14 @@ gboolean matrix_is_first_bad(const Verdict *verdict, const char *version) {
   return FALSE;
 }
 
-char *matrix_label(const ProbeVerdict *entry) {
-  return !strcmp(entry->variant, "default") ? g_strdup(entry->probe)
-                                            : g_strconcat(entry->probe, ":", entry->variant, NULL);
+char *matrix_label(const ProbeVerdict *answer) {
+  return !strcmp(answer->variant, "default")
+             ? g_strdup(answer->probe)
+             : g_strconcat(answer->probe, ":", answer->variant, NULL);
 }
 
-char *matrix_own_conditions(const Table *table, const ProbeVerdict *entry) {
-  g_autofree char *conditions = verdict_text_conditions(entry->verdict);
+char *matrix_own_conditions(const Table *table, const ProbeVerdict *answer) {
+  g_autofree char *conditions = verdict_text_conditions(answer->verdict);
   g_auto(GStrv) own = g_strsplit(conditions, ", ", -1);
   g_auto(GStrv) shared = g_strsplit(table->conditions, ", ", -1);
   g_autoptr(GPtrArray) differing = list_new();
@@ -67,11 +68,11 @@ static void fill(Table *table) {
   g_autoptr(GHashTable) votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
   guint most = 0;
-  FOR_EACH (ProbeVerdict, entry, table->entries) {
-    FOR_EACH (VersionResult, result, entry->verdict->results)
+  FOR_EACH (ProbeVerdict, answer, table->entries) {
+    FOR_EACH (VersionResult, result, answer->verdict->results)
       if (g_hash_table_add(listed, (gpointer)result->version))
         list_add(table->versions, result->version);
-    char *conditions = verdict_text_conditions(entry->verdict);
+    char *conditions = verdict_text_conditions(answer->verdict);
     const guint count =
         GPOINTER_TO_UINT(g_hash_table_lookup(votes, conditions)) + (*conditions ? 1 : 0);
     if (count > most) {
@@ -84,19 +85,19 @@ static void fill(Table *table) {
     order_sort(((ProbeVerdict *)table->entries->pdata[0])->verdict->series->order, table->versions);
 }
 
-GPtrArray *matrix_tables(const GPtrArray *entries) {
+GPtrArray *matrix_tables(const GPtrArray *answers) {
   g_autoptr(GPtrArray) lists = list_split(LIST_NVRTC " " LIST_NVCC, " ");
-  FOR_EACH (ProbeVerdict, entry, entries)
-    list_add_once(lists, entry->list);
+  FOR_EACH (ProbeVerdict, answer, answers)
+    list_add_once(lists, answer->list);
   GPtrArray *tables = LIST_OF(table_free);
   FOR_EACH (char, list, lists) {
     Table *table = g_new0(Table, 1);
     *table =
         (Table){.versions = list_new(), .entries = g_ptr_array_new(), .conditions = g_strdup("")};
-    FOR_EACH (ProbeVerdict, entry, entries) {
-      if (!strcmp(entry->list, list)) {
-        table->list = entry->list;
-        g_ptr_array_add(table->entries, entry);
+    FOR_EACH (ProbeVerdict, answer, answers) {
+      if (!strcmp(answer->list, list)) {
+        table->list = answer->list;
+        g_ptr_array_add(table->entries, answer);
       }
     }
     fill(table);

@@ -1,4 +1,4 @@
-// Entries arranged for display: a table for each list of versions.
+// Verdicts arranged for display: a table for each list of versions.
 #pragma once
 
 #include "results/verdict_query.h"
@@ -7,17 +7,17 @@ typedef struct {
   const char *list;
   GPtrArray *versions; // the columns, in order
   GPtrArray *entries;  // borrowed
-  char *conditions;    // the conditions that most of its entries share
+  char *conditions;    // the conditions that most of its verdicts share
 } Table;
 
 // NVRTC's table, then nvcc's, then the others'.
-GPtrArray *matrix_tables(const GPtrArray *entries);
+GPtrArray *matrix_tables(const GPtrArray *answers);
 
 // "NAME" or "NAME:VARIANT". The caller frees it.
-char *matrix_label(const ProbeVerdict *entry);
+char *matrix_label(const ProbeVerdict *answer);
 
-// The conditions of an entry that its table's heading does not state; often "".
-char *matrix_own_conditions(const Table *table, const ProbeVerdict *entry);
+// The conditions of a verdict that its table's heading does not state; often "".
+char *matrix_own_conditions(const Table *table, const ProbeVerdict *answer);
 
 // How a cell is drawn. The symbols differ in shape, so colour is never needed.
 typedef struct {

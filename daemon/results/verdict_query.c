@@ -18,89 +18,80 @@
 
 #include <string.h>
 
-void probe_verdict_free(ProbeVerdict *entry) {
-  if (!entry)
+void probe_verdict_free(ProbeVerdict *answer) {
+  if (!answer)
     return;
-  char *texts[] = {entry->probe, entry->variant, entry->title,   entry->link,
-                   entry->list,  entry->note,    entry->content, entry->path};
+  char *texts[] = {answer->probe, answer->variant, answer->title,   answer->link,
+                   answer->list,  answer->note,    answer->content, answer->path};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
-  verdict_free(entry->verdict);
-  g_ptr_array_unref(entry->records);
-  g_free(entry);
+  verdict_free(answer->verdict);
+  g_ptr_array_unref(answer->cell_counts);
+  g_free(answer);
 }
 
-ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *records, Series *series,
+ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *cell_counts, Series *series,
                                 const char *bad) {
   const char *list = axis_version_list(series->axis, row->toolkits);
 
   const TrialLookup lookup = trials_lookup(db);
-  ProbeVerdict *entry = g_new0(ProbeVerdict, 1);
-  *entry =
-      (ProbeVerdict){.probe = g_strdup(row->probe),
-                     .variant = g_strdup(row->variant),
-                     .title = g_strdup(row->title),
-                     .link = g_strdup(row->link),
-                     .content = g_strdup(row->content),
-                     .path = g_strdup(row->path),
-                     .row = row->id,
-                     .list = g_strdup(list),
-                     .verdict = verdict_decide(series, row->has_symptom, bad, &lookup),
-                     .records = g_ptr_array_ref(records),
-                     .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL};
-  return entry;
+  return STRUCT_NEW(ProbeVerdict, .probe = g_strdup(row->probe), .variant = g_strdup(row->variant),
+                    .title = g_strdup(row->title), .link = g_strdup(row->link),
+                    .content = g_strdup(row->content), .path = g_strdup(row->path), .row = row->id,
+                    .list = g_strdup(list),
+                    .verdict = verdict_decide(series, row->has_symptom, bad, &lookup),
+                    .cell_counts = g_ptr_array_ref(cell_counts),
+                    .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL);
 }
 
-const Variant *probe_verdict_variant(const ProbeVerdict *entry, const Probe *probe) {
+const Variant *probe_verdict_variant(const ProbeVerdict *answer, const Probe *probe) {
   FOR_EACH (Variant, variant, probe->variants)
-    if (!strcmp(variant->name, entry->variant))
+    if (!strcmp(variant->name, answer->variant))
       return variant;
   return NULL;
 }
 
-// What is known of one list of versions. Finding it out takes the disk, so rows share it.
+// What is known of one list of versions. It is read from the disk, so rows share it.
 typedef struct {
   Order *order;
-  CurrentBuilds
-      *current; // NULL for toolkits: they are identified by running them, and we only read
+  // NULL for toolkits: they are identified by running them, and a query only reads.
+  CurrentBuilds *current;
   gboolean is_opaque;
 } KnownVersions;
 
-static KnownVersions *listing_new(Catalog *catalog, const char *list) {
-  KnownVersions *listing = g_new0(KnownVersions, 1);
-  *listing =
-      (KnownVersions){.order = catalog_known(catalog_home(catalog), list),
-                      .current = releases_cover(list) ? NULL : current_builds_new(catalog, list),
-                      .is_opaque = catalog_is_opaque(catalog_home(catalog), list)};
-  return listing;
+static KnownVersions *known_versions_new(Catalog *catalog, const char *list) {
+  return STRUCT_NEW(KnownVersions, .order = catalog_known(catalog_home(catalog), list),
+                    .current = releases_cover(list) ? NULL : current_builds_new(catalog, list),
+                    .is_opaque = catalog_is_opaque(catalog_home(catalog), list));
 }
 
-static void listing_free(KnownVersions *listing) {
-  order_unref(listing->order);
-  current_builds_free(listing->current);
-  g_free(listing);
+static void known_versions_free(KnownVersions *known) {
+  order_unref(known->order);
+  current_builds_free(known->current);
+  g_free(known);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KnownVersions, listing_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KnownVersions, known_versions_free)
 
-// Drops the records that the list has no place for, or that are out of date.
-static void keep_listed(GPtrArray *records, const KnownVersions *listing, const char *axis) {
-  if (listing->current)
-    current_builds_filter(listing->current, axis, records);
-  for (guint i = listing->is_opaque ? records->len : 0; i-- > 0;) {
-    const char *version = cell_version(((CellCounts *)records->pdata[i])->cell, axis);
-    if (*version && !order_has(listing->order, version))
-      g_ptr_array_remove_index(records, i);
+// Drops the cells that the list has no place for, or that are out of date.
+static void keep_listed(GPtrArray *cell_counts, const KnownVersions *known, const char *axis) {
+  if (known->current)
+    current_builds_filter(known->current, axis, cell_counts);
+  for (guint i = known->is_opaque ? cell_counts->len : 0; i-- > 0;) {
+    const char *version = cell_version(((CellCounts *)cell_counts->pdata[i])->cell, axis);
+    if (*version && !order_has(known->order, version))
+      g_ptr_array_remove_index(cell_counts, i);
   }
 }
 
-ProbeVerdict *verdict_query_entry(Db *db, Catalog *catalog, const Row *row, const char *axis,
-                                  const Cell *like, json_t *at) {
-  g_autoptr(GPtrArray) records = trials_records(db, row->id);
-  cell_filter_at(records, catalog_home(catalog), row->toolkits, at);
-  g_autoptr(KnownVersions) listing = listing_new(catalog, axis_version_list(axis, row->toolkits));
-  keep_listed(records, listing, axis);
-  return probe_verdict_new(db, row, records, series_under(records, axis, listing->order, like),
-                           NULL);
+ProbeVerdict *verdict_query_row(Db *db, Catalog *catalog, const Row *row, const char *axis,
+                                const Cell *like, json_t *at) {
+  g_autoptr(GPtrArray) cell_counts = trials_records(db, row->id);
+  cell_filter_at(cell_counts, catalog_home(catalog), row->toolkits, at);
+  g_autoptr(KnownVersions) known =
+      known_versions_new(catalog, axis_version_list(axis, row->toolkits));
+  keep_listed(cell_counts, known, axis);
+  return probe_verdict_new(db, row, cell_counts,
+                           series_under(cell_counts, axis, known->order, like), NULL);
 }
 
 typedef struct {
@@ -108,11 +99,11 @@ typedef struct {
   const Home *home;
   Catalog *catalog;
   const VerdictQuery *query;
-  GPtrArray *entries;
-  GHashTable *listings; // list -> KnownVersions
-  json_t *pool;         // for trials_records_pooled()
+  GPtrArray *answers;
+  GHashTable *known; // list -> KnownVersions
+  json_t *pool;      // for trials_records_pooled()
   gboolean unknown;
-  gboolean only_driven; // leaves out the variants that never meet a driver
+  gboolean only_with_driver; // leaves out the variants that never meet a driver
 } VerdictReader;
 
 static VerdictReader reader_of(Db *db, const Home *home, const VerdictQuery *query) {
@@ -120,24 +111,24 @@ static VerdictReader reader_of(Db *db, const Home *home, const VerdictQuery *que
                          .home = home,
                          .catalog = catalog_new(home),
                          .query = query,
-                         .entries = LIST_OF(probe_verdict_free),
-                         .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                           (GDestroyNotify)listing_free),
+                         .answers = LIST_OF(probe_verdict_free),
+                         .known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                        (GDestroyNotify)known_versions_free),
                          .pool = json_object()};
 }
 
 static void reader_clear(VerdictReader *reader) {
-  g_hash_table_unref(reader->listings);
+  g_hash_table_unref(reader->known);
   catalog_free(reader->catalog);
-  g_ptr_array_unref(reader->entries);
+  g_ptr_array_unref(reader->answers);
   json_decref(reader->pool);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VerdictReader, reader_clear)
 
-static const KnownVersions *listing_of(VerdictReader *reader, const char *list) {
-  if (!g_hash_table_contains(reader->listings, list))
-    g_hash_table_insert(reader->listings, g_strdup(list), listing_new(reader->catalog, list));
-  return g_hash_table_lookup(reader->listings, list);
+static const KnownVersions *known_versions_of(VerdictReader *reader, const char *list) {
+  if (!g_hash_table_contains(reader->known, list))
+    g_hash_table_insert(reader->known, g_strdup(list), known_versions_new(reader->catalog, list));
+  return g_hash_table_lookup(reader->known, list);
 }
 
 // One row to read.
@@ -145,30 +136,30 @@ typedef struct {
   const Row *row;
   const GPtrArray *uses; // the axes that its probe names
   const char *axis;      // the one to look along; NULL for each of those
-  const char *note;      // for its entries, or NULL
+  const char *note;      // for its verdicts, or NULL
 } RowQuery;
 
 static void add_axis(VerdictReader *reader, const RowQuery *wanted, const char *axis) {
   const Row *row = wanted->row;
-  // Each axis drops other records, which an earlier one's entries may still borrow.
-  g_autoptr(GPtrArray) records = trials_records_pooled(reader->db, row->id, reader->pool);
-  cell_filter_at(records, reader->home, row->toolkits, reader->query->at);
+  // Each axis drops other cells, which an earlier one's verdicts may still borrow.
+  g_autoptr(GPtrArray) cell_counts = trials_records_pooled(reader->db, row->id, reader->pool);
+  cell_filter_at(cell_counts, reader->home, row->toolkits, reader->query->at);
   g_autoptr(GPtrArray) axes = list_copy(wanted->uses);
   list_add(axes, axis);
-  cell_filter_axes(records, axes, reader->query->at);
-  const KnownVersions *listing = listing_of(reader, axis_version_list(axis, row->toolkits));
-  keep_listed(records, listing, axis);
+  cell_filter_axes(cell_counts, axes, reader->query->at);
+  const KnownVersions *known = known_versions_of(reader, axis_version_list(axis, row->toolkits));
+  keep_listed(cell_counts, known, axis);
   g_autoptr(GPtrArray) current =
-      series_current(records, axis, listing->order, reader->query->as_written);
+      series_current(cell_counts, axis, known->order, reader->query->as_written);
   g_autoptr(Cell) blank = cell_new(row->id);
   if (!current->len)
-    g_ptr_array_add(current, series_under(records, axis, listing->order, blank));
+    g_ptr_array_add(current, series_under(cell_counts, axis, known->order, blank));
   while (current->len) {
-    ProbeVerdict *entry =
-        probe_verdict_new(reader->db, row, records, g_ptr_array_steal_index(current, 0), NULL);
+    ProbeVerdict *answer =
+        probe_verdict_new(reader->db, row, cell_counts, g_ptr_array_steal_index(current, 0), NULL);
     if (wanted->note)
-      trial_set_text(&entry->note, wanted->note);
-    g_ptr_array_add(reader->entries, entry);
+      trial_set_text(&answer->note, wanted->note);
+    g_ptr_array_add(reader->answers, answer);
   }
 }
 
@@ -218,9 +209,9 @@ static const char *why_untried(const GPtrArray *stored, const Probe *probe,
 static gboolean add_loaded(VerdictReader *reader, const Probe *probe, const char *axis,
                            const char *note, GError **error) {
   g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, probe->name);
-  const guint first = reader->entries->len;
+  const guint first = reader->answers->len;
   FOR_EACH (Variant, variant, probe->variants) {
-    if (reader->only_driven && !probe_meets_driver(probe, variant))
+    if (reader->only_with_driver && !probe_meets_driver(probe, variant))
       continue;
     const Row *row = stored_row(stored, probe, variant);
     g_autoptr(Row) untried = row ? NULL : probe_row_new(probe, variant);
@@ -232,8 +223,8 @@ static gboolean add_loaded(VerdictReader *reader, const Probe *probe, const char
     if (!add_row(reader, &wanted, error))
       return FALSE;
   }
-  for (guint i = first; i < reader->entries->len; i++)
-    trial_set_text(&((ProbeVerdict *)reader->entries->pdata[i])->path, probe->path);
+  for (guint i = first; i < reader->answers->len; i++)
+    trial_set_text(&((ProbeVerdict *)reader->answers->pdata[i])->path, probe->path);
   return TRUE;
 }
 
@@ -294,8 +285,8 @@ static gboolean add_stored(VerdictReader *reader, const char *name, const char *
         !add_row(reader, &wanted, error))
       return FALSE;
   }
-  if (reader->entries->len || !db_check(reader->db, error))
-    return reader->entries->len > 0;
+  if (reader->answers->len || !db_check(reader->db, error))
+    return reader->answers->len > 0;
   reader->unknown = TRUE;
   return latest ? error_set(error, "%s has no variant '%s'", name, variant)
                 : corpus_unknown(reader->query->probes_dir, name, error);
@@ -326,7 +317,7 @@ GPtrArray *verdict_query_probe(Db *db, const Home *home, const VerdictQuery *que
       path ? add_path(&reader, path, variant, error) : add_stored(&reader, target, variant, error);
   if (unknown)
     *unknown = reader.unknown;
-  return read && db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
+  return read && db_check(db, error) ? g_ptr_array_ref(reader.answers) : NULL;
 }
 
 GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query,
@@ -334,7 +325,7 @@ GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query
   VerdictQuery as_written = *query;
   as_written.as_written = TRUE;
   g_auto(VerdictReader) reader = reader_of(db, home, &as_written);
-  reader.only_driven = query->axis != NULL;
+  reader.only_with_driver = query->axis != NULL;
   g_autoptr(Scan) scan = scan_probes(query->probes_dir, TRUE);
   list_extend(problems, scan->problems);
   g_autoptr(GPtrArray) stored = query->only_directory ? list_new() : rows_paths(db);
@@ -347,37 +338,38 @@ GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query
     if (name && !add_path(&reader, path, NULL, &problem))
       list_add(problems, problem->message);
   }
-  return db_check(db, error) ? g_ptr_array_ref(reader.entries) : NULL;
+  return db_check(db, error) ? g_ptr_array_ref(reader.answers) : NULL;
 }
 
 GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *query,
                                 const Probe *probe) {
   g_auto(VerdictReader) reader = reader_of(db, home, query);
   add_loaded(&reader, probe, query->axis, NULL, NULL);
-  return g_ptr_array_ref(reader.entries);
+  return g_ptr_array_ref(reader.answers);
 }
 
 GPtrArray *verdict_query_plain(Db *db, const Home *home, const VerdictQuery *query,
                                const Probe *probe) {
-  GPtrArray *entries = verdict_query_loaded(db, home, query, probe);
-  for (guint i = entries->len; i-- > 0;)
-    if (!((ProbeVerdict *)entries->pdata[i])->verdict->results->len)
-      g_ptr_array_remove_index(entries, i);
-  return entries;
+  GPtrArray *answers = verdict_query_loaded(db, home, query, probe);
+  for (guint i = answers->len; i-- > 0;)
+    if (!((ProbeVerdict *)answers->pdata[i])->verdict->results->len)
+      g_ptr_array_remove_index(answers, i);
+  return answers;
 }
 
-// Adds the entry of `row` along `axis` under the conditions of `cell`, unless it is there already.
+// Adds the verdict of `row` along `axis` under the conditions of `cell`, unless it is there
+// already.
 static void add_like(VerdictReader *reader, const Row *row, const char *axis, const Cell *cell) {
-  g_autoptr(ProbeVerdict) entry =
-      verdict_query_entry(reader->db, reader->catalog, row, axis, cell, NULL);
-  FOR_EACH (ProbeVerdict, other, reader->entries)
-    if (!strcmp(other->probe, entry->probe) && !strcmp(other->variant, entry->variant) &&
-        !strcmp(other->list, entry->list) &&
-        json_equal(other->verdict->series->conditions, entry->verdict->series->conditions))
+  g_autoptr(ProbeVerdict) answer =
+      verdict_query_row(reader->db, reader->catalog, row, axis, cell, NULL);
+  FOR_EACH (ProbeVerdict, other, reader->answers)
+    if (!strcmp(other->probe, answer->probe) && !strcmp(other->variant, answer->variant) &&
+        !strcmp(other->list, answer->list) &&
+        json_equal(other->verdict->series->conditions, answer->verdict->series->conditions))
       return;
   const gboolean only_axis = json_object_size(cell->versions) <= 2; // the driver is the other
-  if (entry->verdict->results->len > 1 || only_axis)
-    g_ptr_array_add(reader->entries, g_steal_pointer(&entry));
+  if (answer->verdict->results->len > 1 || only_axis)
+    g_ptr_array_add(reader->answers, g_steal_pointer(&answer));
 }
 
 GPtrArray *verdict_query_of_cells(Db *db, const Home *home, const GPtrArray *cells) {
@@ -399,23 +391,23 @@ GPtrArray *verdict_query_of_cells(Db *db, const Home *home, const GPtrArray *cel
         add_like(&reader, row, axis, cell);
     }
   }
-  return g_ptr_array_ref(reader.entries);
+  return g_ptr_array_ref(reader.answers);
 }
 
-gboolean verdict_query_is_conclusive(const GPtrArray *entries) {
-  FOR_EACH (ProbeVerdict, entry, entries)
-    if (entry->verdict->status == STATUS_INCONCLUSIVE)
+gboolean verdict_query_is_conclusive(const GPtrArray *answers) {
+  FOR_EACH (ProbeVerdict, answer, answers)
+    if (answer->verdict->status == STATUS_INCONCLUSIVE)
       return FALSE;
   return TRUE;
 }
 
-json_t *verdict_query_json(const GPtrArray *entries) {
+json_t *verdict_query_json(const GPtrArray *answers) {
   json_t *verdicts = json_array();
-  FOR_EACH (ProbeVerdict, entry, entries) {
-    json_t *verdict = verdict_text_json(entry->verdict, entry->variant);
-    json_object_set_new(verdict, "note", json_text(entry->note));
+  FOR_EACH (ProbeVerdict, answer, answers) {
+    json_t *verdict = verdict_text_json(answer->verdict, answer->variant);
+    json_object_set_new(verdict, "note", json_text(answer->note));
     json_array_append_new(verdicts, verdict);
   }
-  return json_pack("{ss so}", "probe", ((ProbeVerdict *)entries->pdata[0])->probe, "verdicts",
+  return json_pack("{ss so}", "probe", ((ProbeVerdict *)answers->pdata[0])->probe, "verdicts",
                    verdicts);
 }

@@ -13,23 +13,23 @@ typedef struct {
   char *content; // of the probe's files
   char *list;    // whose versions it runs along: "nvcc", "nvrtc" or the axis
   Verdict *verdict;
-  GPtrArray *records; // what the verdict borrows from
-  char *note;         // anything else that the reader must know, or NULL
+  GPtrArray *cell_counts; // what the verdict borrows from
+  char *note;             // anything else that the reader must know, or NULL
 } ProbeVerdict;
 
-// Takes `series`, which borrows from `records`. `bad` is as for verdict_decide().
-ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *records, Series *series,
+// Takes `series`, which borrows from `cell_counts`. `bad` is as for verdict_decide().
+ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *cell_counts, Series *series,
                                 const char *bad);
-void probe_verdict_free(ProbeVerdict *entry);
+void probe_verdict_free(ProbeVerdict *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeVerdict, probe_verdict_free)
 
 // Its variant among those of `probe`, or NULL.
-const Variant *probe_verdict_variant(const ProbeVerdict *entry, const Probe *probe);
+const Variant *probe_verdict_variant(const ProbeVerdict *answer, const Probe *probe);
 
 // The verdict of a row under the conditions of `like`, among the versions that `at` (or NULL)
 // leaves.
-ProbeVerdict *verdict_query_entry(Db *db, Catalog *catalog, const Row *row, const char *axis,
-                                  const Cell *like, json_t *at);
+ProbeVerdict *verdict_query_row(Db *db, Catalog *catalog, const Row *row, const char *axis,
+                                const Cell *like, json_t *at);
 
 typedef struct {
   const char *probes_dir;
@@ -53,18 +53,18 @@ Probe *verdict_query_load_as_asked(Db *db, const Home *home, const char *path,
 char *verdict_query_find(Db *db, const char *probes_dir, const char *pick, char **variant,
                          GError **error);
 
-// The entries of one probe, picked as NAME[:VARIANT] or by path. There is at least one.
+// The verdicts of one probe, picked as NAME[:VARIANT] or by path. There is at least one.
 // `*unknown` (if given) is set when the error is that there is no such probe, variant or axis.
 GPtrArray *verdict_query_probe(Db *db, const Home *home, const VerdictQuery *query,
                                const char *pick, gboolean *unknown, GError **error);
 
-// The entries of every probe in the directory, and of those swept by a path that still exists, all
+// The verdicts of every probe in the directory, and of those swept by a path that still exists, all
 // as they are written. The query's axis is NULL or the driver, and then only the variants that a
 // driver can affect are given. Probes that cannot be loaded add a message to `problems`.
 GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query,
                              GPtrArray *problems, GError **error);
 
-// The entries of a probe as it is loaded, whatever was last asked of it.
+// The verdicts of a probe as it is loaded, whatever was last asked of it.
 GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *query,
                                 const Probe *probe);
 
@@ -72,10 +72,10 @@ GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *qu
 GPtrArray *verdict_query_plain(Db *db, const Home *home, const VerdictQuery *query,
                                const Probe *probe);
 
-// The entries that these cells, which ran under a driver, are part of.
+// The verdicts that these cells, which ran under a driver, are part of.
 GPtrArray *verdict_query_of_cells(Db *db, const Home *home, const GPtrArray *cells);
 
-gboolean verdict_query_is_conclusive(const GPtrArray *entries);
+gboolean verdict_query_is_conclusive(const GPtrArray *answers);
 
-// {"probe": NAME, "verdicts": [...]}, from the entries of one probe.
-json_t *verdict_query_json(const GPtrArray *entries);
+// {"probe": NAME, "verdicts": [...]}, from the verdicts of one probe.
+json_t *verdict_query_json(const GPtrArray *answers);

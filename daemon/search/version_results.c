@@ -117,6 +117,19 @@ static GPtrArray *harmless_lines(const Timeline *timelines, guint count) {
   return fewest ? g_ptr_array_ref(fewest) : NULL;
 }
 
+char *tally_fail_if_suspect(Tally *tally, const GPtrArray *harmless) {
+  g_autoptr(GPtrArray) lines =
+      list_split(tally->outcome == OUTCOME_PASS ? tally->signature : NULL, "\n");
+  FOR_EACH (char, line, lines) {
+    if (list_has(harmless, line))
+      continue;
+    tally->outcome = OUTCOME_FAIL;
+    tally->kind = KIND_WRONG_RESULT;
+    return tally->reason = trial_describe_suspect_line(tally->reason, line);
+  }
+  return NULL;
+}
+
 static void fail_suspect_output(Verdict *verdict, Timeline *timelines, guint count) {
   gboolean any = FALSE;
   for (guint i = 0; i < count; i++)
@@ -125,16 +138,9 @@ static void fail_suspect_output(Verdict *verdict, Timeline *timelines, guint cou
   g_autoptr(GPtrArray) harmless = any ? harmless_lines(timelines, count) : NULL;
   for (guint i = 0; harmless && i < count; i++) {
     FOR_TALLY (tally, timelines[i].tallies) {
-      g_autoptr(GPtrArray) lines =
-          list_split(tally->outcome == OUTCOME_PASS ? tally->signature : NULL, "\n");
-      FOR_EACH (char, line, lines) {
-        if (list_has(harmless, line) || tally->outcome == OUTCOME_FAIL)
-          continue;
-        tally->outcome = OUTCOME_FAIL;
-        tally->kind = KIND_WRONG_RESULT;
-        tally->reason = trial_describe_suspect_line(tally->reason, line);
-        g_ptr_array_add(verdict->texts, tally->reason);
-      }
+      char *reason = tally_fail_if_suspect(tally, harmless);
+      if (reason)
+        g_ptr_array_add(verdict->texts, reason);
     }
   }
 }

@@ -10,3 +10,7 @@ void version_result_free(VersionResult *result);
 
 // Whether a tally is a failure only if other versions make it one.
 gboolean tally_may_be_failure(const Tally *tally);
+
+// Makes a pass a failure if it printed a suspect line that is not among `harmless`. Gives its new
+// reason, for the caller to free; or NULL if it is unchanged.
+char *tally_fail_if_suspect(Tally *tally, const GPtrArray *harmless);

@@ -13,17 +13,17 @@ static gboolean has_stopped_running(const VersionResult *result) {
          (result->latest->outcome == OUTCOME_SKIP || result->latest->outcome == OUTCOME_ERROR);
 }
 
-static const VersionResult *newest_reading(const Line *line, const ProbeVerdict *entry) {
+static const VersionResult *newest_result(const Line *line) {
   const Task *newest = line->tasks->pdata[line->tasks->len - 1];
-  return verdict_result(entry->verdict, cell_version(newest->asked, line->axis));
+  return verdict_result(line->answer->verdict, cell_version(newest->asked, line->axis));
 }
 
-// Why one line's newest version was not tested, or NULL if it was. A skip of that version alone is
+// Why one line's newest version was not tested, or NULL if it was. A skip of only that version is
 // expected, as when a probe requires an older one, unless it used to pass.
-static char *obstacle_on(const TrialRunner *runner, const Line *line, const ProbeVerdict *entry) {
+static char *obstacle_on(const TrialRunner *runner, const Line *line) {
   const Task *newest = line->tasks->pdata[line->tasks->len - 1];
   const char *version = cell_version(newest->asked, line->axis);
-  const VersionResult *result = newest_reading(line, entry);
+  const VersionResult *result = newest_result(line);
   const Outcome outcome = task_outcome(newest);
   const char *reason = result ? result->latest->reason : "";
   if (newest->shown)
@@ -45,17 +45,14 @@ static char *obstacle_on(const TrialRunner *runner, const Line *line, const Prob
   return NULL;
 }
 
-// An axis is blocked when it is at every site. `lines` has the variant's places in the plan.
-static char *obstacle_along(const TrialRunner *runner, const Sweep *sweep, const GArray *lines,
-                            const char *axis) {
+// An axis is blocked when it is in every GPU pool. `lines` are the variant's.
+static char *obstacle_along(const TrialRunner *runner, const GPtrArray *lines, const char *axis) {
   g_autofree char *obstacle = NULL;
-  for (guint i = 0; i < lines->len; i++) {
-    const guint index = g_array_index(lines, guint, i);
-    const Line *line = sweep->plan->lines->pdata[index];
+  FOR_EACH (Line, line, lines) {
     if (strcmp(line->axis, axis) != 0)
       continue;
     g_free(obstacle);
-    obstacle = obstacle_on(runner, line, sweep->entries->pdata[index]);
+    obstacle = obstacle_on(runner, line);
     if (!obstacle)
       break;
   }
@@ -63,13 +60,13 @@ static char *obstacle_along(const TrialRunner *runner, const Sweep *sweep, const
 }
 
 // `*axis` gets the one that is blocked.
-static char *obstacle_of(const TrialRunner *runner, const Sweep *sweep, const Probe *probe,
-                         const GArray *lines, const char **axis) {
+static char *obstacle_of(const TrialRunner *runner, const Probe *probe, const GPtrArray *lines,
+                         const char **axis) {
   *axis = probe->uses->pdata[0];
   if (!lines)
     return g_strdup("no version is installed to try it on; see `cubisect list`");
   FOR_EACH (char, used, probe->uses) {
-    char *obstacle = obstacle_along(runner, sweep, lines, used);
+    char *obstacle = obstacle_along(runner, lines, used);
     if (obstacle) {
       *axis = used;
       return obstacle;
@@ -79,23 +76,19 @@ static char *obstacle_of(const TrialRunner *runner, const Sweep *sweep, const Pr
 }
 
 // Before a variant's first nightly run, only its trials can tell that it used to run.
-static gboolean ran_before(const Sweep *sweep, const GArray *lines) {
-  for (guint i = 0; lines && i < lines->len; i++) {
-    const guint index = g_array_index(lines, guint, i);
-    if (has_stopped_running(
-            newest_reading(sweep->plan->lines->pdata[index], sweep->entries->pdata[index])))
+static gboolean ran_before(const GPtrArray *lines) {
+  for (guint i = 0; lines && i < lines->len; i++)
+    if (has_stopped_running(newest_result(lines->pdata[i])))
       return TRUE;
-  }
   return FALSE;
 }
 
-static void review_variant(TrialRunner *runner, const Run *run, const Sweep *sweep,
-                           const Probe *probe, const Variant *variant, const GArray *lines) {
+static void review_variant(TrialRunner *runner, const Run *run, const Probe *probe,
+                           const Variant *variant, const GPtrArray *lines) {
   const char *axis = NULL;
-  g_autofree char *obstacle = obstacle_of(runner, sweep, probe, lines, &axis);
+  g_autofree char *obstacle = obstacle_of(runner, probe, lines, &axis);
   g_autoptr(Change) last = changes_last_about_running(runner->db, probe->name, variant->name);
-  const gboolean used_to_run =
-      last ? last->kind == CHANGE_RUNS : obstacle && ran_before(sweep, lines);
+  const gboolean used_to_run = last ? last->kind == CHANGE_RUNS : obstacle && ran_before(lines);
   if (used_to_run == !obstacle)
     return;
   Change change = {.run = run->id,
@@ -122,28 +115,27 @@ static void review_variant(TrialRunner *runner, const Run *run, const Sweep *swe
   }
 }
 
-// "PROBE:VARIANT" -> the places of its lines in the plan.
+// "PROBE:VARIANT" -> its lines.
 static GHashTable *lines_by_variant(const Plan *plan) {
-  GHashTable *places =
-      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-  for (guint i = 0; i < plan->lines->len; i++) {
-    const Row *row = ((Line *)plan->lines->pdata[i])->row;
-    g_autofree char *key = g_strconcat(row->probe, ":", row->variant, NULL);
-    if (!g_hash_table_contains(places, key))
-      g_hash_table_insert(places, g_strdup(key), g_array_new(FALSE, FALSE, sizeof(guint)));
-    g_array_append_val(g_hash_table_lookup(places, key), i);
+  GHashTable *lines =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+  FOR_EACH (Line, line, plan->lines) {
+    g_autofree char *key = g_strconcat(line->row->probe, ":", line->row->variant, NULL);
+    if (!g_hash_table_contains(lines, key))
+      g_hash_table_insert(lines, g_strdup(key), g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(lines, key), line);
   }
-  return places;
+  return lines;
 }
 
 void blocked_review(TrialRunner *runner, const Run *run, const GPtrArray *probes,
                     const Sweep *sweep) {
-  g_autoptr(GHashTable) places = lines_by_variant(sweep->plan);
+  g_autoptr(GHashTable) lines = lines_by_variant(sweep->plan);
   db_begin(runner->db);
   FOR_EACH (Probe, probe, probes) {
     FOR_EACH (Variant, variant, probe->variants) {
       g_autofree char *key = g_strconcat(probe->name, ":", variant->name, NULL);
-      review_variant(runner, run, sweep, probe, variant, g_hash_table_lookup(places, key));
+      review_variant(runner, run, probe, variant, g_hash_table_lookup(lines, key));
     }
   }
   db_commit(runner->db, NULL); // a failure sticks, and ends the run

@@ -58,8 +58,8 @@ static void note_sweep(Run *run, const Sweep *sweep) {
   json_object_set_new(run->summary, "cells", cells);
 }
 
-static gboolean take_turn(const Settings *settings, TrialRunner *runner, Run *run,
-                          const Corpus *corpus, gboolean only_untried, GError **error) {
+static gboolean sweep_and_review(const Settings *settings, TrialRunner *runner, Run *run,
+                                 const Corpus *corpus, gboolean only_untried, GError **error) {
   const SweepOptions options = {
       .plan.recent = settings->recent, .resume = run->id, .only_untried = only_untried};
   g_autoptr(Catalog) catalog = catalog_new(settings->home);
@@ -74,7 +74,7 @@ static gboolean take_turn(const Settings *settings, TrialRunner *runner, Run *ru
 }
 
 // A run that could try nothing must not pass for a quiet night.
-static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError **error) {
+static gboolean check_any_tried(const Run *run, const Corpus *corpus, GError **error) {
   const json_t *cells = json_object_get(run->summary, "cells");
   const gboolean has_probes = corpus->probes->len || corpus->problems->len;
   if (!has_probes || json_object_get(cells, "pass") || json_object_get(cells, "fail") ||
@@ -85,27 +85,27 @@ static gboolean check_got_somewhere(const Run *run, const Corpus *corpus, GError
   return error_set(error, "no cell could be tried%s%s", first ? ": " : "", first ? first : "");
 }
 
-// Each edge is explained once.
+// Each boundary is explained once.
 static void explain_regressions(TrialRunner *runner, Run *run, const Probe *probe) {
-  g_autoptr(GPtrArray) entries =
+  g_autoptr(GPtrArray) answers =
       verdict_query_plain(runner->db, runner->home, &(VerdictQuery){.as_written = TRUE}, probe);
-  FOR_EACH (ProbeVerdict, entry, entries) {
-    const json_t *conditions = entry->verdict->series->conditions;
-    if (entry->verdict->status != STATUS_REGRESSED || !pool_choose_like(runner, conditions))
+  FOR_EACH (ProbeVerdict, answer, answers) {
+    const json_t *conditions = answer->verdict->series->conditions;
+    if (answer->verdict->status != STATUS_REGRESSED || !pool_choose_like(runner, conditions))
       continue;
-    const BisectOptions options = {.axis = entry->verdict->series->axis,
+    const BisectOptions options = {.axis = answer->verdict->series->axis,
                                    .allowance = probe->kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
     guint packed = 0;
     g_autoptr(GError) error = NULL;
     g_autoptr(Question) question =
-        question_choose(runner, probe, entry->variant, &options, &packed, &error);
+        question_choose(runner, probe, answer->variant, &options, &packed, &error);
     g_autoptr(Explanation) known = question ? explain_stored(runner->db, question) : NULL;
     g_autoptr(Explanation) made =
         question && !known ? explain_run(runner, question, &options, &error) : NULL;
     g_autofree char *problem =
         error ? g_strdup_printf("cannot explain %s: %s", probe->name, error->message) : NULL;
     if (made)
-      progress_say("explained %s:%s: %s", probe->name, entry->variant, made->summary);
+      progress_say("explained %s:%s: %s", probe->name, answer->variant, made->summary);
     if (problem && !stop_requested())
       run_note(run, "problems", problem);
   }
@@ -129,9 +129,9 @@ static gboolean carry_out(const Settings *settings, TrialRunner *runner, Run *ru
   note_all(run, left_out);
   if (run->whole)
     fetch_new_versions(runner->db, settings, corpus->probes, run);
-  if (!take_turn(settings, runner, run, corpus, TRUE, error) ||
-      (run->whole && (!take_turn(settings, runner, run, corpus, FALSE, error) ||
-                      !check_got_somewhere(run, corpus, error))))
+  if (!sweep_and_review(settings, runner, run, corpus, TRUE, error) ||
+      (run->whole && (!sweep_and_review(settings, runner, run, corpus, FALSE, error) ||
+                      !check_any_tried(run, corpus, error))))
     return FALSE;
   // Last, so that no alert waits for it.
   FOR_EACH (Probe, probe, corpus->probes)
@@ -142,7 +142,7 @@ static gboolean carry_out(const Settings *settings, TrialRunner *runner, Run *ru
 
 // A run that has no cells, or whose cells all err, needs no alert of its own if a probe's already
 // stands.
-static gboolean is_told(Db *db, const Run *run) {
+static gboolean has_alert_already(Db *db, const Run *run) {
   const json_t *cells = json_object_get(run->summary, "cells");
   const gboolean has_no_cells = cells && !json_object_size(cells);
   return (has_no_cells || json_object_get(cells, "error")) && !json_object_get(cells, "pass") &&
@@ -155,7 +155,7 @@ static gboolean end(const Home *home, Db *db, Run *run, const GError *failure, G
   db_begin(db);
   run->state = RUN_FINISHED;
   run->ended = g_get_real_time();
-  if (failure && is_told(db, run))
+  if (failure && has_alert_already(db, run))
     run_give_up(run, RUN_FAILED, failure->message);
   else if (failure)
     alerts_give_up(db, home->config, run, RUN_FAILED, failure->message);

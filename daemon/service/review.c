@@ -22,29 +22,30 @@ typedef struct {
   const PlanOptions *plan;
   Catalog *catalog;
   Probe *probe;
-  GHashTable *commits; // Entry's variant and axis -> what lies below its edge, in words
+  GHashTable *commits; // variant and list -> the commits behind its boundary, in words
 } Review;
 
 // A probe on two axes that breaks along one then fails all along the other. That is one change.
-static gboolean is_echo(const Change *change, const ProbeVerdict *entry, const GPtrArray *entries) {
+static gboolean is_consequence(const Change *change, const ProbeVerdict *answer,
+                               const GPtrArray *answers) {
   const Status cause = change->kind == CHANGE_FAILING ? STATUS_REGRESSED : STATUS_FIXED;
-  FOR_EACH (ProbeVerdict, other, entries)
-    if (!*change->by && change->kind != CHANGE_FLAKY && !strcmp(other->variant, entry->variant) &&
-        strcmp(other->list, entry->list) != 0 && other->verdict->status == cause)
+  FOR_EACH (ProbeVerdict, other, answers)
+    if (!*change->by && change->kind != CHANGE_FLAKY && !strcmp(other->variant, answer->variant) &&
+        strcmp(other->list, answer->list) != 0 && other->verdict->status == cause)
       return TRUE;
   return FALSE;
 }
 
-static const char *condition_of(const ProbeVerdict *entry, const char *condition) {
-  return json_get_text(entry->verdict->series->conditions, condition);
+static const char *condition_of(const ProbeVerdict *answer, const char *condition) {
+  return json_get_text(answer->verdict->series->conditions, condition);
 }
 
-// Whether `change` is of another driver that is still in use beside the entry's.
-static gboolean is_of_sibling(const Change *change, const ProbeVerdict *entry,
-                              const GPtrArray *entries) {
-  FOR_EACH (ProbeVerdict, other, entries)
-    if (other != entry && !strcmp(other->variant, entry->variant) &&
-        !strcmp(other->list, entry->list) && !strcmp(condition_of(other, "arch"), change->arch) &&
+// Whether `change` is of another driver that is still in use beside the verdict's.
+static gboolean is_of_sibling(const Change *change, const ProbeVerdict *answer,
+                              const GPtrArray *answers) {
+  FOR_EACH (ProbeVerdict, other, answers)
+    if (other != answer && !strcmp(other->variant, answer->variant) &&
+        !strcmp(other->list, answer->list) && !strcmp(condition_of(other, "arch"), change->arch) &&
         !strcmp(condition_of(other, "gpu"), change->gpu) &&
         !strcmp(condition_of(other, AXIS_DRIVER), change->driver))
       return TRUE;
@@ -52,32 +53,32 @@ static gboolean is_of_sibling(const Change *change, const ProbeVerdict *entry,
 }
 
 // Takes out of `history` the changes of other drivers that are in use, which have histories of
-// their own. Says whether the latest of those has told of the same edge as `change`.
-static gboolean remove_siblings(GPtrArray *history, const Change *change, const ProbeVerdict *entry,
-                                const GPtrArray *entries) {
+// their own. Says whether the latest of those has told of the same boundary as `change`.
+static gboolean remove_siblings(GPtrArray *history, const Change *change,
+                                const ProbeVerdict *answer, const GPtrArray *answers) {
   gboolean told = FALSE;
   for (guint i = history->len; i-- > 0;) {
     const Change *old = history->pdata[i];
-    if (!is_of_sibling(old, entry, entries))
+    if (!is_of_sibling(old, answer, answers))
       continue;
     if (old->weight == WEIGHT_ALERT)
-      told = alert_policy_same_edge(old, change, entry->verdict->series->order);
+      told = alert_policy_same_edge(old, change, answer->verdict->series->order);
     g_ptr_array_remove_index(history, i);
   }
   return told;
 }
 
-// Whether `version` failed in another build, or with other inputs, than the entry has it in.
-static gboolean failed_as_other_build(Db *db, const ProbeVerdict *entry, const char *version) {
-  const char *axis = entry->verdict->series->axis;
+// Whether `version` failed in another build, or with other inputs, than the verdict has it in.
+static gboolean failed_as_other_build(Db *db, const ProbeVerdict *answer, const char *version) {
+  const char *axis = answer->verdict->series->axis;
   const Cell *now = NULL;
-  FOR_EACH (VersionCounts, point, entry->verdict->series->points)
-    if (!strcmp(point->version, version))
-      now = point->cells->pdata[0];
-  g_autoptr(GPtrArray) records = trials_records(db, entry->row);
-  FOR_EACH (CellCounts, record, records) {
-    const Cell *cell = record->cell;
-    const Tally *latest = tallies_latest(record->tallies);
+  FOR_EACH (VersionCounts, at_version, answer->verdict->series->points)
+    if (!strcmp(at_version->version, version))
+      now = at_version->cells->pdata[0];
+  g_autoptr(GPtrArray) cell_counts = trials_records(db, answer->row);
+  FOR_EACH (CellCounts, counts, cell_counts) {
+    const Cell *cell = counts->cell;
+    const Tally *latest = tallies_latest(counts->tallies);
     if (!now || !latest || strcmp(cell_version(cell, axis), version) != 0 ||
         (latest->outcome != OUTCOME_FAIL && !tally_may_be_failure(latest)))
       continue;
@@ -88,44 +89,44 @@ static gboolean failed_as_other_build(Db *db, const ProbeVerdict *entry, const c
   return FALSE;
 }
 
-// What `entry`, one of a probe's `entries`, has to add to its history; or NULL.
-static Change *change_in(const Review *review, const ProbeVerdict *entry,
-                         const GPtrArray *entries) {
-  const Series *series = entry->verdict->series;
+// What `answer`, one of a probe's `answers`, has to add to its history; or NULL.
+static Change *change_in(const Review *review, const ProbeVerdict *answer,
+                         const GPtrArray *answers) {
+  const Series *series = answer->verdict->series;
   g_autoptr(Change) change = g_new0(Change, 1);
   *change = (Change){.run = review->run->id,
                      .at = g_get_real_time(),
-                     .probe = g_strdup(entry->probe),
-                     .variant = g_strdup(entry->variant),
+                     .probe = g_strdup(answer->probe),
+                     .variant = g_strdup(answer->variant),
                      .axis = g_strdup(series->axis),
-                     .list = g_strdup(entry->list),
+                     .list = g_strdup(answer->list),
                      .gpu = g_strdup(json_get_text(series->conditions, "gpu")),
                      .arch = g_strdup(json_get_text(series->conditions, "arch")),
-                     .driver = g_strdup(condition_of(entry, AXIS_DRIVER)),
-                     .content = g_strdup(entry->content),
-                     .summary = verdict_text_summary(entry->verdict),
-                     .conditions = verdict_text_conditions(entry->verdict)};
-  if (!alert_policy_classify(change, entry->verdict))
+                     .driver = g_strdup(condition_of(answer, AXIS_DRIVER)),
+                     .content = g_strdup(answer->content),
+                     .summary = verdict_text_summary(answer->verdict),
+                     .conditions = verdict_text_conditions(answer->verdict)};
+  if (!alert_policy_classify(change, answer->verdict))
     return NULL;
   g_autoptr(GPtrArray) history = changes_like(review->runner->db, change);
-  const gboolean told = remove_siblings(history, change, entry, entries);
-  if (!alert_policy_weigh(change, entry->verdict, history))
+  const gboolean told = remove_siblings(history, change, answer, answers);
+  if (!alert_policy_weigh(change, answer->verdict, history))
     return NULL;
-  if ((told || is_echo(change, entry, entries)) && !*change->withdraws)
+  if ((told || is_consequence(change, answer, answers)) && !*change->withdraws)
     change->weight = WEIGHT_SILENT;
   // A version that passes since it was built anew has been fixed, and was blamed rightly.
   if (*change->withdraws && change->kind != CHANGE_FLAKY &&
-      failed_as_other_build(review->runner->db, entry, change->withdraws))
+      failed_as_other_build(review->runner->db, answer, change->withdraws))
     trial_set_text(&change->withdraws, "");
   return g_steal_pointer(&change);
 }
 
-static char *key_of(const ProbeVerdict *entry) {
-  return g_strconcat(entry->variant, " ", entry->list, NULL);
+static char *key_of(const ProbeVerdict *answer) {
+  return g_strconcat(answer->variant, " ", answer->list, NULL);
 }
 
-static void describe_below(const BisectResult *finding, GString *words) {
-  FOR_EACH (BisectResult, below, finding->followed) {
+static void describe_below(const BisectResult *result, GString *words) {
+  FOR_EACH (BisectResult, below, result->followed) {
     g_autofree char *summary = verdict_text_summary(below->entry->verdict);
     if (below->entry->verdict->status != STATUS_INCONCLUSIVE)
       g_string_append_printf(words, "; within %s: %s", below->within, summary);
@@ -133,9 +134,9 @@ static void describe_below(const BisectResult *finding, GString *words) {
   }
 }
 
-static gboolean can_bisect(const Home *home, const ProbeVerdict *entry) {
-  return entry->verdict->results->len > 1 || (fetch_has_source(home, entry->list, NULL) &&
-                                              entry->verdict->series->order->versions->len > 1);
+static gboolean can_bisect(const Home *home, const ProbeVerdict *answer) {
+  return answer->verdict->results->len > 1 || (fetch_has_source(home, answer->list, NULL) &&
+                                               answer->verdict->series->order->versions->len > 1);
 }
 
 // Versions may have come and gone.
@@ -151,17 +152,17 @@ static void after_trying(Review *review, const GError *error) {
 }
 
 // The bounds may be NULL.
-static void bisect(Review *review, const ProbeVerdict *entry, const char *good, const char *bad) {
+static void bisect(Review *review, const ProbeVerdict *answer, const char *good, const char *bad) {
   const Probe *probe = review->probe;
-  BisectOptions options = {.sweep.plan.variant = probe_verdict_variant(entry, probe),
-                           .axis = entry->verdict->series->axis,
+  BisectOptions options = {.sweep.plan.variant = probe_verdict_variant(answer, probe),
+                           .axis = answer->verdict->series->axis,
                            .good = good,
                            .bad = bad,
                            .allowance = probe->kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
-  pool_choose_like(review->runner, entry->verdict->series->conditions);
-  progress_say("bisecting %s:%s along %s", probe->name, entry->variant, entry->list);
+  pool_choose_like(review->runner, answer->verdict->series->conditions);
+  progress_say("bisecting %s:%s along %s", probe->name, answer->variant, answer->list);
   g_autoptr(GError) error = NULL;
-  g_autoptr(NestedBisection) nested =
+  g_autoptr(Bisection) nested =
       nested_bisect_run(review->runner, probe, &options, good ? NULL : &error);
   if (!nested && good && !stop_requested()) { // a bound may no longer be there to be had
     options.good = options.bad = NULL;
@@ -169,30 +170,30 @@ static void bisect(Review *review, const ProbeVerdict *entry, const char *good, 
   }
   if (nested) {
     GString *words = g_string_new(NULL);
-    describe_below(nested->findings->pdata[0], words);
-    g_hash_table_insert(review->commits, key_of(entry), g_string_free(words, FALSE));
+    describe_below(nested->results->pdata[0], words);
+    g_hash_table_insert(review->commits, key_of(answer), g_string_free(words, FALSE));
     run_note(review->run, "bisected", probe->name);
   }
   after_trying(review, error);
 }
 
 // A change on every version at once has no boundary, so nothing has confirmed it yet.
-static void confirm(Review *review, const ProbeVerdict *entry) {
+static void confirm(Review *review, const ProbeVerdict *answer) {
   g_autoptr(GPtrArray) probes = g_ptr_array_new();
   g_ptr_array_add(probes, review->probe);
   SweepOptions options = {.plan = *review->plan,
                           .resume = review->run->id,
                           .only_untried = TRUE,
                           .confirm_newest = TRUE};
-  options.plan.variant = probe_verdict_variant(entry, review->probe);
+  options.plan.variant = probe_verdict_variant(answer, review->probe);
   g_autoptr(GError) error = NULL;
   sweep_free(sweep_run(review->runner, review->catalog, probes, &options, &error));
   after_trying(review, error);
 }
 
 // The sweep could not confirm a side that is no longer among the versions that it tries.
-static gboolean settle_edges(Review *review, const ProbeVerdict *entry) {
-  const Verdict *verdict = entry->verdict;
+static gboolean confirm_boundaries(Review *review, const ProbeVerdict *answer) {
+  const Verdict *verdict = answer->verdict;
   if (verdict->doubt != DOUBT_UNCONFIRMED)
     return FALSE;
   FOR_EACH (Window, window, verdict->windows) {
@@ -202,33 +203,33 @@ static gboolean settle_edges(Review *review, const ProbeVerdict *entry) {
       if (edges[i][0] && !stop_requested() &&
           (list_has(verdict->unconfirmed, edges[i][0]) ||
            list_has(verdict->unconfirmed, edges[i][1])))
-        bisect(review, entry, edges[i][0], edges[i][1]);
+        bisect(review, answer, edges[i][0], edges[i][1]);
   }
   return TRUE;
 }
 
-// Says whether the entry may have something to be noted.
-static gboolean look_into(Review *review, const ProbeVerdict *entry, const GPtrArray *entries) {
-  g_autoptr(Change) change = change_in(review, entry, entries);
+// Says whether the verdict may have something to be noted.
+static gboolean look_into(Review *review, const ProbeVerdict *answer, const GPtrArray *answers) {
+  g_autoptr(Change) change = change_in(review, answer, answers);
   if (!change || change->weight == WEIGHT_SILENT || stop_requested())
-    return settle_edges(review, entry) || change;
+    return confirm_boundaries(review, answer) || change;
   const gboolean fix = change->kind == CHANGE_FIX;
   if (*change->by)
-    bisect(review, entry, fix ? change->by : change->after, fix ? change->after : change->by);
-  else if (!fix && !entry->verdict->outage && can_bisect(review->runner->home, entry))
-    bisect(review, entry, NULL, NULL);
+    bisect(review, answer, fix ? change->by : change->after, fix ? change->after : change->by);
+  else if (!fix && !answer->verdict->outage && can_bisect(review->runner->home, answer))
+    bisect(review, answer, NULL, NULL);
   if (!*change->by && change->weight == WEIGHT_ALERT)
-    confirm(review, entry);
+    confirm(review, answer);
   return TRUE;
 }
 
-static void note(const Review *review, const ProbeVerdict *entry, Change *change) {
-  g_autofree char *key = key_of(entry);
+static void note(const Review *review, const ProbeVerdict *answer, Change *change) {
+  g_autofree char *key = key_of(answer);
   g_autofree char *summary =
       g_strconcat(change->summary, g_hash_table_lookup(review->commits, key), NULL);
   trial_set_text(&change->summary, summary);
   if (!*change->by && !*change->withdraws && change->weight == WEIGHT_ALERT &&
-      verdict_unconfirmed_newest(entry->verdict))
+      verdict_unconfirmed_newest(answer->verdict))
     change->weight = WEIGHT_NEWS;
   changes_add(review->runner->db, change);
   if (change->weight == WEIGHT_ALERT)
@@ -243,8 +244,8 @@ static gboolean review_probe(Review *review, GError **error) {
   g_autoptr(GPtrArray) before = verdict_query_plain(
       db, review->runner->home, &(VerdictQuery){.as_written = TRUE}, review->probe);
   gboolean changed = FALSE;
-  FOR_EACH (ProbeVerdict, entry, before)
-    changed |= look_into(review, entry, before);
+  FOR_EACH (ProbeVerdict, answer, before)
+    changed |= look_into(review, answer, before);
   if (stop_requested())
     return error_set(error, "stopped");
   if (!changed || !probe_unchanged(review->probe))
@@ -252,10 +253,10 @@ static gboolean review_probe(Review *review, GError **error) {
   g_autoptr(GPtrArray) after = verdict_query_plain(
       db, review->runner->home, &(VerdictQuery){.as_written = TRUE}, review->probe);
   db_begin(db);
-  FOR_EACH (ProbeVerdict, entry, after) {
-    g_autoptr(Change) change = change_in(review, entry, after);
+  FOR_EACH (ProbeVerdict, answer, after) {
+    g_autoptr(Change) change = change_in(review, answer, after);
     if (change)
-      note(review, entry, change);
+      note(review, answer, change);
   }
   runs_save(db, review->run);
   return db_commit(db, error);
