@@ -32,7 +32,7 @@ void activity_set(const char *name, json_t *value, gboolean urgent) {
     return;
   written = g_get_monotonic_time();
   json_object_set_new(report, "updated", json_time(g_get_real_time()));
-  json_object_set_new(report, "beat", json_integer(json_get_integer(report, "beat") + 1));
+  json_count(report, "beat", 1);
   // It is only for show, so it is not worth waiting for the disk.
   g_autofree char *next = g_strconcat(path, ".next", NULL);
   if (json_dump_file(report, next, 0) == 0)

@@ -20,8 +20,8 @@ enum { OUTPUT_CAP_MIB = 64, BLOCK = 1 << 16, FIRST_FREE_FD = 10 };
 struct Child {
   pid_t supervisor;
   int control, output_fd, channel;
-  GString *output, *heard;
-  gsize scanned; // bytes of `heard` known to hold no newline
+  GString *output, *received;
+  gsize scanned; // bytes of `received` known to hold no newline
   gboolean ended;
   ChildEnd cut_short; // why we end it ourselves
 };
@@ -124,7 +124,7 @@ static Child *start(const ChildSpec *spec, gboolean talks) {
                    .output_fd = output[0],
                    .channel = channel[0],
                    .output = g_string_new(NULL),
-                   .heard = g_string_new(NULL)};
+                   .received = g_string_new(NULL)};
   if (failure) {
     g_string_printf(child->output, "%s: %s", worker_path, g_strerror(failure));
     child->ended = TRUE;
@@ -147,7 +147,7 @@ static void drain(Child *child) {
     close_fd(&child->output_fd);
   while (child->channel >= 0 &&
          (length = recv(child->channel, block, sizeof block, MSG_DONTWAIT)) > 0)
-    g_string_append_len(child->heard, block, length);
+    g_string_append_len(child->received, block, length);
   if (length == 0)
     close_fd(&child->channel);
 }
@@ -203,13 +203,14 @@ json_t *child_receive(Child *child, double seconds) {
   const gint64 deadline =
       seconds > 0 ? g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC) : 0;
   for (;;) {
-    GString *heard = child->heard;
-    const char *newline = memchr(heard->str + child->scanned, '\n', heard->len - child->scanned);
-    child->scanned = newline ? 0 : heard->len;
+    GString *received = child->received;
+    const char *newline =
+        memchr(received->str + child->scanned, '\n', received->len - child->scanned);
+    child->scanned = newline ? 0 : received->len;
     if (newline) {
-      const gssize length = newline - heard->str;
-      json_t *message = json_loadb(heard->str, (size_t)length, 0, NULL);
-      g_string_erase(heard, 0, length + 1);
+      const gssize length = newline - received->str;
+      json_t *message = json_loadb(received->str, (size_t)length, 0, NULL);
+      g_string_erase(received, 0, length + 1);
       return message;
     }
     if (child->ended)
@@ -220,7 +221,7 @@ json_t *child_receive(Child *child, double seconds) {
 
 gboolean child_has_spoken(Child *child, double seconds) {
   struct pollfd channel = {.fd = child->channel, .events = POLLIN};
-  return child->ended || child->heard->len || poll(&channel, 1, (int)(seconds * 1000)) != 0;
+  return child->ended || child->received->len || poll(&channel, 1, (int)(seconds * 1000)) != 0;
 }
 
 char *child_take_output(Child *child) {
@@ -253,7 +254,7 @@ ChildResult *child_finish(Child *child) {
   close_fd(&child->output_fd);
   close_fd(&child->channel);
   g_string_free(child->output, TRUE);
-  g_string_free(child->heard, TRUE);
+  g_string_free(child->received, TRUE);
   g_free(child);
   return result;
 }

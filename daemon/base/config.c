@@ -56,10 +56,10 @@ static gboolean read_key(Config *config, GKeyFile *file, const char *group, cons
   g_autofree char *key = g_strdelimit(g_ascii_strdown(written, -1), "_", '-');
   const char *const *keys = *axis ? axis_keys : general_keys;
   if (text_index(key, keys) < 0) {
-    g_autofree char *mend = text_suggest(key, keys);
+    g_autofree char *suggestion = text_suggest(key, keys);
     // Without its own '=', a line's key runs on into an address.
     return error_set(error, "[%s] has no key '%.*s'; %s", group, (int)strcspn(written, ":/"),
-                     written, mend);
+                     written, suggestion);
   }
   g_autofree char *value = g_strstrip(g_key_file_get_value(file, group, written, NULL));
   g_autofree char *unquoted = text_capture("^\"([^\"]*)\"$", value, 1);

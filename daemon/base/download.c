@@ -1,3 +1,5 @@
+// A file with a published digest is kept under that digest, and only ever grows at its end, so any
+// process that holds its lock can go on where another stopped. Nothing is handed out unchecked.
 #include "base/download.h"
 
 #include "base/digest.h"
@@ -37,7 +39,7 @@ typedef struct {
   const char *url;
   int fd;           // opened for appending
   gint64 size;      // 0 when it is not known; such a transfer is never resumed
-  gint64 most;      // bytes; 0 asks for the headers alone
+  gint64 most;      // bytes; 0 asks for only the headers
   char **final_url; // optional: where redirects led
   char *range;      // of a segment, as "FIRST-LAST"; or NULL
   // How the last request ended.
@@ -160,7 +162,7 @@ static void request(Transfer *transfer) {
     transfer->result = CURLE_PARTIAL_FILE; // a server need not say how much it will send
 }
 
-static gboolean may_pass(const Transfer *transfer) {
+static gboolean is_transient(const Transfer *transfer) {
   switch (transfer->result) {
   case CURLE_HTTP_RETURNED_ERROR:
     return transfer->status == HTTP_TIMEOUT || transfer->status == HTTP_TOO_MANY ||
@@ -180,7 +182,7 @@ static gboolean may_pass(const Transfer *transfer) {
 }
 
 // libcurl's longer messages are left out, because they can quote a proxy's password.
-static gboolean explain(const Transfer *transfer, GError **error) {
+static gboolean report_failure(const Transfer *transfer, GError **error) {
   g_autofree char *url = download_public_url(transfer->url);
   if (stop_requested())
     return error_set(error, "stopped");
@@ -190,7 +192,7 @@ static gboolean explain(const Transfer *transfer, GError **error) {
     return error_set(error, "%s is larger than it should be; check the mirror", url);
   if (transfer->result == CURLE_HTTP_RETURNED_ERROR)
     return error_set(error, "cannot download %s: HTTP status %ld; %s", url, transfer->status,
-                     may_pass(transfer) ? "try again later" : "check the mirror");
+                     is_transient(transfer) ? "try again later" : "check the mirror");
   return error_set(error, "cannot download %s: %s; check the network, the proxy and the mirror",
                    url, curl_easy_strerror(transfer->result));
 }
@@ -201,14 +203,14 @@ static gboolean receive(Transfer *transfer, GError **error) {
     request(transfer);
     if (transfer->result == CURLE_OK)
       return TRUE;
-    if (transfer->size && length_of(transfer) > furthest) { // a poor line still gets there
+    if (transfer->size && length_of(transfer) > furthest) { // progress resets the count
       furthest = length_of(transfer);
       failures = 0;
     }
     const gint64 asked_ms = MIN(transfer->retry_after, PATIENCE_SECONDS) * 1000;
-    if (!may_pass(transfer) || failures + 1 == TRIES ||
+    if (!is_transient(transfer) || failures + 1 == TRIES ||
         !wait_for(MAX(asked_ms, FIRST_PAUSE_MS << failures)))
-      return explain(transfer, error);
+      return report_failure(transfer, error);
     if ((!transfer->size || transfer->result == CURLE_RANGE_ERROR) && !start_over(transfer, error))
       return FALSE;
   }
@@ -221,10 +223,8 @@ static GBytes *content_of(const Transfer *transfer, GError **error) {
 
 static GBytes *receive_in_memory(Transfer *transfer, GError **error) {
   transfer->fd = memfd_create("download", MFD_CLOEXEC);
-  if (transfer->fd < 0) {
-    error_from_errno(error, "cannot start a download");
-    return NULL;
-  }
+  if (transfer->fd < 0)
+    return error_null(error, "cannot start a download: %s", g_strerror(errno));
   GBytes *bytes = receive(transfer, error) ? content_of(transfer, error) : NULL;
   close(transfer->fd);
   return bytes;
@@ -239,8 +239,6 @@ char *download_page(const char *url, char **final_url, GError **error) {
   const char *text = g_bytes_get_data(bytes, &length);
   return g_utf8_make_valid(length ? text : "", (gssize)length);
 }
-
-char *download_text(const char *url, GError **error) { return download_page(url, NULL, error); }
 
 gboolean download_exists(const char *url, GError **error) {
   Transfer transfer = {.url = url};

@@ -1,5 +1,5 @@
-// Downloads over HTTP and HTTPS, through the proxies that the environment names. A failure that may
-// pass is tried again a few times. Safe on several threads and in several processes.
+// Downloads over HTTP and HTTPS, through the proxies that the environment names. A transient
+// failure is tried again a few times. Safe on several threads and in several processes.
 #pragma once
 
 #include <glib.h>
@@ -10,10 +10,8 @@ typedef struct {
   gint64 size;
 } Download;
 
-// A small text, such as a listing. The caller frees it.
-char *download_text(const char *url, GError **error);
-
-// The same, with the address that redirects led to, at which the page's links start.
+// A small text, such as a listing, for the caller to free. The optional `final_url` gets the
+// address that redirects led to, at which the page's links start.
 char *download_page(const char *url, char **final_url, GError **error);
 
 // Whether the server has the file. FALSE with an error when it could not say.

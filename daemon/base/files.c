@@ -44,14 +44,15 @@ char *files_read(const char *path, guint most_mib, gsize *length, GError **error
   while (count >= 0 && MAX(bytes->len, (gsize)info.st_size) <= most &&
          (count = read(fd, block, sizeof block)) > 0)
     g_string_append_len(bytes, block, count);
-  const gboolean whole =
-      count < 0 ? error_from_errno(error, "cannot read %s", path)
-                : MAX(bytes->len, (gsize)info.st_size) <= most ||
-                      error_set(error, "%s is larger than the limit of %u MiB", path, most_mib);
+  const gboolean fits = MAX(bytes->len, (gsize)info.st_size) <= most;
+  if (count < 0)
+    error_from_errno(error, "cannot read %s", path);
+  else if (!fits)
+    error_set(error, "%s is larger than the limit of %u MiB", path, most_mib);
   if (fd >= 0)
     close(fd);
   *length = bytes->len;
-  return whole ? g_string_free(g_steal_pointer(&bytes), FALSE) : NULL;
+  return count >= 0 && fits ? g_string_free(g_steal_pointer(&bytes), FALSE) : NULL;
 }
 
 char *files_read_text(const char *path, GError **error) {
@@ -59,11 +60,20 @@ char *files_read_text(const char *path, GError **error) {
   g_autofree char *bytes = files_read(path, LARGEST_TEXT_MIB, &length, error);
   if (!bytes)
     return NULL;
-  if (memchr(bytes, 0, length)) {
-    error_set(error, "%s:1: this is UTF-16 or binary, not plain text; save it as UTF-8", path);
-    return NULL;
-  }
+  if (memchr(bytes, 0, length))
+    return error_null(error, "%s:1: this is UTF-16 or binary, not plain text; save it as UTF-8",
+                      path);
   return text_normalise(bytes, length);
+}
+
+gboolean files_write_note(const char *dir, const char *name, const char *text, GError **error) {
+  g_autofree char *path = g_build_filename(dir, name, NULL);
+  return files_write(path, text, strlen(text), FILES_PLAIN, error);
+}
+
+char *files_read_note(const char *dir, const char *name) {
+  g_autofree char *path = g_build_filename(dir, name, NULL);
+  return files_read_text(path, NULL);
 }
 
 gboolean files_copy(const char *from, const char *to, GError **error) {
@@ -195,7 +205,7 @@ gint64 files_size(const char *path) {
 // Some file systems do not count, and give no blocks at all.
 gint64 files_room(const char *path) {
   struct statvfs info;
-  return statvfs(path, &info) != 0 || !info.f_blocks ? G_MAXINT64
-         : info.f_files && !info.f_favail            ? 0
-                                                     : (gint64)(info.f_bavail * info.f_frsize);
+  if (statvfs(path, &info) != 0 || !info.f_blocks)
+    return G_MAXINT64;
+  return info.f_files && !info.f_favail ? 0 : (gint64)(info.f_bavail * info.f_frsize);
 }

@@ -19,6 +19,10 @@ char *files_read(const char *path, guint most_mib, gsize *length, GError **error
 // Reads and normalises a file that people edit. Refuses UTF-16 and binary files.
 char *files_read_text(const char *path, GError **error);
 
+// A note is a small text file `name` in `dir`. Reading gives NULL if there is none.
+gboolean files_write_note(const char *dir, const char *name, const char *text, GError **error);
+char *files_read_note(const char *dir, const char *name);
+
 // The copy is executable.
 gboolean files_copy(const char *from, const char *to, GError **error);
 
@@ -40,8 +44,7 @@ char *files_resolve(const char *path);
 // The names in a directory, sorted. Empty when it cannot be read.
 GPtrArray *files_list(const char *dir);
 
-// Paths, relative to `dir` and sorted, of the files below it, less hidden files and editors'
-// litter.
+// The sorted paths, relative to `dir`, of the files below it, but for files_is_litter().
 GPtrArray *files_walk(const char *dir);
 
 // Whether a name is hidden, or is an editor's or Python's by-product.

@@ -70,8 +70,7 @@ char *home_probes(const Home *home, const char *given, gboolean may_lack, GError
     return files_is_dir("probes") ? g_strdup("probes")
                                   : g_build_filename(home->data, "probes", NULL);
   g_autofree char *dir = given ? g_strdup(given) : config_get_path(home->config, NULL, "probes");
-  return may_lack || files_is_dir(dir) ||
-                 error_set(error, "the probes directory %s does not exist", dir)
-             ? g_steal_pointer(&dir)
-             : NULL;
+  if (!may_lack && !files_is_dir(dir))
+    return error_null(error, "the probes directory %s does not exist", dir);
+  return g_steal_pointer(&dir);
 }

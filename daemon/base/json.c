@@ -38,10 +38,9 @@ gboolean json_get_flag(const json_t *object, const char *key) {
 
 GPtrArray *json_get_list(const json_t *object, const char *key) {
   GPtrArray *list = list_new();
-  const json_t *array = json_object_get(object, key);
-  for (size_t i = 0; i < json_array_size(array); i++)
-    if (json_is_string(json_array_get(array, i)))
-      list_add(list, json_string_value(json_array_get(array, i)));
+  FOR_JSON(item, object, key)
+  if (json_is_string(item))
+    list_add(list, json_string_value(item));
   return list;
 }
 

@@ -64,7 +64,8 @@ void progress_step(const char *what, guint finished) {
   state.done += finished;
   activity_set("done", json_integer(state.done), FALSE);
   // What starts may run for minutes, so it is always shown; what ends can come in thousands.
-  const gint64 pause = !live() ? PLAIN_US : finished ? LIVE_US : 0;
+  const gint64 live_pause = finished ? LIVE_US : 0;
+  const gint64 pause = live() ? live_pause : PLAIN_US;
   if (state.phase && g_get_monotonic_time() - state.shown >= pause)
     show(what);
 }

@@ -4,30 +4,21 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
+#include "base/wait.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 // A descriptor that holds the lock, or -1 if another process has it.
-static int lock_dir(const char *path, int how) {
-  const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd >= 0 && flock(fd, how) != 0) {
-    close(fd);
-    return -1;
-  }
-  return fd;
-}
-
-static void unlock_dir(int fd) {
-  if (fd >= 0)
-    close(fd);
+static Lock lock_dir(const char *path, int how) {
+  g_auto(Lock) lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return lock >= 0 && flock(lock, how) == 0 ? g_steal_fd(&lock) : -1;
 }
 
 // The parent's lock keeps anyone from taking a new directory for abandoned before it is locked.
 void scratch_claim_abandoned(const char *parent, ScratchClaim claim, gpointer data) {
-  const int parent_lock = lock_dir(parent, LOCK_EX);
+  G_GNUC_UNUSED g_auto(Lock) parent_lock = lock_dir(parent, LOCK_EX);
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, parent, "work-*");
   FOR_EACH (char, path, paths) {
@@ -35,7 +26,6 @@ void scratch_claim_abandoned(const char *parent, ScratchClaim claim, gpointer da
     if (lock >= 0)
       claim(path, lock, data);
   }
-  unlock_dir(parent_lock);
 }
 
 char *scratch_subdir(const char *dir, GError **error) {
@@ -49,16 +39,15 @@ char *scratch_subdir(const char *dir, GError **error) {
 char *scratch_claim_new(const char *parent, int *lock, GError **error) {
   if (!files_make_dir(parent, error))
     return NULL;
-  const int parent_lock = lock_dir(parent, LOCK_EX);
+  G_GNUC_UNUSED g_auto(Lock) parent_lock = lock_dir(parent, LOCK_EX);
   char *path = scratch_subdir(parent, error);
   *lock = path ? lock_dir(path, LOCK_EX) : -1;
-  unlock_dir(parent_lock);
   return path;
 }
 
 static void clear(const char *path, int lock, G_GNUC_UNUSED gpointer unused) {
   files_remove(path);
-  unlock_dir(lock);
+  close(lock);
 }
 
 Scratch *scratch_new(const char *parent, GError **error) {
@@ -72,16 +61,15 @@ void scratch_free(Scratch *scratch) {
   if (!scratch)
     return;
   files_remove(scratch->path);
-  unlock_dir(scratch->lock);
+  if (scratch->lock >= 0)
+    close(scratch->lock);
   g_free(scratch->path);
   g_free(scratch);
 }
 
 gboolean scratch_is_live(const char *path) {
-  const int lock = lock_dir(path, LOCK_SH | LOCK_NB);
-  const gboolean taken = lock < 0 && errno == EWOULDBLOCK;
-  unlock_dir(lock);
-  return taken;
+  g_auto(Lock) lock = lock_dir(path, LOCK_SH | LOCK_NB);
+  return lock < 0 && errno == EWOULDBLOCK;
 }
 
 int scratch_hold_off(const char *parent, gboolean *none) {

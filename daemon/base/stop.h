@@ -1,4 +1,5 @@
-// Ctrl-C and its kin. They only raise a flag; work then unwinds, ending its children as it goes.
+// SIGINT, SIGTERM and SIGHUP. They only raise a flag; work then unwinds, ending its children as it
+// goes.
 #pragma once
 
 #include <glib.h>

@@ -6,8 +6,8 @@
 
 typedef struct {
   gint64 spent;
-  gint64 read_at, cpu; // at the last reading
+  gint64 read_at, cpu; // at the last sample
 } Stopwatch;
 
-// Takes a reading that was meant for `due`. Sleep is sampled, so read it often over a time limit.
+// Takes a sample that was meant for `due`. Sleep is sampled, so read it often over a time limit.
 void stopwatch_read(Stopwatch *watch, const Usage *usage, int cores, gint64 due, gint64 now);

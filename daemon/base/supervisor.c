@@ -1,3 +1,6 @@
+// The supervisor starts one child, and checks its time, memory and disk use until it ends or our
+// parent closes the control socket. It reports only after every descendant is dead.
+//
 // Memory is capped by watching resident size, not by RLIMIT_AS: CUDA reserves vast address ranges,
 // and a compiler whose malloc fails may crash, which would hide why it failed.
 #include "base/supervisor.h"
@@ -59,8 +62,7 @@ void supervisor_command(const ChildSpec *spec, const char *worker, GPtrArray *ar
   list_add(argv, spec->dir ? spec->dir : ".");
   list_add(argv, spec->work ? spec->work : "");
   list_extend(argv, spec->argv);
-  // A later value replaces an earlier one; with both there, C and the shell would read different
-  // ones.
+  // A later value replaces an earlier one: given both, C and the shell would read different ones.
   FOR_EACH (char, entry, spec->env) {
     g_autofree char *start = g_strdup_printf(PREFIX "%.*s=", (int)strcspn(entry, "="), entry);
     for (guint i = env->len; i-- > 0;)

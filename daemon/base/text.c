@@ -47,8 +47,7 @@ char *text_printable(const char *text) {
   return g_regex_replace_literal(text_regex("\\p{Cc}"), valid, -1, 0, " ", 0, NULL);
 }
 
-// One slash is enough, for a URL that was taken for a path. A quote ends a URL, so JSON stays
-// whole.
+// One slash is enough, for a URL taken for a path. A quote ends a URL, so that JSON stays whole.
 #define URL_START "(?i)\\b(?:https?|ftps?|git|ssh|socks\\w*|s3|oci):/+"
 #define IN_URL "[^\\s\"]"
 

@@ -47,6 +47,5 @@ char *text_matching_line(const GRegex *regex, const char *text);
 // The text with each `from` replaced.
 char *text_replace(const char *text, const char *from, const char *to);
 
-// Replaces `*text` with a copy in which each match of `pattern` is `replacement`, which may have
-// \1.
+// Replaces each match of `pattern` in `*text`, which is reallocated. `replacement` may have \1.
 void text_edit(char **text, const char *pattern, const char *replacement);

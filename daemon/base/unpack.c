@@ -15,16 +15,16 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct archive Reader;
+typedef struct archive ArchiveReader;
 typedef struct archive_entry ArchiveEntry;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, archive_read_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchiveReader, archive_read_free)
 
 typedef struct {
   const char *root, *wanted;
   gboolean strip; // the top directory
-} Target;
+} UnpackTarget;
 
-static gboolean reader_failed(Reader *reader, GError **error) {
+static gboolean reader_failed(ArchiveReader *reader, GError **error) {
   const char *why = archive_error_string(reader);
   return error_set(error, "%s", why ? why : "it is damaged");
 }
@@ -48,7 +48,7 @@ static char *inner_path(const char *name, gboolean strip) {
 }
 
 // A zip's entry can hold far more than its header says, and only that was counted.
-static gboolean copy_data(Reader *reader, ArchiveEntry *entry, int fd, GError **error) {
+static gboolean copy_data(ArchiveReader *reader, ArchiveEntry *entry, int fd, GError **error) {
   char block[1 << 16];
   gint64 room = archive_entry_size(entry);
   for (la_ssize_t count; (count = archive_read_data(reader, block, sizeof block));) {
@@ -63,7 +63,8 @@ static gboolean copy_data(Reader *reader, ArchiveEntry *entry, int fd, GError **
   return TRUE;
 }
 
-static gboolean write_file(Reader *reader, ArchiveEntry *entry, const char *path, GError **error) {
+static gboolean write_file(ArchiveReader *reader, ArchiveEntry *entry, const char *path,
+                           GError **error) {
   const int mode = archive_entry_perm(entry) & S_IXUSR ? FILES_EXECUTABLE : FILES_PLAIN;
   const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (fd < 0)
@@ -72,7 +73,7 @@ static gboolean write_file(Reader *reader, ArchiveEntry *entry, const char *path
   return g_close(fd, written ? error : NULL) && written;
 }
 
-static gboolean write_hard_link(ArchiveEntry *entry, const Target *into, const char *path,
+static gboolean write_hard_link(ArchiveEntry *entry, const UnpackTarget *into, const char *path,
                                 GError **error) {
   g_autofree char *name = inner_path(archive_entry_hardlink(entry), into->strip);
   g_autofree char *named = name ? g_build_filename(into->root, name, NULL) : NULL;
@@ -83,8 +84,7 @@ static gboolean write_hard_link(ArchiveEntry *entry, const Target *into, const c
   return link(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
 }
 
-// A link may climb only at its start: after a name, which may be a link too, ".." can lead
-// anywhere.
+// A link may climb only at its start: a name may be a link too, so ".." after it can lead anywhere.
 static gboolean write_symlink(ArchiveEntry *entry, const char *root, const char *path,
                               GError **error) {
   const char *target = archive_entry_symlink(entry);
@@ -97,7 +97,7 @@ static gboolean write_symlink(ArchiveEntry *entry, const char *root, const char 
   return symlink(target, path) == 0 || error_from_errno(error, "cannot create %s", path);
 }
 
-static gboolean unpack_entry(Reader *reader, ArchiveEntry *entry, const Target *into,
+static gboolean unpack_entry(ArchiveReader *reader, ArchiveEntry *entry, const UnpackTarget *into,
                              GError **error) {
   g_autofree char *name = inner_path(archive_entry_pathname(entry), into->strip);
   if (!name)
@@ -117,7 +117,7 @@ static gboolean unpack_entry(Reader *reader, ArchiveEntry *entry, const Target *
                                                    : refuse(entry, "is not a file", error);
 }
 
-static gboolean unpack_entries(Reader *reader, const Target *into, GError **error) {
+static gboolean unpack_entries(ArchiveReader *reader, const UnpackTarget *into, GError **error) {
   gint64 room = (gint64)UNPACK_MOST_GIB << 30;
   for (int count = 0; !stop_requested(); count++) {
     ArchiveEntry *entry = NULL;
@@ -136,19 +136,19 @@ static gboolean unpack_entries(Reader *reader, const Target *into, GError **erro
   return error_set(error, "stopped");
 }
 
-static Reader *reader_open(GBytes *archive, GError **error) {
-  g_autoptr(Reader) reader = archive_read_new();
+static ArchiveReader *reader_open(GBytes *archive, GError **error) {
+  g_autoptr(ArchiveReader) reader = archive_read_new();
   archive_read_support_format_tar(reader);
   archive_read_support_format_zip_seekable(reader);
   archive_read_support_filter_gzip(reader);
   archive_read_support_filter_bzip2(reader);
   archive_read_support_filter_xz(reader);
   archive_read_support_filter_zstd(reader);
-  return archive_read_open_memory(reader, g_bytes_get_data(archive, NULL),
-                                  g_bytes_get_size(archive)) == ARCHIVE_OK ||
-                 reader_failed(reader, error)
-             ? g_steal_pointer(&reader)
-             : NULL;
+  const void *bytes = g_bytes_get_data(archive, NULL);
+  if (archive_read_open_memory(reader, bytes, g_bytes_get_size(archive)) == ARCHIVE_OK)
+    return g_steal_pointer(&reader);
+  reader_failed(reader, error);
+  return NULL;
 }
 
 static gboolean unpack(GBytes *archive, const char *dir, const char *wanted, gboolean strip,
@@ -158,8 +158,8 @@ static gboolean unpack(GBytes *archive, const char *dir, const char *wanted, gbo
   g_autofree char *root = files_resolve(dir);
   if (!root)
     return error_from_errno(error, "cannot write to %s", dir);
-  g_autoptr(Reader) reader = reader_open(archive, error);
-  return reader && unpack_entries(reader, &(Target){root, wanted, strip}, error);
+  g_autoptr(ArchiveReader) reader = reader_open(archive, error);
+  return reader && unpack_entries(reader, &(UnpackTarget){root, wanted, strip}, error);
 }
 
 gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GError **error) {
@@ -168,7 +168,7 @@ gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GErro
 
 // Asked before anything is written, since a link is judged by where it will lie.
 static gboolean has_one_top(GBytes *archive) {
-  g_autoptr(Reader) reader = reader_open(archive, NULL);
+  g_autoptr(ArchiveReader) reader = reader_open(archive, NULL);
   g_autofree char *top = NULL;
   ArchiveEntry *entry = NULL;
   for (int count = 0; reader && count < UNPACK_MOST_ENTRIES && !stop_requested(); count++) {

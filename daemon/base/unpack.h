@@ -10,8 +10,7 @@ enum { UNPACK_MOST_ENTRIES = 200000, UNPACK_MOST_GIB = 8 };
 // unreasonably large; what was written by then is the caller's to remove.
 gboolean unpack_into(GBytes *archive, const char *dir, const char *wanted, GError **error);
 
-// The same for all of an archive of any shape. The top directory is dropped if nothing is beside
-// it.
+// The same for all of an archive of any shape. A top directory with nothing beside it is dropped.
 gboolean unpack_all(GBytes *archive, const char *dir, GError **error);
 
 // A file's name without its archive suffix, or NULL if it has none. The caller frees it.

@@ -1,4 +1,4 @@
-// Waiting without going deaf to Ctrl-C.
+// Waits that end early when a stop is requested.
 #pragma once
 
 #include <glib.h>

@@ -1,3 +1,6 @@
+// A named axis's versions are in the store, or lie in place. A stored version counts only once its
+// BUILD_NOTE is written, which comes last. Every build id starts with a digest of the axis's
+// settings, so that results under other settings are never taken for these.
 #include "catalog/axis.h"
 
 #include "base/digest_file.h"
@@ -118,33 +121,32 @@ GPtrArray *axis_offered(const Axis *axis, GError **error) {
     return NULL;
   if (axis->source->is_local || axis_is_built_in(axis->name))
     return g_steal_pointer(&available);
-  g_autofree char *path = store_path(axis->home, axis->name, LISTING);
+  g_autofree char *dir = store_path(axis->home, axis->name, NULL);
   g_autofree char *text = list_join(all, "\n");
-  return files_write(path, text, strlen(text), FILES_PLAIN, error) ? g_steal_pointer(&available)
-                                                                   : NULL;
+  return files_write_note(dir, LISTING, text, error) ? g_steal_pointer(&available) : NULL;
 }
 
 typedef struct {
   char *stamp;
   Order *order;
-} Listed;
+} CachedListing;
 
 // A history can have 100,000 commits, and every row asks for it.
 static Order *read_listing(const Axis *axis, const char *path) {
-  static GHashTable *memo; // path -> Listed
+  static GHashTable *memo; // path -> CachedListing
   static GMutex lock;
   HOLD(&lock);
   if (!memo)
     memo = g_hash_table_new(g_str_hash, g_str_equal);
   if (!g_hash_table_contains(memo, path))
-    g_hash_table_insert(memo, g_strdup(path), g_new0(Listed, 1));
-  Listed *listed = g_hash_table_lookup(memo, path);
+    g_hash_table_insert(memo, g_strdup(path), g_new0(CachedListing, 1));
+  CachedListing *listed = g_hash_table_lookup(memo, path);
   g_autofree char *stamp = files_stamp(path);
   if (g_strcmp0(stamp, listed->stamp) != 0) {
     g_autofree char *text = files_read_text(path, NULL);
     order_unref(listed->order);
     g_free(listed->stamp);
-    *listed = (Listed){g_steal_pointer(&stamp), order_of(axis, list_split(text, "\n"))};
+    *listed = (CachedListing){g_steal_pointer(&stamp), order_of(axis, list_split(text, "\n"))};
   }
   return order_ref(listed->order);
 }
@@ -166,8 +168,7 @@ gboolean axis_install(const Axis *axis, const char *version, const char *dir, GE
     return TRUE;
   g_autofree char *build =
       axis->source->identify ? axis->source->identify(axis, version) : digest_tree(dir);
-  g_autofree char *note = g_build_filename(dir, BUILD_NOTE, NULL);
-  return files_write(note, build, strlen(build), FILES_PLAIN, error);
+  return files_write_note(dir, BUILD_NOTE, build, error);
 }
 
 char *axis_build_mark(const Axis *axis) {

@@ -1,9 +1,9 @@
 #include "catalog/commit_history.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "catalog/commit_stamp.h"
 #include "catalog/fetch.h"
 #include "catalog/repository.h"
 
@@ -38,31 +38,49 @@ GPtrArray *commit_history_of_merge(const Axis *axis, const char *version, GError
   guint shared = 0;
   if (!line || !repository_shared(line, onto, &shared, error))
     return NULL;
-  if (!shared) {
-    error_set(error, "it merges a branch that began as a history of its own");
-    return NULL;
-  }
+  if (!shared)
+    return error_null(error, "it merges a branch that began as a history of its own");
   g_ptr_array_remove_range(line, 0, shared - 1);
   list_add(line, version);
   return g_steal_pointer(&line);
 }
 
+#define HASH "([0-9a-fA-F]{7,40})"
+#define ASSIGNED                                                                                   \
+  "^(?:_git_commit_hash|git_version|__commit__)\\h*(?::[^=\\n]*)?=\\h*[\"']" HASH "[\"']"
+
+static void add_stamps(GPtrArray *stamps, const char *prefix, const char *files,
+                       const char *pattern) {
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, prefix, files);
+  FOR_EACH (char, path, paths) {
+    g_autofree char *text = files_read_text(path, NULL);
+    g_autofree char *stamp = text ? text_capture(pattern, text, 1) : NULL;
+    if (stamp)
+      list_add_once(stamps, stamp);
+  }
+}
+
+// The commits that a build says it was made from: the hashes in a file COMMIT and in the version
+// modules of its Python packages. Some may be those of the packages that it depends on.
 static GPtrArray *stamps_of(const Axis *derived, const char *build, GError **error) {
   g_autofree char *axis = axis_section(derived->name);
   g_autoptr(GPtrArray) wanted = list_new();
   list_add(wanted, build);
   g_autoptr(GPtrArray) all = fetch_exactly(derived->home, axis, NULL, wanted, error);
   const Fetched *fetched = all ? all->pdata[0] : NULL;
-  if (fetched && fetched->error)
-    error_set(error, "%s cannot be had: %s", build, fetched->error->message);
-  if (!fetched || fetched->error)
+  if (!fetched)
     return NULL;
-  g_autoptr(GPtrArray) stamps = commit_stamp_read(fetched->prefix);
+  if (fetched->error)
+    return error_null(error, "%s cannot be had: %s", build, fetched->error->message);
+  g_autoptr(GPtrArray) stamps = list_new();
+  add_stamps(stamps, fetched->prefix, "COMMIT", "\\A\\s*" HASH "\\s*\\z");
+  add_stamps(stamps, fetched->prefix,
+             "{,lib/python3*/site-packages/}*/{,_src/}{config,version,_version}.py", ASSIGNED);
   if (stamps->len)
     return g_steal_pointer(&stamps);
-  error_set(error, "%s has no commit stamp; bisect a git axis between the two dates instead",
-            build);
-  return NULL;
+  return error_null(
+      error, "%s has no commit stamp; bisect a git axis between the two dates instead", build);
 }
 
 // The one stamp that is a commit of this repository; the others are those of other packages.
@@ -82,9 +100,9 @@ static char *own_stamp(git_repository *repository, const GPtrArray *stamps, cons
   if (own->len == 1)
     return g_strdup(own->pdata[0]);
   g_autofree char *all = list_join(stamps, ", ");
-  error_set(error, "%s is stamped %s, and the repository has %s", build, all,
-            own->len ? "more than one of them" : "no such commit; check the axis's repository");
-  return NULL;
+  return error_null(error, "%s is stamped %s, and the repository has %s", build, all,
+                    own->len ? "more than one of them"
+                             : "no such commit; check the axis's repository");
 }
 
 static gboolean place_build(const Axis *derived, const GPtrArray *line, const GPtrArray *stamps,
@@ -103,11 +121,9 @@ GPtrArray *commit_history_of_builds(const Axis *derived, const char *older, cons
   if (!line || !place_build(derived, line, before, older, &first, error) ||
       !place_build(derived, line, after, newer, &last, error))
     return NULL;
-  if (first >= last) {
-    error_set(error, "no commit of the branch is new in %s: it is at %s, and %s is at %s", newer,
-              (char *)line->pdata[last], older, (char *)line->pdata[first]);
-    return NULL;
-  }
+  if (first >= last)
+    return error_null(error, "no commit of the branch is new in %s: it is at %s, and %s is at %s",
+                      newer, (char *)line->pdata[last], older, (char *)line->pdata[first]);
   g_ptr_array_set_size(line, (gint)last + 1);
   g_ptr_array_remove_range(line, 0, first);
   return g_steal_pointer(&line);

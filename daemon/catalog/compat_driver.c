@@ -6,13 +6,12 @@
 #include "base/list.h"
 #include "base/text.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #define JIT_LIBRARY "libnvidia-ptxjitcompiler.so"
 
-// The names that are asked for. The other libraries of a set are asked for by their full version.
+// The names that are asked for. The other libraries of the driver are asked for by their full
+// version.
 static const struct {
   const char *stem, *link;
 } sonames[] = {
@@ -23,7 +22,7 @@ static const struct {
     {"libcudadebugger.so", "libcudadebugger.so.1"},
 };
 
-// The real path of the set's own version of a library, or NULL.
+// The real path of the driver's own version of a library, or NULL.
 static char *member(const Install *compat, const char *stem) {
   g_autofree char *path = g_strdup_printf("%s/%s.%s", compat->prefix, stem, compat->version);
   return files_resolve(path);
@@ -42,13 +41,12 @@ static gboolean has_links(const Install *compat) {
 
 static gboolean add_link(const char *target, const char *dir, const char *name, GError **error) {
   g_autofree char *link = g_build_filename(dir, name, NULL);
-  return symlink(target, link) == 0 || errno == EEXIST ||
-         error_from_errno(error, "cannot create %s", link);
+  return files_link(target, link, error);
 }
 
-// A set may not be ours to change, so the links go in a directory that mirrors it.
+// The driver's directory may not be ours to change, so the links go in one that mirrors it.
 static gboolean make_links(const Install *compat, const char *dir, GError **error) {
-  gboolean made = files_make_dir(dir, error);
+  gboolean made = TRUE;
   for (size_t i = 0; i < G_N_ELEMENTS(sonames); i++) {
     g_autofree char *file = member(compat, sonames[i].stem);
     made = made && (!file || add_link(file, dir, sonames[i].link, error));
@@ -66,16 +64,12 @@ Install *compat_driver_identify(const Home *home, const char *libcuda, GError **
   g_autoptr(Install) compat = install_new(prefix);
   compat->version = text_capture("/libcuda\\.so\\.(\\d{3,}(\\.\\d+)+)\\z", libcuda, 1);
   compat->build = g_strdup(compat->version);
-  if (!compat->version) {
-    error_set(error, "its name gives no driver version");
-    return NULL;
-  }
+  if (!compat->version)
+    return error_null(error, "its name gives no driver version");
   // With another driver's compiler, libcuda crashes on loading PTX, which would look like a result.
   g_autofree char *jit = member(compat, JIT_LIBRARY);
-  if (!jit) {
-    error_set(error, "there is no " JIT_LIBRARY ".%s beside it", compat->version);
-    return NULL;
-  }
+  if (!jit)
+    return error_null(error, "there is no " JIT_LIBRARY ".%s beside it", compat->version);
   if (has_links(compat)) {
     list_add(compat->libraries, prefix);
     return g_steal_pointer(&compat);

@@ -1,10 +1,10 @@
-// A compatibility set: the libraries of one user-mode driver, which load together or not at all.
+// A compat driver: the libraries of one user-mode driver, which load together or not at all.
 #pragma once
 
 #include "base/home.h"
 #include "catalog/install.h"
 
-// The set that `libcuda`, a real path, belongs to. Its one library directory has every soname link.
+// The driver that has `libcuda`, a real path. Its one library directory has every soname link.
 Install *compat_driver_identify(const Home *home, const char *libcuda, GError **error);
 
 // The directory to put first on the library path.

@@ -11,8 +11,7 @@
 #define WHEELS "{,nvidia/,lib/python3*/{site,dist}-packages/nvidia/}"
 
 static void add_conda_environments(GPtrArray *prefixes) {
-  g_autofree char *path = g_build_filename(g_get_home_dir(), ".conda", "environments.txt", NULL);
-  g_autofree char *text = files_read_text(path, NULL);
+  g_autofree char *text = files_read_note(g_get_home_dir(), ".conda/environments.txt");
   g_autoptr(GPtrArray) listed = list_split(text, "\n");
   list_extend(prefixes, listed);
   files_glob(prefixes, g_get_home_dir(),

@@ -1,3 +1,5 @@
+// A version is made in a staging directory, verified, and renamed into the store, so other commands
+// see all of it or none. One that cannot be moved is made in place, under a lock.
 #include "catalog/fetch.h"
 
 #include "base/error.h"
@@ -165,7 +167,7 @@ static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **
   fetch->staging = staging->path;
   fetch_all(fetch, all);
   store_trim(fetch->axis.home);
-  return !stop_requested() || error_set(error, "stopped") ? g_steal_pointer(&all) : NULL;
+  return stop_requested() ? error_null(error, "stopped") : g_steal_pointer(&all);
 }
 
 GPtrArray *fetch_offered(const Home *home, const char *list, const char *source, GError **error) {

@@ -20,7 +20,7 @@ void files_read_add(json_t *read_files, const char *prefix, const GPtrArray *pat
   }
 }
 
-// Only where the footprint leads, so this costs far less than a diff.
+// Compares only the paths in `read_files`, which costs far less than a diff.
 static gboolean differ(git_repository *repository, const git_oid *a, const git_oid *b,
                        const json_t *read_files) {
   if (!a || !b || git_oid_equal(a, b))

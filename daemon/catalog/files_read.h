@@ -4,10 +4,9 @@
 #include "base/json.h"
 #include "catalog/axis.h"
 
-// A footprint is a JSON object: name -> the footprint below it. This adds those of `paths` that lie
-// below `prefix`.
+// `read_files` is a tree of JSON objects by name. This adds those of `paths` below `prefix`.
 void files_read_add(json_t *read_files, const char *prefix, const GPtrArray *paths);
 
-// Those of `commits` that leave it as their first parent had it, as a set.
+// Those of `commits` that change none of those files from their first parent, as a set.
 GHashTable *files_read_untouched(const json_t *read_files, const Axis *axis,
                                  const GPtrArray *commits);

@@ -16,8 +16,7 @@ static char *locate(const char *program) {
 }
 
 // A compiler from an environment module needs the module's libraries, and the system's needs none.
-// A directory with CUDA's libraries is left out, since it would stand in for the version under
-// test.
+// A directory with CUDA's libraries is left out, since it would replace the version under test.
 static GPtrArray *libraries_for(const char *compiler) {
   GPtrArray *dirs = list_new();
   g_autofree char *real = files_resolve(compiler);
@@ -57,17 +56,14 @@ static GPtrArray *runtime_of(const char *compiler, const GPtrArray *libraries) {
 
 HostCompiler *host_compiler_identify(const char *program, GError **error) {
   g_autofree char *path = locate(program);
-  if (!path) {
-    error_set(error, "the host compiler '%s' was not found", program);
-    return NULL;
-  }
+  if (!path)
+    return error_null(error, "the host compiler '%s' was not found", program);
   g_autoptr(GPtrArray) libraries = libraries_for(path);
   g_autoptr(ChildResult) result = ask(path, libraries, "-E -dM -x c++ /dev/null");
   g_autofree char *version = text_capture("^#define __VERSION__ \"(.*)\"", result->output, 1);
   if (!version) {
     g_autofree char *said = text_last_line(result->output);
-    error_set(error, "the host compiler %s does not compile C++ (%s)", path, said);
-    return NULL;
+    return error_null(error, "the host compiler %s does not compile C++ (%s)", path, said);
   }
   const int major = (int)g_ascii_strtoll(version, NULL, 10); // only GCC's starts with a number
   HostCompiler *host = g_new0(HostCompiler, 1);

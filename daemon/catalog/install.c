@@ -4,8 +4,6 @@
 #include "base/files.h"
 #include "base/list.h"
 
-#include <string.h>
-
 Install *install_new(const char *prefix) {
   Install *install = g_new0(Install, 1);
   *install = (Install){.prefix = g_strdup(prefix), .includes = list_new(), .libraries = list_new()};
@@ -36,6 +34,11 @@ GPtrArray *install_versions(const GPtrArray *installs) {
   FOR_EACH (Install, install, installs)
     list_add(versions, install->version);
   return versions;
+}
+
+gboolean install_is_from(const Install *install, const char *origin) {
+  g_autofree char *noted = files_read_note(install->prefix, INSTALL_ORIGIN_NOTE);
+  return noted && !g_strcmp0(noted, origin);
 }
 
 char *install_header(const Install *install, const char *name) {

@@ -4,6 +4,10 @@
 #include "base/json.h"
 #include "catalog/build_tree.h"
 
+// The note in a stored version that says what it was made from, so that it is not taken for a
+// version of the same name from elsewhere.
+#define INSTALL_ORIGIN_NOTE ".cubisect-origin"
+
 typedef struct {
   char *version;
   char *build; // digest of its components: two installs of one version may differ
@@ -32,6 +36,9 @@ const char *install_add_identity_file(Install *install, const char *path);
 
 // Whether it is still what it was found to be. `thorough` looks at a tree even if it is large.
 gboolean install_unchanged(const Install *install, gboolean thorough);
+
+// Whether its INSTALL_ORIGIN_NOTE says `origin`, which may be NULL.
+gboolean install_is_from(const Install *install, const char *origin);
 
 // The path of a header in its include directories, or NULL. The caller frees it.
 char *install_header(const Install *install, const char *name);

@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
-#include "base/stop.h"
 #include "base/text.h"
 #include "catalog/releases.h"
 #include "model/version.h"
@@ -21,12 +20,6 @@
 #define PATH_PART "[A-Za-z0-9_][A-Za-z0-9_.+-]*"
 
 enum { AT_ONCE = 8 };
-
-typedef struct {
-  char *dir;
-  GError *error; // the first
-  GMutex lock;
-} Loading;
 
 static void manifest_free(Manifest *manifest) {
   g_free(manifest->mirror);
@@ -46,37 +39,25 @@ static json_t *read_components(const Manifest *manifest, const char *dir, GError
   if (is_manifest(kept))
     return g_steal_pointer(&kept);
   g_autofree char *url = g_strconcat(manifest->mirror, name, NULL);
-  g_autofree char *text = download_text(url, error);
+  g_autofree char *text = download_page(url, NULL, error);
   if (!text)
     return NULL;
   g_autoptr(json_t) fresh = json_loads(text, 0, NULL);
   if (is_manifest(fresh))
     return checksummed_file_write(path, name, text, error) ? g_steal_pointer(&fresh) : NULL;
   g_autofree char *shown = download_public_url(url);
-  error_set(error, "%s is not a release manifest; check the proxy and the mirror", shown);
-  return NULL;
+  return error_null(error, "%s is not a release manifest; check the proxy and the mirror", shown);
 }
 
-static gboolean has_failed(Loading *loading) {
-  HOLD(&loading->lock);
-  return loading->error != NULL;
-}
-
-static void load_one(gpointer item, gpointer data) {
+static gboolean load_one(gpointer item, gpointer dir, GError **error) {
   Manifest *manifest = item;
-  Loading *loading = data;
-  if (has_failed(loading))
-    return;
-  g_autoptr(GError) error = NULL;
-  manifest->components = read_components(manifest, loading->dir, &error);
-  HOLD(&loading->lock);
-  if (!loading->error)
-    loading->error = g_steal_pointer(&error);
+  manifest->components = read_components(manifest, dir, error);
+  return manifest->components != NULL;
 }
 
 // The manifests that the mirror's listing names, not yet read.
 static GPtrArray *listed(const char *mirror, const char *platform, GError **error) {
-  g_autofree char *listing = download_text(mirror, error);
+  g_autofree char *listing = download_page(mirror, NULL, error);
   if (!listing)
     return NULL;
   g_autoptr(GPtrArray) named =
@@ -87,8 +68,8 @@ static GPtrArray *listed(const char *mirror, const char *platform, GError **erro
       list_add_once(labels, label);
   if (!named->len) {
     g_autofree char *shown = download_public_url(mirror);
-    error_set(error, "%s lists no redistrib_*.json; set mirror to the directory of those", shown);
-    return NULL;
+    return error_null(error, "%s lists no redistrib_*.json; set mirror to the directory of those",
+                      shown);
   }
   list_sort(labels, version_compare);
   GPtrArray *manifests = LIST_OF(manifest_free);
@@ -111,18 +92,9 @@ GPtrArray *manifest_load_all(const char *mirror, const char *platform, const cha
   g_autofree char *identity = download_url_identity(base);
   g_autofree char *key = digest_bytes(identity, strlen(identity));
   g_autofree char *dir = g_build_filename(cache, "manifests", key, NULL);
-  Loading loading = {.dir = dir};
-  g_mutex_init(&loading.lock);
-  parallel_each(manifests, AT_ONCE, load_one, &loading);
-  g_mutex_clear(&loading.lock);
   // All or none: without one of them, a range of versions would have a gap that nobody sees.
-  if (loading.error)
-    g_propagate_error(error, loading.error);
-  else if (stop_requested())
-    error_set(error, "stopped");
-  else
-    return g_steal_pointer(&manifests);
-  return NULL;
+  return parallel_try(manifests, AT_ONCE, load_one, dir, error) ? g_steal_pointer(&manifests)
+                                                                : NULL;
 }
 
 static const json_t *component_of(const Manifest *manifest, const char *component) {
@@ -154,9 +126,9 @@ static const json_t *archive_of(const Manifest *manifest, const char *component)
   if (json_object_get(platform, "relative_path"))
     return platform;
   g_autofree char *minor = releases_minor(manifest->label);
-  g_autofree char *boundary_search = g_strconcat("cuda", minor, NULL);
-  g_autofree char *wide = g_strndup(boundary_search, strcspn(boundary_search, "."));
-  const json_t *variant = json_object_get(platform, boundary_search);
+  g_autofree char *narrow = g_strconcat("cuda", minor, NULL);
+  g_autofree char *wide = g_strndup(narrow, strcspn(narrow, "."));
+  const json_t *variant = json_object_get(platform, narrow);
   return variant ? variant : json_object_get(platform, wide);
 }
 
@@ -175,10 +147,13 @@ gboolean manifest_archive(const Manifest *manifest, const char *component, Downl
   const char *path = json_get_text(archive, "relative_path");
   const char *sha256 = json_get_text(archive, "sha256");
   const char *size = json_get_text(archive, "size");
-  const char *wrong = !text_matches("\\A" PATH_PART "(/" PATH_PART ")*\\z", path) ? "relative_path"
-                      : !text_matches("\\A[0-9a-fA-F]{64}\\z", sha256)            ? "sha256"
-                      : !text_matches("\\A[1-9][0-9]{0,11}\\z", size)             ? "size"
-                                                                                  : NULL;
+  const char *wrong = NULL;
+  if (!text_matches("\\A" PATH_PART "(/" PATH_PART ")*\\z", path))
+    wrong = "relative_path";
+  else if (!text_matches("\\A[0-9a-fA-F]{64}\\z", sha256))
+    wrong = "sha256";
+  else if (!text_matches("\\A[1-9][0-9]{0,11}\\z", size))
+    wrong = "size";
   if (wrong)
     return error_set(error, "the manifest of release %s gives %s a bad %s; use another mirror",
                      manifest->label, component, wrong);

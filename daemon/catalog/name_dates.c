@@ -49,8 +49,7 @@ static void add_between(GPtrArray *filled, const GPtrArray *real, const char *ol
 }
 
 void days_add_missing(GPtrArray *versions) {
-  g_autoptr(GPtrArray) real = list_new();
-  list_extend(real, versions);
+  g_autoptr(GPtrArray) real = list_copy(versions);
   g_ptr_array_set_size(versions, 0);
   for (guint i = 0; i < real->len; i++) {
     if (i)

@@ -6,12 +6,11 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "catalog/install_origin.h"
 #include "catalog/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define COMPANIONS ".companions"      // hidden, so that it is not taken for a version
 #define RESOLVED ".cubisect-resolved" // written last
@@ -60,8 +59,7 @@ char *package_companions_dir(const Axis *axis) {
 }
 
 static GPtrArray *read_resolved(const char *dir) {
-  g_autofree char *path = g_build_filename(dir, RESOLVED, NULL);
-  g_autofree char *text = files_read_text(path, NULL);
+  g_autofree char *text = files_read_note(dir, RESOLVED);
   return text ? list_split(text, "\n") : NULL;
 }
 
@@ -74,10 +72,8 @@ static GPtrArray *resolve_afresh(const Package *package, PackageResolve resolve,
     return NULL;
   }
   list_sort(resolved, strcmp);
-  g_autofree char *path = g_build_filename(dir, RESOLVED, NULL);
   g_autofree char *text = list_join(resolved, "\n");
-  return files_write(path, text, strlen(text), FILES_PLAIN, error) ? g_steal_pointer(&resolved)
-                                                                   : NULL;
+  return files_write_note(dir, RESOLVED, text, error) ? g_steal_pointer(&resolved) : NULL;
 }
 
 GPtrArray *package_companions(const Package *package, PackageResolve resolve, GError **error) {
@@ -85,16 +81,13 @@ GPtrArray *package_companions(const Package *package, PackageResolve resolve, GE
   g_autofree char *parent = g_path_get_dirname(dir);
   if (!files_make_dir(parent, error))
     return NULL;
-  const int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0) {
-    error_from_errno(error, "cannot open %s", parent);
+  g_auto(Lock) lock = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock < 0)
+    return error_null(error, "cannot open %s: %s", parent, g_strerror(errno));
+  if (!wait_for_lock(lock, parent, error))
     return NULL;
-  }
-  GPtrArray *resolved = NULL;
-  if (wait_for_lock(fd, parent, error) && !(resolved = read_resolved(dir)))
-    resolved = resolve_afresh(package, resolve, dir, error);
-  close(fd);
-  return resolved;
+  GPtrArray *resolved = read_resolved(dir);
+  return resolved ? resolved : resolve_afresh(package, resolve, dir, error);
 }
 
 // The axis's settings and the companions that they led to; NULL before those are resolved.
@@ -111,12 +104,12 @@ gboolean package_install(const Package *package, const GPtrArray *args, const ch
   g_autofree char *origin = full_origin(package->axis);
   g_autofree char *output = source_client_run(package->client, args, error);
   return output && source_client_scrub(dir, error) &&
-         install_origin_note(dir, origin ? origin : "", error);
+         files_write_note(dir, INSTALL_ORIGIN_NOTE, origin ? origin : "", error);
 }
 
 gboolean package_adopt(const Axis *axis, Install *install) {
   g_autofree char *origin = full_origin(axis);
-  if (!origin || !install_origin_is(install->prefix, origin))
+  if (!origin || !install_is_from(install, origin))
     return FALSE;
   g_autofree char *both = g_strconcat(install->build, origin, NULL);
   g_free(install->build);

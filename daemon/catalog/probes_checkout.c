@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 
 #define COMMIT_NOTE ".cubisect-commit"
 
@@ -19,10 +18,9 @@ static gboolean replace(const Home *home, const git_commit *commit, const char *
   if (!staging)
     return FALSE;
   g_autofree char *dir = g_build_filename(staging->path, "new", NULL);
-  g_autofree char *note = g_build_filename(dir, COMMIT_NOTE, NULL);
   g_autoptr(GPtrArray) everything = list_split(".", " ");
   if (!git_export_commit(commit, everything, dir, error) ||
-      !files_write(note, name, strlen(name), FILES_PLAIN, error))
+      !files_write_note(dir, COMMIT_NOTE, name, error))
     return FALSE;
   g_autofree char *aside = g_build_filename(staging->path, "old", NULL);
   // A file system such as NFS cannot exchange, and there the directory is absent for a moment.
@@ -41,8 +39,7 @@ char *probes_checkout_update(const Home *home, GError **error) {
   if (!commit)
     return NULL;
   g_autofree char *name = repository_name(commit);
-  g_autofree char *note = g_build_filename(home->checkout, COMMIT_NOTE, NULL);
-  g_autofree char *present = files_read_text(note, NULL);
+  g_autofree char *present = files_read_note(home->checkout, COMMIT_NOTE);
   return !g_strcmp0(present, name) || replace(home, commit, name, error) ? g_steal_pointer(&name)
                                                                          : NULL;
 }

@@ -3,6 +3,5 @@
 
 #include "base/home.h"
 
-// Brings the copy up to date, replacing it at one stroke. Gives the commit's name, for the caller
-// to free.
+// Brings the copy up to date, atomically. Gives the commit's name, for the caller to free.
 char *probes_checkout_update(const Home *home, GError **error);

@@ -41,11 +41,11 @@ static git_repository *open_at(const char *path, const char *what, GError **erro
   }
   g_autofree char *real = files_resolve(path);
   g_autofree char *quoted = g_shell_quote(real ? real : path);
-  error_set(error,
-            "the repository %s is owned by another user than %s; to trust it, run `git config "
-            "--global --add safe.directory %s` as %s, or the same with --system as root",
-            path, g_get_user_name(), quoted, g_get_user_name());
-  return NULL;
+  return error_null(
+      error,
+      "the repository %s is owned by another user than %s; to trust it, run `git config "
+      "--global --add safe.directory %s` as %s, or the same with --system as root",
+      path, g_get_user_name(), quoted, g_get_user_name());
 }
 
 static void start_library(void) { git_libgit2_init(); }
@@ -88,9 +88,8 @@ git_repository *repository_open(const Axis *axis, GError **error) {
   return open_at(path, what, error);
 }
 
-static int on_progress(const git_indexer_progress *progress, void *unused) {
-  (void)progress;
-  (void)unused;
+static int on_progress(G_GNUC_UNUSED const git_indexer_progress *progress,
+                       G_GNUC_UNUSED void *data) {
   return stop_requested() ? GIT_EUSER : 0;
 }
 
@@ -138,10 +137,8 @@ static gboolean update_copy(const char *path, const char *url, GError **error) {
 
 git_repository *repository_of_probes(const Home *home, GError **error) {
   const char *url = config_get(home->config, NULL, "probes-repository");
-  if (!url) {
-    error_set(error, "there is no probes-repository in %s", config_path(home->config));
-    return NULL;
-  }
+  if (!url)
+    return error_null(error, "there is no probes-repository in %s", config_path(home->config));
   g_autofree char *path = place_of(home, NULL, "probes-repository");
   if (is_remote(url) && !update_copy(path, url, error))
     return NULL;

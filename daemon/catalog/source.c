@@ -23,8 +23,7 @@ const Source *source_find(const char *name, Serves serves, GError **error) {
     names[count++] = sources[i]->name;
   }
   g_autofree char *suggestion = text_suggest(name, names);
-  error_set(error, "unknown source '%s'; %s", name, suggestion);
-  return NULL;
+  return error_null(error, "unknown source '%s'; %s", name, suggestion);
 }
 
 char *source_choices(Serves serves, const char *prefix) {

@@ -19,11 +19,9 @@ enum { CLIENT_SECONDS = 3600 };
 SourceClient *source_client_new(const Source *source, const Home *home, const char *list,
                                 GError **error) {
   GPtrArray *command = source->manager ? source->manager->find_command() : NULL;
-  if (source->manager && !command) {
-    error_set(error, "fetching from %s needs %s on the PATH", source->name,
-              source->manager->programs);
-    return NULL;
-  }
+  if (source->manager && !command)
+    return error_null(error, "fetching from %s needs %s on the PATH", source->name,
+                      source->manager->programs);
   SourceClient *client = g_new0(SourceClient, 1);
   *client = (SourceClient){.source = source,
                            .home = home,
@@ -174,8 +172,7 @@ char *source_client_run(const SourceClient *client, const GPtrArray *args, GErro
     return g_steal_pointer(&result->output);
   g_autofree char *why = failure_reason(result);
   g_autofree char *program = g_path_get_basename(argv->pdata[0]);
-  error_set(error, "%s failed: %s", program, why);
-  return NULL;
+  return error_null(error, "%s failed: %s", program, why);
 }
 
 gboolean source_client_scrub(const char *dir, GError **error) {

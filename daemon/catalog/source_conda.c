@@ -63,11 +63,9 @@ static GPtrArray *package_versions(SourceClient *client, const char *package, GE
   const json_t *builds = json_object_get(answer, package); // conda's form
   if (!builds)
     builds = json_object_get(json_object_get(answer, "result"), "pkgs");
-  if (!json_array_size(builds)) {
-    error_set(error, "conda found no package %s; check the network and its channel settings",
-              package);
-    return NULL;
-  }
+  if (!json_array_size(builds))
+    return error_null(
+        error, "conda found no package %s; check the network and its channel settings", package);
   GPtrArray *versions = list_new();
   json_t *depends = json_object();
   for (size_t i = 0; i < json_array_size(builds); i++) {
@@ -89,9 +87,10 @@ static const char *headers_package(const char *component) {
   return g_intern_string(name);
 }
 
-// The version at which release `label` of a metapackage pins `component`, or NULL.
-static char *pinned(SourceClient *client, const char *metapackage, const char *label,
-                    const char *component) {
+// The version at which release `label` of a metapackage pins `component`, or NULL. It is never
+// freed.
+static const char *pinned(SourceClient *client, const char *metapackage, const char *label,
+                          const char *component) {
   static const char pin[] = "\\A([\\w-]+?)(?:" PLATFORM ")?[ =]+(\\d+(?:\\.\\d+)+)";
   if (!source_client_versions(client, metapackage, NULL))
     return NULL;
@@ -100,45 +99,31 @@ static char *pinned(SourceClient *client, const char *metapackage, const char *l
       json_get_list(json_object_get(client->depends, metapackage), label);
   FOR_EACH (char, dependency, depends) {
     g_autofree char *name = text_capture(pin, dependency, 1);
-    if (!g_strcmp0(name, component))
-      return text_capture(pin, dependency, 2);
+    g_autofree char *version = g_strcmp0(name, component) ? NULL : text_capture(pin, dependency, 2);
+    if (version)
+      return g_intern_string(version);
   }
   return NULL;
 }
 
 static char *compiler_in(SourceClient *client, const char *label, G_GNUC_UNUSED GError **error) {
   if (source_client_is_nvcc(client))
-    return pinned(client, COMPILER_PACKAGE, label, NVCC_PIN);
-  return pinned(client, LIBRARIES_PACKAGE, label, client->packages->conda_dev);
+    return g_strdup(pinned(client, COMPILER_PACKAGE, label, NVCC_PIN));
+  return g_strdup(pinned(client, LIBRARIES_PACKAGE, label, client->packages->conda_dev));
 }
 
-// The versions of the components that go with a compiler. One that is not known is NULL.
-typedef struct {
-  char *runtime, *cccl, *nvcc;
-} ReleasePins;
-
-static void release_pins_clear(ReleasePins *pins) {
-  g_free(pins->runtime);
-  g_free(pins->cccl);
-  g_free(pins->nvcc);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReleasePins, release_pins_clear)
-
-static gboolean find_pins(SourceClient *client, const char *version, ReleasePins *found,
-                          GError **error) {
-  const Release *release = releases_find(client->list, version);
-  if (release) {
-    *found =
-        (ReleasePins){g_strdup(release->runtime), g_strdup(release->cccl), g_strdup(release->nvcc)};
-    return TRUE;
-  }
-  const char *label = NULL;
-  if (!source_client_find_release(client, version, &label, error))
+// Finds the versions of the components that go with a compiler. One that is not known stays NULL.
+static gboolean find_release(SourceClient *client, const char *version, Release *found,
+                             GError **error) {
+  const Release *known = releases_find(client->list, version);
+  *found = known ? *known : (Release){0};
+  if (!known && !source_client_find_release(client, version, &found->label, error))
     return FALSE;
-  if (label)
-    *found = (ReleasePins){pinned(client, LIBRARIES_PACKAGE, label, dev_package("cudart")),
-                           pinned(client, LIBRARIES_PACKAGE, label, dev_package("cccl")),
-                           pinned(client, COMPILER_PACKAGE, label, NVCC_PIN)};
+  if (!known && found->label) {
+    found->runtime = pinned(client, LIBRARIES_PACKAGE, found->label, dev_package("cudart"));
+    found->cccl = pinned(client, LIBRARIES_PACKAGE, found->label, dev_package("cccl"));
+    found->nvcc = pinned(client, COMPILER_PACKAGE, found->label, NVCC_PIN);
+  }
   return TRUE;
 }
 
@@ -166,8 +151,8 @@ static gboolean add_headers(SourceClient *client, const char *version, GPtrArray
                             GError **error) {
   const gboolean crt_apart = version_compare_bound(version, "12.2") >= 0;
   const char *crt = headers_package(crt_apart ? "crt" : LIST_NVCC);
-  g_auto(ReleasePins) own = {0};
-  return find_pins(client, version, &own, error) &&
+  Release own;
+  return find_release(client, version, &own, error) &&
          add_component(client, args, headers_package("cudart"), own.runtime, version, error) &&
          add_component(client, args, headers_package("cccl"), own.cccl, version, error) &&
          add_component(client, args, crt, own.nvcc, version, error);
@@ -200,8 +185,8 @@ static void add_driver_stub(SourceClient *client, GPtrArray *args, const char *r
 // Unpinned, nvcc would get the newest runtime and CCCL of its minor version.
 static gboolean add_nvcc_components(SourceClient *client, const char *version, GPtrArray *args,
                                     GError **error) {
-  g_auto(ReleasePins) own = {0};
-  if (!find_pins(client, version, &own, error))
+  Release own;
+  if (!find_release(client, version, &own, error))
     return FALSE;
   add_driver_stub(client, args, own.runtime, version);
   if (own.runtime && own.cccl && !releases_find(LIST_NVCC, version))

@@ -50,10 +50,9 @@ static GPtrArray *resolve(const Package *package, const char *dir, GError **erro
   g_autoptr(GPtrArray) pins = list_new();
   FOR_EACH (char, wanted, package->with) {
     char *pin = pin_of(solution, wanted);
-    if (!pin) {
-      error_set(error, "conda found no build for one of the 'with' packages; check their names");
-      return NULL;
-    }
+    if (!pin)
+      return error_null(error,
+                        "conda found no build for one of the 'with' packages; check their names");
     g_ptr_array_add(pins, pin);
   }
   return g_steal_pointer(&pins);

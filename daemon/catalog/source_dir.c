@@ -5,7 +5,6 @@
 #include "base/list.h"
 #include "base/unpack.h"
 #include "catalog/axis.h"
-#include "catalog/install_origin.h"
 #include "catalog/name_dates.h"
 
 #include <string.h>
@@ -75,7 +74,7 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
   }
   g_autofree char *origin =
       digest_bytes(g_bytes_get_data(archive, NULL), g_bytes_get_size(archive));
-  return install_origin_note(dir, origin, error);
+  return files_write_note(dir, INSTALL_ORIGIN_NOTE, origin, error);
 }
 
 // What was unpacked from an archive that has since been replaced or removed is not that version.
@@ -84,7 +83,7 @@ static gboolean adopt(const Axis *axis, Install *version) {
   g_autofree char *path = prefix ? NULL : archive_of(axis, version->version);
   g_autofree char *origin = path ? digest_file(path) : NULL;
   return !files_is_under(version->prefix, axis->home->store) || prefix ||
-         (origin && install_origin_is(version->prefix, origin));
+         install_is_from(version, origin);
 }
 
 const Source source_dir = {.name = "dir",

@@ -33,14 +33,12 @@ typedef struct {
   const char *component, *wanted;
   Download download;
   GBytes *archive;
-  GError *error;
 } ArchivePart;
 
 static void part_free(ArchivePart *part) {
   g_free(part->download.url);
   g_free(part->download.sha256);
   g_bytes_unref(part->archive);
-  g_clear_error(&part->error);
   g_free(part);
 }
 
@@ -106,17 +104,14 @@ static const char *platform_of(const Config *config, GError **error) {
   if (index >= 0)
     return platforms[index];
   g_autofree char *suggestion = text_suggest(written, platforms);
-  error_set(error, "%s names an unknown platform '%s'; %s", config_path(config), written,
-            suggestion);
-  return NULL;
+  return error_null(error, "%s names an unknown platform '%s'; %s", config_path(config), written,
+                    suggestion);
 }
 
 static GPtrArray *load_from(const Home *home, const char *mirror, GError **error) {
-  if (!text_matches("(?i)\\Ahttps?://", mirror)) {
-    error_set(error, "mirror must start with http:// or https://; correct it in %s",
-              config_path(home->config));
-    return NULL;
-  }
+  if (!text_matches("(?i)\\Ahttps?://", mirror))
+    return error_null(error, "mirror must start with http:// or https://; correct it in %s",
+                      config_path(home->config));
   const char *platform = platform_of(home->config, error);
   return platform ? manifest_load_all(mirror, platform, home->cache, error) : NULL;
 }
@@ -204,13 +199,13 @@ static const Manifest *release_of(SourceClient *client, const char *version, GEr
     for (guint i = manifests->len; i-- > 0;)
       if (!g_strcmp0(manifest_version(manifests->pdata[i], *name), version))
         return manifests->pdata[i];
-  error_set(error, "no release on the mirror has %s %s", client->list, version);
-  return NULL;
+  return error_null(error, "no release on the mirror has %s %s", client->list, version);
 }
 
-static void download_part(gpointer item, gpointer downloads) {
+static gboolean download_part(gpointer item, gpointer downloads, GError **error) {
   ArchivePart *part = item;
-  part->archive = download_file(&part->download, downloads, &part->error);
+  part->archive = download_file(&part->download, downloads, error);
+  return part->archive != NULL;
 }
 
 static gboolean download_parts(const Manifest *manifest, const GPtrArray *parts, char *downloads,
@@ -218,11 +213,7 @@ static gboolean download_parts(const Manifest *manifest, const GPtrArray *parts,
   FOR_EACH (ArchivePart, part, parts)
     if (!manifest_archive(manifest, part->component, &part->download, error))
       return FALSE;
-  parallel_each(parts, parts->len, download_part, downloads);
-  FOR_EACH (ArchivePart, part, parts)
-    if (!part->archive)
-      return error_set(error, "%s", part->error ? part->error->message : "stopped");
-  return TRUE;
+  return parallel_try(parts, parts->len, download_part, downloads, error);
 }
 
 static gboolean unpack_parts(const GPtrArray *parts, const char *dir, GError **error) {

@@ -41,9 +41,8 @@ GPtrArray *source_pip_arguments(const SourceClient *client, const char *verb) {
 
 GPtrArray *source_pip_listed(const char *package, const char *output, GError **error) {
   g_autofree char *listed = text_capture("^Available versions: (.*)", output, 1);
-  if (!listed)
-    error_set(error, "pip lists no versions of %s", package);
-  return listed ? list_split(listed, ", ") : NULL;
+  return listed ? list_split(listed, ", ")
+                : error_null(error, "pip lists no versions of %s", package);
 }
 
 static GPtrArray *package_versions(SourceClient *client, const char *package, GError **error) {

@@ -1,4 +1,4 @@
-// `source = pip`: a package's wheels, each alone in its directory, over one set of dependencies.
+// `source = pip`: a package's wheels, each in its own directory, with shared dependencies.
 #include "base/error.h"
 #include "base/files.h"
 #include "base/list.h"
@@ -78,7 +78,7 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
 static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
   g_autoptr(GPtrArray) args = source_pip_arguments(package->client, SOURCE_PIP_INSTALL);
   list_addf(args, "--target=%s", dir);
-  // Unlike --pre, such a bound lets in the pre-releases of this package alone.
+  // Unlike --pre, such a bound lets in the pre-releases of only this package.
   list_addf(args, "%s%s", package->name,
             channel_of(package->axis, NULL) == NIGHTLY ? ">=0.dev0" : "");
   list_extend(args, package->with);

@@ -1,13 +1,12 @@
 // `source = url`: archives behind a dated template, or linked from a listing page.
 #include "base/download.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
-#include "base/stop.h"
 #include "base/text.h"
 #include "base/unpack.h"
 #include "catalog/axis.h"
-#include "catalog/install_origin.h"
 #include "catalog/name_dates.h"
 
 #include <string.h>
@@ -17,22 +16,18 @@ enum { AT_ONCE = 8 };
 typedef struct {
   char *version, *url;
   gboolean exists;
-  GError *error;
-} Build;
+} RemoteBuild;
 
-static void build_free(Build *build) {
+static void build_free(RemoteBuild *build) {
   g_free(build->version);
   g_free(build->url);
-  g_clear_error(&build->error);
   g_free(build);
 }
 
 // Takes `version` and `url`.
 static void add_build(GPtrArray *builds, char *version, char *url, gboolean exists) {
-  Build *build = g_new0(Build, 1);
-  build->version = version;
-  build->url = url;
-  build->exists = exists;
+  RemoteBuild *build = g_new0(RemoteBuild, 1);
+  *build = (RemoteBuild){version, url, exists};
   g_ptr_array_add(builds, build);
 }
 
@@ -47,13 +42,11 @@ static char *url_on(const char *template, guint day) {
   return g_string_free(url, FALSE);
 }
 
-static void ask(gpointer item, gpointer failed) {
-  Build *build = item;
-  if (g_atomic_int_get((gint *)failed))
-    return;
-  build->exists = download_exists(build->url, &build->error);
-  if (build->error)
-    g_atomic_int_set((gint *)failed, TRUE);
+// A server in trouble must not pass for a day without a build.
+static gboolean check_exists(gpointer item, G_GNUC_UNUSED gpointer data, GError **error) {
+  RemoteBuild *build = item;
+  build->exists = download_exists(build->url, error);
+  return !*error;
 }
 
 static gboolean read_template(const Axis *axis, const char *template, GPtrArray *builds,
@@ -70,13 +63,7 @@ static gboolean read_template(const Axis *axis, const char *template, GPtrArray 
   const char *separator = strstr(template, "{date}") ? "" : "-";
   for (guint day = first; day <= today; day++)
     add_build(builds, days_text(day, separator), url_on(template, day), FALSE);
-  gint failed = FALSE;
-  parallel_each(builds, AT_ONCE, ask, &failed);
-  // A server in trouble must not pass for a day without a build.
-  FOR_EACH (Build, build, builds)
-    if (build->error)
-      return error_set(error, "%s", build->error->message);
-  return !stop_requested() || error_set(error, "stopped");
+  return parallel_try(builds, AT_ONCE, check_exists, NULL, error);
 }
 
 // The version that a link is the archive of, or NULL. It becomes a directory's name.
@@ -84,10 +71,9 @@ static char *version_at(const char *link, const char *pattern) {
   g_autofree char *last = text_capture("([^/?#]+)(?:[?#]|\\z)", link, 1);
   g_autofree char *name = last ? g_uri_unescape_string(last, "/") : NULL;
   g_autofree char *stem = unpack_stem(name);
-  return stem && text_matches("\\A\\w[\\w.+!-]*\\z", stem) &&
-                 (!pattern || g_pattern_match_simple(pattern, name))
-             ? g_steal_pointer(&stem)
-             : NULL;
+  if (!stem || (pattern && !g_pattern_match_simple(pattern, name)))
+    return NULL;
+  return text_capture("\\A\\w[\\w.+!-]*\\z", stem, 0);
 }
 
 static gboolean read_listing(const Axis *axis, const char *url, GPtrArray *builds, GError **error) {
@@ -115,7 +101,7 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
   g_autoptr(GPtrArray) builds = LIST_OF(build_free);
   if (!url || !(is_template(url) ? read_template : read_listing)(axis, url, builds, error))
     return FALSE;
-  FOR_EACH (Build, build, builds)
+  FOR_EACH (RemoteBuild, build, builds)
     if (build->exists)
       list_add_once(available, build->version);
   axis_sort_builds(axis, available);
@@ -134,11 +120,10 @@ static char *url_of(const Axis *axis, const char *version, GError **error) {
     return NULL;
   if (is_template(url) && days_in(version))
     return url_on(url, days_in(version));
-  FOR_EACH (Build, build, builds)
+  FOR_EACH (RemoteBuild, build, builds)
     if (!strcmp(build->version, version))
       return g_strdup(build->url);
-  error_set(error, "%s has no version %s", axis->name, version);
-  return NULL;
+  return error_null(error, "%s has no version %s", axis->name, version);
 }
 
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
@@ -152,12 +137,12 @@ static gboolean install(const Axis *axis, const char *version, const char *dir, 
     return FALSE;
   }
   g_autofree char *origin = axis_origin(axis);
-  return install_origin_note(dir, origin, error);
+  return files_write_note(dir, INSTALL_ORIGIN_NOTE, origin, error);
 }
 
 static gboolean adopt(const Axis *axis, Install *version) {
   g_autofree char *origin = axis_origin(axis);
-  return install_origin_is(version->prefix, origin);
+  return install_is_from(version, origin);
 }
 
 const Source source_url = {.name = "url",

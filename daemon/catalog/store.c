@@ -1,6 +1,5 @@
 // A version in use has a shared lock on its directory, whose modification time is its last use.
-// Evicting takes the exclusive lock and renames the directory away, so a version is whole or
-// absent.
+// Evicting takes the exclusive lock and renames the directory away, so a version is never partial.
 #include "catalog/store.h"
 
 #include "base/files.h"
@@ -23,7 +22,7 @@ enum { DEFAULT_MIB = 30720 };
 typedef struct {
   char *path;
   gint64 used, bytes;
-} Stored;
+} StoredVersion;
 
 static GHashTable *holds; // prefix -> descriptor
 static GMutex holds_lock;
@@ -50,13 +49,13 @@ static char *version_dir(const Home *home, const char *prefix) {
   return parts->len < 2 ? NULL : store_path(home, parts->pdata[0], parts->pdata[1]);
 }
 
-static void close_held(gpointer fd) { close(GPOINTER_TO_INT(fd)); }
+static void close_descriptor(gpointer fd) { close(GPOINTER_TO_INT(fd)); }
 
 void store_hold(const Home *home, const char *prefix) {
   g_autofree char *dir = version_dir(home, prefix);
   HOLD(&holds_lock);
   if (!holds)
-    holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_held);
+    holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor);
   if (!dir || g_hash_table_contains(holds, dir))
     return;
   const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -92,37 +91,34 @@ static gboolean is_being_installed(const char *prefix) {
 
 // A version never changes, so it is measured once. Noting that is not a use of it.
 static gint64 size_of(const char *dir, const struct stat *info) {
-  g_autofree char *note = g_build_filename(dir, SIZE_NOTE, NULL);
-  g_autofree char *text = files_read_text(note, NULL);
+  g_autofree char *text = files_read_note(dir, SIZE_NOTE);
   if (!text) {
     text = g_strdup_printf("%" G_GINT64_FORMAT, files_size(dir));
-    files_write(note, text, strlen(text), FILES_PLAIN, NULL);
+    files_write_note(dir, SIZE_NOTE, text, NULL);
     utimensat(AT_FDCWD, dir, (struct timespec[]){info->st_atim, info->st_mtim}, 0);
   }
   return g_ascii_strtoll(text, NULL, 10);
 }
 
 static int by_use(gconstpointer a, gconstpointer b) {
-  const Stored *x = a, *y = b;
+  const StoredVersion *x = a, *y = b;
   return (x->used > y->used) - (x->used < y->used);
 }
 
 static gboolean evict(const Home *home, const char *dir) {
-  const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  g_auto(Lock) lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0)
+    return FALSE;
   g_autofree char *parent = store_path(home, ".staging", NULL);
-  g_autoptr(Scratch) bin =
-      fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 ? scratch_new(parent, NULL) : NULL;
+  g_autoptr(Scratch) bin = scratch_new(parent, NULL);
   g_autofree char *aside = bin ? g_build_filename(bin->path, "evicted", NULL) : NULL;
-  const gboolean evicted = aside && g_rename(dir, aside) == 0;
-  if (fd >= 0)
-    close(fd);
-  return evicted;
+  return aside && g_rename(dir, aside) == 0;
 }
 
 void store_trim(const Home *home) {
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, home->store, "*/*");
-  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Stored));
+  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(StoredVersion));
   gint64 excess = -(gint64)(config_get_number(home->config, "store-mib", DEFAULT_MIB) << 20);
   FOR_EACH (char, path, paths) {
     struct stat info;
@@ -130,14 +126,15 @@ void store_trim(const Home *home) {
       continue;
     if (is_being_installed(path))
       continue;
-    const Stored stored = {path, info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000,
-                           size_of(path, &info)};
+    const StoredVersion stored = {
+        path, info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000,
+        size_of(path, &info)};
     g_array_append_val(all, stored);
     excess += stored.bytes;
   }
   g_array_sort(all, by_use);
   for (guint i = 0; i < all->len && excess > 0; i++) {
-    const Stored *stored = &g_array_index(all, Stored, i);
+    const StoredVersion *stored = &g_array_index(all, StoredVersion, i);
     if (evict(home, stored->path)) {
       excess -= stored->bytes;
       progress_say("evicted %s, to keep the store within store-mib",

@@ -141,10 +141,8 @@ static Install *identify_nvcc(const char *nvcc, GError **error) {
   g_autofree char *cicc = files_first(root, "nvvm/bin/cicc bin/cicc");
   g_autofree char *front_end = files_first(root, "bin/cudafe++");
   // A script that hides the real nvcc hides its parts too.
-  if ((!install->ptxas || !cicc) && !(real && is_wrapper(real))) {
-    error_set(error, "it has no %s", cicc ? "bin/ptxas" : "nvvm/bin/cicc");
-    return NULL;
-  }
+  if ((!install->ptxas || !cicc) && !(real && is_wrapper(real)))
+    return error_null(error, "it has no %s", cicc ? "bin/ptxas" : "nvvm/bin/cicc");
   g_autoptr(GPtrArray) parts = list_new();
   const char *const tools[] = {real, cicc, install->ptxas, front_end};
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)

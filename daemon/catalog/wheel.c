@@ -56,8 +56,10 @@ char *wheel_module(const char *package, const char *dir) {
   FOR_EACH (char, path, paths) {
     g_autofree char *module =
         text_capture("\\A/*(?!tests?\\b)([A-Za-z][A-Za-z0-9_]*)[./]", path + strlen(dir), 1);
-    g_autofree char *lower = module ? g_ascii_strdown(module, -1) : NULL;
-    const int likeness = !lower ? -1 : strstr(plain, lower) ? (int)strlen(lower) : 0;
+    if (!module)
+      continue;
+    g_autofree char *lower = g_ascii_strdown(module, -1);
+    const int likeness = strstr(plain, lower) ? (int)strlen(lower) : 0;
     if (likeness > best_likeness) {
       g_free(best);
       best = g_steal_pointer(&module);

@@ -16,26 +16,26 @@ static gpointer deliver(gpointer data) {
     progress_say("cubisect: %s", error->message);
   sender->pause = delivered ? LEAST_PAUSE : CLAMP(2 * sender->pause, LEAST_PAUSE, MOST_PAUSE);
   sender->next = g_get_monotonic_time() + sender->pause;
-  sender->back = TRUE;
+  sender->has_ended = TRUE;
   return NULL;
 }
 
 static void join(AlertSender *sender) {
   if (sender->thread)
     g_thread_join(g_steal_pointer(&sender->thread));
-  sender->back = FALSE;
+  sender->has_ended = FALSE;
 }
 
 void alert_sender_tick(AlertSender *sender, const Home *home, Db *db) {
-  if (sender->back)
+  if (sender->has_ended)
     join(sender);
   if (sender->thread || g_get_monotonic_time() < sender->next || !db || !alerts_undelivered(db))
     return;
   sender->home = home;
-  sender->thread = g_thread_new("courier", deliver, sender);
+  sender->thread = g_thread_new("alerts", deliver, sender);
 }
 
-void alert_sender_rest(AlertSender *sender) {
+void alert_sender_finish(AlertSender *sender) {
   join(sender);
   sender->pause = sender->next = 0;
 }

@@ -8,13 +8,13 @@
 
 typedef struct {
   GThread *thread;
-  atomic_bool back;
+  atomic_bool has_ended;
   const Home *home;
   gint64 pause, next; // the pause doubles with each failure
 } AlertSender;
 
-// `home` must live until alert_sender_rest().
+// `home` must live until alert_sender_finish().
 void alert_sender_tick(AlertSender *sender, const Home *home, Db *db);
 
 // Waits for the call that is under way, and forgets earlier failures.
-void alert_sender_rest(AlertSender *sender);
+void alert_sender_finish(AlertSender *sender);

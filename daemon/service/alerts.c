@@ -44,8 +44,8 @@ gboolean alerts_check(const Config *config, GError **error) {
 
 // Takes `alert`. `page` is below the dashboard's address.
 static void queue(Db *db, const Config *config, json_t *alert, const char *text, const char *page) {
-  const char *site = config_get(config, NULL, "public-url");
-  g_autofree char *public = site ? download_public_url(site) : NULL;
+  const char *configured = config_get(config, NULL, "public-url");
+  g_autofree char *public = configured ? download_public_url(configured) : NULL;
   g_autofree char *url =
       public ? g_strconcat(public, g_str_has_suffix(public, "/") ? "" : "/", page, NULL) : NULL;
   g_autofree char *id = g_uuid_string_random();
@@ -113,8 +113,8 @@ gboolean alerts_deliver(const Home *home, GError **error) {
   g_auto(Lock) lock = wait_for_file(path, error);
   g_autoptr(Db) db = lock >= 0 ? db_open(home->database, DB_WRITE, error) : NULL;
   gboolean all = db != NULL;
-  for (size_t i = 0; db && i < G_N_ELEMENTS(hooks);
-       i++) // one that is down does not hold up another
+  // A webhook that is down does not delay another.
+  for (size_t i = 0; db && i < G_N_ELEMENTS(hooks); i++)
     all &= deliver_to(db, config_get(home->config, NULL, hooks[i].key), i, all ? error : NULL);
   return all;
 }

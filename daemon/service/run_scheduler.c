@@ -1,3 +1,6 @@
+// At most one run goes on at a time, as a subcommand. A whole run starts when the schedule says so,
+// and a run of what changed starts after a restart. A run that stalls, or keeps dying, is ended in
+// the database with one alert.
 #include "service/run_scheduler.h"
 
 #include "base/activity.h"
@@ -15,14 +18,14 @@ enum { MOST_DEATHS = 3 };
 struct RunScheduler {
   Subcommand subcommand;
   gboolean whole;
-  gint64 began;     // when the errand did
+  gint64 began;     // when the subcommand started
   gboolean changed; // some cells may never have been tried
   guint deaths;     // in a row
   gint64 given_up;  // when the last whole run that could not be ended in the database began
   gint64 anchor;    // stands in for a run that began in the future, after the clock has gone back
   char *beat;       // the last sign of progress,
   gint64 beat_at;   // and when it was seen
-  char *verdict;    // why the run is to be ended, until the database has that
+  char *failure;    // why the run is to be ended, until the database has that
   RunState state;
 };
 
@@ -31,7 +34,7 @@ RunScheduler *run_scheduler_new(void) { return g_new0(RunScheduler, 1); }
 void run_scheduler_free(RunScheduler *scheduler) {
   subcommand_end(&scheduler->subcommand);
   g_free(scheduler->beat);
-  g_free(scheduler->verdict);
+  g_free(scheduler->failure);
   g_free(scheduler);
 }
 
@@ -43,27 +46,27 @@ void run_scheduler_restart(RunScheduler *scheduler) {
 // Takes `why`.
 static void give_up(RunScheduler *scheduler, RunState state, char *why) {
   progress_say("cubisect: a run did not finish: %s", why);
-  g_free(scheduler->verdict);
-  scheduler->verdict = why;
+  g_free(scheduler->failure);
+  scheduler->failure = why;
   scheduler->state = state;
   scheduler->deaths = 0;
   if (scheduler->whole)
     scheduler->given_up = scheduler->began;
 }
 
-static void store_verdict(RunScheduler *scheduler, const Home *home, Db *db) {
+static void store_failure(RunScheduler *scheduler, const Home *home, Db *db) {
   db_begin(db);
   g_autoptr(Run) run = runs_latest(db, scheduler->whole);
   if (!run || run->state != RUN_UNFINISHED) { // it died before it could store itself
     run_free(run);
     run = run_new(runs_new_mark(db), scheduler->whole);
   }
-  alerts_give_up(db, home->config, run, scheduler->state, scheduler->verdict);
+  alerts_give_up(db, home->config, run, scheduler->state, scheduler->failure);
   if (db_commit(db, NULL))
-    g_clear_pointer(&scheduler->verdict, g_free);
+    g_clear_pointer(&scheduler->failure, g_free);
 }
 
-// Our errand may be waiting for a run that someone else started, so any run's progress counts.
+// Our subcommand may be waiting for a run that someone else started, so any run's progress counts.
 static void check_progress(RunScheduler *scheduler, const Settings *settings) {
   g_autoptr(json_t) reports = activity_read(settings->home->temp);
   const json_t *report = NULL;
@@ -88,7 +91,7 @@ static void check_progress(RunScheduler *scheduler, const Settings *settings) {
 
 static void note_end(RunScheduler *scheduler, Db *db, const GError *failure) {
   g_autoptr(Run) run = db ? runs_latest(db, scheduler->whole) : NULL;
-  // One that failed in good order has told of that itself.
+  // A run that noted its own failure has raised the alert itself.
   if (!failure || (run && run->state == RUN_FAILED && run->ended >= scheduler->began))
     scheduler->deaths = 0;
   else if (++scheduler->deaths == MOST_DEATHS)
@@ -102,10 +105,11 @@ static gboolean is_due(RunScheduler *scheduler, const Settings *settings, Db *db
   const gint64 now = g_get_real_time();
   if (!db || !db_check(db, NULL))
     return FALSE;
-  if (nightly_resumes(settings, last) && !scheduler->verdict)
+  if (nightly_resumes(settings, last) && !scheduler->failure)
     return TRUE;
   const gint64 began = MAX(last ? last->began : 0, scheduler->given_up);
-  scheduler->anchor = began <= now ? 0 : scheduler->anchor ? MIN(scheduler->anchor, now) : now;
+  const gint64 earliest = scheduler->anchor ? MIN(scheduler->anchor, now) : now;
+  scheduler->anchor = began > now ? earliest : 0;
   const gint64 next =
       schedule_next(&settings->schedule, scheduler->anchor ? scheduler->anchor : began);
   return next && next <= now;
@@ -134,8 +138,8 @@ void run_scheduler_tick(RunScheduler *scheduler, const Settings *settings, Db *d
     check_progress(scheduler, settings);
     return;
   }
-  if (scheduler->verdict && db)
-    store_verdict(scheduler, settings->home, db);
+  if (scheduler->failure && db)
+    store_failure(scheduler, settings->home, db);
   const gboolean whole = is_due(scheduler, settings, db);
   if (whole || scheduler->changed)
     start(scheduler, settings, whole);

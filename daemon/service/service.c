@@ -19,7 +19,7 @@
 enum { TICK_MS = 200 };
 #define PULL_EVERY (5 * G_TIME_SPAN_MINUTE)
 
-// Everything that comes of one reading of the configuration.
+// Everything that is derived from the configuration, and is replaced when that is reloaded.
 typedef struct {
   Home *home;
   Settings *settings;
@@ -65,8 +65,9 @@ static Setup *setup_read(const ServiceOptions *options, GError **error) {
   setup->settings = setup->home ? settings_read(setup->home, options->probes, error) : NULL;
   if (!setup->settings || (options->runs && !prepare(setup->settings, error)))
     return NULL;
-  const char *configured = config_get(setup->home->config, NULL, "listen");
-  setup->address = options->listen ? options->listen : configured ? configured : "127.0.0.1:8350";
+  const char *address =
+      options->listen ? options->listen : config_get(setup->home->config, NULL, "listen");
+  setup->address = address ? address : "127.0.0.1:8350";
   setup->site = (Website){.home = setup->home, .probes_dir = setup->settings->probes};
   return g_steal_pointer(&setup);
 }
@@ -90,7 +91,7 @@ static void reload(Service *service) {
     progress_say("cubisect: keeping the old configuration: %s", error->message);
     return;
   }
-  alert_sender_rest(&service->sender);
+  alert_sender_finish(&service->sender);
   setup_free(service->setup);
   service->setup = g_steal_pointer(&fresh);
   service->next_pull = 0;
@@ -147,7 +148,7 @@ gboolean service_run(const ServiceOptions *options, GError **error) {
   const gboolean served = service.server != NULL;
   subcommand_end(&service.pull);
   run_scheduler_free(service.scheduler);
-  alert_sender_rest(&service.sender);
+  alert_sender_finish(&service.sender);
   server_free(service.server);
   db_close(service.db);
   probe_watch_clear(&service.watch);

@@ -1,5 +1,5 @@
 // A command of our own, in a process of its own. So the daemon stays small and outlives any crash,
-// and an errand keeps the configuration that it began with.
+// and the command keeps the configuration that it began with.
 #pragma once
 
 #include "base/home.h"
