@@ -14,7 +14,6 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -253,10 +252,8 @@ gboolean download_exists(const char *url, GError **error) {
 
 GBytes *download_unchecked(const char *url, const char *path, GError **error) {
   const int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, FILES_PLAIN);
-  if (fd < 0) {
-    error_from_errno(error, "cannot write to %s", path);
-    return NULL;
-  }
+  if (fd < 0)
+    return error_null(error, "cannot write to %s: %s", path, g_strerror(errno));
   unlink(path);
   Transfer transfer = {.url = url, .fd = fd, .most = (gint64)ARCHIVE_MIB << 20};
   GBytes *bytes = receive(&transfer, error) ? content_of(&transfer, error) : NULL;
@@ -335,10 +332,8 @@ GBytes *download_file(const Download *download, const char *dir, GError **error)
   // From here the file is reached only by its descriptor, so anyone may remove it at any time.
   g_autofree char *path = g_build_filename(dir, download->sha256, NULL);
   const int fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, FILES_PLAIN);
-  if (fd < 0) {
-    error_from_errno(error, "cannot write to %s", path);
-    return NULL;
-  }
+  if (fd < 0)
+    return error_null(error, "cannot write to %s: %s", path, g_strerror(errno));
   Transfer transfer = {
       .url = download->url, .fd = fd, .size = download->size, .most = download->size};
   GBytes *bytes = NULL;

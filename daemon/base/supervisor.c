@@ -11,7 +11,6 @@
 #include "base/processes.h"
 #include "base/stopwatch.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -32,8 +31,7 @@ enum {
   MOST_BYTES_A_US = 8192
 };
 
-// The child's variables travel under this prefix, so that LD_PRELOAD and its kin spare the
-// supervisor.
+// The child's variables travel under this prefix, so that LD_PRELOAD does not apply to us.
 #define PREFIX "CHILD_"
 
 enum { ARG_TIME, ARG_MEMORY, ARG_DIR, ARG_WORK, ARG_COMMAND };

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include "base/list.h"
-#include "base/parallel.h"
 
 #include <string.h>
 
@@ -123,7 +122,7 @@ int text_index(const char *word, const char *const *names) {
 GRegex *text_regex(const char *pattern) {
   static GHashTable *compiled;
   static GMutex lock;
-  HOLD(&lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
   if (!compiled)
     compiled = g_hash_table_new(g_str_hash, g_str_equal);
   GRegex *regex = g_hash_table_lookup(compiled, pattern);

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/parallel.h"
+#include "catalog/name_dates.h"
 #include "catalog/releases.h"
 #include "catalog/store.h"
 #include "model/cell.h"
@@ -114,12 +115,20 @@ static Order *order_of(const Axis *axis, GPtrArray *versions) {
   return order;
 }
 
+// Gives the versions that can be had, and fills `all`, in which a day without a build is a gap.
+static GPtrArray *list_versions(const Axis *axis, GPtrArray *all, GError **error) {
+  GPtrArray *available = axis->source->list(axis, all, error);
+  if (available && !all->len)
+    list_extend(all, available);
+  if (!axis_has_commits(axis))
+    days_add_missing(all);
+  return available;
+}
+
 GPtrArray *axis_offered(const Axis *axis, GError **error) {
   g_autoptr(GPtrArray) all = list_new();
-  g_autoptr(GPtrArray) available = list_new();
-  if (!axis->source->list(axis, all, available, error))
-    return NULL;
-  if (axis->source->is_local || axis_is_built_in(axis->name))
+  g_autoptr(GPtrArray) available = list_versions(axis, all, error);
+  if (!available || axis->source->is_local || axis_is_built_in(axis->name))
     return g_steal_pointer(&available);
   g_autofree char *dir = store_path(axis->home, axis->name, NULL);
   g_autofree char *text = list_join(all, "\n");
@@ -156,8 +165,7 @@ Order *axis_known(const Axis *axis) {
   if (!axis->source->is_local)
     return read_listing(axis, path);
   GPtrArray *all = list_new();
-  g_autoptr(GPtrArray) available = list_new();
-  axis->source->list(axis, all, available, NULL);
+  G_GNUC_UNUSED g_autoptr(GPtrArray) available = list_versions(axis, all, NULL);
   return order_of(axis, all);
 }
 

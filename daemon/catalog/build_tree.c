@@ -20,8 +20,6 @@
 #include "base/progress.h"
 #include "base/text.h"
 
-#include <string.h>
-
 enum {
   REST_PER_LOOK = 20,   // so that looking takes at most a twentieth of the time
   CHEAP_LOOK_US = 2000, // a look that is this quick follows every trial

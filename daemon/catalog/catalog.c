@@ -4,7 +4,6 @@
 #include "base/list.h"
 #include "base/parallel.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "catalog/axis.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"

@@ -7,8 +7,6 @@
 #include "catalog/fetch.h"
 #include "catalog/repository.h"
 
-#include <string.h>
-
 static char *subject_of(git_commit *commit) {
   const char *summary = git_commit_summary(commit);
   return g_utf8_make_valid(summary ? summary : "", -1);

@@ -23,9 +23,9 @@ typedef struct {
   gboolean is_local;             // listing is cheap and needs no network, so it is never remembered
   gboolean has_commits; // its versions are git commits, whose names say nothing of their order
   gboolean is_ordered_by_name; // by axis_sort_builds(), for want of any other order
-  // Adds the versions that can be had to `available`, oldest first. For a named axis it also adds
-  // every version to `all`, where the others, such as a yanked build or a missing day, are gaps.
-  gboolean (*list)(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error);
+  // The versions that can be had, oldest first. A source that also knows of versions that cannot,
+  // such as yanked builds, adds both kinds to `all`, so that those show as gaps.
+  GPtrArray *(*list)(const Axis *axis, GPtrArray *all, GError **error);
   // Makes the directory `dir` of a version.
   gboolean (*install)(const Axis *axis, const char *version, const char *dir, GError **error);
   // Optional: whether `dir` holds the whole version. Without it, a note marks a finished install.

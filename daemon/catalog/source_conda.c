@@ -127,13 +127,10 @@ static gboolean find_release(SourceClient *client, const char *version, Release 
   return TRUE;
 }
 
-static gboolean list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GPtrArray *available,
-                     GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   const GPtrArray *versions =
       source_client_versions(axis->client, axis->client->packages->conda, error);
-  if (versions)
-    list_extend(available, versions);
-  return versions != NULL;
+  return versions ? list_copy(versions) : NULL;
 }
 
 // The nearest version may stand in only for a known release. The packages of a new one may still be

@@ -3,23 +3,19 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "catalog/name_dates.h"
 #include "catalog/package.h"
 
-#include <string.h>
-
-static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   g_autoptr(Package) package = package_open(axis, error);
   const GPtrArray *versions =
       package ? source_client_versions(package->client, package->name, error) : NULL;
   if (!versions)
-    return FALSE;
+    return NULL;
+  g_autoptr(GPtrArray) available = list_new();
   FOR_EACH (char, version, versions)
     if (text_matches("\\A\\w[\\w.!+]*\\z", version)) // it becomes a directory's name
       list_add(available, version);
-  list_extend(all, available);
-  days_add_missing(all);
-  return TRUE;
+  return g_steal_pointer(&available);
 }
 
 // The exact build that a solution has of the package that `wanted` asks for, or NULL.

@@ -5,7 +5,6 @@
 #include "base/list.h"
 #include "base/unpack.h"
 #include "catalog/axis.h"
-#include "catalog/name_dates.h"
 
 #include <string.h>
 
@@ -40,15 +39,16 @@ static gboolean is_alias(const Axis *axis, const char *name) {
   return !g_strcmp0(sibling, real);
 }
 
-static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   if (!axis_setting(axis, "path", error))
-    return FALSE;
+    return NULL;
   g_autofree char *root = path_of(axis, NULL);
   if (!files_is_dir(root))
-    return error_set(error,
-                     "the axis '%s' is in %s, which is not a directory; correct its path in %s",
-                     axis->name, root, config_path(axis->home->config));
+    return error_null(error,
+                      "the axis '%s' is in %s, which is not a directory; correct its path in %s",
+                      axis->name, root, config_path(axis->home->config));
   g_autoptr(GPtrArray) names = files_list(root);
+  g_autoptr(GPtrArray) available = list_new();
   FOR_EACH (char, name, names) {
     g_autofree char *prefix = in_place(axis, name);
     g_autofree char *version = prefix ? g_strdup(name) : unpack_stem(name);
@@ -57,9 +57,7 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
       list_add_once(available, version);
   }
   axis_sort_builds(axis, available);
-  list_extend(all, available);
-  days_add_missing(all);
-  return TRUE;
+  return g_steal_pointer(&available);
 }
 
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {

@@ -14,7 +14,7 @@
 
 enum { BUILD_SECONDS = 6 * 3600 };
 
-static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   const char *branch = axis_setting(axis, "branch", NULL);
   const char *since = axis_setting(axis, "since", NULL);
   g_autoptr(git_repository) repository = repository_update(axis, error);
@@ -23,11 +23,9 @@ static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GEr
   g_autoptr(GPtrArray) line = tip ? repository_line(tip, error) : NULL;
   guint first = 0;
   if (!line || (since && !repository_place(axis, repository, line, since, &first, error)))
-    return FALSE;
+    return NULL;
   g_ptr_array_remove_range(line, 0, first);
-  list_extend(all, line);
-  list_extend(available, line);
-  return TRUE;
+  return g_steal_pointer(&line);
 }
 
 static char *resolve(const Axis *axis, const char *typed, GError **error) {

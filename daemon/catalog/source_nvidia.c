@@ -54,21 +54,11 @@ static void add_component(GPtrArray *parts, const char *component, const char *w
 
 static gboolean is_driver(const SourceClient *client) { return !strcmp(client->list, AXIS_DRIVER); }
 
-// The archive that has `version` of the list in this release, or NULL.
-static const char *archive_with(const SourceClient *client, const Manifest *manifest,
-                                const char *version) {
-  for (const char *const *name = client->packages->archives; *name; name++)
-    if (!g_strcmp0(manifest_version(manifest, *name), version))
-      return *name;
-  return NULL;
-}
-
 // In the order of unpacking: the compiler comes last, so that nothing replaces a file of its own.
-static GPtrArray *parts_of(const SourceClient *client, const Manifest *manifest,
-                           const char *version) {
+static GPtrArray *parts_of(const SourceClient *client, const char *archive, const char *version) {
   GPtrArray *parts = LIST_OF(part_free);
   if (is_driver(client)) {
-    add_part(parts, archive_with(client, manifest, version), DRIVER_FILES);
+    add_part(parts, archive, DRIVER_FILES);
     return parts;
   }
   if (!releases_cover(client->list)) {
@@ -163,12 +153,12 @@ static void offer(GPtrArray *versions, const SourceClient *client, const Manifes
     list_add_once(versions, version);
 }
 
-static gboolean list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GPtrArray *available,
-                     GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   SourceClient *client = axis->client;
   const GPtrArray *manifests = manifests_of(client, error);
   if (!manifests)
-    return FALSE;
+    return NULL;
+  g_autoptr(GPtrArray) available = list_new();
   FOR_EACH (Manifest, manifest, manifests) {
     for (const char *const *name = client->packages->archives; *name; name++) {
       const char *version = manifest_version(manifest, *name);
@@ -177,7 +167,7 @@ static gboolean list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GPtrArray *
     }
   }
   list_sort(available, version_compare);
-  return TRUE;
+  return g_steal_pointer(&available);
 }
 
 static char *compiler_in(SourceClient *client, const char *label, GError **error) {
@@ -190,12 +180,13 @@ static char *compiler_in(SourceClient *client, const char *label, GError **error
   return NULL;
 }
 
-// The newest release that has this version in the most preferred archive.
-static const Manifest *release_of(SourceClient *client, const char *version, GError **error) {
+// The newest release that has this version in the most preferred archive, which is `*archive`.
+static const Manifest *release_of(SourceClient *client, const char *version, const char **archive,
+                                  GError **error) {
   const GPtrArray *manifests = manifests_of(client, error);
   if (!manifests)
     return NULL;
-  for (const char *const *name = client->packages->archives; *name; name++)
+  for (const char *const *name = client->packages->archives; (*archive = *name); name++)
     for (guint i = manifests->len; i-- > 0;)
       if (!g_strcmp0(manifest_version(manifests->pdata[i], *name), version))
         return manifests->pdata[i];
@@ -239,8 +230,9 @@ static gboolean place_libraries(const SourceClient *client, const char *dir, GEr
 
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
   SourceClient *client = axis->client;
-  const Manifest *manifest = release_of(client, version, error);
-  g_autoptr(GPtrArray) parts = manifest ? parts_of(client, manifest, version) : NULL;
+  const char *archive = NULL;
+  const Manifest *manifest = release_of(client, version, &archive, error);
+  g_autoptr(GPtrArray) parts = manifest ? parts_of(client, archive, version) : NULL;
   g_autofree char *downloads = g_build_filename(client->home->cache, "downloads", NULL);
   if (!parts || !download_parts(manifest, parts, downloads, error))
     return FALSE;

@@ -52,8 +52,7 @@ static GPtrArray *package_versions(SourceClient *client, const char *package, GE
   return output ? source_pip_listed(package, output, error) : NULL;
 }
 
-static gboolean list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GPtrArray *available,
-                     GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   SourceClient *client = axis->client;
   g_autoptr(GPtrArray) packages = list_new();
   list_add(packages, client->packages->wheel);
@@ -61,6 +60,7 @@ static gboolean list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GPtrArray *
     list_addf(packages, "%s-cu12", client->packages->wheel);
     list_addf(packages, "%s-cu11", client->packages->wheel);
   }
+  g_autoptr(GPtrArray) available = list_new();
   g_autoptr(GError) failure = NULL;
   FOR_EACH (char, package, packages) {
     // A mirror may carry only some of the packages.
@@ -72,7 +72,9 @@ static gboolean list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GPtrArray *
     }
   }
   list_sort(available, version_compare);
-  return !failure || available->len || error_set(error, "%s", failure->message);
+  if (failure && !available->len)
+    return error_null(error, "%s", failure->message);
+  return g_steal_pointer(&available);
 }
 
 static char *compiler_in(SourceClient *client, const char *label, GError **error) {
@@ -101,13 +103,6 @@ static char *wheel_name(const char *component, const char *compiler) {
   const char *stem = component_packages(component)->wheel;
   const int major = (int)g_ascii_strtoll(compiler, NULL, 10);
   return is_unsuffixed(compiler) ? g_strdup(stem) : g_strdup_printf("%s-cu%d", stem, major);
-}
-
-// A part of the compiler itself, for which no other version will do.
-static gboolean add_exactly(SourceClient *client, GPtrArray *args, const char *component,
-                            const char *version, GError **error) {
-  g_autofree char *package = wheel_name(component, version);
-  return source_client_pin(client, args, package, version, error);
 }
 
 static gboolean add_package(SourceClient *client, GPtrArray *args, const char *component,
@@ -143,11 +138,14 @@ static gboolean add_headers(SourceClient *client, GPtrArray *args, const Release
           cccl_optional);
 }
 
+// No other version will do for a part of the compiler itself.
 static gboolean add_compiler(SourceClient *client, GPtrArray *args, const char *version,
                              GError **error) {
   list_add(args, "--no-deps"); // the compiler's wheel asks for the newest of each component
-  return add_exactly(client, args, client->list, version, error) &&
-         (!source_client_is_nvcc(client) || add_exactly(client, args, "nvvm", version, error));
+  g_autofree char *own = wheel_name(client->list, version);
+  g_autofree char *nvvm = source_client_is_nvcc(client) ? wheel_name("nvvm", version) : NULL;
+  return source_client_pin(client, args, own, version, error) &&
+         (!nvvm || source_client_pin(client, args, nvvm, version, error));
 }
 
 // pip follows the extras itself, so a component that the release has split off comes along too.

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "catalog/name_dates.h"
 #include "catalog/package.h"
 #include "catalog/wheel.h"
 #include "model/version.h"
@@ -51,27 +50,28 @@ static void add_passed_over(GPtrArray *all, const char *package, int channel, co
   }
 }
 
-static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+static GPtrArray *list(const Axis *axis, GPtrArray *all, GError **error) {
   const int channel = channel_of(axis, error);
   g_autoptr(Package) package = channel < 0 ? NULL : package_open(axis, error);
   if (!package)
-    return FALSE;
+    return NULL;
   g_autoptr(GPtrArray) args =
       source_pip_arguments(package->client, "index versions -vv --pre --only-binary=:all:");
   list_add(args, package->name);
   g_autofree char *output = source_client_run(package->client, args, error);
   g_autoptr(GPtrArray) listed = output ? source_pip_listed(package->name, output, error) : NULL;
   if (!listed)
-    return FALSE;
+    return NULL;
+  g_autoptr(GPtrArray) available = list_new();
   for (guint i = listed->len; i-- > 0;)
     if (channel_with(listed->pdata[i]) == channel)
       list_add(available, listed->pdata[i]);
   list_extend(all, available);
   add_passed_over(all, package->name, channel, output);
-  days_add_missing(all);
-  return available->len ||
-         error_set(error, "the index has no %s builds of %s; set 'index' or 'channel' in %s",
-                   channels[channel], package->name, config_path(axis->home->config));
+  if (!available->len)
+    return error_null(error, "the index has no %s builds of %s; set 'index' or 'channel' in %s",
+                      channels[channel], package->name, config_path(axis->home->config));
+  return g_steal_pointer(&available);
 }
 
 // What the newest version that agrees with the `with` packages needs, less that version itself.

@@ -96,21 +96,21 @@ static gboolean read_listing(const Axis *axis, const char *url, GPtrArray *build
   return TRUE;
 }
 
-static gboolean list(const Axis *axis, GPtrArray *all, GPtrArray *available, GError **error) {
+static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   const char *url = axis_setting(axis, "url", error);
   g_autoptr(GPtrArray) builds = LIST_OF(build_free);
   if (!url || !(is_template(url) ? read_template : read_listing)(axis, url, builds, error))
-    return FALSE;
+    return NULL;
+  g_autoptr(GPtrArray) available = list_new();
   FOR_EACH (RemoteBuild, build, builds)
     if (build->exists)
       list_add_once(available, build->version);
   axis_sort_builds(axis, available);
-  list_extend(all, available);
-  days_add_missing(all);
   g_autofree char *shown = download_public_url(url);
-  return available->len ||
-         error_set(error, "no archive is to be had from %s; check the axis '%s' in %s", shown,
-                   axis->name, config_path(axis->home->config));
+  if (!available->len)
+    return error_null(error, "no archive is to be had from %s; check the axis '%s' in %s", shown,
+                      axis->name, config_path(axis->home->config));
+  return g_steal_pointer(&available);
 }
 
 static char *url_of(const Axis *axis, const char *version, GError **error) {

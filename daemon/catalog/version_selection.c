@@ -7,8 +7,6 @@
 #include "catalog/releases.h"
 #include "model/version.h"
 
-#include <string.h>
-
 enum { MOST_LISTED = 40 };
 
 // The newest version that is dated that day or before, or NULL.

@@ -5,8 +5,6 @@
 #include "base/list.h"
 #include "probe/corpus.h"
 
-#include <string.h>
-
 enum { LEAST_PAUSE_US = 700000, PAUSE_PER_COST = 30 };
 
 static char *state_of_files(const char *dir) {

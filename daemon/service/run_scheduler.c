@@ -10,8 +10,6 @@
 #include "service/nightly.h"
 #include "service/subcommand.h"
 
-#include <string.h>
-
 // A run that dies is resumed, since it may have been killed for no fault of its own.
 enum { MOST_DEATHS = 3 };
 
