@@ -13,8 +13,8 @@ guint parallel_cores(void);
 // Returns when all have ended. Items not yet started are dropped once a stop is requested.
 void parallel_each(const GPtrArray *items, guint threads, GFunc work, gpointer data);
 
-// The same for work that can fail. Nothing starts after a failure. The error is that of the
-// earliest item that failed, or says that a stop was requested.
+// The same for work that can fail, after which only the first `threads` items still start. The
+// error is that of the earliest item that failed, or says that a stop was requested.
 typedef gboolean (*ParallelWork)(gpointer item, gpointer data, GError **error);
 gboolean parallel_try(const GPtrArray *items, guint threads, ParallelWork work, gpointer data,
                       GError **error);
