@@ -120,10 +120,10 @@ static void make_task(const ExperimentContext *context, Experiment *experiment) 
   if (drivers && task_complete_toolchain(&where, probe, variant, experiment->toolchain, &error))
     experiment->task = task_new(probe, variant, experiment->toolchain, driver_fixed(drivers),
                                 experiment->row, &where, &error);
-  if (!experiment->task) {
+  if (error)
     experiment_skip(experiment, "%s", error->message);
+  if (!experiment->task)
     return;
-  }
   experiment->task->request =
       (TaskRequest){.build_only = experiment->build_only, .sanitizer = experiment->sanitizer};
   experiment->task->spec.keep = experiment->is_tool;

@@ -4,8 +4,8 @@
 #include "base/home.h"
 #include "search/cell_counts.h"
 
-// Keeps the cells that `at` (see at_option.h; or NULL) allows. What was only
-// compiled holds under any driver. `toolkits` is the row's.
+// Keeps the cells that `at` (see at_option.h; or NULL) allows. What was only compiled holds under
+// any driver. `toolkits` is the row's.
 void cell_filter_at(GPtrArray *cell_counts, const Home *home, const char *toolkits, json_t *at);
 
 // Keeps the cells that have no version on any axis but the driver, `axes`, and those of `at`.
