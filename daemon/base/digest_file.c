@@ -4,7 +4,6 @@
 
 #include "base/checksummed_file.h"
 #include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 
 #include <sys/stat.h>
@@ -54,15 +53,4 @@ char *digest_file(const char *path) {
 void digest_remember_in(const char *dir) {
   g_free(memo_dir);
   memo_dir = g_strdup(dir);
-}
-
-char *digest_tree(const char *dir) {
-  g_autoptr(GPtrArray) names = files_walk(dir);
-  g_autoptr(GPtrArray) parts = list_new();
-  FOR_EACH (char, name, names) {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *digest = digest_file(path);
-    list_addf(parts, "%s %s", digest ? digest : "unreadable", name);
-  }
-  return digest_list(parts);
 }

@@ -3,7 +3,7 @@
 // settings, so that results under other settings are never taken for these.
 #include "catalog/axis.h"
 
-#include "base/digest_file.h"
+#include "base/digest.h"
 #include "base/download.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -174,8 +174,9 @@ gboolean axis_install(const Axis *axis, const char *version, const char *dir, GE
     return FALSE;
   if (axis->source->verify)
     return TRUE;
-  g_autofree char *build =
-      axis->source->identify ? axis->source->identify(axis, version) : digest_tree(dir);
+  BuildTree *tree = axis->source->identify ? NULL : build_tree_read(dir, NULL);
+  g_autofree char *build = tree ? build_tree_digest(tree) : axis->source->identify(axis, version);
+  build_tree_free(tree);
   return files_write_note(dir, BUILD_NOTE, build, error);
 }
 

@@ -57,7 +57,7 @@ static json_t *digest_files(const char *prefix) {
 }
 
 static json_t *read_outputs(const BuildTree *tree) {
-  g_autoptr(json_t) outputs = json_load_file(tree->note, 0, NULL);
+  g_autoptr(json_t) outputs = tree->note ? json_load_file(tree->note, 0, NULL) : NULL;
   return json_is_object(outputs) ? g_steal_pointer(&outputs) : json_object();
 }
 

@@ -5,7 +5,7 @@
 
 typedef struct BuildTree BuildTree;
 
-// Reads the files below `prefix`. `note` is where the names of probes' outputs are kept.
+// Reads the files below `prefix`. `note`, if any, is where probes' outputs are listed.
 BuildTree *build_tree_read(const char *prefix, const char *note);
 void build_tree_free(BuildTree *tree);
 

@@ -91,11 +91,11 @@ static void fetch_one(gpointer item, gpointer data) {
   g_autofree char *work =
       fetched->was_present ? NULL : scratch_subdir(fetch->staging, &fetched->error);
   if (work && install_one(axis, fetched, work, &fetched->error))
-    progress_say("fetched %s %s", fetch->axis.name, fetched->version);
+    progress_say("fetched %s %s", axis->name, fetched->version);
   if (work)
     files_remove(work);
   if (!fetched->error)
-    store_hold(fetch->axis.home, fetched->prefix);
+    store_hold(axis->home, fetched->prefix);
   progress_step(fetched->version, 1);
 }
 
@@ -117,9 +117,8 @@ static void fetch_clear(Fetch *fetch) { source_client_free(fetch->axis.client); 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 
 static const char *source_for(const Home *home, const char *list, const char *given) {
-  return given ? given
-               : config_get(home->config, strcmp(list, AXIS_DRIVER) != 0 ? AXIS_TOOLKIT : list,
-                            "source");
+  const char *section = !strcmp(list, AXIS_DRIVER) ? AXIS_DRIVER : AXIS_TOOLKIT;
+  return given ? given : config_get(home->config, section, "source");
 }
 
 gboolean fetch_has_source(const Home *home, const char *list, const char *source) {

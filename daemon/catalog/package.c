@@ -20,36 +20,22 @@ const char *package_name(const Axis *axis) {
   return name ? name : axis->name;
 }
 
-static gboolean check_names(const Package *package, GError **error) {
-  const Axis *axis = package->axis;
-  if (!text_matches("\\A\\w[\\w.-]*\\z", package->name))
-    return error_set(error, "the axis '%s' needs a bare name as its 'package'; correct it in %s",
-                     axis->name, config_path(axis->home->config));
-  FOR_EACH (char, word, package->with)
+GPtrArray *package_with(const Axis *axis) {
+  return list_split(axis_setting(axis, "with", NULL), " \t");
+}
+
+SourceClient *package_open(const Axis *axis, GError **error) {
+  if (!text_matches("\\A\\w[\\w.-]*\\z", package_name(axis)))
+    return error_null(error, "the axis '%s' needs a bare name as its 'package'; correct it in %s",
+                      axis->name, config_path(axis->home->config));
+  g_autoptr(GPtrArray) with = package_with(axis);
+  FOR_EACH (char, word, with)
     if (!text_matches("\\A\\w.*(?<![,<=>])\\z", word))
-      return error_set(error,
-                       "the axis '%s' needs packages with only spaces between them, such as "
-                       "'with = numpy<2 scipy'; correct it in %s",
-                       axis->name, config_path(axis->home->config));
-  return TRUE;
-}
-
-Package *package_open(const Axis *axis, GError **error) {
-  g_autoptr(Package) package = g_new0(Package, 1);
-  *package = (Package){.axis = axis,
-                       .name = package_name(axis),
-                       .with = list_split(axis_setting(axis, "with", NULL), " \t")};
-  if (check_names(package, error))
-    package->client = source_client_new(axis->source, axis->home, axis->name, error);
-  return package->client ? g_steal_pointer(&package) : NULL;
-}
-
-void package_free(Package *package) {
-  if (!package)
-    return;
-  g_ptr_array_unref(package->with);
-  source_client_free(package->client);
-  g_free(package);
+      return error_null(error,
+                        "the axis '%s' needs packages with only spaces between them, such as "
+                        "'with = numpy<2 scipy'; correct it in %s",
+                        axis->name, config_path(axis->home->config));
+  return source_client_new(axis->source, axis->home, axis->name, error);
 }
 
 char *package_companions_dir(const Axis *axis) {
@@ -63,12 +49,13 @@ static GPtrArray *read_resolved(const char *dir) {
   return text ? list_split(text, "\n") : NULL;
 }
 
-static GPtrArray *resolve_afresh(const Package *package, PackageResolve resolve, const char *dir,
-                                 GError **error) {
+static GPtrArray *resolve_afresh(const Axis *axis, SourceClient *client, PackageResolve resolve,
+                                 const char *dir, GError **error) {
   files_remove(dir); // what an interrupted command left
-  g_autoptr(GPtrArray) resolved = files_make_dir(dir, error) ? resolve(package, dir, error) : NULL;
+  g_autoptr(GPtrArray) resolved =
+      files_make_dir(dir, error) ? resolve(axis, client, dir, error) : NULL;
   if (!resolved) {
-    g_prefix_error(error, "cannot resolve what goes with %s: ", package->name);
+    g_prefix_error(error, "cannot resolve what goes with %s: ", package_name(axis));
     return NULL;
   }
   list_sort(resolved, strcmp);
@@ -76,8 +63,9 @@ static GPtrArray *resolve_afresh(const Package *package, PackageResolve resolve,
   return files_write_note(dir, RESOLVED, text, error) ? g_steal_pointer(&resolved) : NULL;
 }
 
-GPtrArray *package_companions(const Package *package, PackageResolve resolve, GError **error) {
-  g_autofree char *dir = package_companions_dir(package->axis);
+GPtrArray *package_companions(const Axis *axis, SourceClient *client, PackageResolve resolve,
+                              GError **error) {
+  g_autofree char *dir = package_companions_dir(axis);
   g_autofree char *parent = g_path_get_dirname(dir);
   if (!files_make_dir(parent, error))
     return NULL;
@@ -87,7 +75,7 @@ GPtrArray *package_companions(const Package *package, PackageResolve resolve, GE
   if (!wait_for_lock(lock, parent, error))
     return NULL;
   GPtrArray *resolved = read_resolved(dir);
-  return resolved ? resolved : resolve_afresh(package, resolve, dir, error);
+  return resolved ? resolved : resolve_afresh(axis, client, resolve, dir, error);
 }
 
 // The axis's settings and the companions that they led to; NULL before those are resolved.
@@ -99,10 +87,10 @@ static char *full_origin(const Axis *axis) {
   return parts ? digest_list(parts) : NULL;
 }
 
-gboolean package_install(const Package *package, const GPtrArray *args, const char *dir,
-                         GError **error) {
-  g_autofree char *origin = full_origin(package->axis);
-  g_autofree char *output = source_client_run(package->client, args, error);
+gboolean package_install(const Axis *axis, SourceClient *client, const GPtrArray *args,
+                         const char *dir, GError **error) {
+  g_autofree char *origin = full_origin(axis);
+  g_autofree char *output = source_client_run(client, args, error);
   return output && source_client_scrub(dir, error) &&
          files_write_note(dir, INSTALL_ORIGIN_NOTE, origin ? origin : "", error);
 }

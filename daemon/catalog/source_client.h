@@ -33,6 +33,7 @@ struct SourceClient {
 SourceClient *source_client_new(const Source *source, const Home *home, const char *list,
                                 GError **error);
 void source_client_free(SourceClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceClient, source_client_free)
 
 gboolean source_client_is_nvcc(const SourceClient *client);
 

@@ -87,8 +87,7 @@ static const char *headers_package(const char *component) {
   return g_intern_string(name);
 }
 
-// The version at which release `label` of a metapackage pins `component`, or NULL. It is never
-// freed.
+// The version, never freed, at which release `label` of a metapackage pins `component`; or NULL.
 static const char *pinned(SourceClient *client, const char *metapackage, const char *label,
                           const char *component) {
   static const char pin[] = "\\A([\\w-]+?)(?:" PLATFORM ")?[ =]+(\\d+(?:\\.\\d+)+)";

@@ -6,9 +6,9 @@
 #include "catalog/package.h"
 
 static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
-  g_autoptr(Package) package = package_open(axis, error);
+  g_autoptr(SourceClient) client = package_open(axis, error);
   const GPtrArray *versions =
-      package ? source_client_versions(package->client, package->name, error) : NULL;
+      client ? source_client_versions(client, package_name(axis), error) : NULL;
   if (!versions)
     return NULL;
   g_autoptr(GPtrArray) available = list_new();
@@ -31,20 +31,20 @@ static char *pin_of(const json_t *solution, const char *wanted) {
   return NULL;
 }
 
-static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
-  if (!package->with->len)
+static GPtrArray *resolve(const Axis *axis, SourceClient *client, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) with = package_with(axis);
+  if (!with->len)
     return list_new();
-  g_autoptr(GPtrArray) args =
-      source_conda_arguments(package->client, "create --yes --dry-run --json");
+  g_autoptr(GPtrArray) args = source_conda_arguments(client, "create --yes --dry-run --json");
   list_addf(args, "--prefix=%s/unused", dir);
-  list_add(args, package->name);
-  list_extend(args, package->with);
-  g_autofree char *output = source_client_run(package->client, args, error);
+  list_add(args, package_name(axis));
+  list_extend(args, with);
+  g_autofree char *output = source_client_run(client, args, error);
   if (!output)
     return NULL;
   g_autoptr(json_t) solution = source_conda_answer(output);
   g_autoptr(GPtrArray) pins = list_new();
-  FOR_EACH (char, wanted, package->with) {
+  FOR_EACH (char, wanted, with) {
     char *pin = pin_of(solution, wanted);
     if (!pin)
       return error_null(error,
@@ -55,15 +55,15 @@ static GPtrArray *resolve(const Package *package, const char *dir, GError **erro
 }
 
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
-  g_autoptr(Package) package = package_open(axis, error);
-  g_autoptr(GPtrArray) pins = package ? package_companions(package, resolve, error) : NULL;
+  g_autoptr(SourceClient) client = package_open(axis, error);
+  g_autoptr(GPtrArray) pins = client ? package_companions(axis, client, resolve, error) : NULL;
   if (!pins)
     return FALSE;
-  g_autoptr(GPtrArray) args = source_conda_arguments(package->client, "create --yes");
+  g_autoptr(GPtrArray) args = source_conda_arguments(client, "create --yes");
   list_addf(args, "--prefix=%s", dir);
-  list_addf(args, "%s==%s", package->name, version);
+  list_addf(args, "%s==%s", package_name(axis), version);
   list_extend(args, pins);
-  if (!package_install(package, args, dir, error))
+  if (!package_install(axis, client, args, dir, error))
     return FALSE;
   // It holds the time, which would make a version that is fetched again another build.
   g_autofree char *history = g_build_filename(dir, "conda-meta", "history", NULL);

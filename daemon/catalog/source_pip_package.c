@@ -52,14 +52,15 @@ static void add_passed_over(GPtrArray *all, const char *package, int channel, co
 
 static GPtrArray *list(const Axis *axis, GPtrArray *all, GError **error) {
   const int channel = channel_of(axis, error);
-  g_autoptr(Package) package = channel < 0 ? NULL : package_open(axis, error);
-  if (!package)
+  g_autoptr(SourceClient) client = channel < 0 ? NULL : package_open(axis, error);
+  if (!client)
     return NULL;
   g_autoptr(GPtrArray) args =
-      source_pip_arguments(package->client, "index versions -vv --pre --only-binary=:all:");
-  list_add(args, package->name);
-  g_autofree char *output = source_client_run(package->client, args, error);
-  g_autoptr(GPtrArray) listed = output ? source_pip_listed(package->name, output, error) : NULL;
+      source_pip_arguments(client, "index versions -vv --pre --only-binary=:all:");
+  list_add(args, package_name(axis));
+  g_autofree char *output = source_client_run(client, args, error);
+  g_autoptr(GPtrArray) listed =
+      output ? source_pip_listed(package_name(axis), output, error) : NULL;
   if (!listed)
     return NULL;
   g_autoptr(GPtrArray) available = list_new();
@@ -67,25 +68,25 @@ static GPtrArray *list(const Axis *axis, GPtrArray *all, GError **error) {
     if (channel_with(listed->pdata[i]) == channel)
       list_add(available, listed->pdata[i]);
   list_extend(all, available);
-  add_passed_over(all, package->name, channel, output);
+  add_passed_over(all, package_name(axis), channel, output);
   if (!available->len)
     return error_null(error, "the index has no %s builds of %s; set 'index' or 'channel' in %s",
-                      channels[channel], package->name, config_path(axis->home->config));
+                      channels[channel], package_name(axis), config_path(axis->home->config));
   return g_steal_pointer(&available);
 }
 
 // What the newest version that agrees with the `with` packages needs, less that version itself.
-static GPtrArray *resolve(const Package *package, const char *dir, GError **error) {
-  g_autoptr(GPtrArray) args = source_pip_arguments(package->client, SOURCE_PIP_INSTALL);
+static GPtrArray *resolve(const Axis *axis, SourceClient *client, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) with = package_with(axis);
+  g_autoptr(GPtrArray) args = source_pip_arguments(client, SOURCE_PIP_INSTALL);
   list_addf(args, "--target=%s", dir);
   // Unlike --pre, such a bound lets in the pre-releases of only this package.
-  list_addf(args, "%s%s", package->name,
-            channel_of(package->axis, NULL) == NIGHTLY ? ">=0.dev0" : "");
-  list_extend(args, package->with);
-  g_autofree char *output = source_client_run(package->client, args, error);
+  list_addf(args, "%s%s", package_name(axis), channel_of(axis, NULL) == NIGHTLY ? ">=0.dev0" : "");
+  list_extend(args, with);
+  g_autofree char *output = source_client_run(client, args, error);
   if (!output || !source_client_scrub(dir, error))
     return NULL;
-  wheel_remove(package->name, dir);
+  wheel_remove(package_name(axis), dir);
   g_autoptr(GPtrArray) names = files_list(dir);
   GPtrArray *resolved = list_new();
   FOR_EACH (char, name, names)
@@ -95,15 +96,15 @@ static GPtrArray *resolve(const Package *package, const char *dir, GError **erro
 }
 
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
-  g_autoptr(Package) package = package_open(axis, error);
-  g_autoptr(GPtrArray) companions = package ? package_companions(package, resolve, error) : NULL;
+  g_autoptr(SourceClient) client = package_open(axis, error);
+  g_autoptr(GPtrArray) companions =
+      client ? package_companions(axis, client, resolve, error) : NULL;
   if (!companions)
     return FALSE;
-  g_autoptr(GPtrArray) args =
-      source_pip_arguments(package->client, SOURCE_PIP_INSTALL " --no-deps");
+  g_autoptr(GPtrArray) args = source_pip_arguments(client, SOURCE_PIP_INSTALL " --no-deps");
   list_addf(args, "--target=%s", dir);
-  list_addf(args, "%s===%s", package->name, version); // == would also take 1.0+local for 1.0
-  return package_install(package, args, dir, error);
+  list_addf(args, "%s===%s", package_name(axis), version); // == would also take 1.0+local for 1.0
+  return package_install(axis, client, args, dir, error);
 }
 
 static char *control(const Axis *axis, const char *prefix) {

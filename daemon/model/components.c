@@ -14,7 +14,7 @@ static const Component components[] = {
     {"the driver",
      .packages =
          {"driver", "cuda-compat-impl", "cuda-driver-dev", NULL, {"cuda_compat", "nvidia_driver"}}},
-    // CCCL's package holds the next three, which older releases did not all have.
+    // CCCL's package holds the next three.
     {"CCCL", .packages = {"cccl", NULL, "cuda-cccl", "nvidia-cuda-cccl", {"cuda_cccl"}}},
     {"CUB", "^cub/", NULL, "cub/version.cuh", {0}},
     {"Thrust", "^thrust/", NULL, "thrust/version.h", {0}},
