@@ -2,6 +2,8 @@
 
 import re
 import subprocess
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 import pytest
 from harness import BUILD, ROOT
@@ -24,6 +26,12 @@ LAYERS = [
 ]
 
 
+def product_sources():
+    sources = [*ROOT.glob("daemon/*/*.[ch]"), *ROOT.glob("db/*.[ch]"), *ROOT.glob("web/*.[ch]")]
+    assert len(sources) > 100
+    return sources
+
+
 @pytest.mark.parametrize(
     "name", ["bisect", "nights", "schedule", "stopwatch", "verdict", "version"]
 )
@@ -33,15 +41,36 @@ def test_properties(name):
 
 
 def test_includes_point_down_the_layers():
-    sources = [*ROOT.glob("daemon/*/*.[ch]"), *ROOT.glob("db/*.[ch]"), *ROOT.glob("web/*.[ch]")]
-    assert len(sources) > 100
-    for source in sources:
+    for source in product_sources():
         layer = source.parent.name
         allowed = (
             ["worker", "model", "base"] if layer == "worker" else LAYERS[LAYERS.index(layer) :]
         )
         for included in re.findall(r'#include "(\w+)/', source.read_text()):
             assert included in allowed, f"{source} includes {included}"
+
+
+def test_no_modules_include_each_other():
+    """A module is a .c file with its .h. Two modules have a second header, for their directory."""
+    private_headers = {"db/query": "db/db", "execute/backend": "execute/executor"}
+    includes = defaultdict(set)
+    for source in product_sources():
+        module = f"{source.parent.name}/{source.stem}"
+        module = private_headers.get(module, module)
+        for header in re.findall(r'#include "(\w+/\w+)\.h"', source.read_text()):
+            includes[module] |= {private_headers.get(header, header)} - {module}
+    assert "base/error" in includes["base/files"]
+    TopologicalSorter(includes).prepare()  # raises an error that names the cycle
+
+
+def test_no_type_name_is_defined_twice():
+    typedef = r"^(?:\} |typedef [^;(\n]*[ *]|typedef .*\} )(\w+);|^typedef [^;{(]*\(\*(\w+)\)"
+    modules = defaultdict(set)
+    for source in product_sources():
+        for plain, function in re.findall(typedef, source.read_text(), re.MULTILINE):
+            modules[plain or function].add(f"{source.parent.name}/{source.stem}")
+    assert {"Install", "Catalog", "Lock", "ScratchClaim", "Scheme"} <= set(modules)
+    assert {name: where for name, where in modules.items() if len(where) > 1} == {}
 
 
 def test_the_worker_needs_only_the_c_runtime():

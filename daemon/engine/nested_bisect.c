@@ -6,7 +6,6 @@
 #include "base/stop.h"
 #include "catalog/commit_history.h"
 #include "catalog/releases.h"
-#include "engine/pool_choice.h"
 
 #include <string.h>
 
@@ -189,7 +188,7 @@ Bisection *nested_bisect_everywhere(TrialRunner *runner, Probe *probe, const Bis
   if (options->axis && !bisect_add_axis(runner->home, probe, options->axis, error))
     return NULL;
   g_autoptr(Bisection) nested = bisection_new();
-  for (guint i = 0; pool_choose(runner, i); i++)
+  for (guint i = 0; trial_runner_use_pool(runner, i); i++)
     if (!search_pool(nested, runner, probe, options, error))
       return NULL;
   if (!stop_requested())

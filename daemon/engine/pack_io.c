@@ -86,15 +86,15 @@ typedef struct {
   char *pack;
   gint64 run;
   Machine *machine;
-} PackRun;
+} ImportedRun;
 
-static void pack_run_clear(PackRun *origin) {
+static void pack_run_clear(ImportedRun *origin) {
   g_clear_pointer(&origin->pack, g_free);
   g_clear_pointer(&origin->machine, machine_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackRun, pack_run_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ImportedRun, pack_run_clear)
 
-static gboolean read_header(Db *db, const json_t *line, PackRun *origin, GError **error) {
+static gboolean read_header(Db *db, const json_t *line, ImportedRun *origin, GError **error) {
   pack_run_clear(origin);
   if (json_get_integer(line, "cubisect_results") != RESULTS_FORMAT)
     return error_set(error, "these results are from a newer cubisect; upgrade this one");
@@ -112,7 +112,7 @@ static gboolean read_header(Db *db, const json_t *line, PackRun *origin, GError 
          error_set(error, "the results do not say which GPU and driver they are from");
 }
 
-static void read_trial(Db *db, const json_t *line, const PackRun *origin, Import *import) {
+static void read_trial(Db *db, const json_t *line, const ImportedRun *origin, Import *import) {
   size_t job = 0;
   g_autoptr(Trial) trial = job_result_from_json(line, &job);
   g_autoptr(Trial) build = NULL;
@@ -138,7 +138,7 @@ static void read_trial(Db *db, const json_t *line, const PackRun *origin, Import
 }
 
 static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GError **error) {
-  g_auto(PackRun) origin = {0};
+  g_auto(ImportedRun) origin = {0};
   for (guint i = 0; i < lines->len; i++) {
     g_autoptr(json_t) line = json_loads(lines->pdata[i], 0, NULL);
     const gboolean header = json_object_get(line, "cubisect_results") != NULL;

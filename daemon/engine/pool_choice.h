@@ -1,10 +1,7 @@
-// Moving a trial runner between GPU pools. Each pool has cells and verdicts of its own.
+// Finding the GPU pool that a verdict belongs to. Each pool has cells and verdicts of its own.
 #pragma once
 
 #include "engine/trial_runner.h"
-
-// Goes to the pool of that number, if there is one. A pack is made for the first only.
-gboolean pool_choose(TrialRunner *runner, guint number);
 
 // Goes to the pool that can add to a verdict with these `conditions`. If none has its
 // GPU, goes to the first and gives FALSE.

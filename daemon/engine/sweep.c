@@ -12,7 +12,6 @@
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/pack_io.h"
-#include "engine/pool_choice.h"
 #include "search/version_results.h"
 
 #include <string.h>
@@ -317,7 +316,7 @@ Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
       catalog_installed(catalog, probe_toolkits(probe));
   g_autoptr(Sweep) all = NULL;
   g_autoptr(GPtrArray) unreached = list_new();
-  for (guint i = 0; pool_choose(runner, i); i++, start = g_get_monotonic_time()) {
+  for (guint i = 0; trial_runner_use_pool(runner, i); i++, start = g_get_monotonic_time()) {
     g_autoptr(GError) failure = NULL;
     if (!trial_runner_machine(runner, &failure)) {
       list_add(unreached, failure->message);

@@ -19,7 +19,6 @@
 #include "db/trials.h"
 #include "engine/driver_choice.h"
 #include "engine/jobs.h"
-#include "engine/pool_choice.h"
 
 #include <string.h>
 
@@ -53,7 +52,7 @@ static TrialRunner *runner_new(const Home *home, guint threads, gboolean here, g
   g_mutex_init(&runner->lock);
   if (home_prepare(home, error) && (runner->scratch = scratch_new(home->temp, error))) {
     activity_publish(runner->scratch->path);
-    pool_choose(runner, 0);
+    trial_runner_use_pool(runner, 0);
     runner->cache =
         temporary ? scratch_subdir(runner->scratch->path, error) : g_strdup(home->cache);
     if (runner->cache &&
@@ -372,4 +371,21 @@ gboolean trial_runner_try(TrialRunner *runner, const GPtrArray *tasks, gboolean 
   if (stop_requested())
     return error_set(error, "stopped; the trials so far are kept");
   return db_check(runner->db, error);
+}
+
+gboolean trial_runner_use_pool(TrialRunner *runner, guint number) {
+  if (number && (runner->packing || stop_requested()))
+    return FALSE;
+  if (number == 1 && runner->pools->len == 1 && !((GpuPool *)runner->pools->pdata[0])->home)
+    gpu_pool_add_models(runner->pools, executor_machine(runner->executor));
+  if (number >= runner->pools->len)
+    return FALSE;
+  if (number == runner->visited->len)
+    g_ptr_array_add(runner->visited,
+                    drivers_new(runner->pools->pdata[number], runner->scratch->path));
+  if (runner->drivers && runner->drivers != runner->visited->pdata[number])
+    drivers_rest(runner->drivers);
+  runner->drivers = runner->visited->pdata[number];
+  runner->executor = drivers_system(runner->drivers);
+  return TRUE;
 }

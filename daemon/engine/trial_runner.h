@@ -51,3 +51,6 @@ guint trial_runner_trials_for(const TrialRunner *runner, const Task *task);
 
 // Adds to `cell` the GPU and driver that the task's runs on this machine are stored under.
 void trial_runner_stamp(TrialRunner *runner, const Task *task, Cell *cell);
+
+// Goes to the pool of that number, if there is one. A pack is made for the first only.
+gboolean trial_runner_use_pool(TrialRunner *runner, guint number);

@@ -1,7 +1,7 @@
 // When a boundary may be reported, and which versions need another trial first.
 #pragma once
 
-#include "search/verdict.h"
+#include "search/verdict_types.h"
 
 // Adds to the verdict's `unconfirmed` and `wanted`. `tested` has its good and bad readings.
 void confirmation_check(Verdict *verdict, const GPtrArray *tested, const TrialLookup *lookup);

@@ -1,7 +1,7 @@
 // Whether versions that all pass print different things.
 #pragma once
 
-#include "search/verdict.h"
+#include "search/verdict_types.h"
 
 // Sets each passing reading's `output_group`. If the groups differ and no version fails, sets the
 // verdict's `output_differs`, and that of the readings that differ from the first; or from the

@@ -1,7 +1,7 @@
 // The first step of a verdict: what each version's trials count as.
 #pragma once
 
-#include "search/verdict.h"
+#include "search/verdict_types.h"
 
 // Fills in the verdict's `results`, `stage`, `latest_run` and `outage`. `bad` is as for
 // verdict_decide().

@@ -20,13 +20,13 @@ typedef struct {
   size_t index;
   const Job *job;
   const GpuRunner *error_on; // or NULL
-} Attempt;
+} TrialAttempt;
 
 typedef struct {
   GpuRunner *runner;
   BatchSink sink;
   gpointer data;
-  const GPtrArray *queue; // of Attempt
+  const GPtrArray *queue; // of TrialAttempt
   atomic_uint next;
   GMutex lock; // guards the sink
 } BatchRun;
@@ -112,7 +112,7 @@ Trial *batch_try(GpuRunner *runner, const Job *job, gboolean fresh_process) {
   return trial->outcome == OUTCOME_ERROR ? try_again(runner, job) : g_steal_pointer(&trial);
 }
 
-static void report(BatchRun *run, const Attempt *attempt, Trial *trial) {
+static void report(BatchRun *run, const TrialAttempt *attempt, Trial *trial) {
   HOLD(&run->lock);
   if (trial && !stop_requested())
     run->sink(attempt->index, trial, run->data);
@@ -122,7 +122,7 @@ static void report(BatchRun *run, const Attempt *attempt, Trial *trial) {
 static void run_attempts(gpointer card, gpointer data) {
   BatchRun *run = data;
   for (guint i; !stop_requested() && (i = run->next++) < run->queue->len;) {
-    Attempt *attempt = run->queue->pdata[i];
+    TrialAttempt *attempt = run->queue->pdata[i];
     g_autoptr(Trial) trial = try_once(card, attempt->job, attempt->job->fresh_process, FALSE);
     if (trial->outcome == OUTCOME_ERROR)
       attempt->error_on = card;
@@ -138,7 +138,7 @@ static void run_queue(BatchRun *run, const GPtrArray *queue, const GPtrArray *ru
   run->queue = queue;
   run->next = 0;
   parallel_each(runners, MAX(MIN(runners->len, queue->len), 1), run_attempts, run);
-  FOR_EACH (Attempt, attempt, queue) {
+  FOR_EACH (TrialAttempt, attempt, queue) {
     GpuRunner *other = cards->pdata[cards->len > 1 && attempt->error_on == run->runner];
     if (attempt->error_on && !stop_requested())
       report(run, attempt, try_again(other, attempt->job));
@@ -155,7 +155,7 @@ void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer d
     if (is_kernel(job))
       queue = kernels;
     for (guint n = 0; n < job->trials; n++)
-      g_ptr_array_add(queue, STRUCT_NEW(Attempt, .index = i, .job = job));
+      g_ptr_array_add(queue, STRUCT_NEW(TrialAttempt, .index = i, .job = job));
   }
   g_autoptr(GPtrArray) cores = g_ptr_array_new();
   while (cores->len < MAX(batch->threads, 1))
