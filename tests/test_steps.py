@@ -153,6 +153,19 @@ def test_an_edited_header_reruns_what_read_it(nvcc):
         assert steps_run(nvcc, before) == rerun
 
 
+def test_a_program_is_built_from_the_steps_of_another(nvcc):
+    nvcc.env["CUBISECT_NVCC_STEPS"] = "always"
+    nvcc.write("a.cu", PASSING["program"])
+    for flags, rerun in [
+        ("-O0", ["cicc", "cudafe++", "host-compiler", "preprocessor", "preprocessor", "ptxas"]),
+        ("-O0 -lm", []),
+        ("-O0 -Xptxas=-O0", ["host-compiler", "ptxas"]),  # the host's object holds the cubin
+    ]:
+        before = entries(nvcc)
+        assert nvcc.outcomes("--flags", flags) == ["pass"]
+        assert steps_run(nvcc, before) == rerun
+
+
 def test_a_sweep_neither_runs_steps_nor_takes_their_result(nvcc):
     nvcc.write("a.cu", "// probe.flags: -cubin\n__global__ void k() {}\n")
     nvcc.env["CUBISECT_NVCC_STEPS"] = "always"

@@ -54,8 +54,8 @@ static void check_symbols(Trial *trial, const char *log) {
                     "probe.flags, or add 'probe.stage: compile'");
 }
 
-// Where the target was our choice, neither its absence nor an instruction that it lacks is the
-// version's doing.
+// If we chose the target, the version is not to blame for lacking it, nor for an instruction that
+// the target lacks.
 static gboolean check_default_target(Trial *trial, const BuildSpec *spec, const char *log) {
   if (build_spec_fixes_arch(spec->variant))
     return FALSE;
@@ -80,7 +80,7 @@ static gboolean check_default_target(Trial *trial, const BuildSpec *spec, const 
   return TRUE;
 }
 
-// Sets a failure aside if it only shows that something is not there.
+// Makes a failure a skip if it only shows that a target, file or symbol is missing.
 static void check_absence(Trial *trial, const BuildSpec *spec, const char *log) {
   if (trial->kind != KIND_COMPILE_ERROR && trial->kind != KIND_MISSING)
     return;
@@ -153,7 +153,8 @@ Built *build_probe(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolea
     built->control = g_steal_pointer(&control->artifact);
   }
   must_not_compile_judge(compiled, spec->probe);
-  // The same compile may be set aside today and count tomorrow, when its control works.
+  // The same compile may be skipped today and count tomorrow, when its control works, so the two
+  // trials need different ids.
   if (!outcome_is_evidence(trial->outcome)) {
     g_autofree char *uid =
         g_strconcat(trial->uid, "-", outcome_names[trial->outcome], kind_names[trial->kind], NULL);

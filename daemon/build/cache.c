@@ -59,7 +59,7 @@ static char *content_of(const char *path) {
   return digest ? digest : files_stamp(path);
 }
 
-// One digest of what `describe` says of each file.
+// One digest of the result of `describe` for each file.
 static char *state_of(const GPtrArray *files, const char *dir, char *(*describe)(const char *)) {
   g_autoptr(GPtrArray) states = list_new();
   FOR_EACH (char, file, files) {

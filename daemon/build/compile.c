@@ -116,14 +116,14 @@ static char *key_of(const Builder *builder, const BuildSpec *spec, const Command
 
 static Compiled *from_cache(const Builder *builder, const char *key, const char *dir) {
   g_autoptr(json_t) entry = cache_find(builder->cache, key, dir);
+  const int step = text_index(json_get_text(entry, "failed_step"), compile_stage_names);
   g_autoptr(Compiled) compiled = g_new0(Compiled, 1);
-  *compiled = (Compiled){
-      .trial = trial_from_json(json_object_get(entry, "trial")),
-      .output = g_strdup(json_get_text(entry, "output")),
-      .inputs = g_strdup(json_get_text(entry, "inputs")),
-      .key = g_strdup(key),
-      .failed_step = MAX(text_index(json_get_text(entry, "failed_step"), compile_stage_names), 0),
-      .cached = TRUE};
+  *compiled = (Compiled){.trial = trial_from_json(json_object_get(entry, "trial")),
+                         .output = g_strdup(json_get_text(entry, "output")),
+                         .inputs = g_strdup(json_get_text(entry, "inputs")),
+                         .key = g_strdup(key),
+                         .failed_step = (CompileStage)MAX(step, 0),
+                         .cached = TRUE};
   if (!compiled->trial)
     return NULL;
   if (compiled->trial->outcome != OUTCOME_PASS)
@@ -203,7 +203,7 @@ static ChildResult *run_compiler(const Builder *builder, const Attempt *attempt,
   return result;
 }
 
-// Gives the artifact's digest. Some flags ask for a check and no output, which only a run minds.
+// Gives the artifact's digest. Some flags produce no output, which matters only if it is to be run.
 static char *keep_artifact(const Builder *builder, const BuildSpec *spec, const char *work,
                            Compiled *compiled) {
   g_autofree char *path = g_build_filename(work, BUILD_OUTPUT, NULL);
@@ -224,7 +224,7 @@ static char *keep_artifact(const Builder *builder, const BuildSpec *spec, const 
   return digest;
 }
 
-// The places whose content the cell already names, by its row or its versions.
+// The files and directories whose content is already part of the cell's row or versions.
 static GPtrArray *accounted_for(const Builder *builder, const BuildSpec *spec) {
   GPtrArray *places = list_new();
   list_add(places, builder->cache);

@@ -33,7 +33,7 @@ typedef struct {
   gboolean cached;
 } Compiled;
 
-// `retry` says that an attempt just erred, and that nothing else is running.
+// `retry` says that an attempt just ended in an error, and that nothing else is running.
 Compiled *compile(Builder *builder, const BuildSpec *spec, gboolean control, Reuse reuse,
                   gboolean retry);
 void compiled_free(Compiled *compiled);

@@ -28,6 +28,7 @@ typedef struct {
   const Install *own;       // the front end's
   guint replaced;           // the roles that others fill
   const char *dir;          // where the links go
+  const char *headers_dir;  // where those to headers go
   Install *mixed;           // the result
   GPtrArray *include_flags; // for nvcc's profile
 } Mix;
@@ -81,7 +82,7 @@ static void add_include(const Mix *mix, const char *option, const char *dir) {
 
 static gboolean link_cccl(const Mix *mix, GError **error) {
   const Install *source = mix->roles[ROLE_CCCL];
-  g_autofree char *dir = g_build_filename(mix->dir, "cccl-headers", NULL);
+  g_autofree char *dir = g_build_filename(mix->headers_dir, "cccl-headers", NULL);
   g_autoptr(GPtrArray) names = list_split(CCCL_DIRS, " ");
   FOR_EACH (char, name, names)
     if (!link_header(source, name, dir, error))
@@ -97,7 +98,7 @@ static gboolean link_cccl(const Mix *mix, GError **error) {
 }
 
 static gboolean link_other_headers(const Mix *mix, GError **error) {
-  g_autofree char *dir = g_build_filename(mix->dir, "other-headers", NULL);
+  g_autofree char *dir = g_build_filename(mix->headers_dir, "other-headers", NULL);
   g_autofree char *crt = g_build_filename(dir, "crt", NULL);
   add_include(mix, "-I", dir);
   FOR_EACH (char, from, mix->roles[ROLE_OTHER_HEADERS]->includes) {
@@ -205,6 +206,17 @@ static char *build_of(const Toolchain *toolchain) {
   return digest_bytes(identity->str, identity->len);
 }
 
+// Toolkits with the same front end and headers use the same links to them, so that they can share
+// the steps that read headers.
+static char *headers_dir_of(const Home *home, const Toolchain *toolchain) {
+  Toolchain only_headers = *toolchain;
+  for (Role role = 0; role < ROLE_COUNT; role++)
+    if (!(ROLES_OF(role) & ROLES_HEADERS))
+      only_headers.roles[role] = toolchain->roles[ROLE_FRONT_END];
+  g_autofree char *build = build_of(&only_headers);
+  return g_strdup_printf("%s/parts/%.16s", home->cache, build);
+}
+
 Install *mixed_toolkit_new(const Home *home, const Toolchain *toolchain, GError **error) {
   const Install *own = toolchain->roles[ROLE_FRONT_END];
   g_autoptr(Install) mixed = install_new(own->prefix);
@@ -214,7 +226,8 @@ Install *mixed_toolkit_new(const Home *home, const Toolchain *toolchain, GError 
   g_autofree char *dir = g_strdup_printf("%s/parts/%.16s", home->cache, mixed->build);
   g_autoptr(GPtrArray) include_flags = list_new();
   const guint replaced = ROLES_ALL & ~toolchain_roles_of(toolchain, own);
-  const Mix mix = {home, toolchain->roles, own, replaced, dir, mixed, include_flags};
+  g_autofree char *headers_dir = headers_dir_of(home, toolchain);
+  const Mix mix = {home, toolchain->roles, own, replaced, dir, headers_dir, mixed, include_flags};
   list_extend(mixed->libraries, mix.roles[ROLE_LIBRARIES]->libraries);
   const gboolean is_nvcc = own->ptxas != NULL;
   if (!mix_headers(&mix, error) || (is_nvcc && !mix_nvcc(&mix, error)))

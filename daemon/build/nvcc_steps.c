@@ -27,20 +27,20 @@
 // The first pattern that a command matches decides. Packing and linking are quick, and may start
 // further tools of the toolkit, so they are not cached.
 typedef struct {
-  CompileStage stage;
   const char *pattern;
+  CompileStage stage;
   gboolean cached;
 } StepKind;
 
 static const StepKind step_kinds[] = {
-    {COMPILE_STAGE_PTXAS, TOOL("ptxas"), TRUE},
-    {COMPILE_STAGE_CUDAFE, TOOL("cudafe\\+\\+"), TRUE},
-    {COMPILE_STAGE_CICC, TOOL("cicc"), TRUE},
-    {COMPILE_STAGE_FATBINARY, TOOL("fatbinary"), FALSE},
-    {COMPILE_STAGE_NVLINK, TOOL("nvlink"), FALSE},
-    {COMPILE_STAGE_PREPROCESSOR, " -E ", TRUE},
-    {COMPILE_STAGE_HOST_COMPILER, "\\.cudafe1\\.cpp\"| -c -x c(\\+\\+)? (?!.*-DFATBINFILE)", TRUE},
-    {COMPILE_STAGE_LINKER, "--start-group", FALSE},
+    {TOOL("ptxas"), COMPILE_STAGE_PTXAS, TRUE},
+    {TOOL("cudafe\\+\\+"), COMPILE_STAGE_CUDAFE, TRUE},
+    {TOOL("cicc"), COMPILE_STAGE_CICC, TRUE},
+    {TOOL("fatbinary"), COMPILE_STAGE_FATBINARY, FALSE},
+    {TOOL("nvlink"), COMPILE_STAGE_NVLINK, FALSE},
+    {" -E ", COMPILE_STAGE_PREPROCESSOR, TRUE},
+    {"\\.cudafe1\\.cpp\"| -c -x c(\\+\\+)? (?!.*-DFATBINFILE)", COMPILE_STAGE_HOST_COMPILER, TRUE},
+    {"--start-group", COMPILE_STAGE_LINKER, FALSE},
 };
 
 static StepKind kind_of(const char *command) {
