@@ -169,14 +169,20 @@ Order *axis_known(const Axis *axis) {
   return order_of(axis, all);
 }
 
+static char *digest_of(const char *dir) {
+  BuildTree *tree = build_tree_read(dir, NULL);
+  char *digest = build_tree_digest(tree);
+  build_tree_free(tree);
+  return digest;
+}
+
 gboolean axis_install(const Axis *axis, const char *version, const char *dir, GError **error) {
   if (!axis->source->install(axis, version, dir, error))
     return FALSE;
   if (axis->source->verify)
     return TRUE;
-  BuildTree *tree = axis->source->identify ? NULL : build_tree_read(dir, NULL);
-  g_autofree char *build = tree ? build_tree_digest(tree) : axis->source->identify(axis, version);
-  build_tree_free(tree);
+  g_autofree char *build =
+      axis->source->identify ? axis->source->identify(axis, version) : digest_of(dir);
   return files_write_note(dir, BUILD_NOTE, build, error);
 }
 

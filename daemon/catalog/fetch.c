@@ -125,28 +125,31 @@ gboolean fetch_has_source(const Home *home, const char *list, const char *source
   return catalog_is_named(list) || source_for(home, list, source);
 }
 
-static gboolean ask_for_source(const Home *home, gboolean of_drivers, GError **error) {
+static void ask_for_source(const Home *home, gboolean of_drivers, GError **error) {
   g_autofree char *choices =
       source_choices(of_drivers ? SERVES_DRIVERS : SERVES_TOOLKITS, "--from ");
-  return error_set(
-      error, "say where to fetch %s from: add %s, or put 'source = conda' under [axis %s] in %s",
-      of_drivers ? "drivers" : "toolkits", choices, of_drivers ? AXIS_DRIVER : AXIS_TOOLKIT,
-      config_path(home->config));
+  error_set(error,
+            "say where to fetch %s from: add %s, or put 'source = conda' under [axis %s] in %s",
+            of_drivers ? "drivers" : "toolkits", choices, of_drivers ? AXIS_DRIVER : AXIS_TOOLKIT,
+            config_path(home->config));
 }
 
 static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, const char *given,
                            GError **error) {
-  if (catalog_is_named(list) && given)
-    return error_set(error, "--from is for toolkits; %s has its source in the configuration", list);
-  if (catalog_is_named(list))
-    return axis_open(&fetch->axis, home, list, error);
+  if (catalog_is_named(list)) {
+    if (given)
+      error_set(error, "--from is for toolkits; %s has its source in the configuration", list);
+    return !given && axis_open(&fetch->axis, home, list, error);
+  }
   const char *name = source_for(home, list, given);
   const Source *source = name ? source_find(name, SERVES_TOOLKITS | SERVES_DRIVERS, error) : NULL;
   if (name && !source)
     return FALSE;
   const gboolean of_drivers = !strcmp(list, AXIS_DRIVER);
-  if (!source || !(source->serves & (of_drivers ? SERVES_DRIVERS : SERVES_TOOLKITS)))
-    return ask_for_source(home, of_drivers, error);
+  if (!source || !(source->serves & (of_drivers ? SERVES_DRIVERS : SERVES_TOOLKITS))) {
+    ask_for_source(home, of_drivers, error);
+    return FALSE;
+  }
   fetch->axis = (Axis){home, list, source, source_client_new(source, home, list, error)};
   return fetch->axis.client != NULL;
 }

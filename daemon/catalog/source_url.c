@@ -27,7 +27,9 @@ static void build_free(RemoteBuild *build) {
 // Takes `version` and `url`.
 static void add_build(GPtrArray *builds, char *version, char *url, gboolean exists) {
   RemoteBuild *build = g_new0(RemoteBuild, 1);
-  *build = (RemoteBuild){version, url, exists};
+  build->version = version;
+  build->url = url;
+  build->exists = exists;
   g_ptr_array_add(builds, build);
 }
 
