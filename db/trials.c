@@ -98,7 +98,7 @@ gint64 trials_count(Db *db, const Cell *cell) {
                 cell->id));
 }
 
-static void read_tally(Query *found, CellCounts *record) {
+static void read_tally(Query *found, CellCounts *counted) {
   const int at = COLUMN_TALLY;
   Tally tally = {.outcome = (Outcome)query_word(found, at, outcome_names),
                  .stage = (Stage)query_word(found, at + 1, stage_names),
@@ -117,62 +117,62 @@ static void read_tally(Query *found, CellCounts *record) {
     tally.outcome = OUTCOME_WAITING;
     tally.reason = NULL;
   }
-  cell_counts_add(record, &tally);
+  cell_counts_add(counted, &tally);
 }
 
 // The compile that left a cell waiting is no trial, but it shows that the probe compiled in that
 // run.
-static void add_waiting(CellCounts *record, gint64 run) {
+static void add_waiting(CellCounts *counted, gint64 run) {
   const Moment when = {run, G_MAXINT64};
-  cell_counts_add(record, &(Tally){.outcome = OUTCOME_WAITING,
-                                   .stage = STAGE_RUN,
-                                   .count = 1,
-                                   .runs = 1,
-                                   .first = when,
-                                   .last = when});
+  cell_counts_add(counted, &(Tally){.outcome = OUTCOME_WAITING,
+                                    .stage = STAGE_RUN,
+                                    .count = 1,
+                                    .runs = 1,
+                                    .first = when,
+                                    .last = when});
 }
 
-static gboolean has_several_drivers(const GPtrArray *records) {
-  FOR_EACH (CellCounts, record, records)
-    if (strcmp(cell_version(record->cell, AXIS_DRIVER),
-               cell_version(((CellCounts *)records->pdata[0])->cell, AXIS_DRIVER)) != 0)
+static gboolean has_several_drivers(const GPtrArray *counted_cells) {
+  FOR_EACH (CellCounts, counted, counted_cells)
+    if (strcmp(cell_version(counted->cell, AXIS_DRIVER),
+               cell_version(((CellCounts *)counted_cells->pdata[0])->cell, AXIS_DRIVER)) != 0)
       return TRUE;
   return FALSE;
 }
 
-static void read_machines(Db *db, CellCounts *record) {
-  record->machines = json_object();
+static void read_machines(Db *db, CellCounts *counted) {
+  counted->machines = json_object();
   Query *found =
-      query(db, "SELECT machine, run FROM cell_machines WHERE cell_id = ?", "i", record->cell->id);
+      query(db, "SELECT machine, run FROM cell_machines WHERE cell_id = ?", "i", counted->cell->id);
   while (query_next(db, found))
-    json_object_set_new(record->machines, query_text(found, 0),
+    json_object_set_new(counted->machines, query_text(found, 0),
                         json_integer(query_integer(found, 1)));
 }
 
 // A limit's failure gives its name as the first word of the reason.
-static char *exceeded_limit(const GPtrArray *records) {
+static char *exceeded_limit(const GPtrArray *counted_cells) {
   const Tally *latest = NULL;
-  FOR_EACH (CellCounts, record, records)
-    FOR_EACH (Tally, tally, record->tallies)
+  FOR_EACH (CellCounts, counted, counted_cells)
+    FOR_EACH (Tally, tally, counted->tallies)
       if (tally->kind == KIND_LIMIT && (!latest || tally_is_later(tally, latest)))
         latest = tally;
   return latest ? text_capture("^([a-z-]+) is ", latest->reason, 1) : NULL;
 }
 
-static void read_measures(Db *db, CellCounts *record, const char *limit) {
+static void read_measures(Db *db, CellCounts *counted, const char *limit) {
   Query *found =
       query(db, "SELECT count, sum, squares FROM measures WHERE cell_id = ? AND name = ?", "it",
-            record->cell->id, limit);
-  record->limit = g_strdup(limit);
+            counted->cell->id, limit);
+  counted->limit = g_strdup(limit);
   while (query_next(db, found))
-    record->measured =
+    counted->measured =
         (Stats){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
 }
 
 GPtrArray *trials_records(Db *db, gint64 row) { return trials_records_pooled(db, row, NULL); }
 
 GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
-  GPtrArray *records = LIST_OF(cell_counts_free);
+  GPtrArray *counted_cells = LIST_OF(cell_counts_free);
   // The order is that of an index, and keeps each cell's tallies together.
   Query *found =
       query(db,
@@ -182,23 +182,24 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
             "WHERE row_id = ? ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
             "i", row);
   for (gboolean more = query_next(db, found); more;) {
-    CellCounts *record = cell_counts_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
+    CellCounts *counted =
+        cell_counts_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
     const gint64 waiting = query_integer(found, COLUMN_WAITING);
-    record->usual = query_integer(found, COLUMN_USUAL);
-    for (; more && query_integer(found, 0) == record->cell->id; more = query_next(db, found))
+    counted->usual = query_integer(found, COLUMN_USUAL);
+    for (; more && query_integer(found, 0) == counted->cell->id; more = query_next(db, found))
       if (*query_text(found, COLUMN_TALLY))
-        read_tally(found, record);
+        read_tally(found, counted);
     if (waiting)
-      add_waiting(record, waiting);
-    g_ptr_array_add(records, record);
+      add_waiting(counted, waiting);
+    g_ptr_array_add(counted_cells, counted);
   }
-  g_autofree char *limit = exceeded_limit(records);
-  for (guint i = 0; limit && i < records->len; i++)
-    read_measures(db, records->pdata[i], limit);
-  if (has_several_drivers(records))
-    FOR_EACH (CellCounts, record, records)
-      read_machines(db, record);
-  return records;
+  g_autofree char *limit = exceeded_limit(counted_cells);
+  for (guint i = 0; limit && i < counted_cells->len; i++)
+    read_measures(db, counted_cells->pdata[i], limit);
+  if (has_several_drivers(counted_cells))
+    FOR_EACH (CellCounts, counted, counted_cells)
+      read_machines(db, counted);
+  return counted_cells;
 }
 
 static gboolean tried_together(gpointer db, gint64 cell, gint64 other, gint64 from, gint64 to) {

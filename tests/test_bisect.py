@@ -67,7 +67,7 @@ def test_a_flaky_probe_needs_no_rate(hundred):
     hundred.script(f"[ $V -lt 70 ] || {{ {fourth}; }}")
     stopped = bisect(hundred, "s", "--good", "1", "--bad", "100", "-j1", "--budget", 15, status=3)
     assert (stopped["doubt"], stopped["first_bad"]) == ("budget", None)
-    assert stopped["note"].startswith("The change is after ")
+    assert stopped["note"].startswith("The change is between ")
     verdict = bisect(hundred, "s", "--good", "1", "--bad", "100", "-j1")
     assert answer(verdict) == ("regressed", "69", "70", None)
     assert verdict["confidence"] >= 0.99

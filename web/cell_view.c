@@ -152,8 +152,8 @@ void cell_view_draw(Page *page, const json_t *cell) {
   if (!json_get_length(cell, "trials"))
     put(page, "<p class=\"problem\">This cell has no trials: it waits for a GPU, or they were "
               "retracted.</p>");
-  FOR_JSON(trial, cell, "trials")
-  put_trial(page, trial, trial_index == 0);
+  FOR_JSON (trial, cell, "trials")
+    put_trial(page, trial, trial_index == 0);
   put_members(page, cell,
               "<h2>How to reproduce it</h2><pre class=\"copy\" tabindex=\"0\">{reproduce}</pre>\n");
   put_days(page, cell);

@@ -41,7 +41,7 @@ void grid_open(Page *page, const json_t *table, const char *corner, const char *
       "<div class=\"scroll%s\" tabindex=\"0\" role=\"group\" aria-label=\"Results by version\">"
       "<table class=\"grid%s\"><thead><tr><th scope=\"col\">%s</th>",
       axis ? " fits" : "", columns > ROOMY_COLUMNS ? " dense" : "", corner);
-  FOR_JSON(item, table, "versions") {
+  FOR_JSON (item, table, "versions") {
     const char *version = json_string_value(item);
     put(page, "<th scope=\"col\" class=\"version\">");
     if (axis)
@@ -67,7 +67,7 @@ static void put_cell(Page *page, const json_t *cell, gboolean focusable) {
 }
 
 void grid_put_cells(Page *page, const json_t *row, gboolean focusable) {
-  FOR_JSON(cell, row, "cells") {
+  FOR_JSON (cell, row, "cells") {
     if (json_is_null(cell))
       put(page, "<td></td>");
     else

@@ -127,8 +127,8 @@ void put_lines(Page *page, const char *class, const json_t *object, const char *
   if (!json_get_length(object, key))
     return;
   put(page, "<ul class=\"%s\">", class);
-  FOR_JSON(line, object, key)
-  put(page, "<li>%s</li>", json_string_value(line));
+  FOR_JSON (line, object, key)
+    put(page, "<li>%s</li>", json_string_value(line));
   put(page, "</ul>\n");
 }
 

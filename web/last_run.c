@@ -13,9 +13,9 @@ static const char *state_of(const Run *run, const json_t *night) {
     return "none";
   if (run->state != RUN_UNFINISHED)
     return run_state_names[run->state];
-  FOR_JSON(report, night, "activity")
-  if (json_get_integer(report, "run") == run->id)
-    return "running";
+  FOR_JSON (report, night, "activity")
+    if (json_get_integer(report, "run") == run->id)
+      return "running";
   return "interrupted";
 }
 

@@ -21,16 +21,16 @@ static const ChangeGroup groups[GROUPS] = {
 static json_t *changes_in(const json_t *night, const ChangeGroup *group) {
   json_t *changes = json_array();
   for (size_t i = 0; i < G_N_ELEMENTS(group->events); i++)
-    FOR_JSON(change, night, "news")
-  if (json_says(change, "event", group->events[i]))
-    json_array_append(changes, change);
+    FOR_JSON (change, night, "news")
+      if (json_says(change, "event", group->events[i]))
+        json_array_append(changes, change);
   return json_pack("{so}", "changes", changes);
 }
 
 void last_run_put_changes(Page *page, const json_t *object, const char *key, gboolean dated) {
   const size_t count = json_get_length(object, key);
   put(page, "<ul class=\"changes\">");
-  FOR_JSON(change, object, key) {
+  FOR_JSON (change, object, key) {
     if (change_index == CHANGES_OPEN)
       put(page, "</ul><details><summary>%zu more</summary><ul class=\"changes\">",
           count - CHANGES_OPEN);
@@ -50,7 +50,7 @@ void last_run_put_changes(Page *page, const json_t *object, const char *key, gbo
 }
 
 void last_run_put_activity(Page *page, const json_t *object, unsigned seconds) {
-  FOR_JSON(report, object, "activity") {
+  FOR_JSON (report, object, "activity") {
     page->refresh = seconds;
     const char *probe = json_get_text(report, "bisecting");
     put(page, "<p class=\"live\"><strong>%s</strong> ",
@@ -151,7 +151,7 @@ static void put_past(Page *page, const json_t *night) {
   if (!json_get_length(night, "runs"))
     return;
   put(page, "<details class=\"past\"><summary>Recent runs</summary><ul class=\"changes\">");
-  FOR_JSON(run, night, "runs") {
+  FOR_JSON (run, night, "runs") {
     put(page, "<li>");
     put_run(page, run);
     put_lines(page, "problems", run, "problems");

@@ -52,7 +52,7 @@ static gboolean is_wanted(const Request *request, const ProbeVerdict *item) {
 // Probe -> last night's changes to it.
 static json_t *changes_by_probe(const json_t *night) {
   json_t *news = json_object();
-  FOR_JSON(change, night, "news") {
+  FOR_JSON (change, night, "news") {
     const char *probe = json_get_text(change, "probe");
     if (!json_object_get(news, probe))
       json_object_set_new(news, probe, json_array());
@@ -62,10 +62,10 @@ static json_t *changes_by_probe(const json_t *night) {
 }
 
 static gboolean changed_last_night(const json_t *news, const ProbeVerdict *item) {
-  FOR_JSON(change, news, item->probe)
-  if (json_says(change, "variant", item->variant) && json_says(change, "list", item->list) &&
-      (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(item))))
-    return TRUE;
+  FOR_JSON (change, news, item->probe)
+    if (json_says(change, "variant", item->variant) && json_says(change, "list", item->list) &&
+        (json_says(change, "gpu", "") || json_says(change, "gpu", gpu_of(item))))
+      return TRUE;
   return FALSE;
 }
 
@@ -104,11 +104,11 @@ static json_t *tables_json(const GPtrArray *verdicts, const json_t *news) {
     const guint older = MAX(table->versions->len, MOST_COLUMNS) - MOST_COLUMNS;
     g_ptr_array_remove_range(table->versions, 0, older);
     json_t *rows = json_array();
-    FOR_EACH (ProbeVerdict, item, table->entries)
+    FOR_EACH (ProbeVerdict, item, table->answers)
       json_array_append_new(rows, row_json(table, item, news));
     json_array_append_new(
         all, json_pack("{ss ss so so si so}", "list", table->list, "axis",
-                       ((ProbeVerdict *)table->entries->pdata[0])->verdict->series->axis,
+                       ((ProbeVerdict *)table->answers->pdata[0])->verdict->series->axis,
                        "conditions", json_text_or_null(table->conditions), "versions",
                        json_list(table->versions), "older_versions", (int)older, "rows", rows));
   }

@@ -100,8 +100,8 @@ static void put_table(Page *page, const json_t *table) {
         plural(older));
   grid_open(page, table, "Probe and verdict", json_get_text(table, "axis"));
   put(page, "<td class=\"about\"></td></tr></thead><tbody>\n");
-  FOR_JSON(row, table, "rows")
-  put_row(page, row);
+  FOR_JSON (row, table, "rows")
+    put_row(page, row);
   put(page, "</tbody></table></div></section>\n");
 }
 
@@ -119,9 +119,9 @@ static void put_pages(Page *page, const json_t *overview) {
 
 void overview_draw(Page *page, const json_t *overview) {
   last_run_draw(page, json_object_get(overview, "night"));
-  FOR_JSON(problem, overview, "problems")
-  put(page, "<p class=\"problem\"><strong>Malformed probe.</strong> %s</p>\n",
-      json_string_value(problem));
+  FOR_JSON (problem, overview, "problems")
+    put(page, "<p class=\"problem\"><strong>Malformed probe.</strong> %s</p>\n",
+        json_string_value(problem));
   put(page, "<h2 id=\"matrix\">Probes by version</h2>");
   if (!json_get_integer(overview, "total")) {
     put(page, "<p>No probes yet. Start one with <code>cubisect new NAME</code>, then run "
@@ -135,7 +135,7 @@ void overview_draw(Page *page, const json_t *overview) {
     put(page, "<p>No row matches. <a href=\"%s#matrix\">Show them all</a>.</p>",
         page_href(page, "?status=all"));
   put_pages(page, overview);
-  FOR_JSON(table, overview, "tables")
-  put_table(page, table);
+  FOR_JSON (table, overview, "tables")
+    put_table(page, table);
   put_pages(page, overview);
 }

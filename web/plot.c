@@ -20,8 +20,8 @@ static const json_t *value_of(const json_t *cell, const Metric *metric) {
 // A round number at or above every value, or 0 when there is nothing to plot.
 static double ceiling_of(const json_t *verdict, const Metric *metric) {
   double most = 0;
-  FOR_JSON(cell, verdict, "cells")
-  most = fmax(most, json_number_value(value_of(cell, metric)));
+  FOR_JSON (cell, verdict, "cells")
+    most = fmax(most, json_number_value(value_of(cell, metric)));
   const double step = most > 0 ? 2 * pow(10, floor(log10(most / 2))) : 1;
   return ceil(most / step) * step;
 }
@@ -38,7 +38,7 @@ static int y_of(double value, double ceiling) {
 
 // The scale starts at zero, so that noise looks as small as it is.
 static void put_frame(Page *page, const json_t *verdict, double ceiling) {
-  FOR_JSON(cell, verdict, "cells") {
+  FOR_JSON (cell, verdict, "cells") {
     const int count = (int)json_get_length(verdict, "cells"), at = (int)cell_index;
     const int from = (RIGHT - LEFT) * at / count, to = (RIGHT - LEFT) * (at + 1) / count;
     if (json_get_flag(cell, "in_window"))
@@ -65,7 +65,7 @@ static void put_plot(Page *page, const json_t *verdict, const Metric *metric, do
   put_frame(page, verdict, ceiling);
   put(page, "<path class=\"line\" d=\"");
   gboolean joined = FALSE;
-  FOR_JSON(cell, verdict, "cells") {
+  FOR_JSON (cell, verdict, "cells") {
     const json_t *value = value_of(cell, metric);
     if (value)
       put(page, "%s%d %d", joined ? "L" : "M", x_of(verdict, cell_index),
@@ -73,7 +73,7 @@ static void put_plot(Page *page, const json_t *verdict, const Metric *metric, do
     joined = value != NULL;
   }
   put(page, "\"/>");
-  FOR_JSON(cell, verdict, "cells") {
+  FOR_JSON (cell, verdict, "cells") {
     const double value = json_number_value(value_of(cell, metric));
     if (value_of(cell, metric))
       put(page, "<circle cx=\"%d\" cy=\"%d\" r=\"2.5\"><title>%s: %.4g</title></circle>",
@@ -88,7 +88,7 @@ static void put_values(Page *page, const json_t *verdict) {
   for (const Metric *metric = metrics; metric->name; metric++)
     put(page, "<th scope=\"col\">%s</th>", metric->heading);
   put(page, "</tr></thead><tbody>");
-  FOR_JSON(cell, verdict, "cells") {
+  FOR_JSON (cell, verdict, "cells") {
     put(page, "<tr><th scope=\"row\">%s</th>", json_get_text(cell, "version"));
     for (const Metric *metric = metrics; metric->name; metric++) {
       if (value_of(cell, metric))

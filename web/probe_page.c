@@ -13,7 +13,7 @@ static int newest_first(const char *a, const char *b) { return strcmp(b, a); }
 
 static GPtrArray *days_of(const json_t *verdict) {
   GPtrArray *days = list_new();
-  FOR_JSON(cell, verdict, "cells") {
+  FOR_JSON (cell, verdict, "cells") {
     const char *day = NULL;
     json_t *unused = NULL;
     json_object_foreach (json_object_get(cell, "days"), day, unused)
@@ -25,7 +25,7 @@ static GPtrArray *days_of(const json_t *verdict) {
 
 static void put_day(Page *page, const json_t *verdict, const char *day) {
   put(page, "<tr class=\"night\"><th scope=\"row\">%s</th>", day);
-  FOR_JSON(cell, verdict, "cells") {
+  FOR_JSON (cell, verdict, "cells") {
     const json_t *counts = json_object_get(json_object_get(cell, "days"), day);
     if (counts)
       put(page, "<td><span class=\"%s\" title=\"%s\">%s</span></td>", grid_mark_of(counts)->name,
@@ -38,8 +38,8 @@ static void put_day(Page *page, const json_t *verdict, const char *day) {
 
 static void put_nights(Page *page, const json_t *verdict) {
   g_autoptr(json_t) table = json_pack("{s[]}", "versions");
-  FOR_JSON(cell, verdict, "cells")
-  json_array_append(json_object_get(table, "versions"), json_object_get(cell, "version"));
+  FOR_JSON (cell, verdict, "cells")
+    json_array_append(json_object_get(table, "versions"), json_object_get(cell, "version"));
   put(page, "<h3>By version and night</h3>");
   grid_open(page, table, json_get_text(verdict, "list"), NULL);
   put(page, "</tr></thead><tbody><tr><th scope=\"row\">All trials</th>");
@@ -75,7 +75,7 @@ static void put_verdict(Page *page, const json_t *verdict, size_t number) {
 
 static void put_contents(Page *page, const json_t *view) {
   put(page, "<ul class=\"changes\">");
-  FOR_JSON(verdict, view, "verdicts") {
+  FOR_JSON (verdict, view, "verdicts") {
     put(page, "<li><a href=\"#verdict-%zu\">", verdict_index + 1);
     put_sentence(page, verdict);
     put(page, "</a> <small>%s</small></li>", json_get_text(verdict, "conditions"));
@@ -107,12 +107,12 @@ void probe_view_draw(Page *page, const json_t *view) {
   last_run_put_activity(page, view, REFRESH_SECONDS);
   if (json_get_length(view, "verdicts") > 1)
     put_contents(page, view);
-  FOR_JSON(verdict, view, "verdicts")
-  put_verdict(page, verdict, verdict_index + 1);
+  FOR_JSON (verdict, view, "verdicts")
+    put_verdict(page, verdict, verdict_index + 1);
   grid_put_legend(page);
 
-  FOR_JSON(explanation, view, "explanations")
-  explanation_draw(page, explanation);
+  FOR_JSON (explanation, view, "explanations")
+    explanation_draw(page, explanation);
   if (json_get_length(view, "news")) {
     put(page, "<h2>What changed</h2>");
     last_run_put_changes(page, view, "news", TRUE);

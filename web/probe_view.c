@@ -20,7 +20,7 @@ enum { NIGHTS = 30, NEWS_DAYS = 90, MOST_SOURCE = 256 * 1024 };
 static void add_history(Db *db, const ProbeVerdict *item, json_t *cell) {
   const gint64 since = g_get_real_time() - NIGHTS * G_TIME_SPAN_DAY;
   json_t *days = json_object();
-  FOR_EACH (VersionCounts, counts, item->verdict->series->points)
+  FOR_EACH (VersionCounts, counts, item->verdict->series->versions)
     if (json_says(cell, "version", counts->version))
       FOR_EACH (Cell, part, counts->cells)
         history_add_days(db, part, since, days);
@@ -38,8 +38,8 @@ static json_t *verdict_json(Db *db, const ProbeVerdict *item) {
                                          "list", item->list, "flaky", item->verdict->flaky,
                                          "conditions", json_text_or_null(conditions), "details",
                                          json_list(details), "cells", grid_cells(item, versions)));
-  FOR_JSON(cell, json, "cells")
-  add_history(db, item, cell);
+  FOR_JSON (cell, json, "cells")
+    add_history(db, item, cell);
   return json;
 }
 
@@ -60,9 +60,9 @@ static void add_source(Request *request, const char *name, json_t *view) {
 static json_t *bisections_of(const Home *home, const char *name) {
   g_autoptr(json_t) live = json_pack("{so}", "all", activity_read(home->temp));
   json_t *own = json_array();
-  FOR_JSON(report, live, "all")
-  if (json_says(report, "bisecting", name))
-    json_array_append(own, report);
+  FOR_JSON (report, live, "all")
+    if (json_says(report, "bisecting", name))
+      json_array_append(own, report);
   return own;
 }
 

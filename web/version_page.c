@@ -26,7 +26,7 @@ void versions_draw(Page *page, const json_t *versions) {
       json_get_length(versions, "lists")
           ? "Choose a version to see what it breaks and what it fixes."
           : "No version has been tried yet.");
-  FOR_JSON(list, versions, "lists") {
+  FOR_JSON (list, versions, "lists") {
     const json_t *all = json_object_get(list, "versions");
     const char *newest = json_get_text(json_array_get(all, json_array_size(all) - 1), "version");
     put(page,
@@ -83,7 +83,7 @@ static void put_items(Page *page, const json_t *comparison, const char *key, int
       "<section class=\"card\"><h2><span class=\"sign %s\">%s</span> %s <small>%zu</small></h2>"
       "<ul class=\"changes\">",
       marks[mark].name, marks[mark].symbol, heading, json_get_length(comparison, key));
-  FOR_JSON(item, comparison, key) {
+  FOR_JSON (item, comparison, key) {
     const char *from = json_get_text(item, "from"), *to = json_get_text(item, "to");
     put(page, "<li>");
     put_probe_link(page, item);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const char *axis_of(const Table *table) {
-  return ((ProbeVerdict *)table->entries->pdata[0])->verdict->series->axis;
+  return ((ProbeVerdict *)table->answers->pdata[0])->verdict->series->axis;
 }
 
 static json_t *list_json(const Table *table) {
@@ -20,7 +20,7 @@ static json_t *list_json(const Table *table) {
     json_object_set(counts, version, item);
     json_array_append_new(versions, item);
   }
-  FOR_EACH (ProbeVerdict, tested, table->entries) {
+  FOR_EACH (ProbeVerdict, tested, table->answers) {
     FOR_EACH (VersionResult, result, tested->verdict->results) {
       json_t *item = json_object_get(counts, result->version);
       json_count(json_object_get(item, "marks"), matrix_mark(result)->name, 1);

@@ -38,9 +38,9 @@ gboolean json_get_flag(const json_t *object, const char *key) {
 
 GPtrArray *json_get_list(const json_t *object, const char *key) {
   GPtrArray *list = list_new();
-  FOR_JSON(item, object, key)
-  if (json_is_string(item))
-    list_add(list, json_string_value(item));
+  FOR_JSON (item, object, key)
+    if (json_is_string(item))
+      list_add(list, json_string_value(item));
   return list;
 }
 

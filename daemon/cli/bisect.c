@@ -23,9 +23,9 @@ static const GOptionEntry options[] = {
 static json_t *findings_json(const GPtrArray *findings) {
   json_t *verdicts = json_array();
   FOR_EACH (BisectResult, finding, findings) {
-    g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    g_ptr_array_add(entries, (gpointer)finding->entry);
-    g_autoptr(json_t) one_probe = verdict_query_json(entries);
+    g_autoptr(GPtrArray) answers = g_ptr_array_new();
+    g_ptr_array_add(answers, (gpointer)finding->answer);
+    g_autoptr(json_t) one_probe = verdict_query_json(answers);
     json_t *verdict = json_array_get(json_object_get(one_probe, "verdicts"), 0);
     json_object_update_new(
         verdict, json_pack("{so so sO so so}", "not_looked_at", json_list(finding->unseen),
@@ -47,12 +47,12 @@ static void print_finding(const BisectResult *finding) {
   if (finding->within)
     style_line(COLOUR_BOLD, "Within %s:", finding->within);
   // These bounds are not the user's to correct.
-  if (finding->within && finding->entry->verdict->doubt == DOUBT_BOUNDS) {
-    style_line(COLOUR_PLAIN, "  %s", finding->entry->note);
+  if (finding->within && finding->answer->verdict->doubt == DOUBT_BOUNDS) {
+    style_line(COLOUR_PLAIN, "  %s", finding->answer->note);
     putchar('\n');
     return;
   }
-  print_entry(finding->entry);
+  print_answer(finding->answer);
   const char *commit = NULL;
   json_t *subject = NULL;
   json_object_foreach (finding->subjects, commit, subject) {
@@ -93,7 +93,7 @@ static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
   else
     print_text(runner, all);
   FOR_EACH (BisectResult, finding, all->results)
-    if (finding->entry->verdict->status == STATUS_INCONCLUSIVE)
+    if (finding->answer->verdict->status == STATUS_INCONCLUSIVE)
       return EXIT_INCONCLUSIVE;
   return all->packed ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
 }

@@ -59,12 +59,12 @@ static int run(Cli *cli, GError **error) {
   const VerdictQuery query = {.probes_dir = cli->probes,
                               .axis = !g_strcmp0(axis, AXIS_DRIVER) ? AXIS_DRIVER : NULL,
                               .only_directory = cli->probes_given != NULL};
-  g_autoptr(GPtrArray) entries = verdict_query_all(db, cli->home, &query, problems, error);
+  g_autoptr(GPtrArray) answers = verdict_query_all(db, cli->home, &query, problems, error);
   g_autoptr(GPtrArray) left_out = corpus_left_out(cli->probes);
   FOR_EACH (char, message, left_out)
     progress_say("%s", message);
   g_autoptr(json_t) comparison =
-      entries ? compare_versions(cli->home, entries, axis, cli->args[0], cli->args[1], error)
+      answers ? compare_versions(cli->home, answers, axis, cli->args[0], cli->args[1], error)
               : NULL;
   if (!comparison)
     return EXIT_ERROR;

@@ -56,7 +56,7 @@ void explain_request_print_next(const ExplainRequest *request, const Explanation
   if (packed) {
     trial_options_print_pack(&request->trial_options, packed);
     style_line(COLOUR_PLAIN, "Then repeat this command, until it answers.");
-  } else if (explanation->waiting || request->question->entry->verdict->doubt == DOUBT_WAITING) {
+  } else if (explanation->waiting || request->question->answer->verdict->doubt == DOUBT_WAITING) {
     style_line(COLOUR_PLAIN,
                "Run it on a machine with a GPU, or carry the work to one with --pack.");
   }

@@ -25,7 +25,7 @@ typedef struct {
                "SOURCE"),                                                                          \
       TRIAL_OPTIONS((request).trial_options)
 
-// Opens the bench, chooses the question about the command's argument, and calls `answer`.
+// Opens the trial runner, chooses the question about the command's argument, and calls `answer`.
 int explain_request_run(const Cli *cli, ExplainRequest *request,
                         int (*answer)(const Cli *, GError **), GError **error);
 

@@ -17,17 +17,17 @@ static int run(Cli *cli, GError **error) {
   query.probes_dir = cli->probes;
   g_autoptr(json_t) at = query.at = at_option_read(typed_at, error);
   g_autoptr(Db) db = at ? db_open(cli->home->database, DB_READ, error) : NULL;
-  g_autoptr(GPtrArray) entries =
+  g_autoptr(GPtrArray) answers =
       db ? verdict_query_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
-  if (!entries)
+  if (!answers)
     return EXIT_ERROR;
   if (cli->json)
-    cli_print_json(verdict_query_json(entries));
-  for (guint i = 0; !cli->json && i < entries->len; i++) {
+    cli_print_json(verdict_query_json(answers));
+  for (guint i = 0; !cli->json && i < answers->len; i++) {
     fputs(i ? "\n" : "", stdout);
-    print_entry(entries->pdata[i]);
+    print_answer(answers->pdata[i]);
   }
-  return verdict_query_is_conclusive(entries) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
+  return verdict_query_is_conclusive(answers) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }
 
 const CliCommand command_first_bad = {

@@ -21,7 +21,7 @@ static void print_group(const json_t *gate, const char *member, Colour colour,
                         const char *heading) {
   if (json_get_length(gate, member))
     style_line(colour, "%s", heading);
-  FOR_JSON(item, gate, member) {
+  FOR_JSON (item, gate, member) {
     const gboolean plain = json_says(item, "variant", "default");
     const char *conditions = json_get_text(item, "conditions");
     style_line(COLOUR_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"),

@@ -17,8 +17,8 @@ static void warn(const Import *import, const char *path) {
 
 // The verdicts of the rows that the results are of, along each axis that they differ on.
 static gboolean print_imported(const Cli *cli, Db *db, const GPtrArray *cells, GError **error) {
-  g_autoptr(GPtrArray) entries = verdict_query_of_cells(db, cli->home, cells);
-  print_matrix(entries);
+  g_autoptr(GPtrArray) answers = verdict_query_of_cells(db, cli->home, cells);
+  print_matrix(answers);
   return db_check(db, error);
 }
 

@@ -70,11 +70,11 @@ static void print_columns(Layout *layout, const Table *table, guint from, guint 
     }
     putchar('\n');
   }
-  FOR_EACH (ProbeVerdict, entry, table->entries) {
-    g_autofree char *label = matrix_label(entry);
+  FOR_EACH (ProbeVerdict, answer, table->answers) {
+    g_autofree char *label = matrix_label(answer);
     style_print(COLOUR_PLAIN, layout->label, label);
     for (guint i = from; i < to; i++)
-      print_mark(layout, entry->verdict, table->versions->pdata[i], i + 1 == to);
+      print_mark(layout, answer->verdict, table->versions->pdata[i], i + 1 == to);
     putchar('\n');
   }
   putchar('\n');
@@ -110,8 +110,8 @@ static void print_legend(guint used) {
 
 // The error at the newest window's start, or what its output changed to. The verdict's own sentence
 // has the reasons for skips.
-static void print_cause(const Layout *layout, const ProbeVerdict *entry) {
-  const Verdict *verdict = entry->verdict;
+static void print_cause(const Layout *layout, const ProbeVerdict *answer) {
+  const Verdict *verdict = answer->verdict;
   if (!verdict->windows->len)
     return;
   const int indent = (int)layout->label + STATUS_WIDTH;
@@ -123,34 +123,34 @@ static void print_cause(const Layout *layout, const ProbeVerdict *entry) {
     style_line(COLOUR_DIM, "%*s%s", indent, "", (char *)first->output_diff->pdata[i]);
   if (verdict->status == STATUS_BAD && !verdict->flaky && !verdict->outage)
     style_line(COLOUR_DIM, "%*sNo version passes, so first check the probe: cubisect show %s",
-               indent, "", entry->probe);
+               indent, "", answer->probe);
 }
 
-static void print_verdict(const Layout *layout, const Table *table, const ProbeVerdict *entry) {
-  const Verdict *verdict = entry->verdict;
-  g_autofree char *label = matrix_label(entry);
+static void print_verdict(const Layout *layout, const Table *table, const ProbeVerdict *answer) {
+  const Verdict *verdict = answer->verdict;
+  g_autofree char *label = matrix_label(answer);
   g_autofree char *summary = verdict_text_summary(verdict);
-  g_autofree char *conditions = matrix_own_conditions(table, entry);
+  g_autofree char *conditions = matrix_own_conditions(table, answer);
   style_print(COLOUR_PLAIN, layout->label, label);
   style_print(status_colour(verdict->status), STATUS_WIDTH, status_names[verdict->status]);
   style_print(COLOUR_PLAIN, 0, summary);
   const gboolean on_toolkit = !strcmp(verdict->series->axis, AXIS_TOOLKIT);
   style_line(COLOUR_DIM, "%s%s%s%s", on_toolkit ? "" : "  along ", on_toolkit ? "" : table->list,
              *conditions ? "  with " : "", conditions);
-  print_cause(layout, entry);
+  print_cause(layout, answer);
 }
 
 static gboolean only_waits(const Verdict *verdict) {
   return verdict->doubt == DOUBT_WAITING && !verdict->windows->len;
 }
 
-void print_matrix(const GPtrArray *entries) {
+void print_matrix(const GPtrArray *answers) {
   Layout layout = {0};
-  FOR_EACH (ProbeVerdict, entry, entries) {
-    g_autofree char *label = matrix_label(entry);
+  FOR_EACH (ProbeVerdict, answer, answers) {
+    g_autofree char *label = matrix_label(answer);
     layout.label = MAX(layout.label, style_length(label) + 2);
   }
-  g_autoptr(GPtrArray) tables = matrix_tables(entries);
+  g_autoptr(GPtrArray) tables = matrix_tables(answers);
   FOR_EACH (Table, table, tables)
     if (table->versions->len)
       print_table(&layout, table);
@@ -158,9 +158,9 @@ void print_matrix(const GPtrArray *entries) {
     print_legend(layout.used);
   gboolean printed = FALSE;
   FOR_EACH (Table, table, tables) {
-    FOR_EACH (ProbeVerdict, entry, table->entries) {
-      if (!only_waits(entry->verdict)) {
-        print_verdict(&layout, table, entry);
+    FOR_EACH (ProbeVerdict, answer, table->answers) {
+      if (!only_waits(answer->verdict)) {
+        print_verdict(&layout, table, answer);
         printed = TRUE;
       }
     }
@@ -169,19 +169,19 @@ void print_matrix(const GPtrArray *entries) {
     putchar('\n');
 }
 
-void print_entry(const ProbeVerdict *entry) {
-  const Verdict *verdict = entry->verdict;
-  g_autofree char *label = matrix_label(entry);
+void print_answer(const ProbeVerdict *answer) {
+  const Verdict *verdict = answer->verdict;
+  g_autofree char *label = matrix_label(answer);
   g_autofree char *summary = verdict_text_summary(verdict);
   g_autofree char *conditions = verdict_text_conditions(verdict);
   const char *status = status_names[verdict->status];
   style_print(COLOUR_BOLD, style_length(label) + 2, label);
-  style_line(COLOUR_DIM, "%s", entry->title);
+  style_line(COLOUR_DIM, "%s", answer->title);
   fputs("  ", stdout);
   style_print(status_colour(verdict->status), style_length(status) + 2, status);
-  style_line(COLOUR_BOLD, "%s: %s", entry->list, summary);
-  if (entry->note)
-    style_line(COLOUR_PLAIN, "  %s", entry->note);
+  style_line(COLOUR_BOLD, "%s: %s", answer->list, summary);
+  if (answer->note)
+    style_line(COLOUR_PLAIN, "  %s", answer->note);
   g_autoptr(GPtrArray) details = verdict_text_details(verdict);
   FOR_EACH (char, line, details)
     style_line(COLOUR_PLAIN, "  %s", line);

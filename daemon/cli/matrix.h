@@ -5,7 +5,7 @@
 #include "results/verdict_query.h"
 
 // A table of probes by versions for each list, a legend, and each line's verdict.
-void print_matrix(const GPtrArray *entries);
+void print_matrix(const GPtrArray *answers);
 
 // One verdict in full.
-void print_entry(const ProbeVerdict *entry);
+void print_answer(const ProbeVerdict *answer);

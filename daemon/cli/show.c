@@ -24,10 +24,10 @@ static void print_field(const char *name, const char *text) {
   }
 }
 
-static void print_trial(const ProbeVerdict *entry, const Cell *cell, const Trial *trial) {
-  g_autofree char *label = matrix_label(entry);
-  style_line(COLOUR_BOLD, "%s on %s %s: %s%s%s at %s", label, entry->list,
-             cell_version(cell, entry->verdict->series->axis), outcome_names[trial->outcome],
+static void print_trial(const ProbeVerdict *answer, const Cell *cell, const Trial *trial) {
+  g_autofree char *label = matrix_label(answer);
+  style_line(COLOUR_BOLD, "%s on %s %s: %s%s%s at %s", label, answer->list,
+             cell_version(cell, answer->verdict->series->axis), outcome_names[trial->outcome],
              trial->kind ? ", " : "", kind_names[trial->kind], stage_names[trial->stage]);
   g_autoptr(GDateTime) at = g_date_time_new_from_unix_local(trial->at / G_USEC_PER_SEC);
   g_autofree char *time = at ? g_date_time_format(at, "%F %T") : g_strdup("");
@@ -43,37 +43,37 @@ static void print_trial(const ProbeVerdict *entry, const Cell *cell, const Trial
   putchar('\n');
 }
 
-static void show_point(Db *db, const ProbeVerdict *entry, const VersionCounts *point,
-                       json_t *into) {
-  FOR_EACH (Cell, cell, point->cells) {
+static void show_version(Db *db, const ProbeVerdict *answer, const VersionCounts *version_counts,
+                         json_t *into) {
+  FOR_EACH (Cell, cell, version_counts->cells) {
     g_autoptr(GPtrArray) trials = history_latest(db, cell);
     FOR_EACH (Trial, trial, trials) {
       if (!into) {
-        print_trial(entry, cell, trial);
+        print_trial(answer, cell, trial);
         continue;
       }
       json_t *json = trial_to_json(trial);
-      json_object_update_new(json,
-                             json_pack("{ss sO sO ss ss ss}", "variant", entry->variant, "versions",
-                                       cell->versions, "builds", cell->builds, "gpu", cell->gpu,
-                                       "arch", cell->arch, "host_compiler", cell->host_compiler));
+      json_object_update_new(json, json_pack("{ss sO sO ss ss ss}", "variant", answer->variant,
+                                             "versions", cell->versions, "builds", cell->builds,
+                                             "gpu", cell->gpu, "arch", cell->arch, "host_compiler",
+                                             cell->host_compiler));
       json_array_append_new(into, json);
     }
   }
 }
 
-static gboolean show_entries(Db *db, const GPtrArray *entries, const char *typed, json_t *into,
+static gboolean show_answers(Db *db, const GPtrArray *answers, const char *typed, json_t *into,
                              GError **error) {
   g_autoptr(GError) missed = NULL;
   gboolean matched = FALSE;
-  FOR_EACH (ProbeVerdict, entry, entries) {
-    g_autoptr(GPtrArray) versions = verdict_versions(entry->verdict, G_MAXUINT);
+  FOR_EACH (ProbeVerdict, answer, answers) {
+    g_autoptr(GPtrArray) versions = verdict_versions(answer->verdict, G_MAXUINT);
     g_autoptr(GPtrArray) wanted =
-        selection_resolve(entry->list, versions, typed, "with trials", missed ? NULL : &missed);
+        selection_resolve(answer->list, versions, typed, "with trials", missed ? NULL : &missed);
     matched |= wanted != NULL;
-    FOR_EACH (VersionCounts, point, entry->verdict->series->points)
-      if (wanted && list_has(wanted, point->version))
-        show_point(db, entry, point, into);
+    FOR_EACH (VersionCounts, version_counts, answer->verdict->series->versions)
+      if (wanted && list_has(wanted, version_counts->version))
+        show_version(db, answer, version_counts, into);
   }
   return (matched || !missed || error_set(error, "%s", missed->message)) && db_check(db, error);
 }
@@ -81,13 +81,13 @@ static gboolean show_entries(Db *db, const GPtrArray *entries, const char *typed
 static int run(Cli *cli, GError **error) {
   query.probes_dir = cli->probes;
   g_autoptr(Db) db = db_open(cli->home->database, DB_READ, error);
-  g_autoptr(GPtrArray) entries =
+  g_autoptr(GPtrArray) answers =
       db ? verdict_query_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
   g_autoptr(json_t) trials = cli->json ? json_array() : NULL;
-  const char *note = entries ? ((ProbeVerdict *)entries->pdata[0])->note : NULL;
+  const char *note = answers ? ((ProbeVerdict *)answers->pdata[0])->note : NULL;
   if (note && !cli->json)
     style_line(COLOUR_PLAIN, "%s", note);
-  if (!entries || !show_entries(db, entries, cli->args[1] ? cli->args[1] : "all", trials, error))
+  if (!answers || !show_answers(db, answers, cli->args[1] ? cli->args[1] : "all", trials, error))
     return EXIT_ERROR;
   if (cli->json)
     cli_print_json(json_pack("{sO so}", "trials", trials, "note", json_text(note)));

@@ -74,7 +74,7 @@ static void print_totals(const TrialRunner *runner, const Sweep *sweep) {
 }
 
 static void print_text(TrialRunner *runner, const Sweep *sweep) {
-  print_matrix(sweep->entries);
+  print_matrix(sweep->answers);
   g_autoptr(GPtrArray) errors = list_new();
   FOR_EACH (Task, task, sweep->plan->tasks)
     if (task_outcome(task) == OUTCOME_ERROR && !list_has(errors, task->shown->reason)) {

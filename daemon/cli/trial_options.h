@@ -28,7 +28,7 @@ typedef struct {
 #define TRIAL_OPTIONS(trial_options)                                                               \
   TRIAL_OPTIONS_PACK(trial_options), TRIAL_OPTIONS_HERE(trial_options)
 
-// Checks the options, and opens the bench.
+// Checks the options, and opens the trial runner.
 TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_options, GError **error);
 
 // Loads the probes that `picks` name, or all, and tells of those that are malformed or left out.

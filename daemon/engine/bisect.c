@@ -74,7 +74,7 @@ static void variant_search_free(VariantSearch *search) {
 }
 
 static void bisect_result_free(BisectResult *result) {
-  probe_verdict_free(result->entry);
+  probe_verdict_free(result->answer);
   g_ptr_array_unref(result->unseen);
   g_free(result->within);
   json_decref(result->subjects);
@@ -449,7 +449,7 @@ static void conclude(const Bisector *bisector, Bisection *bisection) {
       if (!verdict_result(verdict, version))
         list_add(unseen, version);
     g_ptr_array_add(bisection->results,
-                    STRUCT_NEW(BisectResult, .entry = g_steal_pointer(&search->answer),
+                    STRUCT_NEW(BisectResult, .answer = g_steal_pointer(&search->answer),
                                .unseen = unseen, .subjects = json_object(),
                                .followed = LIST_OF(bisect_result_free),
                                .not_followed = list_new()));

@@ -20,7 +20,7 @@ typedef struct {
 
 // One variant's verdict, and what nested_bisect.h found below it.
 typedef struct {
-  ProbeVerdict *entry;
+  ProbeVerdict *answer;
   GPtrArray *unseen;       // the versions that were not looked at
   char *within;            // the boundary that it looks into, in words; NULL at the top
   json_t *subjects;        // commit at a boundary -> the first line of its message

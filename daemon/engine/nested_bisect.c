@@ -105,7 +105,7 @@ static gboolean descend(const NestedSearch *search, BisectResult *result, const 
   if (!below)
     return FALSE;
   g_ptr_array_add(result->followed, below);
-  judge(below->entry, result->entry->verdict);
+  judge(below->answer, result->answer->verdict);
   below->within = g_steal_pointer(&within);
   return follow(search, below, of_builds ? NULL : boundary->after, error);
 }
@@ -119,7 +119,7 @@ static void note_subject(BisectResult *result, const Axis *axis, const char *ver
 // `merge` is the one that `result` looks into, or NULL. It may be its own culprit.
 static gboolean follow(const NestedSearch *search, BisectResult *result, const char *merge,
                        GError **error) {
-  const ProbeVerdict *answer = result->entry;
+  const ProbeVerdict *answer = result->answer;
   Axis axis;
   if (answer->verdict->status == STATUS_INCONCLUSIVE || releases_cover(answer->list) ||
       !axis_open(&axis, search->runner->home, answer->list, NULL))
@@ -148,9 +148,9 @@ static gboolean follow(const NestedSearch *search, BisectResult *result, const c
 
 // What needs no GPU may have the same answer in every pool.
 static gboolean repeats_earlier(const GPtrArray *results, guint index) {
-  const ProbeVerdict *answer = ((BisectResult *)results->pdata[index])->entry;
+  const ProbeVerdict *answer = ((BisectResult *)results->pdata[index])->answer;
   for (guint i = 0; i < index; i++) {
-    const ProbeVerdict *other = ((BisectResult *)results->pdata[i])->entry;
+    const ProbeVerdict *other = ((BisectResult *)results->pdata[i])->answer;
     if (!strcmp(other->variant, answer->variant) &&
         json_equal(other->verdict->series->conditions, answer->verdict->series->conditions))
       return TRUE;
@@ -166,7 +166,7 @@ static gboolean search_pool(Bisection *nested, TrialRunner *runner, const Probe 
   while (i < nested->results->len) {
     BisectResult *result = nested->results->pdata[i];
     const NestedSearch search = {runner, options, probe,
-                                 probe_verdict_variant(result->entry, probe), nested};
+                                 probe_verdict_variant(result->answer, probe), nested};
     if (repeats_earlier(nested->results, i))
       g_ptr_array_remove_index(nested->results, i);
     else if (follow(&search, result, NULL, error))

@@ -22,7 +22,7 @@ enum { MOST_ROUNDS = 32 };
 void sweep_free(Sweep *sweep) {
   if (!sweep)
     return;
-  g_ptr_array_unref(sweep->entries);
+  g_ptr_array_unref(sweep->answers);
   g_ptr_array_unref(sweep->new_failures);
   plan_free(sweep->plan);
   g_ptr_array_unref(sweep->unreached);
@@ -123,7 +123,7 @@ static gint64 last_seen(const ProbeVerdict *answer, const Task *task) {
   const Series *series = answer->verdict->series;
   const char *axis = series->axis;
   gint64 seen = 0;
-  FOR_EACH (VersionCounts, at_version, series->points) {
+  FOR_EACH (VersionCounts, at_version, series->versions) {
     if (strcmp(at_version->version, cell_version(task->asked, axis)) != 0)
       continue;
     FOR_EACH (CellCounts, counts, answer->cell_counts)
@@ -255,7 +255,7 @@ static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray 
                          const SweepOptions *options, gint64 start, GError **error) {
   g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
   *sweep = (Sweep){.catalog = catalog,
-                   .entries = g_ptr_array_new(),
+                   .answers = g_ptr_array_new(),
                    .new_failures = g_ptr_array_new(),
                    .unreached = list_new(),
                    .absorbed = LIST_OF(sweep_free)};
@@ -336,6 +336,6 @@ Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
   }
   list_extend(all->unreached, unreached);
   FOR_EACH (Line, line, all->plan->lines)
-    g_ptr_array_add(all->entries, line->answer);
+    g_ptr_array_add(all->answers, line->answer);
   return g_steal_pointer(&all);
 }

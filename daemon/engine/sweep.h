@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
   Catalog *catalog; // borrowed
   Plan *plan;
-  GPtrArray *entries;                  // ProbeVerdict: those of the plan's lines
+  GPtrArray *answers;                  // ProbeVerdict: those of the plan's lines
   GPtrArray *new_failures;             // Task: failing where no failure was known
   guint packed;                        // cells
   double run_seconds, confirm_seconds; // the first pass, and the confirmations after it

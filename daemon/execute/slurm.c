@@ -97,7 +97,7 @@ static void take_answer(const Batch *task, const json_t *answer, gpointer data) 
                  machine->state == GPU_READY ? unlike : machine->problem);
     return;
   }
-  FOR_JSON(line, answer, "lines") {
+  FOR_JSON (line, answer, "lines") {
     size_t number = 0;
     g_autoptr(Trial) trial = job_result_from_json(line, &number);
     const Job *job = trial && number < task->jobs->len ? task->jobs->pdata[number] : NULL;

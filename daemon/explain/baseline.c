@@ -7,7 +7,7 @@
 enum { COMPILE_TRIALS = 2, RUN_TRIALS = 3, BAD_RUN_TRIALS = 6, MOST_TRIALS = 500 };
 
 guint baseline_trials(const Question *question, const Experiment *bad, guint least) {
-  const VersionResult *stored = verdict_result(question->entry->verdict, question->bad.version);
+  const VersionResult *stored = verdict_result(question->answer->verdict, question->bad.version);
   const double passes = stored->passes + (bad ? bad->passes : 0);
   const double failures = stored->failures + (bad ? bad->failures : 0);
 
@@ -47,12 +47,12 @@ static void describe(ExperimentSet *set) {
 
 gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error) {
   const Question *question = set->context.question;
-  const Stage stage = question->entry->verdict->stage;
+  const Stage stage = question->answer->verdict->stage;
   set->trials =
       MIN(baseline_trials(question, NULL, stage == STAGE_COMPILE ? COMPILE_TRIALS : RUN_TRIALS),
           MOST_TRIALS);
   Experiment *bad = experiment_set_add(set, &question->bad, "bad", "%s", "");
-  bad->build_only = stage == STAGE_COMPILE && question->entry->verdict->windows->len;
+  bad->build_only = stage == STAGE_COMPILE && question->answer->verdict->windows->len;
   if (stage == STAGE_RUN) // enough to notice that it fails only at times
     bad->trials = MAX(bad->trials, BAD_RUN_TRIALS);
   set->context.reference = set->bad = bad;

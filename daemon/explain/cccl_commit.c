@@ -49,13 +49,13 @@ guint cccl_commit_find(ExperimentSet *set, const ComponentSwap *headers) {
   progress_say("looking for the commit of CCCL");
   g_autoptr(Bisection) nested = good && bad ? bisect(set, toolkit, good, bad, NULL) : NULL;
   // A release is tagged on a branch of its own, which may have gained or lost the change.
-  if (nested && !nested->packed && result_of(nested)->entry->verdict->doubt == DOUBT_BOUNDS)
+  if (nested && !nested->packed && result_of(nested)->answer->verdict->doubt == DOUBT_BOUNDS)
     g_clear_pointer(&nested, bisection_free);
   g_autoptr(GError) error = NULL;
   if (!nested && !stop_requested())
     nested = bisect(set, toolkit, NULL, NULL, &error);
   const BisectResult *result = nested ? result_of(nested) : NULL;
-  json_t *commits = result ? verdict_text_json(result->entry->verdict, result->entry->variant)
+  json_t *commits = result ? verdict_text_json(result->answer->verdict, result->answer->variant)
                            : json_pack("{ss so}", "status", "inconclusive", "summary",
                                        json_text(error ? error->message : "stopped"));
   json_object_set_new(commits, "subjects",

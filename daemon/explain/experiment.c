@@ -159,7 +159,7 @@ static const CellCounts *counts_of(ExperimentContext *context, const Task *task,
 static gboolean is_target(const ExperimentContext *context, const Experiment *experiment,
                           const Tally *tally) {
   const Experiment *reference = context->reference;
-  const Verdict *verdict = context->question->entry->verdict;
+  const Verdict *verdict = context->question->answer->verdict;
   if (experiment->sanitizer)
     return TRUE;
   const gboolean by_symptom = experiment->probe->symptom != NULL;
@@ -183,7 +183,7 @@ static gboolean is_stored_failure(const Verdict *verdict, const Tally *tally) {
 
 // Adds the suspect lines that the verdict's good versions print.
 static void add_harmless_lines(GPtrArray *harmless, const Verdict *verdict) {
-  FOR_EACH (VersionCounts, at_version, verdict->series->points) {
+  FOR_EACH (VersionCounts, at_version, verdict->series->versions) {
     if (verdict_result(verdict, at_version->version)->counts_as != COUNTS_AS_GOOD)
       continue;
     FOR_EACH (Tally, tally, at_version->tallies) {
@@ -202,13 +202,13 @@ static int count_trials(const ExperimentContext *context, Experiment *experiment
   if (counts->tallies->len)
     trial_set_text(&experiment->reason, tallies_latest(counts->tallies)->reason);
   g_autoptr(GPtrArray) harmless = list_new();
-  FOR_EACH (ProbeVerdict, answer, context->question->entries)
+  FOR_EACH (ProbeVerdict, answer, context->question->answers)
     add_harmless_lines(harmless, answer->verdict);
   FOR_EACH (Tally, stored, counts->tallies) {
     Tally tally = *stored;
     g_autofree char *suspect = tally_fail_if_suspect(&tally, harmless);
     const char *reason = suspect ? suspect : tally.reason;
-    if (tally.kind == KIND_MISSING && is_stored_failure(context->question->entry->verdict, stored))
+    if (tally.kind == KIND_MISSING && is_stored_failure(context->question->answer->verdict, stored))
       tally.outcome = OUTCOME_FAIL;
     if (tally.outcome == OUTCOME_PASS) {
       experiment->passes += tally.count;

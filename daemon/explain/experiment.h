@@ -15,7 +15,7 @@ typedef struct {
   const char *driver; // the version of a driver, or NULL for the system's
   guint trials;
   gboolean build_only;
-  gboolean in_steps; // see BuildSpec
+  gboolean in_steps;     // see BuildSpec
   gboolean by_kind;      // another tool words its diagnostics, so they cannot be compared
   gboolean is_tool;      // it makes something to look at, and is shown only if it is cited
   const char *sanitizer; // a tool of compute-sanitizer, or NULL

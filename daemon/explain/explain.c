@@ -52,7 +52,7 @@ static gboolean compares_toolkits(const Question *question) {
 
 // Whether both sides compile to device code that can be compared.
 static gboolean has_code(const Question *question) {
-  const VersionResult *bad = verdict_result(question->entry->verdict, question->bad.version);
+  const VersionResult *bad = verdict_result(question->answer->verdict, question->bad.version);
   return question->good.variant && question->probe->kind->compiled &&
          !question->probe->host_language && list_has(question->probe->uses, AXIS_TOOLKIT) &&
          !(bad->failure && bad->failure->stage == STAGE_COMPILE &&
@@ -251,7 +251,7 @@ Explanation *explain_run(TrialRunner *runner, const Question *question,
       .experiments = LIST_OF(experiment_free),
       .explanation = describe_question(question)};
   if (question->kind == QUESTION_OPEN) {
-    g_autofree char *why = verdict_text_summary(question->entry->verdict);
+    g_autofree char *why = verdict_text_summary(question->answer->verdict);
     experiment_set_conclude(&set, CULPRIT_UNKNOWN, "There is no verdict to explain yet: %s.", why);
     return g_steal_pointer(&set.explanation);
   }
@@ -269,7 +269,7 @@ static gboolean is_current(const Explanation *explanation, const Question *quest
   static const char *const conditions[] = {"host_compiler", AXIS_DRIVER};
   for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++) {
     const char *then = json_get_text(explanation->conditions, conditions[i]);
-    const char *now = json_get_text(question->entry->verdict->series->conditions, conditions[i]);
+    const char *now = json_get_text(question->answer->verdict->series->conditions, conditions[i]);
     if (*then && *now && strcmp(then, now) != 0)
       return FALSE;
   }

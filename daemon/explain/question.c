@@ -13,7 +13,7 @@ void question_free(Question *question) {
   g_free(question->good.version);
   g_free(question->bad.version);
   json_decref(question->conditions);
-  g_ptr_array_unref(question->entries);
+  g_ptr_array_unref(question->answers);
   g_free(question);
 }
 
@@ -22,7 +22,7 @@ static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict 
   const Series *series = bad->verdict->series;
   const char *arch = json_get_text(series->conditions, "arch"), *axis = NULL;
   question->kind = kind;
-  question->entry = bad;
+  question->answer = bad;
   question->axis = series->axis;
   question->list = bad->list;
   question->good =
@@ -58,14 +58,14 @@ static gboolean pose(Question *question, const ProbeVerdict *answer, QuestionKin
   if (status == STATUS_INCONCLUSIVE || status == STATUS_CHANGED || !windows->len)
     return FALSE;
   const Window *window = windows->pdata[windows->len - 1];
-  const ProbeVerdict *twin = passing_twin(question->entries, answer, window->last_bad);
+  const ProbeVerdict *twin = passing_twin(question->answers, answer, window->last_bad);
   if (kind == QUESTION_REGRESSION && window->last_good)
     set_sides(question, kind, answer, window->last_good, answer, window->first_bad);
   else if (kind == QUESTION_FIX && window->fixed_in)
     set_sides(question, kind, answer, window->fixed_in, answer, window->last_bad);
   else if ((kind == QUESTION_VARIANTS && twin) || kind == QUESTION_FAILURE)
     set_sides(question, kind, twin, twin ? window->last_bad : NULL, answer, window->last_bad);
-  return question->entry != NULL;
+  return question->answer != NULL;
 }
 
 static gboolean is_picked(const ProbeVerdict *answer, const char *variant) {
@@ -74,7 +74,7 @@ static gboolean is_picked(const ProbeVerdict *answer, const char *variant) {
 
 static gboolean pose_any(Question *question, const char *variant) {
   for (QuestionKind kind = 0; kind < QUESTION_OPEN; kind++)
-    FOR_EACH (ProbeVerdict, answer, question->entries)
+    FOR_EACH (ProbeVerdict, answer, question->answers)
       if (is_picked(answer, variant) && pose(question, answer, kind))
         return TRUE;
   return FALSE;
@@ -85,16 +85,16 @@ static void read_verdicts(Question *question, TrialRunner *runner, const BisectO
   const VerdictQuery query = {.axis = options->axis, .at = options->sweep.plan.at};
   const Machine *machine = executor_machine(runner->executor);
   const char *arch = options->sweep.plan.arch;
-  g_ptr_array_unref(question->entries);
-  question->entries = verdict_query_plain(runner->db, runner->home, &query, question->probe);
-  for (guint i = question->entries->len; i-- > 0;) {
+  g_ptr_array_unref(question->answers);
+  question->answers = verdict_query_plain(runner->db, runner->home, &query, question->probe);
+  for (guint i = question->answers->len; i-- > 0;) {
     const json_t *conditions =
-        ((ProbeVerdict *)question->entries->pdata[i])->verdict->series->conditions;
-    const Variant *variant = probe_verdict_variant(question->entries->pdata[i], question->probe);
+        ((ProbeVerdict *)question->answers->pdata[i])->verdict->series->conditions;
+    const Variant *variant = probe_verdict_variant(question->answers->pdata[i], question->probe);
     if ((!options->sweep.pack && *machine->gpu && !pool_choose_like(runner, conditions)) ||
         (arch && *json_get_text(conditions, "arch") && !json_says(conditions, "arch", arch) &&
          !build_spec_fixes_arch(variant)))
-      g_ptr_array_remove_index(question->entries, i);
+      g_ptr_array_remove_index(question->answers, i);
   }
 }
 
@@ -105,7 +105,7 @@ static gboolean sweep_first(Question *question, TrialRunner *runner, const Bisec
   g_ptr_array_add(probes, (gpointer)question->probe);
   SweepOptions sweeping = options->sweep;
   // A stored verdict stands, and only the versions that it does not cover yet can change it.
-  if (question->entries->len && verdict_query_is_conclusive(question->entries)) {
+  if (question->answers->len && verdict_query_is_conclusive(question->answers)) {
     sweeping.resume = runner->run;
     sweeping.only_untried = TRUE;
   }
@@ -138,7 +138,7 @@ static gboolean refuse_changed_output(const Question *question, const ProbeVerdi
 static gboolean pose_bounds(Question *question, const Home *home, const char *variant,
                             const BisectOptions *options, GError **error) {
   const ProbeVerdict *chosen = NULL;
-  FOR_EACH (ProbeVerdict, answer, question->entries)
+  FOR_EACH (ProbeVerdict, answer, question->answers)
     if (is_picked(answer, variant) &&
         (!chosen || (!chosen->verdict->windows->len && answer->verdict->windows->len)))
       chosen = answer;
@@ -157,7 +157,7 @@ static gboolean pose_bounds(Question *question, const Home *home, const char *va
 
 static gboolean leave_open(Question *question, const char *variant, GError **error) {
   const ProbeVerdict *passing = NULL;
-  FOR_EACH (ProbeVerdict, answer, question->entries) {
+  FOR_EACH (ProbeVerdict, answer, question->answers) {
     if (!is_picked(answer, variant))
       continue;
     if (answer->verdict->status == STATUS_INCONCLUSIVE) {
@@ -186,7 +186,7 @@ Question *question_choose(TrialRunner *runner, const Probe *probe, const char *v
                          .probe = probe,
                          .conditions = json_object(),
                          .arch = options->sweep.plan.arch,
-                         .entries = g_ptr_array_new()};
+                         .answers = g_ptr_array_new()};
   if (!trial_runner_machine(runner, error))
     return NULL;
   runner->packing = options->sweep.pack != NULL;
@@ -194,13 +194,13 @@ Question *question_choose(TrialRunner *runner, const Probe *probe, const char *v
   gboolean posed = options->good ? pose_bounds(question, runner->home, variant, options, NULL)
                                  : pose_any(question, variant);
   if (!posed && sweep_first(question, runner, options, packed, error)) {
-    if (options->good && question->entries->len && !*packed)
+    if (options->good && question->answers->len && !*packed)
       posed = pose_bounds(question, runner->home, variant, options, error);
     else
       posed = (!*packed && pose_any(question, variant)) || leave_open(question, variant, error);
   }
-  if (question->entry)
-    pool_choose_like(runner, question->entry->verdict->series->conditions);
+  if (question->answer)
+    pool_choose_like(runner, question->answer->verdict->series->conditions);
   return posed ? g_steal_pointer(&question) : NULL;
 }
 
@@ -215,7 +215,7 @@ char *question_key(const Question *question) {
   g_autoptr(json_t) parts = json_pack(
       "[ss s?s? ss s? s O]", question->probe->options, question->axis,
       good->variant ? good->variant->name : NULL, good->version, bad->variant->name, bad->version,
-      question->arch, json_get_text(question->entry->verdict->series->conditions, "gpu"),
+      question->arch, json_get_text(question->answer->verdict->series->conditions, "gpu"),
       question->conditions);
   return json_line(parts);
 }

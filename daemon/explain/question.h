@@ -15,10 +15,10 @@ typedef struct {
   QuestionKind kind;
   const char *axis, *list;
   Side good, bad;
-  json_t *conditions;        // other axis -> its version
-  const char *arch;          // or NULL
-  const ProbeVerdict *entry; // the bad side's verdict
-  GPtrArray *entries;        // which the rest borrows from
+  json_t *conditions;         // other axis -> its version
+  const char *arch;           // or NULL
+  const ProbeVerdict *answer; // the bad side's verdict
+  GPtrArray *answers;         // which the rest borrows from
 } Question;
 
 // Chooses from stored trials: the bounds in `options`; else a regression, a fix, or a difference

@@ -66,7 +66,7 @@ static Experiment *experiment_for(const ReducePredicate *predicate, const Check 
       experiment_new(&predicate->context, &check->side, "candidate", description);
   experiment_set_source(experiment, text)->file = path;
   experiment->trials = predicate->trials;
-  experiment->build_only = question->entry->verdict->stage == STAGE_COMPILE;
+  experiment->build_only = question->answer->verdict->stage == STAGE_COMPILE;
   if (question->probe->language == LANGUAGE_CUDA)
     g_ptr_array_insert(experiment->variant.flags, 0, g_strdup("-I."));
   if (check->debug)
@@ -136,7 +136,7 @@ static gboolean add_check(ReducePredicate *predicate, Check check, gboolean need
 // The bad side first: most candidates end there.
 static gboolean add_checks(ReducePredicate *predicate, const char *text, GError **error) {
   const Question *question = predicate->context.question;
-  const Verdict *verdict = question->entry->verdict;
+  const Verdict *verdict = question->answer->verdict;
   if (!add_check(predicate, (Check){.side = question->bad, .wanted = RESULT_FAILS}, TRUE, text,
                  error) ||
       !add_check(predicate, (Check){.side = question->good, .wanted = RESULT_PASSES}, TRUE, text,
@@ -174,7 +174,7 @@ ReducePredicate *reduce_predicate_new(TrialRunner *runner, const Question *quest
   predicate->context.runner = trial_runner_open_temporary(runner, error);
   if (!predicate->context.runner)
     return NULL;
-  pool_choose_like(predicate->context.runner, question->entry->verdict->series->conditions);
+  pool_choose_like(predicate->context.runner, question->answer->verdict->series->conditions);
   g_autofree char *text = g_strconcat(header, code, NULL);
   return add_checks(predicate, text, error) ? g_steal_pointer(&predicate) : NULL;
 }

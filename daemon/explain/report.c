@@ -52,10 +52,10 @@ static void block(const ReportWriter *report, const char *language, const char *
 
 static void add_heading(const ReportWriter *report) {
   const Probe *probe = report->question->probe;
-  const Verdict *verdict = report->question->entry->verdict;
+  const Verdict *verdict = report->question->answer->verdict;
   g_autofree char *summary = verdict_text_summary(verdict);
   say(report, "# %s\n\n**%s: %s.** %s\n", probe->title ? probe->title : probe->name,
-      report->question->entry->list, summary, report->explanation->summary);
+      report->question->answer->list, summary, report->explanation->summary);
   if (probe->link && text_matches("(?i)\\Ahttps?://[^\\s<>]+\\z", probe->link)) {
     g_autofree char *link = redaction_apply(report->redaction, probe->link, FALSE);
     g_string_append_printf(report->out, "\nSee also <%s>.\n", link);

@@ -219,7 +219,7 @@ char *repro_script_write(const Home *home, const Question *question, const json_
                            "export PATH=\"$CUDA_HOME/bin:$PATH\" "
                            "CUBISECT_TOOLKIT_PREFIX=\"$CUDA_HOME\" CUBISECT_TOOLKIT_VERSION=%s\n",
                            version);
-  if (question->entry->verdict->stage == STAGE_RUN)
+  if (question->answer->verdict->stage == STAGE_RUN)
     add_run(script, probe, question->bad.variant, compiled);
   return g_string_free(script, FALSE);
 }

@@ -61,8 +61,8 @@ static char *condition(const Verdict *verdict, const VersionMacro *macro, gboole
 // and its front end may never lead to the fault.
 static char *definitions(const Question *question, const Explanation *explanation,
                          const VersionMacro *macro, const char *preamble) {
-  g_autofree char *seen = condition(question->entry->verdict, macro, FALSE);
-  g_autofree char *possible = condition(question->entry->verdict, macro, TRUE);
+  g_autofree char *seen = condition(question->answer->verdict, macro, FALSE);
+  g_autofree char *possible = condition(question->answer->verdict, macro, TRUE);
   if (!seen || !possible)
     return NULL;
   const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
@@ -76,7 +76,7 @@ static char *definitions(const Question *question, const Explanation *explanatio
 }
 
 static gboolean can_guard(const Question *question) {
-  const Status status = question->entry->verdict->status;
+  const Status status = question->answer->verdict->status;
   return !strcmp(question->axis, AXIS_TOOLKIT) && question->probe->language == LANGUAGE_CUDA &&
          status != STATUS_INCONCLUSIVE && status != STATUS_GOOD;
 }
@@ -95,7 +95,7 @@ char *version_guard_by_headers(const Question *question, const Explanation *expl
     return NULL;
   const VersionMacro macro = {"CUB_VERSION", catalog, question->list};
   const VersionResult *before = NULL;
-  FOR_EACH (VersionResult, result, question->entry->verdict->results) {
+  FOR_EACH (VersionResult, result, question->answer->verdict->results) {
     if (result->counts_as > COUNTS_AS_BAD || !value_in(&macro, result->version))
       continue;
     // The macro must never go down, and must go up wherever the outcome changes.

@@ -230,7 +230,7 @@ GPtrArray *explanation_commits(const Explanation *explanation, const char **summ
   const json_t *subjects = json_object_get(explanation->commits, "subjects");
   GPtrArray *commits = LIST_OF(g_free);
   *summary = json_get_text(explanation->commits, "summary");
-  FOR_JSON(window, explanation->commits, "windows") {
+  FOR_JSON (window, explanation->commits, "windows") {
     for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {
       const char *id = json_get_text(window, edges[i]);
       if (*id)

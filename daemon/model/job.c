@@ -131,7 +131,9 @@ Batch *batch_from_json(const json_t *json) {
   batch->compat = read_text(json, "set");
   if (json_object_get(json, "machine"))
     batch->machine = machine_from_json(json_object_get(json, "machine"));
-  FOR_JSON(job, json, "jobs") { g_ptr_array_add(batch->jobs, job_from_json(job)); }
+  FOR_JSON (job, json, "jobs") {
+    g_ptr_array_add(batch->jobs, job_from_json(job));
+  }
   return batch;
 }
 

@@ -30,7 +30,7 @@ static void pair_free(Pair *pair) {
 }
 
 static const Series *series_of(const Table *table) {
-  return ((ProbeVerdict *)table->entries->pdata[0])->verdict->series;
+  return ((ProbeVerdict *)table->answers->pdata[0])->verdict->series;
 }
 
 static char *select_one(const Home *home, const char *list, const GPtrArray *versions,
@@ -185,7 +185,7 @@ json_t *compare_versions(const Home *home, const GPtrArray *answers, const char 
                           json_pack("{so so so}", "list", json_text(pair->table->list), "from",
                                     json_text(pair->versions[0]), "to",
                                     json_text(pair->versions[1])));
-    FOR_EACH (ProbeVerdict, answer, pair->table->entries)
+    FOR_EACH (ProbeVerdict, answer, pair->table->answers)
       add_item(comparison, pair, answer);
   }
   conclude(comparison);

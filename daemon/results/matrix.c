@@ -59,7 +59,7 @@ char *matrix_own_conditions(const Table *table, const ProbeVerdict *answer) {
 
 static void table_free(Table *table) {
   g_ptr_array_unref(table->versions);
-  g_ptr_array_unref(table->entries);
+  g_ptr_array_unref(table->answers);
   g_free(table->conditions);
   g_free(table);
 }
@@ -68,7 +68,7 @@ static void fill(Table *table) {
   g_autoptr(GHashTable) votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
   guint most = 0;
-  FOR_EACH (ProbeVerdict, answer, table->entries) {
+  FOR_EACH (ProbeVerdict, answer, table->answers) {
     FOR_EACH (VersionResult, result, answer->verdict->results)
       if (g_hash_table_add(listed, (gpointer)result->version))
         list_add(table->versions, result->version);
@@ -81,8 +81,8 @@ static void fill(Table *table) {
     }
     g_hash_table_insert(votes, conditions, GUINT_TO_POINTER(count));
   }
-  if (table->entries->len)
-    order_sort(((ProbeVerdict *)table->entries->pdata[0])->verdict->series->order, table->versions);
+  if (table->answers->len)
+    order_sort(((ProbeVerdict *)table->answers->pdata[0])->verdict->series->order, table->versions);
 }
 
 GPtrArray *matrix_tables(const GPtrArray *answers) {
@@ -93,15 +93,15 @@ GPtrArray *matrix_tables(const GPtrArray *answers) {
   FOR_EACH (char, list, lists) {
     Table *table = g_new0(Table, 1);
     *table =
-        (Table){.versions = list_new(), .entries = g_ptr_array_new(), .conditions = g_strdup("")};
+        (Table){.versions = list_new(), .answers = g_ptr_array_new(), .conditions = g_strdup("")};
     FOR_EACH (ProbeVerdict, answer, answers) {
       if (!strcmp(answer->list, list)) {
         table->list = answer->list;
-        g_ptr_array_add(table->entries, answer);
+        g_ptr_array_add(table->answers, answer);
       }
     }
     fill(table);
-    if (table->entries->len)
+    if (table->answers->len)
       g_ptr_array_add(tables, table);
     else
       table_free(table);

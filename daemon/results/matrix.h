@@ -6,7 +6,7 @@
 typedef struct {
   const char *list;
   GPtrArray *versions; // the columns, in order
-  GPtrArray *entries;  // borrowed
+  GPtrArray *answers;  // borrowed
   char *conditions;    // the conditions that most of its verdicts share
 } Table;
 

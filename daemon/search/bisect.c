@@ -1,5 +1,9 @@
-// In order: see the bad bound fail, or survey the axis; narrow each change of state; confirm its
-// sides alone; and repeat trials until the verdict is sure of every version that was tried.
+// Chooses the next trials of a bisection. It takes the first of these that has something to try:
+// see the bad bound fail, or survey the axis; narrow each change of state; repeat trials until the
+// verdict is sure of every version that was tried; and confirm each boundary in a fresh process.
+//
+// It only chooses trials. The answer is always the verdict's, so a poor choice here costs time but
+// does not bypass the verdict's rules. It keeps no state, so an interrupted search resumes.
 #include "search/bisect.h"
 
 #include "base/list.h"
@@ -9,7 +13,7 @@
 
 // At 99%, simulated searches at low failure rates were wrong too often.
 #define PLACED 0.998
-#define CHEAP_ENTRY 10
+#define CHEAP_ENTRY 10 // the most that a first trial may cost, in trials, to count as cheap
 
 enum {
   FIRST_SAMPLE = 16,  // gaps in the first survey of a long axis
@@ -93,8 +97,8 @@ static gboolean try_older_than_bad(Search *search, const Place *good) {
   return !tried(older) && take(search, older, 1);
 }
 
-// The bad bound says which failure is hunted, and how often it shows. The good one is tried only if
-// that is cheap, or the search comes to it: a boundary is true whatever lies beyond it.
+// The bad bound says which failure to look for, and how often it shows. The good one is tried only
+// if that is cheap, or the search comes to it: a boundary is true whatever lies beyond it.
 static gboolean check_bounds(Search *search) {
   const Place *bad = place_of(search, search->input->bad),
               *good = place_of(search, search->input->good);
@@ -116,8 +120,7 @@ static gboolean check_bounds(Search *search) {
     take(search, good, 1);
   if (good && good->count.failures == 1 && !good->count.passes)
     take(search, good, 1);
-  // The bounds do not get a round to themselves when it is dear, or leaves cores with nothing to
-  // do.
+  // The bounds share their round with other versions if rounds are costly or cores are free.
   const gboolean shared =
       search->input->least_trials > 1 || (bad && !tried(bad) && has_room(search, 1));
   return has_steps(search) && !(bad && good && shared);
@@ -184,7 +187,7 @@ static void take_spread(Search *search, const Place *places, guint length, const
            (found->below[i] < (double)part / (width + 1) || places[i].candidate->untouched))
       i++;
     if (!tried(&places[i]) && i > found->low && i < found->high &&
-        places[i].candidate->entry_cost <= places[found->spot].candidate->entry_cost)
+        places[i].candidate->entry_cost <= places[found->chosen].candidate->entry_cost)
       take(search, &places[i], found->trials);
     i++;
   }
@@ -202,32 +205,34 @@ static void confirm_ahead(Search *search, guint from, const Place *low, const Pl
     take(search, high, 1);
 }
 
-// A repeat before the change tells as much at the end of the idle versions that follow, and that
-// one may be a side of the boundary.
-static guint slide(const Spot *spots, guint length, const Narrowing *found) {
-  guint spot = found->spot;
-  const gboolean repeats = spots[spot].count.passes + spots[spot].count.failures > 0;
-  while (repeats && spot < found->likeliest && spot + 2 < length && spots[spot + 1].untouched)
-    spot++;
-  return spot;
+// Where a version before the change is to be repeated, the last of the untouched versions that
+// follow it tells just as much, and may also turn out to be a side of the boundary.
+static guint last_untouched_after(const SearchVersion *versions, guint length,
+                                  const Narrowing *found) {
+  guint chosen = found->chosen;
+  const gboolean repeats = versions[chosen].count.passes + versions[chosen].count.failures > 0;
+  while (repeats && chosen < found->likeliest && chosen + 2 < length &&
+         versions[chosen + 1].untouched)
+    chosen++;
+  return chosen;
 }
 
 static void narrow_between(Search *search, guint first, guint last, gboolean to_bad) {
   const Place *places = search->places + first;
   const guint length = last - first + 1;
-  g_autofree Spot *spots = g_new0(Spot, length);
+  g_autofree SearchVersion *versions = g_new0(SearchVersion, length);
   for (guint i = 0; i < length; i++)
-    spots[i] = (Spot){places[i].count, tried(&places[i]) ? 0 : places[i].candidate->entry_cost,
-                      i && places[i].candidate->untouched &&
-                          places[i].candidate == places[i - 1].candidate + 1};
-  const Narrowing found = boundary_search(spots, length, to_bad, search->stage);
+    versions[i] = (SearchVersion){
+        places[i].count, tried(&places[i]) ? 0 : places[i].candidate->entry_cost,
+        i && places[i].candidate->untouched && places[i].candidate == places[i - 1].candidate + 1};
+  const Narrowing found = boundary_search(versions, length, to_bad, search->stage);
   const guint before = search->next->steps->len;
   if (found.certainty < PLACED) {
-    if (!tried(&places[found.spot]))
+    if (!tried(&places[found.chosen]))
       take_spread(search, places, length, &found);
     if (search->next->steps->len == before)
-      take(search, &places[slide(spots, length, &found)],
-           MAX(found.trials, tried(&places[found.spot]) && has_room(search, 2) ? 2 : 1));
+      take(search, &places[last_untouched_after(versions, length, &found)],
+           MAX(found.trials, tried(&places[found.chosen]) && has_room(search, 2) ? 2 : 1));
   } else {
     for (guint i = found.likeliest - 1; i <= found.likeliest; i++)
       if (!tried(&places[i]))
@@ -236,7 +241,7 @@ static void narrow_between(Search *search, guint first, guint last, gboolean to_
   const guint taken = search->next->steps->len - before;
   const gboolean last_round = taken && taken + 1 == found.high - found.low;
   if (last_round && search->input->least_trials > 1) {
-    // A boundary's sides must be tried in one run, and another pack would be another trip.
+    // A boundary's sides must be tried in one run, and a later pack would be a later run.
     take(search, &places[found.low], 1);
     take(search, &places[found.high], 1);
   } else if (taken && found.certainty >= PLACED && has_room(search, 1))
@@ -311,7 +316,7 @@ static gboolean settle_states(Search *search) {
   return has_steps(search) || (verdict->output_differs && confirm(search));
 }
 
-// With no bound to vouch for a failure, the newest version gets the trials that a rare one needs.
+// Where no bad bound says that it fails, the newest version gets the trials that a rare one needs.
 static gboolean await_failure(Search *search) {
   const Place *newest = search->length ? &search->places[search->length - 1] : NULL;
   if (!newest || search->verdict->windows->len || !search->input->runs)

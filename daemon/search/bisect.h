@@ -7,8 +7,8 @@ typedef struct {
   const char *version;
   double entry_cost; // of its first trial, counted in trials
   gboolean lost;     // it could not be installed
-  gboolean
-      untouched; // it changes nothing that the probe is known to read; this only guides the search
+  // It changes nothing that the probe is known to read. This only guides the search.
+  gboolean untouched;
   gboolean must_run; // it can be run, so to have compiled is not enough
   int confirmations; // how often this search has asked for it in a fresh process
 } Candidate;
@@ -21,7 +21,7 @@ typedef struct {
   gboolean every;   // without both bounds, try every candidate, not a sample
   gboolean runs;    // the probe has a run stage, whose trials are cheap and may be flaky
   guint width;      // new versions to try at once
-  int least_trials; // for each step; above 1 when a round is dear
+  int least_trials; // for each step; above 1 when a round is costly, as by pack
   int budget;       // trials in all
 } SearchInput;
 
@@ -49,7 +49,7 @@ typedef struct {
   int patience;           // the passes after which that is given up
 } NextSteps;
 
-// `verdict` covers the candidates' range, and no more. The advice borrows from both arguments.
+// `verdict` covers the candidates' range, and no more. The result borrows from both arguments.
 NextSteps *bisect_next_steps(const SearchInput *input, const Verdict *verdict);
 void next_steps_free(NextSteps *next);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NextSteps, next_steps_free)

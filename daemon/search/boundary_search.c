@@ -6,11 +6,12 @@
 #include <math.h>
 
 #define TAIL 0.005
-#define UNTOUCHED_ODDS 1e-6 // of a change at an idle spot, against one at any other
+#define UNTOUCHED_ODDS 1e-6 // of a change at an untouched version, against one at any other
 enum { MOST_AT_ONCE = 128 };
 
 // The probability of each model together with each place of the change: [model][place].
-static double *posterior(const Spot *spots, guint length, gboolean to_bad, Stage stage) {
+static double *posterior(const SearchVersion *versions, guint length, gboolean to_bad,
+                         Stage stage) {
   double *mass = g_new0(double, (gsize)POSTERIOR_MODELS *length);
   double most = -INFINITY, total = 0;
   for (guint m = 0; m < POSTERIOR_MODELS; m++) {
@@ -18,11 +19,11 @@ static double *posterior(const Spot *spots, guint length, gboolean to_bad, Stage
     double *row = mass + (gsize)m * length, before = rates.weight, after = 0;
     for (guint i = 0; i < length; i++) {
       row[i] = before;
-      before += posterior_likelihood(spots[i].count, rates.of[!to_bad]);
+      before += posterior_likelihood(versions[i].count, rates.of[!to_bad]);
     }
     for (guint i = length; i-- > 1;) {
-      after += posterior_likelihood(spots[i].count, rates.of[to_bad]);
-      row[i] += after + (spots[i].untouched ? log(UNTOUCHED_ODDS) : 0);
+      after += posterior_likelihood(versions[i].count, rates.of[to_bad]);
+      row[i] += after + (versions[i].untouched ? log(UNTOUCHED_ODDS) : 0);
       most = fmax(most, row[i]);
     }
     row[0] = -INFINITY;
@@ -53,8 +54,8 @@ static double information(double share[2][POSTERIOR_MODELS], double chance[2][PO
 }
 
 // `mass` is cumulative along the places.
-static void choose(Narrowing *result, const Spot *spots, guint length, gboolean to_bad, Stage stage,
-                   const double *mass) {
+static void choose(Narrowing *result, const SearchVersion *versions, guint length, gboolean to_bad,
+                   Stage stage, const double *mass) {
   double best = -1;
   for (int trials = 1; trials <= MOST_AT_ONCE; trials *= 2) {
     double chance[2][POSTERIOR_MODELS];
@@ -68,19 +69,20 @@ static void choose(Narrowing *result, const Spot *spots, guint length, gboolean 
         share[to_bad][m] = row[i];
         share[!to_bad][m] = row[length - 1] - row[i];
       }
-      const double worth = information(share, chance) / (trials + spots[i].entry_cost);
+      const double worth = information(share, chance) / (trials + versions[i].entry_cost);
       if (worth > best) {
         best = worth;
-        result->spot = i;
+        result->chosen = i;
         result->trials = trials;
       }
     }
   }
 }
 
-Narrowing boundary_search(const Spot *spots, guint length, gboolean to_bad, Stage stage) {
+Narrowing boundary_search(const SearchVersion *versions, guint length, gboolean to_bad,
+                          Stage stage) {
   to_bad = to_bad != FALSE;
-  g_autofree double *mass = posterior(spots, length, to_bad, stage);
+  g_autofree double *mass = posterior(versions, length, to_bad, stage);
   Narrowing result = {.below = g_new0(double, length), .high = 1};
   for (guint i = 1; i < length; i++) {
     for (guint m = 0; m < POSTERIOR_MODELS; m++) {
@@ -96,6 +98,6 @@ Narrowing boundary_search(const Spot *spots, guint length, gboolean to_bad, Stag
     result.low = result.below[i] < TAIL ? i : result.low;
     result.high = result.below[i - 1] < 1 - TAIL ? i : result.high;
   }
-  choose(&result, spots, length, to_bad, stage, mass);
+  choose(&result, versions, length, to_bad, stage, mass);
   return result;
 }

@@ -8,17 +8,18 @@ typedef struct {
   Count count;
   double entry_cost;  // of its first trial, counted in trials; 0 once it has been tried
   gboolean untouched; // it is expected to be in the state of the one before
-} Spot;
+} SearchVersion;
 
 typedef struct {
   double certainty; // that the change is just before `likeliest`
-  guint likeliest;  // from 1: the first spot in the new state
+  guint likeliest;  // from 1: the first version in the new state
   guint low, high;  // it is almost surely after `low` and by `high`
-  guint spot;       // where trials tell most for their cost,
+  guint chosen;     // where trials tell most for their cost,
   int trials;       // and how many
-  double *below;    // for each spot, the probability that the change is at or before it
+  double *below;    // for each version, the probability that the change is at or before it
 } Narrowing;
 
-// The first of `spots` is taken to be in one state and the last in the other: bad if `to_bad`.
+// The first of `versions` is taken to be in one state and the last in the other: bad if `to_bad`.
 // The caller frees `below`.
-Narrowing boundary_search(const Spot *spots, guint length, gboolean to_bad, Stage stage);
+Narrowing boundary_search(const SearchVersion *versions, guint length, gboolean to_bad,
+                          Stage stage);

@@ -21,25 +21,25 @@ static void tally_free(Tally *tally) {
 }
 
 CellCounts *cell_counts_new(Cell *cell, gint64 seen) {
-  CellCounts *record = g_new0(CellCounts, 1);
-  *record = (CellCounts){.cell = cell, .seen = seen, .tallies = LIST_OF(tally_free)};
-  return record;
+  CellCounts *counted = g_new0(CellCounts, 1);
+  *counted = (CellCounts){.cell = cell, .seen = seen, .tallies = LIST_OF(tally_free)};
+  return counted;
 }
 
-void cell_counts_free(CellCounts *record) {
-  cell_free(record->cell);
-  g_free(record->limit);
-  json_decref(record->machines);
-  g_ptr_array_unref(record->tallies);
-  g_free(record);
+void cell_counts_free(CellCounts *counted) {
+  cell_free(counted->cell);
+  g_free(counted->limit);
+  json_decref(counted->machines);
+  g_ptr_array_unref(counted->tallies);
+  g_free(counted);
 }
 
-void cell_counts_add(CellCounts *record, const Tally *tally) {
+void cell_counts_add(CellCounts *counted, const Tally *tally) {
   Tally *copy = g_memdup2(tally, sizeof *tally);
-  copy->cell = record->cell->id;
+  copy->cell = counted->cell->id;
   copy->signature = g_strdup(tally->signature ? tally->signature : "");
   copy->reason = g_strdup(tally->reason ? tally->reason : "");
-  g_ptr_array_add(record->tallies, copy);
+  g_ptr_array_add(counted->tallies, copy);
 }
 
 static gboolean stands_before(const Tally *tally, const Tally *other) {
@@ -62,12 +62,12 @@ const Tally *tallies_latest(const GPtrArray *tallies) {
   return latest;
 }
 
-void cell_counts_stamp_latest(const GPtrArray *records, Cell *like) {
+void cell_counts_stamp_latest(const GPtrArray *counted_cells, Cell *like) {
   const CellCounts *latest = NULL;
-  FOR_EACH (CellCounts, record, records)
-    if (*record->cell->gpu && !strcmp(record->cell->arch, like->arch) &&
-        (!latest || record->seen > latest->seen))
-      latest = record;
+  FOR_EACH (CellCounts, counted, counted_cells)
+    if (*counted->cell->gpu && !strcmp(counted->cell->arch, like->arch) &&
+        (!latest || counted->seen > latest->seen))
+      latest = counted;
   if (!latest)
     return;
   trial_set_text(&like->gpu, latest->cell->gpu);

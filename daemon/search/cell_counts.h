@@ -52,13 +52,13 @@ typedef struct {
 
 // Takes `cell`.
 CellCounts *cell_counts_new(Cell *cell, gint64 seen);
-void cell_counts_free(CellCounts *record);
+void cell_counts_free(CellCounts *counted);
 
 // Adds a copy of `tally`.
-void cell_counts_add(CellCounts *record, const Tally *tally);
+void cell_counts_add(CellCounts *counted, const Tally *tally);
 
 // The tally that stands for a cell in a matrix: the worst of its latest sweep. NULL for none.
 const Tally *tallies_latest(const GPtrArray *tallies);
 
 // Puts into `like` the GPU and driver on which its target last ran, if it ever did.
-void cell_counts_stamp_latest(const GPtrArray *records, Cell *like);
+void cell_counts_stamp_latest(const GPtrArray *counted_cells, Cell *like);

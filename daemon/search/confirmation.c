@@ -37,9 +37,9 @@ static gboolean follows(const Tally *tally, const Tally *other) {
 static gboolean is_system_driver(const Series *series, const VersionResult *result) {
   if (strcmp(series->axis, AXIS_DRIVER) != 0)
     return FALSE;
-  FOR_EACH (VersionCounts, point, series->points)
-    if (!strcmp(point->version, result->version))
-      return !machine_used_compat(point->cells->pdata[0]);
+  FOR_EACH (VersionCounts, version_counts, series->versions)
+    if (!strcmp(version_counts->version, result->version))
+      return !machine_used_compat(version_counts->cells->pdata[0]);
   return FALSE;
 }
 

@@ -3,7 +3,7 @@
 
 #include "search/verdict_types.h"
 
-// Adds to the verdict's `unconfirmed` and `wanted`. `tested` has its good and bad readings.
+// Adds to the verdict's `unconfirmed` and `wanted`. `tested` has its good and bad versions.
 void confirmation_check(Verdict *verdict, const GPtrArray *tested, const TrialLookup *lookup);
 
 // Whether a version has come out as it stands at least twice, once in a fresh process.

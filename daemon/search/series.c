@@ -1,3 +1,9 @@
+// Groups a row's cells into series that may be compared.
+//
+// Within a series only one axis varies: every cell has the same target, host compiler and versions
+// on the other axes, and every cell that ran has the same GPU model and driver. Each version counts
+// by one build of it. Versions that were tried only under other conditions are kept apart, in
+// `elsewhere`, where they can raise a doubt but cannot form a boundary.
 #include "search/series.h"
 
 #include "base/list.h"
@@ -8,10 +14,10 @@
 
 enum { DRIVER_IN_USE_DAYS = 30 };
 
-static void point_free(VersionCounts *point) {
-  g_ptr_array_unref(point->cells);
-  g_ptr_array_unref(point->tallies);
-  g_free(point);
+static void version_counts_free(VersionCounts *version_counts) {
+  g_ptr_array_unref(version_counts->cells);
+  g_ptr_array_unref(version_counts->tallies);
+  g_free(version_counts);
 }
 
 void series_free(Series *series) {
@@ -20,7 +26,7 @@ void series_free(Series *series) {
   g_free(series->axis);
   order_unref(series->order);
   json_decref(series->conditions);
-  g_ptr_array_unref(series->points);
+  g_ptr_array_unref(series->versions);
   g_ptr_array_unref(series->elsewhere);
   g_free(series);
 }
@@ -46,32 +52,33 @@ static gboolean same_machine(const Cell *a, const Cell *b, const char *axis) {
 }
 
 // What was only compiled holds on any machine.
-static gboolean never_ran(const CellCounts *record) {
-  FOR_EACH (Tally, tally, record->tallies)
+static gboolean never_ran(const CellCounts *counted) {
+  FOR_EACH (Tally, tally, counted->tallies)
     if (tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING)
       return FALSE;
-  return !*record->cell->gpu;
+  return !*counted->cell->gpu;
 }
 
-static gboolean comparable(const CellCounts *record, const Cell *like, const char *axis) {
-  const Cell *cell = record->cell;
+static gboolean comparable(const CellCounts *counted, const Cell *like, const char *axis) {
+  const Cell *cell = counted->cell;
   return !strcmp(cell->arch, like->arch) && !strcmp(cell->host_compiler, like->host_compiler) &&
          pins_within(cell, like, axis) && pins_within(like, cell, axis) &&
-         (same_machine(cell, like, axis) || never_ran(record));
+         (same_machine(cell, like, axis) || never_ran(counted));
 }
 
-static gboolean only_errors(const CellCounts *record) {
-  FOR_EACH (Tally, tally, record->tallies)
+static gboolean only_errors(const CellCounts *counted) {
+  FOR_EACH (Tally, tally, counted->tallies)
     if (tally->outcome != OUTCOME_ERROR)
       return FALSE;
   return TRUE;
 }
 
-// A set that this machine cannot use must not hide what its version did as a machine's own driver.
-static gboolean got_nowhere(const CellCounts *record, const char *axis) {
-  if (strcmp(axis, AXIS_DRIVER) != 0 || !machine_used_compat(record->cell))
-    return only_errors(record);
-  FOR_EACH (Tally, tally, record->tallies)
+// A compat driver that this machine cannot use must not hide what the same version did as a
+// machine's own driver.
+static gboolean has_no_result(const CellCounts *counted, const char *axis) {
+  if (strcmp(axis, AXIS_DRIVER) != 0 || !machine_used_compat(counted->cell))
+    return only_errors(counted);
+  FOR_EACH (Tally, tally, counted->tallies)
     if (outcome_is_evidence(tally->outcome))
       return FALSE;
   return TRUE;
@@ -84,46 +91,47 @@ static int by_version(gconstpointer a, gconstpointer b, gpointer data) {
   const CellCounts *x = *(CellCounts *const *)a, *y = *(CellCounts *const *)b;
   const int order =
       order_compare(series->order, cell_version(x->cell, axis), cell_version(y->cell, axis));
-  if (order || got_nowhere(x, axis) != got_nowhere(y, axis))
-    return order ? order : got_nowhere(x, axis) - got_nowhere(y, axis);
+  if (order || has_no_result(x, axis) != has_no_result(y, axis))
+    return order ? order : has_no_result(x, axis) - has_no_result(y, axis);
   return (x->seen < y->seen) - (x->seen > y->seen);
 }
 
 // That a machine without a GPU skipped a version takes nothing from what a GPU has shown.
-static void drop_skips_for_gpu(VersionCounts *point) {
+static void drop_skips_for_gpu(VersionCounts *version_counts) {
   gboolean has_run = FALSE;
-  FOR_EACH (Tally, tally, point->tallies)
+  FOR_EACH (Tally, tally, version_counts->tallies)
     has_run |= tally->stage == STAGE_RUN && tally->outcome != OUTCOME_WAITING;
-  for (guint i = has_run ? point->tallies->len : 0; i-- > 0;) {
-    const Tally *tally = point->tallies->pdata[i];
+  for (guint i = has_run ? version_counts->tallies->len : 0; i-- > 0;) {
+    const Tally *tally = version_counts->tallies->pdata[i];
     if (tally->stage == STAGE_COMPILE && !strcmp(tally->reason, SKIPPED_WITHOUT_GPU))
-      g_ptr_array_remove_index(point->tallies, i);
+      g_ptr_array_remove_index(version_counts->tallies, i);
   }
 }
 
-// A point a version. Records of another build of that version, or with other inputs, are history.
-static GPtrArray *points_of(GPtrArray *records, Series *series) {
+// Sums the cells of each version. Those of an earlier build of it, or with other inputs, are left
+// out.
+static GPtrArray *counts_by_version(GPtrArray *counted_cells, Series *series) {
   const char *axis = series->axis;
-  g_ptr_array_sort_with_data(records, by_version, series);
-  GPtrArray *points = LIST_OF(point_free);
-  const Cell *standing = NULL;
-  VersionCounts *point = NULL;
-  FOR_EACH (CellCounts, record, records) {
-    const Cell *cell = record->cell;
-    if (!point || strcmp(point->version, cell_version(cell, axis)) != 0) {
-      standing = cell;
-      point = g_new0(VersionCounts, 1);
-      *point = (VersionCounts){.version = cell_version(cell, axis),
-                               .cells = g_ptr_array_new(),
-                               .tallies = g_ptr_array_new()};
-      g_ptr_array_add(points, point);
+  g_ptr_array_sort_with_data(counted_cells, by_version, series);
+  GPtrArray *points = LIST_OF(version_counts_free);
+  const Cell *current_build = NULL;
+  VersionCounts *version_counts = NULL;
+  FOR_EACH (CellCounts, counted, counted_cells) {
+    const Cell *cell = counted->cell;
+    if (!version_counts || strcmp(version_counts->version, cell_version(cell, axis)) != 0) {
+      current_build = cell;
+      version_counts = g_new0(VersionCounts, 1);
+      *version_counts = (VersionCounts){.version = cell_version(cell, axis),
+                                        .cells = g_ptr_array_new(),
+                                        .tallies = g_ptr_array_new()};
+      g_ptr_array_add(points, version_counts);
     }
-    if (same_pin(cell, standing, axis) &&
-        (!strcmp(cell->inputs, standing->inputs) || only_errors(record))) {
-      g_ptr_array_add(point->cells, record->cell);
-      point->limit = record->limit;
-      stats_add(&point->measured, &record->measured);
-      g_ptr_array_extend(point->tallies, record->tallies, NULL, NULL);
+    if (same_pin(cell, current_build, axis) &&
+        (!strcmp(cell->inputs, current_build->inputs) || only_errors(counted))) {
+      g_ptr_array_add(version_counts->cells, counted->cell);
+      version_counts->limit = counted->limit;
+      stats_add(&version_counts->measured, &counted->measured);
+      g_ptr_array_extend(version_counts->tallies, counted->tallies, NULL, NULL);
     }
   }
   FOR_EACH (VersionCounts, each, points)
@@ -143,51 +151,52 @@ static json_t *conditions_of(const Cell *like, const char *axis) {
   return conditions;
 }
 
-static gboolean lies_on(const CellCounts *record, const char *axis) {
-  return *cell_version(record->cell, axis) && record->tallies->len;
+static gboolean lies_on(const CellCounts *counted, const char *axis) {
+  return *cell_version(counted->cell, axis) && counted->tallies->len;
 }
 
-// Along any other axis, a trial under a compatibility set has no say in the system's series.
+// Along any other axis, a trial under a compat driver is not part of the system's series.
 static gboolean is_aside(const Cell *cell, const char *axis) {
   return strcmp(axis, AXIS_DRIVER) != 0 && machine_used_compat(cell);
 }
 
-Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like) {
+Series *series_under(const GPtrArray *counted_cells, const char *axis, Order *order,
+                     const Cell *like) {
   g_autoptr(GPtrArray) ours = g_ptr_array_new();
   g_autoptr(GPtrArray) others = g_ptr_array_new();
   g_autoptr(GHashTable) versions = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH (CellCounts, record, records) {
-    if (lies_on(record, axis) && comparable(record, like, axis)) {
-      g_ptr_array_add(ours, record);
-      g_hash_table_add(versions, (gpointer)cell_version(record->cell, axis));
+  FOR_EACH (CellCounts, counted, counted_cells) {
+    if (lies_on(counted, axis) && comparable(counted, like, axis)) {
+      g_ptr_array_add(ours, counted);
+      g_hash_table_add(versions, (gpointer)cell_version(counted->cell, axis));
     }
   }
-  FOR_EACH (CellCounts, record, records)
-    if (lies_on(record, axis) &&
-        !g_hash_table_contains(versions, cell_version(record->cell, axis)) &&
-        (!is_aside(record->cell, axis) || is_aside(like, axis)))
-      g_ptr_array_add(others, record);
+  FOR_EACH (CellCounts, counted, counted_cells)
+    if (lies_on(counted, axis) &&
+        !g_hash_table_contains(versions, cell_version(counted->cell, axis)) &&
+        (!is_aside(counted->cell, axis) || is_aside(like, axis)))
+      g_ptr_array_add(others, counted);
   Series *series = g_new0(Series, 1);
   *series = (Series){
       .axis = g_strdup(axis), .order = order_ref(order), .conditions = conditions_of(like, axis)};
-  series->points = points_of(ours, series);
-  series->elsewhere = points_of(others, series);
+  series->versions = counts_by_version(ours, series);
+  series->elsewhere = counts_by_version(others, series);
   return series;
 }
 
-// A record, with the text that breaks a tie in recency.
+// A cell, with the text that breaks a tie in recency.
 typedef struct {
-  CellCounts *record;
+  CellCounts *counted;
   gint64 usual; // 0 unless sweeps with no --at come first
-  guint along;  // how many records that sweep made along the axis, with the others held alike
+  guint along;  // how many cells that sweep made along the axis, with the others fixed
   char *versions;
 } Ranking;
 
 // The system's driver first, then the newest. The rest only makes the order independent of how the
-// records were stored.
+// cells were stored.
 static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
   const Ranking *first = a, *second = b;
-  const CellCounts *x = first->record, *y = second->record;
+  const CellCounts *x = first->counted, *y = second->counted;
   if (is_aside(x->cell, axis) != is_aside(y->cell, axis))
     return is_aside(x->cell, axis) - is_aside(y->cell, axis);
   if (first->usual != second->usual)
@@ -200,26 +209,26 @@ static int by_recency(gconstpointer a, gconstpointer b, gpointer axis) {
   return order ? order : strcmp(x->cell->gpu, y->cell->gpu);
 }
 
-// Names a record's last sweep with no --at, and its versions on the other axes. NULL if it has no
+// Names a cell's last sweep with no --at, and its versions on the other axes. NULL if it has no
 // such sweep or axis. The caller frees it.
-static char *usual_line_of(const CellCounts *record, const char *axis) {
-  const json_t *versions = record->cell->versions;
-  if (!record->usual || json_object_size(versions) < 2)
+static char *usual_line_of(const CellCounts *counted, const char *axis) {
+  const json_t *versions = counted->cell->versions;
+  if (!counted->usual || json_object_size(versions) < 2)
     return NULL;
-  g_autoptr(json_t) others = json_copy(record->cell->versions);
+  g_autoptr(json_t) others = json_copy(counted->cell->versions);
   json_object_del(others, axis);
   json_object_del(others, AXIS_DRIVER);
   g_autofree char *conditions = json_object_size(others) ? json_line(others) : NULL;
-  return conditions ? g_strdup_printf("%" G_GINT64_FORMAT " %s", record->usual, conditions) : NULL;
+  return conditions ? g_strdup_printf("%" G_GINT64_FORMAT " %s", counted->usual, conditions) : NULL;
 }
 
-// A sweep of two axes also leaves single points on each. Sweeping one of those again with --at must
-// not put it before the line that the sweep chose.
+// A sweep of two axes also leaves series of one version on each. Sweeping one of those again with
+// --at must not put it before the line that the sweep chose.
 static void count_along(GArray *rankings, const char *axis) {
   g_autoptr(json_t) counts = json_object();
   g_autoptr(GPtrArray) lines = list_new();
   for (guint i = 0; i < rankings->len; i++) {
-    char *line = usual_line_of(g_array_index(rankings, Ranking, i).record, axis);
+    char *line = usual_line_of(g_array_index(rankings, Ranking, i).counted, axis);
     g_ptr_array_add(lines, line);
     if (line)
       json_count(counts, line, 1);
@@ -229,19 +238,19 @@ static void count_along(GArray *rankings, const char *axis) {
       g_array_index(rankings, Ranking, i).along = (guint)json_get_integer(counts, lines->pdata[i]);
 }
 
-static void sort_by_recency(GPtrArray *records, const char *axis, gboolean usual_first) {
-  g_autoptr(GArray) rankings = g_array_sized_new(FALSE, FALSE, sizeof(Ranking), records->len);
-  FOR_EACH (CellCounts, record, records)
-    g_array_append_vals(
-        rankings,
-        &(Ranking){record, usual_first ? record->usual : 0, 0, json_line(record->cell->versions)},
-        1);
+static void sort_by_recency(GPtrArray *counted_cells, const char *axis, gboolean usual_first) {
+  g_autoptr(GArray) rankings = g_array_sized_new(FALSE, FALSE, sizeof(Ranking), counted_cells->len);
+  FOR_EACH (CellCounts, counted, counted_cells)
+    g_array_append_vals(rankings,
+                        &(Ranking){counted, usual_first ? counted->usual : 0, 0,
+                                   json_line(counted->cell->versions)},
+                        1);
   if (usual_first)
     count_along(rankings, axis);
   g_array_sort_with_data(rankings, by_recency, (gpointer)axis);
-  for (guint i = 0; i < records->len; i++) {
+  for (guint i = 0; i < counted_cells->len; i++) {
     const Ranking *ranking = &g_array_index(rankings, Ranking, i);
-    records->pdata[i] = ranking->record;
+    counted_cells->pdata[i] = ranking->counted;
     g_free(ranking->versions);
   }
 }
@@ -250,20 +259,20 @@ static gboolean same_target(const Cell *a, const Cell *b) {
   return !strcmp(a->gpu, b->gpu) && !strcmp(a->arch, b->arch);
 }
 
-// A sweep of another axis leaves single points on this one, so a longer series is preferred, if it
-// has the latest driver and host compiler.
-static Series *best_series(const GPtrArray *records, const GPtrArray *ranked, const char *axis,
-                           Order *order, const Cell *latest) {
-  Series *first = series_under(records, axis, order, latest);
-  FOR_EACH (CellCounts, record, ranked) {
-    const Cell *cell = record->cell;
-    if (first->points->len > 1)
+// A sweep of another axis leaves series of one version on this one, so a longer series is
+// preferred, if it has the latest driver and host compiler.
+static Series *best_series(const GPtrArray *counted_cells, const GPtrArray *ranked,
+                           const char *axis, Order *order, const Cell *latest) {
+  Series *first = series_under(counted_cells, axis, order, latest);
+  FOR_EACH (CellCounts, counted, ranked) {
+    const Cell *cell = counted->cell;
+    if (first->versions->len > 1)
       break;
     if (!same_target(cell, latest) || !same_machine(cell, latest, axis) ||
         strcmp(cell->host_compiler, latest->host_compiler) != 0 || pins_within(cell, latest, axis))
       continue;
-    g_autoptr(Series) other = series_under(records, axis, order, cell);
-    if (other->points->len > 1) {
+    g_autoptr(Series) other = series_under(counted_cells, axis, order, cell);
+    if (other->versions->len > 1) {
       series_free(first);
       first = g_steal_pointer(&other);
     }
@@ -278,13 +287,13 @@ static gboolean same_driver(const Cell *a, const Cell *b) {
 
 // Whether `machine` has run the row since `run` under another driver of the same GPU model. What
 // ran without a GPU is overtaken by any driver.
-static gboolean has_moved_on(const GPtrArray *records, const Cell *old, const char *machine,
+static gboolean has_moved_on(const GPtrArray *counted_cells, const Cell *old, const char *machine,
                              gint64 run) {
-  FOR_EACH (CellCounts, record, records) {
-    const Cell *cell = record->cell;
+  FOR_EACH (CellCounts, counted, counted_cells) {
+    const Cell *cell = counted->cell;
     if (!same_driver(cell, old) && !machine_used_compat(cell) &&
         (!*old->gpu || !strcmp(cell->gpu, old->gpu)) &&
-        json_get_integer(record->machines, machine) > run)
+        json_get_integer(counted->machines, machine) > run)
       return TRUE;
   }
   return FALSE;
@@ -292,16 +301,17 @@ static gboolean has_moved_on(const GPtrArray *records, const Cell *old, const ch
 
 // A driver is in use while it is the last that some machine ran the row under. A machine that has
 // been silent for a month, while others were not, is taken to be gone.
-static gboolean is_in_use(const GPtrArray *records, const Cell *like) {
+static gboolean is_in_use(const GPtrArray *counted_cells, const Cell *like) {
   gint64 newest = 0;
-  FOR_EACH (CellCounts, record, records)
-    newest = MAX(newest, record->seen);
-  FOR_EACH (CellCounts, record, records) {
+  FOR_EACH (CellCounts, counted, counted_cells)
+    newest = MAX(newest, counted->seen);
+  FOR_EACH (CellCounts, counted, counted_cells) {
     const char *machine = NULL;
     json_t *run = NULL;
-    json_object_foreach (same_driver(record->cell, like) ? record->machines : NULL, machine, run) {
+    json_object_foreach (same_driver(counted->cell, like) ? counted->machines : NULL, machine,
+                         run) {
       if (newest - json_integer_value(run) < DRIVER_IN_USE_DAYS * G_TIME_SPAN_DAY &&
-          !has_moved_on(records, like, machine, json_integer_value(run)))
+          !has_moved_on(counted_cells, like, machine, json_integer_value(run)))
         return TRUE;
     }
   }
@@ -319,24 +329,24 @@ static gboolean has_same_target(const GPtrArray *cells, const Cell *cell) {
 static GPtrArray *first_of_each_driver(const GPtrArray *ranked, const char *axis) {
   GPtrArray *firsts = g_ptr_array_new();
   const gboolean along_driver = !strcmp(axis, AXIS_DRIVER);
-  FOR_EACH (CellCounts, record, ranked) {
+  FOR_EACH (CellCounts, counted, ranked) {
     gboolean known = FALSE;
     FOR_EACH (Cell, first, firsts)
-      known |= same_target(first, record->cell) &&
-               (along_driver || is_aside(record->cell, axis) || same_driver(first, record->cell));
+      known |= same_target(first, counted->cell) &&
+               (along_driver || is_aside(counted->cell, axis) || same_driver(first, counted->cell));
     if (!known)
-      g_ptr_array_add(firsts, record->cell);
+      g_ptr_array_add(firsts, counted->cell);
   }
   return firsts;
 }
 
 // The drivers that are in use; and for a GPU model and target that has none, its latest.
-static GPtrArray *current_conditions(const GPtrArray *records, const GPtrArray *ranked,
+static GPtrArray *current_conditions(const GPtrArray *counted_cells, const GPtrArray *ranked,
                                      const char *axis, gboolean any_gpu) {
   g_autoptr(GPtrArray) firsts = first_of_each_driver(ranked, axis);
   g_autoptr(GPtrArray) in_use = g_ptr_array_new();
   FOR_EACH (Cell, cell, firsts)
-    if (firsts->len > 1 && is_in_use(records, cell))
+    if (firsts->len > 1 && is_in_use(counted_cells, cell))
       g_ptr_array_add(in_use, cell);
   GPtrArray *current = g_ptr_array_new();
   FOR_EACH (Cell, cell, firsts) {
@@ -349,22 +359,22 @@ static GPtrArray *current_conditions(const GPtrArray *records, const GPtrArray *
   return current;
 }
 
-GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order,
+GPtrArray *series_current(const GPtrArray *counted_cells, const char *axis, Order *order,
                           gboolean usual_first) {
   gboolean any_gpu = FALSE;
-  FOR_EACH (CellCounts, record, records)
-    any_gpu |= lies_on(record, axis) && *record->cell->gpu;
+  FOR_EACH (CellCounts, counted, counted_cells)
+    any_gpu |= lies_on(counted, axis) && *counted->cell->gpu;
 
   // Once a row has run on a GPU, the cells that were only compiled serve those series.
   g_autoptr(GPtrArray) ranked = g_ptr_array_new();
-  FOR_EACH (CellCounts, record, records)
-    if (lies_on(record, axis) && (!any_gpu || !never_ran(record)))
-      g_ptr_array_add(ranked, record);
+  FOR_EACH (CellCounts, counted, counted_cells)
+    if (lies_on(counted, axis) && (!any_gpu || !never_ran(counted)))
+      g_ptr_array_add(ranked, counted);
   sort_by_recency(ranked, axis, usual_first);
 
   GPtrArray *all = LIST_OF(series_free);
-  g_autoptr(GPtrArray) fixed = current_conditions(records, ranked, axis, any_gpu);
+  g_autoptr(GPtrArray) fixed = current_conditions(counted_cells, ranked, axis, any_gpu);
   FOR_EACH (Cell, like, fixed)
-    g_ptr_array_add(all, best_series(records, ranked, axis, order, like));
+    g_ptr_array_add(all, best_series(counted_cells, ranked, axis, order, like));
   return all;
 }

@@ -1,4 +1,4 @@
-// A row's records along one axis, with all else held equal. Only these may be compared.
+// A row's cells along one axis, with all else equal. Only these may be compared.
 #pragma once
 
 #include "model/order.h"
@@ -6,7 +6,7 @@
 
 typedef struct {
   const char *version;
-  GPtrArray *cells, *tallies; // borrowed from the records
+  GPtrArray *cells, *tallies; // borrowed from the CellCounts
   const char *limit;          // as in a CellCounts
   Stats measured;
 } VersionCounts;
@@ -15,16 +15,17 @@ typedef struct {
   char *axis;
   Order *order;
   json_t *conditions;   // the other axes' versions, and gpu, arch and host_compiler
-  GPtrArray *points;    // by version
-  GPtrArray *elsewhere; // points for other versions, from trials under other conditions
+  GPtrArray *versions;  // VersionCounts, in the axis's order
+  GPtrArray *elsewhere; // the same for versions that were tried only under other conditions
 } Series;
 
-// The series under the conditions of `like`. It borrows from `records`.
-Series *series_under(const GPtrArray *records, const char *axis, Order *order, const Cell *like);
+// The series under the conditions of `like`. It borrows from `counted_cells`.
+Series *series_under(const GPtrArray *counted_cells, const char *axis, Order *order,
+                     const Cell *like);
 
-// The series that stand today, newest first: the latest for each GPU model, target and driver in
+// The current series, newest first: the latest for each GPU model, target and driver in
 // use. With `usual_first`, one that a sweep chose by itself comes before one chosen with --at.
-GPtrArray *series_current(const GPtrArray *records, const char *axis, Order *order,
+GPtrArray *series_current(const GPtrArray *counted_cells, const char *axis, Order *order,
                           gboolean usual_first);
 
 void series_free(Series *series);

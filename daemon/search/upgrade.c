@@ -6,9 +6,9 @@
 #include <string.h>
 
 static const VersionCounts *point_at(const GPtrArray *points, const char *version) {
-  FOR_EACH (VersionCounts, point, points)
-    if (!strcmp(point->version, version))
-      return point;
+  FOR_EACH (VersionCounts, version_counts, points)
+    if (!strcmp(version_counts->version, version))
+      return version_counts;
   return NULL;
 }
 

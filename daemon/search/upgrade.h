@@ -15,5 +15,5 @@ typedef enum {
 // passes, `*reason` is the caller's to free.
 Outcome upgrade_outcome(const Verdict *verdict, const char *version, char **reason);
 
-// Any failure counts, hunted or not. `*reason` is the caller's to free.
+// Any failure counts, not only the target. `*reason` is the caller's to free.
 Effect upgrade_effect(const Verdict *verdict, const char *from, const char *to, char **reason);

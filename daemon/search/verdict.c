@@ -1,3 +1,8 @@
+// Derives a verdict from one series: counts each version as good or bad, finds the windows of bad
+// versions, and then looks for a reason to doubt them.
+//
+// Only passes and target failures are evidence. Any doubt makes the status inconclusive, and the
+// series is never changed, so the same trials always give the same verdict.
 #include "search/verdict.h"
 
 #include "base/list.h"
@@ -81,12 +86,12 @@ static GPtrArray *gap_between(const Series *series, const char *low, const char 
   if (!low || !high)
     return list_new();
   GPtrArray *gap = order_between(series->order, low, high);
-  const GPtrArray *const tried[] = {series->points, series->elsewhere};
+  const GPtrArray *const tried[] = {series->versions, series->elsewhere};
   for (size_t i = 0; i < G_N_ELEMENTS(tried); i++)
-    FOR_EACH (VersionCounts, point, tried[i])
-      if (!order_has(series->order, point->version) &&
-          lies_between(series->order, point->version, low, high))
-        list_add(gap, point->version);
+    FOR_EACH (VersionCounts, version_counts, tried[i])
+      if (!order_has(series->order, version_counts->version) &&
+          lies_between(series->order, version_counts->version, low, high))
+        list_add(gap, version_counts->version);
   order_sort(series->order, gap);
   return gap;
 }
@@ -102,7 +107,7 @@ static const VersionResult *at(const GPtrArray *tested, guint index) {
   return tested->pdata[index];
 }
 
-// The window of the bad readings from `first` up to, but not including, `end`.
+// The window of the bad versions from `first` up to, but not including, `end`.
 static Window *window_of(const Series *series, const GPtrArray *tested, guint first, guint end) {
   Window *window = g_new0(Window, 1);
   *window = (Window){.last_good = first ? at(tested, first - 1)->version : NULL,
@@ -141,12 +146,12 @@ static void find_windows(Verdict *verdict, const GPtrArray *tested) {
 
 // A version whose outcome under other conditions contradicts "never fails" or "never passes".
 static const char *contradicted_elsewhere(const Verdict *verdict, gboolean has_symptom) {
-  FOR_EACH (VersionCounts, point, verdict->series->elsewhere) {
-    const Tally *latest = tallies_latest(point->tallies);
+  FOR_EACH (VersionCounts, version_counts, verdict->series->elsewhere) {
+    const Tally *latest = tallies_latest(version_counts->tallies);
     if (verdict->windows->len
             ? latest->outcome == OUTCOME_PASS
             : latest->outcome == OUTCOME_FAIL && (latest->symptom || !has_symptom))
-      return point->version;
+      return version_counts->version;
   }
   return NULL;
 }

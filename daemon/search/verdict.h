@@ -21,5 +21,5 @@ const char *verdict_unconfirmed_newest(const Verdict *verdict);
 // A version's passes and failures, as the search weighs them.
 Count version_result_count(const VersionResult *result);
 
-// The reading of one version, or NULL.
+// The result of one version, or NULL.
 const VersionResult *verdict_result(const Verdict *verdict, const char *version);

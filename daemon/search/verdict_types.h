@@ -19,7 +19,7 @@ typedef enum {
 // Why a verdict is inconclusive.
 typedef enum {
   DOUBT_NONE,
-  DOUBT_NO_EVIDENCE, // nothing passed, and nothing failed in the way that is hunted
+  DOUBT_NO_EVIDENCE, // nothing passed, and nothing showed the target failure
   DOUBT_WAITING,     // the versions that might pass have not been run
   DOUBT_UNLIKE,      // the other side of a boundary was only seen under other conditions
   DOUBT_UNCONFIRMED, // a boundary is not yet confirmed; see confirmation.c
@@ -36,7 +36,7 @@ typedef enum {
 typedef enum {
   COUNTS_AS_GOOD,
   COUNTS_AS_BAD,
-  COUNTS_AS_DIFFERENT, // it fails, but not in the way that is hunted
+  COUNTS_AS_DIFFERENT, // it fails, but not with the target failure
   COUNTS_AS_SKIPPED,
   COUNTS_AS_ERROR,
   COUNTS_AS_WAITING,
@@ -48,7 +48,7 @@ extern const char *const status_names[], *const doubt_names[], *const counts_as_
 typedef struct {
   const char *version;
   CountsAs counts_as;
-  int passes, failures; // failures of the hunted kind
+  int passes, failures; // target failures only
   int passes_alone, failures_alone;
   int other_failures;
   int in_latest_run;            // its trials in the series' latest run
@@ -61,7 +61,7 @@ typedef struct {
   GArray *tallies;              // those that count, oldest first
   GPtrArray *passing, *failing; // those behind `passes` and `failures`
   const Tally *latest;          // for display
-  const Tally *failure;         // the latest hunted one, or NULL
+  const Tally *failure;         // the latest target failure, or NULL
   const char *limit;            // as in a CellCounts
   Stats measured;
 } VersionResult;
@@ -72,13 +72,13 @@ typedef struct {
   const char *oldest_bad; // first_bad, but set even when no good version comes before
   GPtrArray *untested_before, *untested_after; // known versions in the two gaps
   gboolean exact_before, exact_after;          // no version at all can lie in that gap
-  GPtrArray *signatures; // Reading: the first one with each new failure signature
+  GPtrArray *signatures; // VersionResult: the first one with each new failure signature
 } Window;
 
-// It borrows from its series' records.
+// It borrows from its series.
 typedef struct {
   Series *series;
-  Stage stage; // at which the hunted failure happens
+  Stage stage; // at which the target failure happens
   Status status;
   Doubt doubt;
   double confidence;
@@ -86,7 +86,7 @@ typedef struct {
   gboolean flaky;          // some version both passed and failed
   gboolean outage;         // it used to pass, and now fails on every version
   gboolean output_differs; // its bad versions pass, and only print something else
-  GPtrArray *texts;        // what its readings' tallies do not borrow from the records
+  GPtrArray *texts;        // strings of its results' tallies that are not borrowed
   GPtrArray *results;      // by version
   GPtrArray *windows;      // oldest first
   GPtrArray *wanted;       // versions where another trial, in a fresh process, would settle it

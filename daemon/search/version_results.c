@@ -5,7 +5,7 @@
 //   3. Trials from a period in which the machine was broken are left out (see timeline.c).
 //   4. One failure is the target. Other failures count for neither side of a boundary.
 //
-// The series is never changed: each reading has copies of its tallies.
+// The series is never changed: each result has copies of its tallies.
 #include "search/version_results.h"
 
 #include "base/list.h"
@@ -44,9 +44,10 @@ static int by_time(gconstpointer a, gconstpointer b) {
   return order ? order : (int)x->outcome - (int)y->outcome;
 }
 
-static GArray *copy_in_order(const VersionCounts *point) {
-  GArray *tallies = g_array_sized_new(FALSE, FALSE, sizeof(Tally), point->tallies->len + 1);
-  FOR_EACH (Tally, tally, point->tallies)
+static GArray *copy_in_order(const VersionCounts *version_counts) {
+  GArray *tallies =
+      g_array_sized_new(FALSE, FALSE, sizeof(Tally), version_counts->tallies->len + 1);
+  FOR_EACH (Tally, tally, version_counts->tallies)
     g_array_append_val(tallies, *tally);
   g_array_sort(tallies, by_time);
   return tallies;
@@ -180,11 +181,12 @@ static TargetFailure choose_target(const Series *series, const Timeline *timelin
   TargetFailure target = {.by_symptom = has_symptom, .stage = STAGE_COMPILE};
   const Tally *chosen = NULL;
   gboolean previous_fails = FALSE;
-  for (guint i = 0; i < series->points->len; i++) {
+  for (guint i = 0; i < series->versions->len; i++) {
     FOR_TALLY (tally, timelines[i].tallies)
       target.stage = MAX(target.stage, tally->stage);
     const Tally *last = last_failure(timelines[i].tallies, has_symptom);
-    const gboolean is_named = !g_strcmp0(((VersionCounts *)series->points->pdata[i])->version, bad);
+    const gboolean is_named =
+        !g_strcmp0(((VersionCounts *)series->versions->pdata[i])->version, bad);
     if (last && (last->kind != KIND_MISSING || !previous_fails || is_named))
       chosen = last;
     if (last && is_named)
@@ -201,8 +203,8 @@ static TargetFailure choose_target(const Series *series, const Timeline *timelin
 }
 
 // Stands in for the trials of a version that has none left.
-static void add_placeholder(Timeline *timeline, const VersionCounts *point) {
-  Tally tally = *tallies_latest(point->tallies);
+static void add_placeholder(Timeline *timeline, const VersionCounts *version_counts) {
+  Tally tally = *tallies_latest(version_counts->tallies);
   tally.outcome = OUTCOME_SKIP;
   tally.kind = KIND_NONE;
   tally.signature = "";
@@ -242,25 +244,25 @@ static void count_tally(VersionResult *result, Tally *tally, const TargetFailure
 }
 
 // Takes the timeline's tallies.
-static VersionResult *read_point(const VersionCounts *point, Timeline *timeline,
-                                 const TargetFailure *target, gint64 latest_run) {
+static VersionResult *read_version(const VersionCounts *version_counts, Timeline *timeline,
+                                   const TargetFailure *target, gint64 latest_run) {
   if (!timeline->tallies->len)
-    add_placeholder(timeline, point);
+    add_placeholder(timeline, version_counts);
   VersionResult *result = g_new0(VersionResult, 1);
-  *result = (VersionResult){.version = point->version,
+  *result = (VersionResult){.version = version_counts->version,
                             .tallies = timeline->tallies,
                             .passing = g_ptr_array_new(),
                             .failing = g_ptr_array_new(),
                             .wants_trials = timeline->wants_trials,
                             .passed_until = timeline->passed_until,
-                            .limit = point->limit,
-                            .measured = point->measured};
+                            .limit = version_counts->limit,
+                            .measured = version_counts->measured};
   g_autoptr(GPtrArray) all = g_ptr_array_new();
   FOR_TALLY (tally, result->tallies) {
     g_ptr_array_add(all, tally);
     count_tally(result, tally, target);
   }
-  FOR_EACH (Tally, tally, point->tallies)
+  FOR_EACH (Tally, tally, version_counts->tallies)
     if (tally->last.run == latest_run)
       result->in_latest_run += tally->in_last_run;
   result->latest = tallies_latest(all);
@@ -270,11 +272,11 @@ static VersionResult *read_point(const VersionCounts *point, Timeline *timeline,
 
 void version_results_count(Verdict *verdict, gboolean has_symptom, const char *bad) {
   const Series *series = verdict->series;
-  const guint count = series->points->len;
+  const guint count = series->versions->len;
   g_autofree Timeline *timelines = g_new0(Timeline, count + 1);
   gint64 latest_run = 0;
   for (guint i = 0; i < count; i++) {
-    timelines[i].tallies = copy_in_order(series->points->pdata[i]);
+    timelines[i].tallies = copy_in_order(series->versions->pdata[i]);
     FOR_TALLY (tally, timelines[i].tallies)
       latest_run = MAX(latest_run, tally->last.run);
   }
@@ -286,5 +288,5 @@ void version_results_count(Verdict *verdict, gboolean has_symptom, const char *b
   verdict->latest_run = latest_run;
   for (guint i = 0; i < count; i++)
     g_ptr_array_add(verdict->results,
-                    read_point(series->points->pdata[i], &timelines[i], &target, latest_run));
+                    read_version(series->versions->pdata[i], &timelines[i], &target, latest_run));
 }

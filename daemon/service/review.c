@@ -72,7 +72,7 @@ static gboolean remove_siblings(GPtrArray *history, const Change *change,
 static gboolean failed_as_other_build(Db *db, const ProbeVerdict *answer, const char *version) {
   const char *axis = answer->verdict->series->axis;
   const Cell *now = NULL;
-  FOR_EACH (VersionCounts, at_version, answer->verdict->series->points)
+  FOR_EACH (VersionCounts, at_version, answer->verdict->series->versions)
     if (!strcmp(at_version->version, version))
       now = at_version->cells->pdata[0];
   g_autoptr(GPtrArray) cell_counts = trials_records(db, answer->row);
@@ -127,8 +127,8 @@ static char *key_of(const ProbeVerdict *answer) {
 
 static void describe_below(const BisectResult *result, GString *words) {
   FOR_EACH (BisectResult, below, result->followed) {
-    g_autofree char *summary = verdict_text_summary(below->entry->verdict);
-    if (below->entry->verdict->status != STATUS_INCONCLUSIVE)
+    g_autofree char *summary = verdict_text_summary(below->answer->verdict);
+    if (below->answer->verdict->status != STATUS_INCONCLUSIVE)
       g_string_append_printf(words, "; within %s: %s", below->within, summary);
     describe_below(below, words);
   }
