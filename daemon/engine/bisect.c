@@ -261,8 +261,8 @@ static void choose_steps(const Bisector *bisector, VariantSearch *search) {
   warn_of_passes(bisector, search);
   g_autofree char *state =
       next->between
-          ? g_strdup_printf("%s:%s: the change is between %s and %s, with %u versions and about "
-                            "%.0f steps left",
+          ? g_strdup_printf("%s:%s: the change is between %s and %s (versions left: %u; "
+                            "steps left: about %.0f)",
                             probe->name, search->variant->name, next->after, next->by,
                             next->between, ceil(log(next->between + 1) / log(input.width + 1)))
           : NULL;
