@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+import signal
 import socket
 from contextlib import ExitStack
 from pathlib import Path
@@ -100,3 +101,16 @@ def test_slow_and_malformed_clients(lab):
             assert daemon.get("/")[0] == 200 and daemon.status("s") == "regressed"
         if LONG:  # some are dropped only once they have been idle for half a minute
             wait_until(lambda: footprint(daemon)[1] <= idle + 4, 60)
+
+
+def test_it_stops_cleanly_while_it_refuses_malformed_requests(lab):
+    for _ in range(100 if LONG else 10):
+        with ExitStack() as clients, Daemon(lab, "--no-runs") as daemon:
+            host, port = daemon.address.split(":")
+            opened = [socket.create_connection((host, int(port))) for _ in range(100)]
+            for client in opened:
+                clients.enter_context(client).send(b"GET / HTTP/1.1\r\nHost: localhost\r\n")
+            assert daemon.get("/healthz")[0] in (200, 503)
+            for client in opened:
+                client.send(b"a header with no colon\r\n\r\n")
+            assert daemon.end(signal.SIGTERM) == 0, daemon.log()

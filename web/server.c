@@ -4,17 +4,29 @@
 #include "base/text.h"
 #include "web/routes.h"
 
+#include <fcntl.h>
 #include <gio/gio.h>
 #include <malloc.h>
 #include <microhttpd.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 enum { THREADS = 4, TIMEOUT_SECONDS = 30, BACKLOG = 128, SPARE_BYTES = 1 << 20 };
+enum { CONNECTIONS_PER_THREAD = 255 };
+
+// The threads are ours, so that they end before their daemons are stopped. With threads of its own,
+// libmicrohttpd 0.9.75 can crash if it is stopped while it answers a malformed request.
+typedef struct {
+  struct MHD_Daemon *daemon;
+  GThread *thread;
+  int stop_fd; // becomes readable when the server stops
+} ServerThread;
 
 struct Server {
   const Website *site;
-  struct MHD_Daemon *daemon;
+  ServerThread threads[THREADS];
+  int stop_fd;
   gboolean loopback;
   char *url;
 };
@@ -97,6 +109,31 @@ static GSocket *listen_at(const char *address, GError **error) {
   return listening ? g_steal_pointer(&socket) : NULL;
 }
 
+static gpointer serve_until_stopped(gpointer data) {
+  const ServerThread *self = data;
+  const int epoll_fd = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+  GPollFD watched[] = {{self->stop_fd, G_IO_IN, 0}, {epoll_fd, G_IO_IN, 0}};
+  while (!watched[0].revents) {
+    MHD_run(self->daemon);
+    MHD_UNSIGNED_LONG_LONG milliseconds = 0;
+    const gboolean has_deadline = MHD_get_timeout(self->daemon, &milliseconds) == MHD_YES;
+    g_poll(watched, G_N_ELEMENTS(watched), has_deadline ? (int)MIN(milliseconds, G_MAXINT) : -1);
+  }
+  return NULL;
+}
+
+static gboolean start_thread(Server *server, ServerThread *thread, GSocket *socket) {
+  thread->stop_fd = server->stop_fd;
+  thread->daemon =
+      MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET,
+                       fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0),
+                       MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_PER_THREAD,
+                       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)TIMEOUT_SECONDS, MHD_OPTION_END);
+  if (thread->daemon)
+    thread->thread = g_thread_new("http", serve_until_stopped, thread);
+  return thread->daemon != NULL;
+}
+
 Server *server_start(const char *address, const Website *site, GError **error) {
   g_autoptr(GSocket) socket = listen_at(address, error);
   g_autoptr(GSocketAddress) bound = socket ? g_socket_get_local_address(socket, error) : NULL;
@@ -107,25 +144,30 @@ Server *server_start(const char *address, const Website *site, GError **error) {
   g_autofree char *shown = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
   g_autoptr(Server) server = g_new0(Server, 1);
   *server = (Server){.site = site,
+                     .stop_fd = eventfd(0, EFD_CLOEXEC),
                      .loopback = g_inet_address_get_is_loopback(
                          g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound))),
                      .url = g_strdup_printf("http://%s/", shown)};
   // malloc_trim() does not shrink other threads' heaps; this limit does, and would grow if unset.
   mallopt(M_TRIM_THRESHOLD, SPARE_BYTES);
-  server->daemon = MHD_start_daemon(
-      MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, server,
-      MHD_OPTION_LISTEN_SOCKET, dup(g_socket_get_fd(socket)), MHD_OPTION_THREAD_POOL_SIZE,
-      (unsigned)THREADS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)TIMEOUT_SECONDS, MHD_OPTION_END);
-  if (!server->daemon)
-    error_from_errno(error, "cannot serve on %s", address);
-  return server->daemon ? g_steal_pointer(&server) : NULL;
+  for (int i = 0; i < THREADS; i++) {
+    if (server->stop_fd < 0 || !start_thread(server, &server->threads[i], socket)) {
+      error_from_errno(error, "cannot serve on %s", address);
+      return NULL;
+    }
+  }
+  return g_steal_pointer(&server);
 }
 
 void server_free(Server *server) {
   if (!server)
     return;
-  if (server->daemon)
-    MHD_stop_daemon(server->daemon);
+  eventfd_write(server->stop_fd, 1);
+  for (int i = 0; i < THREADS && server->threads[i].daemon; i++)
+    g_thread_join(server->threads[i].thread);
+  for (int i = 0; i < THREADS && server->threads[i].daemon; i++)
+    MHD_stop_daemon(server->threads[i].daemon);
+  close(server->stop_fd);
   g_free(server->url);
   g_free(server);
 }
