@@ -209,3 +209,13 @@ gint64 files_room(const char *path) {
     return G_MAXINT64;
   return info.f_files && !info.f_favail ? 0 : (gint64)(info.f_bavail * info.f_frsize);
 }
+
+void files_glob_resolved(GPtrArray *into, const char *root, const char *pattern) {
+  g_autoptr(GPtrArray) paths = list_new();
+  files_glob(paths, root, pattern);
+  FOR_EACH (char, path, paths) {
+    g_autofree char *real = files_resolve(path);
+    if (real)
+      list_add_once(into, real);
+  }
+}

@@ -53,6 +53,9 @@ gboolean files_is_litter(const char *name);
 // Adds the paths that match `pattern` below `dir`, whose own text is taken literally.
 void files_glob(GPtrArray *paths, const char *dir, const char *pattern);
 
+// The same, but adds the real path of each match, and only if `into` does not have it yet.
+void files_glob_resolved(GPtrArray *into, const char *root, const char *pattern);
+
 // The first path below `dir` that matches one of the space-separated patterns, or NULL.
 char *files_first(const char *dir, const char *patterns);
 

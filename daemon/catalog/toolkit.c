@@ -47,16 +47,6 @@ static char *ask(const char *const *command, const char *pattern, GError **error
   return answer;
 }
 
-static void add_dirs(GPtrArray *dirs, const char *root, const char *pattern) {
-  g_autoptr(GPtrArray) paths = list_new();
-  files_glob(paths, root, pattern);
-  FOR_EACH (char, path, paths) {
-    g_autofree char *real = files_resolve(path);
-    if (real)
-      list_add_once(dirs, real);
-  }
-}
-
 // Looks for the headers in each of the places that `choices` lists, and takes the first.
 static void find_headers(Install *install, const char *root, const char *choices) {
   g_autofree char *pattern = g_strdup_printf("{%s}/cuda_fp16.h", choices);
@@ -64,9 +54,9 @@ static void find_headers(Install *install, const char *root, const char *choices
   if (!header)
     return;
   g_autofree char *dir = g_path_get_dirname(header);
-  add_dirs(install->includes, dir, "{.,cccl}");
+  files_glob_resolved(install->includes, dir, "{.,cccl}");
   if (g_str_has_suffix(dir, "/cuda_runtime/include")) // CUDA 12's wheels have a directory each
-    add_dirs(install->includes, dir, "../../{cuda_cccl,cuda_nvcc}/include");
+    files_glob_resolved(install->includes, dir, "../../{cuda_cccl,cuda_nvcc}/include");
 }
 
 static void set_build_id(Install *install, GPtrArray *parts) {

@@ -58,23 +58,13 @@ static GPtrArray *environment(const GpuRunner *runner, const Job *job, const cha
   return env;
 }
 
-static void add_real_dirs(GPtrArray *dirs, const char *root, const char *pattern) {
-  g_autoptr(GPtrArray) paths = list_new();
-  files_glob(paths, root, pattern);
-  FOR_EACH (char, path, paths) {
-    g_autofree char *real = files_resolve(path);
-    if (real)
-      list_add_once(dirs, real);
-  }
-}
-
 // Sets a failure aside if it only shows that something is not there. Says if it found the cause.
 static gboolean check_absence(Trial *trial, const Job *job, const char *output) {
   g_autofree char *variables = list_join(job->env, "\n");
   g_autofree char *toolkit = text_capture("^CUDA_HOME=(.+)", variables, 1);
   g_autoptr(GPtrArray) includes = list_new();
   if (toolkit)
-    add_real_dirs(includes, toolkit, "{.,targets/*}/include/{.,cccl}");
+    files_glob_resolved(includes, toolkit, "{.,targets/*}/include/{.,cccl}");
   const Installed installed = {.includes = includes,
                                .libraries = job->paths[SEARCH_LIBRARIES],
                                .other_axes =
