@@ -1,6 +1,5 @@
 // cubisect: finds the worker, then hands over to the command.
 #include "base/child.h"
-#include "base/files.h"
 #include "base/stop.h"
 #include "cli/cli.h"
 

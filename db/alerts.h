@@ -1,7 +1,6 @@
 // Webhook calls that are due. Each stays until it has been delivered.
 #pragma once
 
-#include "base/json.h"
 #include "db/db.h"
 
 // `hook` is the configuration key that has the address.

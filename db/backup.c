@@ -1,5 +1,3 @@
-#include "base/error.h"
-#include "base/files.h"
 #include "db/db.h"
 
 #include <glib/gstdio.h>

@@ -1,6 +1,5 @@
 #include "db/changes.h"
 
-#include "base/list.h"
 #include "db/query.h"
 
 #define COLUMNS                                                                                    \
@@ -20,26 +19,18 @@ void changes_add(Db *db, const Change *change) {
 static GPtrArray *read_changes(Db *db, Query *found) {
   GPtrArray *changes = LIST_OF(change_free);
   while (query_next(db, found)) {
-    Change *change = g_new0(Change, 1);
-    *change = (Change){.run = query_integer(found, 0),
-                       .at = query_integer(found, 1),
-                       .probe = query_copy(found, 2),
-                       .variant = query_copy(found, 3),
-                       .axis = query_copy(found, 4),
-                       .list = query_copy(found, 5),
-                       .gpu = query_copy(found, 6),
-                       .arch = query_copy(found, 7),
-                       .content = query_copy(found, 8),
-                       .kind = (ChangeKind)query_word(found, 9, change_kind_names),
-                       .after = query_copy(found, 10),
-                       .by = query_copy(found, 11),
-                       .summary = query_copy(found, 12),
-                       .conditions = query_copy(found, 13),
-                       .weight = (Weight)query_word(found, 14, weight_names),
-                       .driver = query_copy(found, 15),
-                       .withdraws = query_copy(found, 16),
-                       .id = query_integer(found, 17)};
-    g_ptr_array_add(changes, change);
+    g_ptr_array_add(
+        changes, STRUCT_NEW(Change, .run = query_integer(found, 0), .at = query_integer(found, 1),
+                            .probe = query_copy(found, 2), .variant = query_copy(found, 3),
+                            .axis = query_copy(found, 4), .list = query_copy(found, 5),
+                            .gpu = query_copy(found, 6), .arch = query_copy(found, 7),
+                            .content = query_copy(found, 8),
+                            .kind = (ChangeKind)query_word(found, 9, change_kind_names),
+                            .after = query_copy(found, 10), .by = query_copy(found, 11),
+                            .summary = query_copy(found, 12), .conditions = query_copy(found, 13),
+                            .weight = (Weight)query_word(found, 14, weight_names),
+                            .driver = query_copy(found, 15), .withdraws = query_copy(found, 16),
+                            .id = query_integer(found, 17)));
   }
   return changes;
 }

@@ -3,8 +3,6 @@
 #include "db/db.h"
 
 #include "base/assets.h"
-#include "base/error.h"
-#include "base/text.h"
 #include "db/query.h"
 
 #include <errno.h>
@@ -164,8 +162,8 @@ static char *frozen_name(const char *path) {
 }
 
 Db *db_open(const char *path, DbMode mode, GError **error) {
-  g_autoptr(Db) db = g_new0(Db, 1);
-  *db = (Db){.path = g_strdup(path), .prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize)};
+  g_autoptr(Db) db = STRUCT_NEW(Db, .path = g_strdup(path),
+                                .prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize));
   const gboolean absent = mode == DB_READ && access(path, F_OK) != 0 && errno == ENOENT;
   g_autofree char *frozen = mode == DB_READ && !absent ? frozen_name(path) : NULL;
   if (sqlite3_open_v2(absent   ? ":memory:"
@@ -190,9 +188,7 @@ void db_close(Db *db) {
     return;
   g_hash_table_unref(db->prepared);
   sqlite3_close(db->handle);
-  g_free(db->path);
-  g_free(db->failure);
-  g_free(db);
+  FREE_ALL(db->path, db->failure, db);
 }
 
 gboolean db_verify(Db *db, GError **error) {

@@ -4,7 +4,7 @@
 // reports it. So check before trusting that something is absent. Not safe on several threads.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct Db Db;
 

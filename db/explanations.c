@@ -1,6 +1,5 @@
 #include "db/explanations.h"
 
-#include "base/list.h"
 #include "db/query.h"
 
 #define LAST_RETRACTION "(SELECT ifnull(max(id), 0) FROM retractions)"

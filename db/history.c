@@ -1,6 +1,5 @@
 #include "db/history.h"
 
-#include "base/list.h"
 #include "db/query.h"
 
 GPtrArray *history_latest(Db *db, const Cell *cell) {
@@ -13,22 +12,17 @@ GPtrArray *history_latest(Db *db, const Cell *cell) {
                        "tallies WHERE cell_id = ? GROUP BY outcome) ORDER BY t.id DESC",
                        "i", cell->id);
   while (query_next(db, found)) {
-    Trial *trial = g_new0(Trial, 1);
-    *trial = (Trial){.uid = query_copy(found, 0),
-                     .at = query_integer(found, 1),
-                     .machine = query_copy(found, 2),
-                     .outcome = (Outcome)query_word(found, 3, outcome_names),
-                     .stage = (Stage)query_word(found, 4, stage_names),
-                     .kind = (Kind)query_word(found, 5, kind_names),
-                     .symptom = query_integer(found, 6) != 0,
-                     .alone = query_integer(found, 7) != 0,
-                     .signature = query_copy(found, 8),
-                     .reason = query_copy(found, 9),
-                     .metrics = query_json(found, 10),
-                     .command = query_copy(found, 11),
-                     .loaded = query_json(found, 12),
-                     .log = query_copy(found, 13)};
-    g_ptr_array_add(trials, trial);
+    g_ptr_array_add(trials,
+                    STRUCT_NEW(Trial, .uid = query_copy(found, 0), .at = query_integer(found, 1),
+                               .machine = query_copy(found, 2),
+                               .outcome = (Outcome)query_word(found, 3, outcome_names),
+                               .stage = (Stage)query_word(found, 4, stage_names),
+                               .kind = (Kind)query_word(found, 5, kind_names),
+                               .symptom = query_integer(found, 6) != 0,
+                               .alone = query_integer(found, 7) != 0,
+                               .signature = query_copy(found, 8), .reason = query_copy(found, 9),
+                               .metrics = query_json(found, 10), .command = query_copy(found, 11),
+                               .loaded = query_json(found, 12), .log = query_copy(found, 13)));
   }
   return trials;
 }

@@ -1,6 +1,5 @@
 #include "db/offers.h"
 
-#include "base/list.h"
 #include "db/query.h"
 
 GPtrArray *offers_seen(Db *db, const char *list) {

@@ -1,7 +1,6 @@
 // The thin layer over SQLite that the rest of this directory uses.
 #pragma once
 
-#include "base/json.h"
 #include "db/db.h"
 
 typedef struct sqlite3_stmt Query;

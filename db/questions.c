@@ -25,7 +25,5 @@ LastQuestion *questions_last(Db *db, const char *probe, const char *path) {
 void last_question_free(LastQuestion *question) {
   if (!question)
     return;
-  g_free(question->options);
-  g_free(question->axis);
-  g_free(question);
+  FREE_ALL(question->options, question->axis, question);
 }

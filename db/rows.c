@@ -1,6 +1,5 @@
 #include "db/rows.h"
 
-#include "base/list.h"
 #include "db/query.h"
 
 void rows_save(Db *db, Row *row, gint64 run) {
@@ -21,19 +20,13 @@ void rows_save(Db *db, Row *row, gint64 run) {
 static GPtrArray *read_rows(Db *db, Query *found) {
   GPtrArray *rows = LIST_OF(row_free);
   while (query_next(db, found)) {
-    Row *row = g_new0(Row, 1);
-    *row = (Row){.id = query_integer(found, 0),
-                 .variant = query_copy(found, 1),
-                 .content = query_copy(found, 2),
-                 .options = query_copy(found, 3),
-                 .title = query_copy(found, 4),
-                 .link = query_copy(found, 5),
-                 .path = query_copy(found, 6),
-                 .toolkits = query_copy(found, 7),
-                 .axes = query_copy(found, 8),
-                 .has_symptom = query_integer(found, 9) != 0,
-                 .probe = query_copy(found, 10)};
-    g_ptr_array_add(rows, row);
+    g_ptr_array_add(
+        rows, STRUCT_NEW(Row, .id = query_integer(found, 0), .variant = query_copy(found, 1),
+                         .content = query_copy(found, 2), .options = query_copy(found, 3),
+                         .title = query_copy(found, 4), .link = query_copy(found, 5),
+                         .path = query_copy(found, 6), .toolkits = query_copy(found, 7),
+                         .axes = query_copy(found, 8), .has_symptom = query_integer(found, 9) != 0,
+                         .probe = query_copy(found, 10)));
   }
   return rows;
 }

@@ -1,6 +1,5 @@
 #include "db/runs.h"
 
-#include "base/list.h"
 #include "db/query.h"
 
 enum { MOST_NOTES = 100 };
@@ -8,9 +7,8 @@ enum { MOST_NOTES = 100 };
 const char *const run_state_names[] = {"unfinished", "finished", "failed", "stalled", NULL};
 
 Run *run_new(gint64 id, gboolean whole) {
-  Run *run = g_new0(Run, 1);
-  *run = (Run){.id = id, .whole = whole, .began = g_get_real_time(), .summary = json_object()};
-  return run;
+  return STRUCT_NEW(Run, .id = id, .whole = whole, .began = g_get_real_time(),
+                    .summary = json_object());
 }
 
 void run_free(Run *run) {
@@ -57,14 +55,11 @@ GPtrArray *runs_recent(Db *db, gboolean only_whole, guint most) {
                        "ORDER BY id DESC LIMIT ?",
                        "bi", only_whole, (gint64)most);
   while (query_next(db, found)) {
-    Run *run = g_new0(Run, 1);
-    *run = (Run){.id = query_integer(found, 0),
-                 .whole = query_integer(found, 1) != 0,
-                 .began = query_integer(found, 2),
-                 .ended = query_integer(found, 3),
-                 .state = (RunState)query_word(found, 4, run_state_names),
-                 .summary = query_json(found, 5)};
-    g_ptr_array_add(runs, run);
+    g_ptr_array_add(
+        runs, STRUCT_NEW(Run, .id = query_integer(found, 0), .whole = query_integer(found, 1) != 0,
+                         .began = query_integer(found, 2), .ended = query_integer(found, 3),
+                         .state = (RunState)query_word(found, 4, run_state_names),
+                         .summary = query_json(found, 5)));
   }
   return runs;
 }

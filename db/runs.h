@@ -1,7 +1,6 @@
 // The runs of the daemon and of `cubisect nightly`.
 #pragma once
 
-#include "base/json.h"
 #include "db/db.h"
 
 typedef enum {

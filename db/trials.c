@@ -1,7 +1,5 @@
 #include "db/trials.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "db/query.h"
 #include "db/streaks.h"
 
@@ -43,16 +41,10 @@ static json_t *read_shared(Query *found, int column, json_t *pool) {
 }
 
 static Cell *read_cell(Query *found, json_t *pool) {
-  Cell *cell = g_new0(Cell, 1);
-  *cell = (Cell){.id = query_integer(found, 0),
-                 .row = query_integer(found, 1),
-                 .versions = read_shared(found, 2, pool),
-                 .builds = read_shared(found, 3, pool),
-                 .arch = query_copy(found, 4),
-                 .host_compiler = query_copy(found, 5),
-                 .gpu = query_copy(found, 6),
-                 .inputs = query_copy(found, 7)};
-  return cell;
+  return STRUCT_NEW(Cell, .id = query_integer(found, 0), .row = query_integer(found, 1),
+                    .versions = read_shared(found, 2, pool), .builds = read_shared(found, 3, pool),
+                    .arch = query_copy(found, 4), .host_compiler = query_copy(found, 5),
+                    .gpu = query_copy(found, 6), .inputs = query_copy(found, 7));
 }
 
 Cell *cells_load(Db *db, gint64 id) {

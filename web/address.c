@@ -1,7 +1,5 @@
 #include "web/address.h"
 
-#include <string.h>
-
 char *address_of(const char *pattern, ...) {
   GString *address = g_string_new("");
   va_list args;

@@ -2,7 +2,7 @@
 // "probes/a%20b?axis=driver". An export has a file for each. The caller frees each result.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // Fills each %s of `pattern` with an encoded name.
 char *address_of(const char *pattern, ...) G_GNUC_PRINTF(1, 2);

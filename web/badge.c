@@ -1,11 +1,8 @@
 // The SVG badge. Its words carry the whole message, so that nobody needs to tell colours apart.
-#include "base/list.h"
-#include "base/text.h"
 #include "search/upgrade.h"
 #include "web/monitor.h"
 
 #include <microhttpd.h>
-#include <string.h>
 
 enum { LETTER_WIDTH = 7, PADDING = 6, LONGEST_LABEL = 48 };
 

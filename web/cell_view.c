@@ -1,6 +1,4 @@
 // One cell: its latest trial of each outcome, and how to try it again.
-#include "base/error.h"
-#include "base/list.h"
 #include "db/history.h"
 #include "db/lookup.h"
 #include "db/rows.h"
@@ -11,7 +9,6 @@
 #include "web/views.h"
 
 #include <microhttpd.h>
-#include <string.h>
 
 enum { NIGHTS = 30 };
 
@@ -23,9 +20,7 @@ static char *command_for(const Website *site, const Row *row, const Cell *cell) 
   g_autoptr(GPtrArray) words = list_split("cubisect sweep", " ");
   list_addf(words, "%s%s%s", named ? row->probe : row->path, plain ? "" : ":",
             plain ? "" : row->variant);
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (cell->versions, axis, version) {
+  FOR_MEMBER (axis, version, cell->versions) {
     if (!strcmp(axis, AXIS_DRIVER) && !machine_used_compat(cell))
       continue; // --at cannot name the machine's own driver
     list_add(words, "--at");
@@ -93,7 +88,7 @@ static void put_text(Page *page, const char *heading, const char *text) {
 }
 
 static void put_trial(Page *page, const json_t *trial, gboolean latest) {
-  const char *kind = json_get_text(trial, "kind"), *name = NULL;
+  const char *kind = json_get_text(trial, "kind");
   put(page, "<section class=\"card\"><h2 class=\"sentence\">");
   put_status(page, json_get_text(trial, "outcome"));
   put(page, " %s%s%s</h2><p class=\"reason\">%s</p><dl><div><dt>Tried</dt><dd>",
@@ -104,8 +99,8 @@ static void put_trial(Page *page, const json_t *trial, gboolean latest) {
   put_fact(page, "Machine", json_get_text(trial, "machine"));
   put_fact(page, "Stage", json_get_text(trial, "stage"));
   put_fact(page, "Process", json_get_flag(trial, "alone") ? "its own" : "shared");
-  json_t *value = NULL;
-  json_object_foreach (json_object_get(trial, "metrics"), name, value)
+
+  FOR_MEMBER (name, value, json_object_get(trial, "metrics"))
     put_fact(page, name, page_keep(page, g_strdup_printf("%.4g", json_number_value(value))));
   put(page, "</dl>");
   g_autoptr(GPtrArray) loaded = json_get_list(trial, "loaded");
@@ -116,12 +111,11 @@ static void put_trial(Page *page, const json_t *trial, gboolean latest) {
 }
 
 static void put_days(Page *page, const json_t *cell) {
-  const char *day = NULL;
-  json_t *counts = NULL, *days = json_object_get(cell, "days");
+  json_t *days = json_object_get(cell, "days");
   if (!json_object_size(days))
     return;
   put(page, "<h2>By night</h2><ul class=\"legend\">");
-  json_object_foreach (days, day, counts)
+  FOR_MEMBER (day, counts, days)
     put(page, "<li><span class=\"%s\">%s</span> %s: %s</li>", grid_mark_of(counts)->name,
         grid_mark_of(counts)->symbol, day, grid_counts(page, counts));
   put(page, "</ul>\n");
@@ -129,9 +123,8 @@ static void put_days(Page *page, const json_t *cell) {
 
 void cell_view_draw(Page *page, const json_t *cell) {
   g_autoptr(GPtrArray) pins = list_new();
-  const char *axis = NULL;
-  json_t *version = NULL, *versions = json_object_get(cell, "versions");
-  json_object_foreach (versions, axis, version)
+  json_t *versions = json_object_get(cell, "versions");
+  FOR_MEMBER (axis, version, versions)
     if (strcmp(axis, AXIS_DRIVER) != 0 || json_object_size(versions) == 1)
       list_addf(pins, "%s %s", axis_version_list(axis, json_get_text(cell, "toolkits")),
                 json_string_value(version));

@@ -1,4 +1,3 @@
-#include "base/list.h"
 #include "search/explanation_text.h"
 #include "web/views.h"
 

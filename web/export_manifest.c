@@ -1,13 +1,8 @@
 #include "web/export_manifest.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -30,9 +25,7 @@ void export_manifest_free(ExportManifest *manifest) {
     close(manifest->lock);
   g_hash_table_unref(manifest->before);
   g_hash_table_unref(manifest->now);
-  g_free(manifest->dir);
-  g_free(manifest->path);
-  g_free(manifest);
+  FREE_ALL(manifest->dir, manifest->path, manifest);
 }
 
 static gboolean read_lines(ExportManifest *manifest, GError **error) {
@@ -55,13 +48,10 @@ static gboolean read_lines(ExportManifest *manifest, GError **error) {
 ExportManifest *export_manifest_open(const char *dir, GError **error) {
   if (!files_make_dir(dir, error))
     return NULL;
-  g_autoptr(ExportManifest) manifest = g_new0(ExportManifest, 1);
-  *manifest =
-      (ExportManifest){.dir = g_strdup(dir),
-                       .path = g_build_filename(dir, FILE_NAME, NULL),
-                       .lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                       .before = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .now = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  g_autoptr(ExportManifest) manifest = STRUCT_NEW(
+      ExportManifest, .dir = g_strdup(dir), .path = g_build_filename(dir, FILE_NAME, NULL),
+      .lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .before = TABLE_OF(NULL),
+      .now = TABLE_OF(NULL));
   if (manifest->lock < 0 || flock(manifest->lock, LOCK_EX) != 0) {
     error_from_errno(error, "cannot lock %s", dir);
     return NULL;

@@ -2,7 +2,7 @@
 // that is not listed, or has been edited since, is never replaced or removed.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct ExportManifest ExportManifest;
 

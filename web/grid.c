@@ -1,9 +1,5 @@
 #include "web/grid.h"
 
-#include "base/list.h"
-
-#include <string.h>
-
 enum { ROOMY_COLUMNS = 30, MOST_REASON = 160 };
 
 static gboolean in_window(const Verdict *verdict, const char *version) {

@@ -1,9 +1,6 @@
 #include "web/html.h"
 
-#include "base/list.h"
 #include "web/response.h"
-
-#include <string.h>
 
 Page *page_new(Request *request) {
   GString *root = g_string_new("");
@@ -11,13 +8,9 @@ Page *page_new(Request *request) {
   g_autofree char *place = request->links ? address_file(address) : g_strdup(address);
   for (const char *at = place; (at = strchr(at, '/')); at++)
     g_string_append(root, "../");
-  Page *page = g_new0(Page, 1);
-  *page = (Page){.html = g_string_new(""),
-                 .request = request,
-                 .exported = request->links != NULL,
-                 .root = g_string_free(root, FALSE),
-                 .texts = g_string_chunk_new(4096)};
-  return page;
+  return STRUCT_NEW(Page, .html = g_string_new(""), .request = request,
+                    .exported = request->links != NULL, .root = g_string_free(root, FALSE),
+                    .texts = g_string_chunk_new(4096));
 }
 
 void put(Page *page, const char *format, ...) {

@@ -1,7 +1,6 @@
 #include "web/last_run.h"
 
 #include "base/activity.h"
-#include "base/list.h"
 #include "base/schedule.h"
 #include "db/changes.h"
 #include "db/runs.h"

@@ -1,7 +1,6 @@
 #include "web/monitor.h"
 
 #include "base/activity.h"
-#include "base/list.h"
 #include "db/alerts.h"
 #include "db/runs.h"
 

@@ -1,14 +1,10 @@
 // The front page's data: last night, then a page of the matrix, with what needs attention first.
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "search/verdict_text.h"
 #include "web/grid.h"
 #include "web/last_run.h"
 #include "web/views.h"
 
 #include <microhttpd.h>
-#include <string.h>
 
 // With more than FEW_ROWS, those that always pass are left out unless they are asked for.
 enum { FEW_ROWS = 60, PAGE_ROWS = 100, MOST_COLUMNS = 64 };

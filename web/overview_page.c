@@ -1,9 +1,6 @@
-#include "base/list.h"
 #include "web/grid.h"
 #include "web/last_run.h"
 #include "web/views.h"
-
-#include <string.h>
 
 // The link to the matrix with one parameter changed. An export has no page for two filters at once.
 static const char *link_with(Page *page, const char *name, const char *value) {
@@ -27,10 +24,9 @@ static void put_choice(Page *page, const char *name, const char *value, const ch
 
 static void put_statuses(Page *page, const json_t *overview) {
   const json_t *filter = json_object_get(overview, "filter");
-  const char *status = NULL;
-  json_t *count = NULL;
+
   put(page, "<nav class=\"chips\" aria-label=\"Status\">");
-  json_object_foreach (json_object_get(overview, "counts"), status, count) {
+  FOR_MEMBER (status, count, json_object_get(overview, "counts")) {
     const gboolean chosen = json_says(filter, "status", status);
     const char *words = !strcmp(status, "attention") ? "not always passing" : status;
     if (json_integer_value(count) || chosen)

@@ -1,11 +1,7 @@
-#include "base/list.h"
-#include "base/text.h"
 #include "web/grid.h"
 #include "web/last_run.h"
 #include "web/plot.h"
 #include "web/views.h"
-
-#include <string.h>
 
 enum { REFRESH_SECONDS = 5 };
 
@@ -14,9 +10,7 @@ static int newest_first(const char *a, const char *b) { return strcmp(b, a); }
 static GPtrArray *days_of(const json_t *verdict) {
   GPtrArray *days = list_new();
   FOR_JSON (cell, verdict, "cells") {
-    const char *day = NULL;
-    json_t *unused = NULL;
-    json_object_foreach (json_object_get(cell, "days"), day, unused)
+    FOR_MEMBER (day, unused, json_object_get(cell, "days"))
       list_add_once(days, day);
   }
   list_sort(days, newest_first);

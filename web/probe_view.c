@@ -1,7 +1,5 @@
 // All that is known of one probe.
 #include "base/activity.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "db/changes.h"
 #include "db/explanations.h"
 #include "db/history.h"
@@ -12,8 +10,6 @@
 #include "search/verdict_text.h"
 #include "web/grid.h"
 #include "web/views.h"
-
-#include <string.h>
 
 enum { NIGHTS = 30, NEWS_DAYS = 90, MOST_SOURCE = 256 * 1024 };
 

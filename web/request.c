@@ -1,9 +1,6 @@
 #include "web/request.h"
 
-#include "base/list.h"
-
 #include <microhttpd.h>
-#include <string.h>
 
 void request_clear(Request *request) {
   g_clear_pointer(&request->verdicts, g_ptr_array_unref);

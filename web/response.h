@@ -1,7 +1,7 @@
 // The answer to one address, which the server sends and an export writes to a file.
 #pragma once
 
-#include "base/json.h"
+#include "base/common.h"
 
 typedef struct {
   unsigned status;

@@ -1,12 +1,10 @@
 #include "web/routes.h"
 
 #include "base/assets.h"
-#include "base/text.h"
 #include "web/monitor.h"
 #include "web/views.h"
 
 #include <microhttpd.h>
-#include <string.h>
 
 typedef struct {
   const char *pattern; // of the path; its groups become the request's `names`

@@ -1,14 +1,11 @@
 #include "web/server.h"
 
-#include "base/error.h"
-#include "base/text.h"
 #include "web/routes.h"
 
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <malloc.h>
 #include <microhttpd.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -85,10 +82,8 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
 // NOLINTEND(readability-non-const-parameter)
 
 static GSocket *listen_at(const char *address, GError **error) {
-  if (!g_str_is_ascii(address) || !text_matches("\\A.+:\\d+\\z", address)) {
-    error_set(error, "write it as HOST:PORT, such as 127.0.0.1:8350");
-    return NULL;
-  }
+  if (!g_str_is_ascii(address) || !text_matches("\\A.+:\\d+\\z", address))
+    return error_null(error, "write it as HOST:PORT, such as 127.0.0.1:8350");
   g_autofree char *host = text_capture("^\\[?(.+?)\\]?:\\d+$", address, 1);
   guint64 port = 0;
   if (!g_ascii_string_to_unsigned(strrchr(address, ':') + 1, 10, 0, G_MAXUINT16, &port, error))
@@ -142,12 +137,11 @@ Server *server_start(const char *address, const Website *site, GError **error) {
     return NULL;
   }
   g_autofree char *shown = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
-  g_autoptr(Server) server = g_new0(Server, 1);
-  *server = (Server){.site = site,
-                     .stop_fd = eventfd(0, EFD_CLOEXEC),
-                     .loopback = g_inet_address_get_is_loopback(
-                         g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound))),
-                     .url = g_strdup_printf("http://%s/", shown)};
+  g_autoptr(Server) server =
+      STRUCT_NEW(Server, .site = site, .stop_fd = eventfd(0, EFD_CLOEXEC),
+                 .loopback = g_inet_address_get_is_loopback(
+                     g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound))),
+                 .url = g_strdup_printf("http://%s/", shown));
   // malloc_trim() does not shrink other threads' heaps; this limit does, and would grow if unset.
   mallopt(M_TRIM_THRESHOLD, SPARE_BYTES);
   for (int i = 0; i < THREADS; i++) {
@@ -168,8 +162,7 @@ void server_free(Server *server) {
   for (int i = 0; i < THREADS && server->threads[i].daemon; i++)
     MHD_stop_daemon(server->threads[i].daemon);
   close(server->stop_fd);
-  g_free(server->url);
-  g_free(server);
+  FREE_ALL(server->url, server);
 }
 
 const char *server_url(const Server *server) { return server->url; }

@@ -1,13 +1,9 @@
 #include "web/static_export.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/stop.h"
 #include "web/address.h"
 #include "web/export_manifest.h"
 #include "web/routes.h"
-
-#include <string.h>
 
 // A page that says why it cannot be shown is written too, so that no link leads nowhere.
 static gboolean write_one(Request *request, ExportManifest *manifest, const char *address,
@@ -31,7 +27,7 @@ guint static_export_write(const Website *site, const char *dir, GError **error) 
       request_verdicts(&request, error) ? export_manifest_open(dir, error) : NULL;
   if (!manifest)
     return 0;
-  g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) files = TABLE_OF(NULL);
   list_add(request.links, "");
   while (request.links->len) {
     g_autofree char *address = g_ptr_array_steal_index(request.links, request.links->len - 1);

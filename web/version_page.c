@@ -1,8 +1,6 @@
 #include "web/grid.h"
 #include "web/views.h"
 
-#include <string.h>
-
 static void put_version_row(Page *page, const char *axis, const json_t *item, const char *newest) {
   const char *version = json_get_text(item, "version");
   const json_t *counts = json_object_get(item, "marks");
@@ -42,10 +40,10 @@ void versions_draw(Page *page, const json_t *versions) {
 }
 
 static void put_chooser(Page *page, const json_t *upgrade) {
-  const char *list = NULL, *chosen = json_get_text(upgrade, "from");
-  json_t *versions = NULL;
+  const char *chosen = json_get_text(upgrade, "from");
+
   put(page, "<form><label>Coming from <select name=\"from\">");
-  json_object_foreach (json_object_get(upgrade, "choices"), list, versions) {
+  FOR_MEMBER (list, versions, json_object_get(upgrade, "choices")) {
     put(page, "<optgroup label=\"%s\">", list);
     for (size_t i = json_array_size(versions); i-- > 0;) {
       const char *version = json_string_value(json_array_get(versions, i));

@@ -1,12 +1,9 @@
 // The versions, and whether it is safe to go from one to another.
-#include "base/error.h"
-#include "base/list.h"
 #include "results/compare.h"
 #include "web/grid.h"
 #include "web/views.h"
 
 #include <microhttpd.h>
-#include <string.h>
 
 static const char *axis_of(const Table *table) {
   return ((ProbeVerdict *)table->answers->pdata[0])->verdict->series->axis;

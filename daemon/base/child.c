@@ -118,13 +118,9 @@ static Child *start(const ChildSpec *spec, gboolean talks) {
   close_fd(&output[1]);
   close_fd(&channel[1]);
 
-  Child *child = g_new0(Child, 1);
-  *child = (Child){.supervisor = failure ? 0 : supervisor,
-                   .control = control[0],
-                   .output_fd = output[0],
-                   .channel = channel[0],
-                   .output = g_string_new(NULL),
-                   .received = g_string_new(NULL)};
+  Child *child = STRUCT_NEW(Child, .supervisor = failure ? 0 : supervisor, .control = control[0],
+                            .output_fd = output[0], .channel = channel[0],
+                            .output = g_string_new(NULL), .received = g_string_new(NULL));
   if (failure) {
     g_string_printf(child->output, "%s: %s", worker_path, g_strerror(failure));
     child->ended = TRUE;
@@ -243,12 +239,10 @@ ChildResult *child_finish(Child *child) {
     }
     waitpid(child->supervisor, NULL, 0);
   }
-  ChildResult *result = g_new0(ChildResult, 1);
-  *result = (ChildResult){.end = report.end == CHILD_LOST || flooded(child) ? child->cut_short
-                                                                            : report.end,
-                          .code = report.code,
-                          .seconds = report.seconds,
-                          .cpu_seconds = report.cpu_seconds};
+  ChildResult *result =
+      STRUCT_NEW(ChildResult,
+                 .end = report.end == CHILD_LOST || flooded(child) ? child->cut_short : report.end,
+                 .code = report.code, .seconds = report.seconds, .cpu_seconds = report.cpu_seconds);
   result->output = child_take_output(child);
   close_fd(&child->control);
   close_fd(&child->output_fd);

@@ -109,10 +109,8 @@ static gboolean read_text(Config *config, const char *text, GError **error) {
 }
 
 Config *config_load(const char *path, const char *from, GError **error) {
-  Config *config = g_new0(Config, 1);
-  *config = (Config){.path = g_strdup(path),
-                     .values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                     .axes = list_new()};
+  Config *config =
+      STRUCT_NEW(Config, .path = g_strdup(path), .values = TABLE_OF(g_free), .axes = list_new());
   if (!g_file_test(from, G_FILE_TEST_EXISTS))
     return config;
   g_autofree char *text = files_read_text(from, error);
@@ -128,11 +126,9 @@ Config *config_load(const char *path, const char *from, GError **error) {
 void config_free(Config *config) {
   if (!config)
     return;
-  g_free(config->path);
-  g_free(config->text);
   g_hash_table_unref(config->values);
   g_ptr_array_unref(config->axes);
-  g_free(config);
+  FREE_ALL(config->path, config->text, config);
 }
 
 const char *config_path(const Config *config) { return config->path; }

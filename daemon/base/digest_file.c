@@ -4,6 +4,7 @@
 
 #include "base/checksummed_file.h"
 #include "base/files.h"
+#include "base/list.h"
 #include "base/parallel.h"
 
 #include <sys/stat.h>
@@ -21,7 +22,7 @@ static GMutex memo_lock;
 static char *memo_use(const char *stamp, const char *digest) {
   HOLD(&memo_lock);
   if (!memo)
-    memo = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    memo = TABLE_OF(g_free);
   if (digest)
     g_hash_table_insert(memo, g_strdup(stamp), g_strdup(digest));
   return g_strdup(g_hash_table_lookup(memo, stamp));

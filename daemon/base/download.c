@@ -263,8 +263,7 @@ GBytes *download_unchecked(const char *url, const char *path, GError **error) {
 
 static void segment_free(Transfer *segment) {
   close(segment->fd);
-  g_free(segment->range);
-  g_free(segment);
+  FREE_ALL(segment->range, segment);
 }
 
 static void request_segment(gpointer segment, G_GNUC_UNUSED gpointer unused) { request(segment); }

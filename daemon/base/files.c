@@ -219,3 +219,10 @@ void files_glob_resolved(GPtrArray *into, const char *root, const char *pattern)
       list_add_once(into, real);
   }
 }
+
+static int by_use(gconstpointer a, gconstpointer b) {
+  const Evictable *x = a, *y = b;
+  return (x->used > y->used) - (x->used < y->used);
+}
+
+void files_sort_by_use(GArray *evictables) { g_array_sort(evictables, by_use); }

@@ -62,6 +62,17 @@ char *files_first(const char *dir, const char *patterns);
 // Text that changes whenever the file does: "absent", "directory", or its inode, size and times.
 char *files_stamp(const char *path);
 
+// A file or a tree that may be removed to make room.
+typedef struct {
+  const char *path;
+  gint64 used; // microseconds since 1970
+  gint64 bytes;
+} Evictable;
+void files_sort_by_use(GArray *evictables); // the least recently used first
+
+// A time of `struct stat` in microseconds since 1970.
+#define FILES_TIME(time) ((time).tv_sec * G_USEC_PER_SEC + (time).tv_nsec / 1000)
+
 // What a file or a tree takes on its disk, and what is left on the disk that `path` lies on.
 gint64 files_size(const char *path);
 gint64 files_room(const char *path);

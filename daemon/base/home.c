@@ -3,6 +3,7 @@
 #include "base/digest_file.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/list.h"
 
 #include <unistd.h>
 
@@ -43,14 +44,8 @@ Home *home_open(GError **error) {
 void home_free(Home *home) {
   if (!home)
     return;
-  g_free(home->data);
-  g_free(home->database);
-  g_free(home->store);
-  g_free(home->cache);
-  g_free(home->temp);
-  g_free(home->checkout);
   config_free(home->config);
-  g_free(home);
+  FREE_ALL(home->data, home->database, home->store, home->cache, home->temp, home->checkout, home);
 }
 
 gboolean home_prepare(const Home *home, GError **error) {

@@ -38,6 +38,15 @@ gboolean json_save(const json_t *value, const char *path, GError **error);
     for (json_t * item; (item = json_array_get(json_object_get(object, key), item##_index));       \
          item##_index++)
 
+// Runs the body once for each member of an object, declaring its `key` and its `value`.
+#define FOR_MEMBER(key, value, object)                                                             \
+  for (json_t *key##_object = (json_t *)(object), *value G_GNUC_UNUSED; key##_object;              \
+       key##_object = NULL)                                                                        \
+    for (const char *key = json_object_iter_key(json_object_iter(key##_object));                   \
+         key && (value = json_object_iter_value(json_object_key_to_iter(key)));                    \
+         key = json_object_iter_key(                                                               \
+             json_object_iter_next(key##_object, json_object_key_to_iter(key))))
+
 // The length of an array member.
 static inline size_t json_get_length(const json_t *object, const char *key) {
   return json_array_size(json_object_get(object, key));

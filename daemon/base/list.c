@@ -12,10 +12,7 @@ void list_add_once(GPtrArray *list, const char *text) {
 }
 
 void list_addf(GPtrArray *list, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_ptr_array_add(list, g_strdup_vprintf(format, args));
-  va_end(args);
+  g_ptr_array_add(list, FORMATTED(format));
 }
 
 void list_extend(GPtrArray *list, const GPtrArray *more) {
@@ -68,4 +65,16 @@ GPtrArray *list_copy(const GPtrArray *list) {
   GPtrArray *copy = list_new();
   list_extend(copy, list);
   return copy;
+}
+
+void release_each(GDestroyNotify release, gpointer const *items, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (items[i])
+      release(items[i]);
+}
+
+GPtrArray *list_of_one(gconstpointer item) {
+  GPtrArray *one = g_ptr_array_new();
+  g_ptr_array_add(one, (gpointer)item);
+  return one;
 }

@@ -1,6 +1,7 @@
 #include "base/progress.h"
 
 #include "base/activity.h"
+#include "base/list.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -77,10 +78,7 @@ void progress_end(void) {
 }
 
 void progress_say(const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *text = g_strdup_vprintf(format, args);
-  va_end(args);
+  g_autofree char *text = FORMATTED(format);
   g_autofree char *plain = text_printable(text);
   HOLD(&lock);
   erase();

@@ -63,8 +63,7 @@ void scratch_free(Scratch *scratch) {
   files_remove(scratch->path);
   if (scratch->lock >= 0)
     close(scratch->lock);
-  g_free(scratch->path);
-  g_free(scratch);
+  FREE_ALL(scratch->path, scratch);
 }
 
 gboolean scratch_is_live(const char *path) {

@@ -63,9 +63,7 @@ void supervisor_command(const ChildSpec *spec, const char *worker, GPtrArray *ar
   // A later value replaces an earlier one: given both, C and the shell would read different ones.
   FOR_EACH (char, entry, spec->env) {
     g_autofree char *start = g_strdup_printf(PREFIX "%.*s=", (int)strcspn(entry, "="), entry);
-    for (guint i = env->len; i-- > 0;)
-      if (g_str_has_prefix(env->pdata[i], start))
-        g_ptr_array_remove_index(env, i);
+    REMOVE_IF(char, each, env, g_str_has_prefix(each, start));
     list_addf(env, PREFIX "%s", entry);
   }
 }

@@ -186,3 +186,7 @@ void text_edit(char **text, const char *pattern, const char *replacement) {
       g_regex_replace(text_regex(pattern), valid(before, &copy), -1, 0, replacement, 0, NULL);
   *text = after ? after : g_strdup(""); // too intricate to match
 }
+
+char *text_line_with(const char *pattern, const char *text) {
+  return text_matching_line(text_regex(pattern), text);
+}

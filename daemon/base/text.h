@@ -43,6 +43,7 @@ GPtrArray *text_capture_all(const char *pattern, const char *text);
 
 // The whole line that holds the first match, or NULL.
 char *text_matching_line(const GRegex *regex, const char *text);
+char *text_line_with(const char *pattern, const char *text);
 
 // The text with each `from` replaced.
 char *text_replace(const char *text, const char *from, const char *to);

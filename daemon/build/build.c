@@ -1,11 +1,8 @@
 #include "build/build.h"
 
-#include "base/text.h"
 #include "build/diagnose.h"
 #include "build/must_not_compile.h"
 #include "model/quotes.h"
-
-#include <string.h>
 
 // wgmma is for sm_90a alone, and tcgen05 for the sm_100a family.
 #define OF_ANOTHER_ARCHITECTURE                                                                    \
@@ -167,6 +164,5 @@ void built_free(Built *built) {
   if (!built)
     return;
   compiled_free(built->probe);
-  g_free(built->control);
-  g_free(built);
+  FREE_ALL(built->control, built);
 }

@@ -2,14 +2,9 @@
 
 #include "base/assets.h"
 #include "base/child.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/version.h"
 #include "probe/flags.h"
 #include "probe/source.h"
-
-#include <string.h>
 
 #define OUTPUT BUILD_WORK "/" BUILD_OUTPUT
 
@@ -253,7 +248,5 @@ void command_free(Command *command) {
   if (!command)
     return;
   g_ptr_array_unref(command->argv);
-  g_free(command->staged_name);
-  g_free(command->staged_text);
-  g_free(command);
+  FREE_ALL(command->staged_name, command->staged_text, command);
 }

@@ -11,19 +11,10 @@
 
 #include "base/child.h"
 #include "base/digest.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "build/build_spec.h"
 #include "build/cache.h"
 
-#include <string.h>
-
-void build_step_free(BuildStep *step) {
-  g_free(step->command);
-  g_free(step->tool);
-  g_free(step);
-}
+void build_step_free(BuildStep *step) { FREE_ALL(step->command, step->tool, step); }
 
 // What the program read is left in `*trace`, for the caller to free.
 static char *run_traced(StepSequence *sequence, const GPtrArray *argv, Trace **trace) {
@@ -93,9 +84,7 @@ static char *key_of(const BuildStep *step, const StepSequence *sequence, json_t 
   list_add(parts, sequence->dir);
   list_add(parts, step->tool);
   g_ptr_array_add(parts, text_replace(step->command, sequence->work, BUILD_WORK));
-  const char *name = NULL;
-  json_t *stamp = NULL;
-  json_object_foreach (temporaries, name, stamp) {
+  FOR_MEMBER (name, stamp, temporaries) {
     g_autofree char *path = g_build_filename(sequence->work, name, NULL);
     const gboolean is_input = step->includes_temporaries || strstr(step->command, path);
     g_autoptr(GBytes) bytes = is_input ? read_temporary(path, sequence->work) : NULL;
@@ -111,9 +100,7 @@ static gboolean restore(StepSequence *sequence, const char *key) {
   g_autoptr(json_t) entry = cache_find(sequence->cache, key, sequence->dir);
   if (!entry)
     return FALSE;
-  const char *name = NULL;
-  json_t *digest = NULL;
-  json_object_foreach (json_object_get(entry, "outputs"), name, digest) {
+  FOR_MEMBER (name, digest, json_object_get(entry, "outputs")) {
     g_autofree char *object = cache_object(sequence->cache, json_string_value(digest));
     g_autofree char *path = g_build_filename(sequence->work, name, NULL);
     if (!object || !restore_temporary(object, path, sequence->work))
@@ -134,9 +121,7 @@ static gboolean restore(StepSequence *sequence, const char *key) {
 static json_t *store_outputs(const StepSequence *sequence, json_t *before) {
   g_autoptr(json_t) after = list_temporaries(sequence->work);
   g_autoptr(json_t) outputs = json_object();
-  const char *name = NULL;
-  json_t *stamp = NULL;
-  json_object_foreach (after, name, stamp) {
+  FOR_MEMBER (name, stamp, after) {
     if (json_equal(stamp, json_object_get(before, name)))
       continue;
     g_autofree char *path = g_build_filename(sequence->work, name, NULL);

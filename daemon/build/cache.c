@@ -2,12 +2,9 @@
 
 #include "base/checksummed_file.h"
 #include "base/digest_file.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 enum { DISK_BLOCK = 4096 };
 

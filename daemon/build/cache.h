@@ -2,7 +2,7 @@
 // here may be missing or damaged, and is then made again.
 #pragma once
 
-#include "base/json.h"
+#include "base/common.h"
 
 // Stores the bytes, and gives their digest. The caller frees it.
 char *cache_put(const char *cache, GBytes *bytes, GError **error);

@@ -2,9 +2,6 @@
 // that the cache is full.
 #include "build/cache_trim.h"
 
-#include "base/files.h"
-#include "base/json.h"
-#include "base/list.h"
 #include "base/scratch.h"
 #include "base/wait.h"
 
@@ -12,41 +9,26 @@
 
 enum { DEFAULT_MIB = 10240, DAY_SECONDS = 24 * 3600 };
 
-typedef struct {
-  const char *path;
-  double used;
-  gint64 bytes;
-} CachedFile;
-
-static double seconds_of(struct timespec time) {
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static int by_use(gconstpointer a, gconstpointer b) {
-  const CachedFile *x = a, *y = b;
-  return (x->used > y->used) - (x->used < y->used);
-}
-
 // Gives the bytes left. It goes a tenth below the cap, so that the next command need not count
 // again.
 static gint64 evict(const char *cache, gint64 cap) {
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, cache, "{objects/*,entries/*,downloads,digests}/*");
-  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(CachedFile));
+  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Evictable));
   gint64 total = 0;
   FOR_EACH (char, path, paths) {
     struct stat info = {0};
     lstat(path, &info);
-    const CachedFile file = {path, MAX(seconds_of(info.st_atim), seconds_of(info.st_mtim)),
-                             files_size(path)};
+    const Evictable file = {path, MAX(FILES_TIME(info.st_atim), FILES_TIME(info.st_mtim)),
+                            files_size(path)};
     g_array_append_val(all, file);
     total += file.bytes;
   }
-  g_array_sort(all, by_use);
+  files_sort_by_use(all);
   const gint64 goal = total > cap ? cap - cap / 10 : cap;
   for (guint i = 0; i < all->len && total > goal; i++) {
-    files_remove(g_array_index(all, CachedFile, i).path);
-    total -= g_array_index(all, CachedFile, i).bytes;
+    files_remove(g_array_index(all, Evictable, i).path);
+    total -= g_array_index(all, Evictable, i).bytes;
   }
   return total;
 }

@@ -10,11 +10,8 @@
 #include "base/assets.h"
 #include "base/child.h"
 #include "base/digest_file.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "build/cache.h"
 #include "build/cubin.h"
 #include "build/diagnose.h"
@@ -23,7 +20,6 @@
 #include "probe/flags.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #define CACHE_FORMAT "9" // raise it when the same compile would be judged differently
 
@@ -58,7 +54,7 @@ Builder *builder_new(const Home *home, const char *cache, const char *scratch, G
   builder->scratch = scratch;
   builder->header_dir = header_dir;
   builder->memory = config_get_number(home->config, "compile-memory-mib", DEFAULT_MEMORY_MIB) << 20;
-  builder->made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  builder->made = TABLE_OF(NULL);
   g_mutex_init(&builder->lock);
   return builder;
 }
@@ -66,10 +62,9 @@ Builder *builder_new(const Home *home, const char *cache, const char *scratch, G
 void builder_free(Builder *builder) {
   if (!builder)
     return;
-  g_free(builder->header_dir);
   g_hash_table_unref(builder->made);
   g_mutex_clear(&builder->lock);
-  g_free(builder);
+  FREE_ALL(builder->header_dir, builder);
 }
 
 guint builder_compiles(const Builder *builder) { return builder->compiles; }
@@ -79,11 +74,7 @@ void compiled_free(Compiled *compiled) {
   if (!compiled)
     return;
   trial_free(compiled->trial);
-  g_free(compiled->output);
-  g_free(compiled->artifact);
-  g_free(compiled->inputs);
-  g_free(compiled->key);
-  g_free(compiled);
+  FREE_ALL(compiled->output, compiled->artifact, compiled->inputs, compiled->key, compiled);
 }
 
 static gboolean was_made_here(Builder *builder, const char *key) {
@@ -117,13 +108,11 @@ static char *key_of(const Builder *builder, const BuildSpec *spec, const Command
 static Compiled *from_cache(const Builder *builder, const char *key, const char *dir) {
   g_autoptr(json_t) entry = cache_find(builder->cache, key, dir);
   const int step = text_index(json_get_text(entry, "failed_step"), compile_stage_names);
-  g_autoptr(Compiled) compiled = g_new0(Compiled, 1);
-  *compiled = (Compiled){.trial = trial_from_json(json_object_get(entry, "trial")),
-                         .output = g_strdup(json_get_text(entry, "output")),
-                         .inputs = g_strdup(json_get_text(entry, "inputs")),
-                         .key = g_strdup(key),
-                         .failed_step = (CompileStage)MAX(step, 0),
-                         .cached = TRUE};
+  g_autoptr(Compiled) compiled =
+      STRUCT_NEW(Compiled, .trial = trial_from_json(json_object_get(entry, "trial")),
+                 .output = g_strdup(json_get_text(entry, "output")),
+                 .inputs = g_strdup(json_get_text(entry, "inputs")), .key = g_strdup(key),
+                 .failed_step = (CompileStage)MAX(step, 0), .cached = TRUE);
   if (!compiled->trial)
     return NULL;
   if (compiled->trial->outcome != OUTCOME_PASS)
@@ -309,11 +298,9 @@ static void check_for_main(Trial *trial, const BuildSpec *spec, const char *work
 // NULL for an attempt in steps that did not pass.
 static Compiled *compile_afresh(Builder *builder, const Attempt *attempt) {
   const BuildSpec *spec = attempt->spec;
-  Compiled *compiled = g_new0(Compiled, 1);
-  *compiled = (Compiled){.trial = trial_new(STAGE_COMPILE),
-                         .output = g_strdup(""),
-                         .inputs = g_strdup(""),
-                         .key = g_strdup(attempt->key)};
+  Compiled *compiled =
+      STRUCT_NEW(Compiled, .trial = trial_new(STAGE_COMPILE), .output = g_strdup(""),
+                 .inputs = g_strdup(""), .key = g_strdup(attempt->key));
   g_autoptr(GError) error = NULL;
   g_autoptr(Trace) trace = NULL;
   g_autofree char *work = scratch_subdir(builder->scratch, &error);
@@ -399,8 +386,7 @@ static void note_lower_ptx_version(Compiled *compiled, const char *version) {
   g_autofree char *command =
       g_strdup_printf("%s  # with .version lowered to %s", trial->command, version);
   trial_set_text(&trial->command, command);
-  g_autofree char *complaint =
-      text_matching_line(text_regex("^ptxas.*\\b(error|fatal) +:"), compiled->output);
+  g_autofree char *complaint = text_line_with("^ptxas.*\\b(error|fatal) +:", compiled->output);
   if (trial->outcome == OUTCOME_FAIL && complaint && !text_matches("(?i)internal", complaint))
     trial_skip_missing(trial, "this ptxas knows PTX only up to %s, and as that: %s", version,
                        complaint);

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { EIFMT_SVAL = 4, EIATTR_REGCOUNT = 0x2f, STO_CUDA_ENTRY = 0x10 };

@@ -1,7 +1,7 @@
 // What a cubin says of its kernels.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The most registers that any kernel uses, as ptxas -v counts them. 0 for a file that is not a
 // cubin or has no kernel.

@@ -1,7 +1,6 @@
 // Compilers indent the source lines that they quote, so only lines that start at the margin count.
 #include "build/diagnose.h"
 
-#include "base/text.h"
 #include "model/child_outcome.h"
 #include "model/components.h"
 #include "model/nvrtc_status.h"
@@ -9,19 +8,15 @@
 
 #define AT_MARGIN "(?i)^(?=\\S).*\\K"
 
-static char *line_with(const char *pattern, const char *log) {
-  return text_matching_line(text_regex(pattern), log);
-}
-
 static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrtc, gboolean retry) {
   g_autofree char *log = quotes_remove(result->output, FALSE);
-  g_autofree char *killed = line_with(
+  g_autofree char *killed = text_line_with(
       "^Killed$|^(?=\\S).*\\K(due to signal (9|15|25)\\b|(Killed|Terminated) signal)", log);
-  g_autofree char *starved = line_with(
+  g_autofree char *starved = text_line_with(
       AT_MARGIN "(out of memory|memory exhausted|cannot allocate memory|memory allocation failure|"
                 "instance of 'std::bad_alloc|NVRTC_ERROR_OUT_OF_MEMORY)",
       log);
-  g_autofree char *crashed = line_with(
+  g_autofree char *crashed = text_line_with(
       AT_MARGIN
       "(died due to signal|died with status|segmentation fault|internal (compiler )?error)",
       log);

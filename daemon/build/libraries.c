@@ -1,9 +1,5 @@
 #include "build/libraries.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
 #include <fcntl.h>
 #include <gelf.h>
 #include <unistd.h>

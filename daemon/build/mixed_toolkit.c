@@ -1,13 +1,7 @@
 #include "build/mixed_toolkit.h"
 
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/trial.h"
-
-#include <string.h>
 
 #define CCCL_DIRS "cub thrust cuda nv"
 

@@ -1,6 +1,5 @@
 #include "build/must_not_compile.h"
 
-#include "base/text.h"
 #include "model/quotes.h"
 
 // The compiler gave up before it had read the code, so it has not judged it.

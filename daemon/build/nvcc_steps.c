@@ -5,12 +5,7 @@
 //   toolkit, wherever both lead to the same file.
 #include "build/nvcc_steps.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 // With these flags nvcc does work of its own between the steps, or might.
 #define UNSPLITTABLE_FLAGS                                                                         \

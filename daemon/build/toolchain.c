@@ -1,9 +1,6 @@
 #include "build/toolchain.h"
 
-#include "base/list.h"
 #include "model/cell.h"
-
-#include <string.h>
 
 Toolchain *toolchain_new(void) {
   Toolchain *toolchain = g_new0(Toolchain, 1);
@@ -29,9 +26,7 @@ void toolchain_free(Toolchain *toolchain) {
     return;
   g_ptr_array_unref(toolchain->axes);
   g_hash_table_unref(toolchain->others);
-  g_free(toolchain->host_problem);
-  g_free(toolchain->arch);
-  g_free(toolchain);
+  FREE_ALL(toolchain->host_problem, toolchain->arch, toolchain);
 }
 
 void toolchain_set(Toolchain *toolchain, const char *axis, const Install *install) {

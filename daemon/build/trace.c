@@ -2,12 +2,7 @@
 
 #include "base/child.h"
 #include "base/digest_file.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #define TRACER "libcubisect-tracer.so"
@@ -37,9 +32,7 @@ static gboolean is_ours_or_volatile(const char *path, const char *work) {
 }
 
 Trace *trace_new(void) {
-  Trace *trace = g_new0(Trace, 1);
-  *trace = (Trace){.files = list_new(), .loaded = list_new(), .complete = TRUE};
-  return trace;
+  return STRUCT_NEW(Trace, .files = list_new(), .loaded = list_new(), .complete = TRUE);
 }
 
 static char *first_failed_command(const GPtrArray *lines) {
@@ -76,10 +69,8 @@ Trace *trace_read(const char *work, const char *dir) {
 void trace_free(Trace *trace) {
   if (!trace)
     return;
-  g_ptr_array_unref(trace->files);
-  g_ptr_array_unref(trace->loaded);
-  g_free(trace->failed_command);
-  g_free(trace);
+  UNREF_LISTS(trace->files, trace->loaded);
+  FREE_ALL(trace->failed_command, trace);
 }
 
 static void remove_repeats(GPtrArray *list) {
@@ -108,7 +99,7 @@ const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start
     struct stat info;
     if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
       continue;
-    const gint64 modified = info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000;
+    const gint64 modified = FILES_TIME(info.st_mtim);
     if (modified >= start && modified <= now)
       return file;
   }

@@ -1,7 +1,7 @@
 // What a compile read, as tracer.c noted it.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 #define TRACE_FILE "trace" // in the compile's temporary directory
 

@@ -5,17 +5,12 @@
 
 #include "base/digest.h"
 #include "base/download.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "catalog/name_dates.h"
 #include "catalog/releases.h"
 #include "catalog/store.h"
 #include "model/cell.h"
 #include "model/version.h"
-
-#include <string.h>
 
 #define BUILD_NOTE ".cubisect-build"
 #define LISTING ".listing"

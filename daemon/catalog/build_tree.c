@@ -13,12 +13,8 @@
 #include "catalog/build_tree.h"
 
 #include "base/digest_file.h"
-#include "base/files.h"
-#include "base/json.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "base/text.h"
 
 enum {
   REST_PER_LOOK = 20,   // so that looking takes at most a twentieth of the time
@@ -62,14 +58,11 @@ static json_t *read_outputs(const BuildTree *tree) {
 }
 
 BuildTree *build_tree_read(const char *prefix, const char *note) {
-  BuildTree *tree = g_new0(BuildTree, 1);
-  *tree = (BuildTree){
-      .prefix = g_strdup(prefix), .note = g_strdup(note), .files = digest_files(prefix)};
+  BuildTree *tree = STRUCT_NEW(BuildTree, .prefix = g_strdup(prefix), .note = g_strdup(note),
+                               .files = digest_files(prefix));
   g_mutex_init(&tree->lock);
   g_autoptr(json_t) outputs = read_outputs(tree);
-  const char *name = NULL;
-  json_t *output = NULL;
-  json_object_foreach (outputs, name, output) {
+  FOR_MEMBER (name, output, outputs) {
     const char *now = json_get_text(tree->files, name), *before = json_get_text(output, "before");
     if (!*now || !(is_log(name) || json_says(output, "after", now)))
       continue;
@@ -83,9 +76,7 @@ BuildTree *build_tree_read(const char *prefix, const char *note) {
 
 char *build_tree_digest(const BuildTree *tree) {
   g_autoptr(GPtrArray) parts = list_new();
-  const char *name = NULL;
-  json_t *digest = NULL;
-  json_object_foreach (tree->files, name, digest) {
+  FOR_MEMBER (name, digest, tree->files) {
     list_addf(parts, "%s %s", json_string_value(digest), name); // stored build ids depend on this
   }
   return digest_list(parts);
@@ -93,13 +84,11 @@ char *build_tree_digest(const BuildTree *tree) {
 
 static GPtrArray *changed_names(const json_t *before, const json_t *after) {
   GPtrArray *names = list_new();
-  const char *name = NULL;
-  json_t *digest = NULL;
-  json_object_foreach ((json_t *)before, name, digest) {
+  FOR_MEMBER (name, digest, (json_t *)before) {
     if (!json_equal(digest, json_object_get(after, name)))
       list_add(names, name);
   }
-  json_object_foreach ((json_t *)after, name, digest) {
+  FOR_MEMBER (name, digest, after) {
     if (!json_object_get(before, name))
       list_add(names, name);
   }
@@ -132,9 +121,7 @@ static gboolean look(BuildTree *tree) {
                         json_pack("{ss ss}", "before", before, "after", json_get_text(now, name)));
   }
   // An output that is as it was for the moment is still an output.
-  const char *name = NULL;
-  json_t *output = NULL;
-  json_object_foreach (known, name, output) {
+  FOR_MEMBER (name, output, known) {
     if (json_object_get(now, name) && !json_object_get(outputs, name))
       json_object_set(outputs, name, output);
   }
@@ -164,7 +151,5 @@ void build_tree_free(BuildTree *tree) {
     look(tree);
   g_mutex_clear(&tree->lock);
   json_decref(tree->files);
-  g_free(tree->prefix);
-  g_free(tree->note);
-  g_free(tree);
+  FREE_ALL(tree->prefix, tree->note, tree);
 }

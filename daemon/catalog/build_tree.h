@@ -1,7 +1,7 @@
 // The files of a version that is used where it lies, told apart from those that probes write there.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct BuildTree BuildTree;
 

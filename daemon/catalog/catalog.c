@@ -1,7 +1,5 @@
 #include "catalog/catalog.h"
 
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/stop.h"
 #include "catalog/axis.h"
@@ -11,8 +9,6 @@
 #include "catalog/toolkit.h"
 #include "catalog/version_selection.h"
 #include "model/cell.h"
-
-#include <string.h>
 
 struct Catalog {
   const Home *home;
@@ -30,24 +26,15 @@ typedef struct {
 } FoundCompiler;
 
 static void candidate_free(FoundCompiler *candidate) {
-  g_free(candidate->compiler);
   install_free(candidate->install);
   g_clear_error(&candidate->error);
-  g_free(candidate);
-}
-
-static GHashTable *table_of(GDestroyNotify free_value) {
-  return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+  FREE_ALL(candidate->compiler, candidate);
 }
 
 Catalog *catalog_new(const Home *home) {
-  Catalog *catalog = g_new0(Catalog, 1);
-  *catalog = (Catalog){.home = home,
-                       .installed = table_of((GDestroyNotify)g_ptr_array_unref),
-                       .shadowed = table_of((GDestroyNotify)g_ptr_array_unref),
-                       .hosts = table_of((GDestroyNotify)host_compiler_free),
-                       .problems = list_new()};
-  return catalog;
+  return STRUCT_NEW(Catalog, .home = home, .installed = TABLE_OF(g_ptr_array_unref),
+                    .shadowed = TABLE_OF(g_ptr_array_unref), .hosts = TABLE_OF(host_compiler_free),
+                    .problems = list_new());
 }
 
 void catalog_free(Catalog *catalog) {
@@ -73,9 +60,8 @@ static guint add_candidates(GPtrArray *candidates, const char *list, const char 
       known |= !strcmp(other->compiler, compiler);
     if (known)
       continue;
-    FoundCompiler *candidate = g_new0(FoundCompiler, 1);
-    *candidate = (FoundCompiler){.list = list, .origin = origin, .compiler = g_strdup(compiler)};
-    g_ptr_array_add(candidates, candidate);
+    g_ptr_array_add(candidates, STRUCT_NEW(FoundCompiler, .list = list, .origin = origin,
+                                           .compiler = g_strdup(compiler)));
   }
   return compilers->len;
 }

@@ -1,9 +1,5 @@
 #include "catalog/commit_history.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/fetch.h"
 #include "catalog/repository.h"
 

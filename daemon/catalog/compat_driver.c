@@ -1,12 +1,6 @@
 #include "catalog/compat_driver.h"
 
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
 
 #define JIT_LIBRARY "libnvidia-ptxjitcompiler.so"
 

@@ -1,11 +1,7 @@
 #include "catalog/discover.h"
 
-#include "base/files.h"
-#include "base/list.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
-
-#include <string.h>
 
 // A prefix may be a wheel's own directory, site-packages, or a whole Python environment.
 #define WHEELS "{,nvidia/,lib/python3*/{site,dist}-packages/nvidia/}"

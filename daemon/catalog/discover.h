@@ -1,7 +1,7 @@
 // Where toolkits are installed.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The prefixes in $CUBISECT_TOOLKITS or, when that is not set, the usual places.
 GPtrArray *discover_prefixes(void);

@@ -2,9 +2,6 @@
 // see all of it or none. One that cannot be moved is made in place, under a lock.
 #include "catalog/fetch.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/scratch.h"
@@ -19,7 +16,6 @@
 #include "model/version.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 
 enum { AT_ONCE = 4 };
 
@@ -29,10 +25,8 @@ typedef struct {
 } Fetch;
 
 static void fetched_free(Fetched *fetched) {
-  g_free(fetched->version);
-  g_free(fetched->prefix);
   g_clear_error(&fetched->error);
-  g_free(fetched);
+  FREE_ALL(fetched->version, fetched->prefix, fetched);
 }
 
 static gboolean is_installed(const Axis *axis, const Fetched *fetched) {
@@ -161,10 +155,9 @@ static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **
     return NULL;
   g_autoptr(GPtrArray) all = LIST_OF(fetched_free);
   FOR_EACH (char, version, versions) {
-    Fetched *fetched = g_new0(Fetched, 1);
-    *fetched = (Fetched){.version = g_strdup(version),
-                         .prefix = store_path(fetch->axis.home, fetch->axis.name, version)};
-    g_ptr_array_add(all, fetched);
+    g_ptr_array_add(all,
+                    STRUCT_NEW(Fetched, .version = g_strdup(version),
+                               .prefix = store_path(fetch->axis.home, fetch->axis.name, version)));
   }
   fetch->staging = staging->path;
   fetch_all(fetch, all);

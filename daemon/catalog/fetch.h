@@ -1,6 +1,7 @@
 // Installing versions into the store. An install is whole, and seen to work, or it is absent.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
 
 typedef struct {

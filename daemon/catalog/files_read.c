@@ -1,10 +1,6 @@
 #include "catalog/files_read.h"
 
-#include "base/files.h"
-#include "base/list.h"
 #include "catalog/repository.h"
-
-#include <string.h>
 
 void files_read_add(json_t *read_files, const char *prefix, const GPtrArray *paths) {
   FOR_EACH (char, path, paths) {
@@ -30,9 +26,7 @@ static gboolean differ(git_repository *repository, const git_oid *a, const git_o
   if (!json_object_size(read_files) || git_tree_lookup(&before, repository, a) < 0 ||
       git_tree_lookup(&after, repository, b) < 0)
     return TRUE;
-  const char *name = NULL;
-  json_t *below = NULL;
-  json_object_foreach ((json_t *)read_files, name, below) {
+  FOR_MEMBER (name, below, (json_t *)read_files) {
     const git_tree_entry *old = git_tree_entry_byname(before, name),
                          *new = git_tree_entry_byname(after, name);
     if (differ(repository, old ? git_tree_entry_id(old) : NULL, new ? git_tree_entry_id(new) : NULL,
@@ -44,7 +38,7 @@ static gboolean differ(git_repository *repository, const git_oid *a, const git_o
 
 GHashTable *files_read_untouched(const json_t *read_files, const Axis *axis,
                                  const GPtrArray *commits) {
-  GHashTable *untouched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  GHashTable *untouched = TABLE_OF(NULL);
   g_autoptr(git_repository) repository = repository_open(axis, NULL);
   FOR_EACH (char, name, commits) {
     g_autoptr(git_commit) commit = repository ? repository_commit(repository, name, NULL) : NULL;

@@ -1,7 +1,6 @@
 // The files of a git axis that a probe is known to read, and the commits that change any of them.
 #pragma once
 
-#include "base/json.h"
 #include "catalog/axis.h"
 
 // `read_files` is a tree of JSON objects by name. This adds those of `paths` below `prefix`.

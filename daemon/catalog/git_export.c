@@ -2,16 +2,11 @@
 // through a link or outside the top.
 #include "catalog/git_export.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/unpack.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #define UNREADABLE "cannot read its files (is the repository a partial clone?)"

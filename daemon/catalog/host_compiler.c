@@ -1,10 +1,6 @@
 #include "catalog/host_compiler.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/install.h"
 
 enum { ANSWER_SECONDS = 60 };
@@ -133,9 +129,6 @@ HostCompiler *host_compiler_choose(const GPtrArray *toolkits, GError **error) {
 void host_compiler_free(HostCompiler *host) {
   if (!host)
     return;
-  g_free(host->path);
-  g_free(host->name);
-  g_ptr_array_unref(host->libraries);
-  g_ptr_array_unref(host->runtime);
-  g_free(host);
+  UNREF_LISTS(host->libraries, host->runtime);
+  FREE_ALL(host->path, host->name, host);
 }

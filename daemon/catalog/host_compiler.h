@@ -1,7 +1,7 @@
 // The C++ compiler that nvcc drives. One serves every nvcc, so that only the toolkit varies.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct {
   char *path;

@@ -1,12 +1,10 @@
 #include "catalog/install.h"
 
 #include "base/digest_file.h"
-#include "base/files.h"
-#include "base/list.h"
 
 Install *install_new(const char *prefix) {
-  Install *install = g_new0(Install, 1);
-  *install = (Install){.prefix = g_strdup(prefix), .includes = list_new(), .libraries = list_new()};
+  Install *install = STRUCT_NEW(Install, .prefix = g_strdup(prefix), .includes = list_new(),
+                                .libraries = list_new());
   install->identity_files = json_object();
   return install;
 }
@@ -14,19 +12,11 @@ Install *install_new(const char *prefix) {
 void install_free(Install *install) {
   if (!install)
     return;
-  g_free(install->version);
-  g_free(install->build);
-  g_free(install->prefix);
-  g_free(install->origin);
-  g_ptr_array_unref(install->includes);
-  g_ptr_array_unref(install->libraries);
-  g_free(install->control);
-  g_free(install->companions);
-  g_free(install->compiler);
-  g_free(install->ptxas);
+  UNREF_LISTS(install->includes, install->libraries);
   json_decref(install->identity_files);
   build_tree_free(install->tree);
-  g_free(install);
+  FREE_ALL(install->version, install->build, install->prefix, install->origin, install->control,
+           install->companions, install->compiler, install->ptxas, install);
 }
 
 GPtrArray *install_versions(const GPtrArray *installs) {
@@ -58,9 +48,7 @@ const char *install_add_identity_file(Install *install, const char *path) {
 }
 
 gboolean install_unchanged(const Install *install, gboolean thorough) {
-  const char *path = NULL;
-  json_t *known = NULL;
-  json_object_foreach (install->identity_files, path, known) {
+  FOR_MEMBER (path, known, install->identity_files) {
     g_autofree char *digest = digest_file(path);
     if (g_strcmp0(digest, json_string_value(known)) != 0)
       return FALSE;

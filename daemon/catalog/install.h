@@ -1,7 +1,6 @@
 // One version of one axis, as a directory on this machine.
 #pragma once
 
-#include "base/json.h"
 #include "catalog/build_tree.h"
 
 // The note in a stored version that says what it was made from, so that it is not taken for a

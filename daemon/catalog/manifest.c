@@ -2,15 +2,10 @@
 
 #include "base/checksummed_file.h"
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "catalog/releases.h"
 #include "model/version.h"
 
-#include <string.h>
 #include <sys/utsname.h>
 
 // The manifests before this one have another format, and list no compiler.
@@ -22,10 +17,8 @@
 enum { AT_ONCE = 8 };
 
 static void manifest_free(Manifest *manifest) {
-  g_free(manifest->mirror);
-  g_free(manifest->label);
   json_decref(manifest->components);
-  g_free(manifest);
+  FREE_ALL(manifest->mirror, manifest->label, manifest);
 }
 
 // A login page or an error in JSON must not be kept as a release without components.
@@ -74,10 +67,8 @@ static GPtrArray *listed(const char *mirror, const char *platform, GError **erro
   list_sort(labels, version_compare);
   GPtrArray *manifests = LIST_OF(manifest_free);
   FOR_EACH (char, label, labels) {
-    Manifest *manifest = g_new0(Manifest, 1);
-    *manifest =
-        (Manifest){.mirror = g_strdup(mirror), .label = g_strdup(label), .platform = platform};
-    g_ptr_array_add(manifests, manifest);
+    g_ptr_array_add(manifests, STRUCT_NEW(Manifest, .mirror = g_strdup(mirror),
+                                          .label = g_strdup(label), .platform = platform));
   }
   return manifests;
 }

@@ -1,8 +1,8 @@
 // The manifests of NVIDIA's redistributable archives: one for each release, naming its components.
 #pragma once
 
+#include "base/common.h"
 #include "base/download.h"
-#include "base/json.h"
 
 #define MANIFEST_X86 "linux-x86_64"
 #define MANIFEST_ARM_SERVER "linux-sbsa"

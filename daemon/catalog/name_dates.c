@@ -1,8 +1,5 @@
 #include "catalog/name_dates.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
 // What comes before a date, the date, and its separator.
 #define DATED "\\A(.*?)(?<!\\d)(20\\d\\d([-._]?)[01]\\d\\3[0-3]\\d)"
 

@@ -1,7 +1,7 @@
 // Dates in the names of versions. Days are counted as g_date_get_julian() does.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The day that a name holds as YYYYMMDD, or with '-', '.' or '_' between the parts; or 0.
 guint days_in(const char *name);

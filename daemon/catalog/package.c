@@ -1,16 +1,11 @@
 #include "catalog/package.h"
 
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "base/wait.h"
 #include "catalog/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 
 #define COMPANIONS ".companions"      // hidden, so that it is not taken for a version
 #define RESOLVED ".cubisect-resolved" // written last

@@ -1,8 +1,5 @@
 #include "catalog/probes_checkout.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/scratch.h"
 #include "catalog/git_export.h"
 

@@ -1,10 +1,5 @@
 #include "catalog/releases.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 static const Release releases[] = {
 #define RELEASE(...) {__VA_ARGS__},
 #include "catalog/releases.def"

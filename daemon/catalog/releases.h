@@ -1,7 +1,7 @@
 // The CUDA releases that are known without asking any source.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The two lists of toolkit versions.
 #define LIST_NVCC "nvcc"

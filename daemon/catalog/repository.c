@@ -2,17 +2,12 @@
 
 #include "base/digest.h"
 #include "base/download.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/wait.h"
 
 #include <pthread.h>
-#include <string.h>
 
 enum { NAME_DIGITS = 12, DAY_SECONDS = 24 * 3600 };
 
@@ -230,7 +225,7 @@ static void say_replaced(const char *typed, const char *base) {
   static GMutex lock;
   HOLD(&lock);
   if (!said)
-    said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    said = TABLE_OF(NULL);
   if (g_hash_table_add(said, g_strconcat(typed, " ", base, NULL)))
     progress_say("%s is not on the first-parent line; using its merge base, %s", typed, base);
 }

@@ -1,8 +1,5 @@
 #include "catalog/source.h"
 
-#include "base/error.h"
-#include "base/text.h"
-
 #define SOURCE(name) extern const Source source_##name;
 #include "catalog/sources.def"
 #undef SOURCE

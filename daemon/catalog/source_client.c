@@ -1,18 +1,12 @@
 #include "catalog/source_client.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
 #include "model/child_outcome.h"
 #include "model/version.h"
-
-#include <string.h>
 
 enum { CLIENT_SECONDS = 3600 };
 
@@ -22,16 +16,11 @@ SourceClient *source_client_new(const Source *source, const Home *home, const ch
   if (source->manager && !command)
     return error_null(error, "fetching from %s needs %s on the PATH", source->name,
                       source->manager->programs);
-  SourceClient *client = g_new0(SourceClient, 1);
-  *client = (SourceClient){.source = source,
-                           .home = home,
-                           .list = list,
-                           .packages = component_packages(list),
-                           .section = source->serves == SERVES_NAMED ? list : AXIS_TOOLKIT,
-                           .command = command,
-                           .depends = json_object(),
-                           .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                             (GDestroyNotify)g_ptr_array_unref)};
+  SourceClient *client = STRUCT_NEW(SourceClient, .source = source, .home = home, .list = list,
+                                    .packages = component_packages(list),
+                                    .section = source->serves == SERVES_NAMED ? list : AXIS_TOOLKIT,
+                                    .command = command, .depends = json_object(),
+                                    .listings = TABLE_OF(g_ptr_array_unref));
   g_mutex_init(&client->lock);
   return client;
 }
@@ -145,11 +134,10 @@ gboolean source_client_refuse_unknown_release(const SourceClient *client, const 
 // short may hold half a URL.
 static char *failure_reason(const ChildResult *result) {
   g_autofree char *output = text_without_credentials(result->output);
-  g_autofree char *line = text_matching_line(
-      text_regex("(?i)does not exist|nothing provides|no matching distribution"), output);
+  g_autofree char *line =
+      text_line_with("(?i)does not exist|nothing provides|no matching distribution", output);
   if (!line)
-    line =
-        text_matching_line(text_regex("(?i)conflicting dependencies|^critical|^\\w+Error"), output);
+    line = text_line_with("(?i)conflicting dependencies|^critical|^\\w+Error", output);
   if (!line)
     line = *output ? child_outcome_diagnostic(output) : child_describe(result);
   // It may also quote a login or a token without the start of its URL.

@@ -1,18 +1,12 @@
 // Toolkits from conda-forge, through the user's micromamba, mamba or conda.
-#include "base/error.h"
-#include "base/json.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "catalog/axis.h"
 #include "catalog/releases.h"
 #include "catalog/source_client.h"
 #include "catalog/toolkit.h"
 #include "model/cell.h"
 #include "model/version.h"
-
-#include <string.h>
 
 #ifdef __aarch64__
 #define PLATFORM "_linux-aarch64"

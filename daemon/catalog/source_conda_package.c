@@ -1,8 +1,4 @@
 // `source = conda`: an environment for each version of a package.
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/package.h"
 
 static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {

@@ -1,12 +1,7 @@
 // `source = dir`: the subdirectories of `path`, used where they are, and the archives beside them.
 #include "base/digest_file.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/unpack.h"
 #include "catalog/axis.h"
-
-#include <string.h>
 
 static char *path_of(const Axis *axis, const char *name) {
   g_autofree char *root = config_get_path(axis->home->config, axis->name, "path");

@@ -2,15 +2,9 @@
 #include "base/child.h"
 #include "base/digest.h"
 #include "base/download.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "catalog/git_export.h"
 #include "model/child_outcome.h"
-
-#include <string.h>
 
 enum { BUILD_SECONDS = 6 * 3600 };
 

@@ -1,11 +1,7 @@
 // Toolkits from NVIDIA's redistributable archives, or from a mirror of them.
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/unpack.h"
 #include "catalog/axis.h"
 #include "catalog/manifest.h"
@@ -16,7 +12,6 @@
 #include "model/version.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #define DEFAULT_MIRROR "https://developer.download.nvidia.com/compute/cuda/redist/"
@@ -36,16 +31,12 @@ typedef struct {
 } ArchivePart;
 
 static void part_free(ArchivePart *part) {
-  g_free(part->download.url);
-  g_free(part->download.sha256);
   g_bytes_unref(part->archive);
-  g_free(part);
+  FREE_ALL(part->download.url, part->download.sha256, part);
 }
 
 static void add_part(GPtrArray *parts, const char *component, const char *wanted) {
-  ArchivePart *part = g_new0(ArchivePart, 1);
-  *part = (ArchivePart){.component = component, .wanted = wanted};
-  g_ptr_array_add(parts, part);
+  g_ptr_array_add(parts, STRUCT_NEW(ArchivePart, .component = component, .wanted = wanted));
 }
 
 static void add_component(GPtrArray *parts, const char *component, const char *wanted) {

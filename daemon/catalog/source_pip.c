@@ -1,17 +1,11 @@
 // Toolkits from NVIDIA's wheels, through the user's pip. Only from CUDA 13 does a wheel hold nvcc.
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "catalog/axis.h"
 #include "catalog/releases.h"
 #include "catalog/source_client.h"
 #include "catalog/toolkit.h"
 #include "model/version.h"
-
-#include <string.h>
 
 #define RELEASE_WHEEL "cuda-toolkit" // it holds no files; its extras pin a release's components
 

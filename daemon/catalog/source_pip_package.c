@@ -1,13 +1,7 @@
 // `source = pip`: a package's wheels, each in its own directory, with shared dependencies.
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/package.h"
 #include "catalog/wheel.h"
 #include "model/version.h"
-
-#include <string.h>
 
 enum { STABLE, NIGHTLY };
 static const char *const channels[] = {"stable", "nightly", NULL};

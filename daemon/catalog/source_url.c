@@ -1,15 +1,9 @@
 // `source = url`: archives behind a dated template, or linked from a listing page.
 #include "base/download.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "base/unpack.h"
 #include "catalog/axis.h"
 #include "catalog/name_dates.h"
-
-#include <string.h>
 
 enum { AT_ONCE = 8 };
 
@@ -18,11 +12,7 @@ typedef struct {
   gboolean exists;
 } RemoteBuild;
 
-static void build_free(RemoteBuild *build) {
-  g_free(build->version);
-  g_free(build->url);
-  g_free(build);
-}
+static void build_free(RemoteBuild *build) { FREE_ALL(build->version, build->url, build); }
 
 // Takes `version` and `url`.
 static void add_build(GPtrArray *builds, char *version, char *url, gboolean exists) {

@@ -2,15 +2,12 @@
 // Evicting takes the exclusive lock and renames the directory away, so a version is never partial.
 #include "catalog/store.h"
 
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/scratch.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -18,11 +15,6 @@
 #define INSTALL_LOCKS ".locks"
 
 enum { DEFAULT_MIB = 30720 };
-
-typedef struct {
-  char *path;
-  gint64 used, bytes;
-} StoredVersion;
 
 static GHashTable *holds; // prefix -> descriptor
 static GMutex holds_lock;
@@ -34,9 +26,7 @@ char *store_path(const Home *home, const char *list, const char *version) {
 GPtrArray *store_versions(const Home *home, const char *list) {
   g_autofree char *dir = store_path(home, list, NULL);
   GPtrArray *names = files_list(dir);
-  for (guint i = names->len; i-- > 0;)
-    if (files_is_litter(names->pdata[i]))
-      g_ptr_array_remove_index(names, i);
+  REMOVE_IF(char, each, names, files_is_litter(each));
   return names;
 }
 
@@ -55,7 +45,7 @@ void store_hold(const Home *home, const char *prefix) {
   g_autofree char *dir = version_dir(home, prefix);
   HOLD(&holds_lock);
   if (!holds)
-    holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor);
+    holds = TABLE_OF(close_descriptor);
   if (!dir || g_hash_table_contains(holds, dir))
     return;
   const int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -100,11 +90,6 @@ static gint64 size_of(const char *dir, const struct stat *info) {
   return g_ascii_strtoll(text, NULL, 10);
 }
 
-static int by_use(gconstpointer a, gconstpointer b) {
-  const StoredVersion *x = a, *y = b;
-  return (x->used > y->used) - (x->used < y->used);
-}
-
 static gboolean evict(const Home *home, const char *dir) {
   g_auto(Lock) lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0)
@@ -118,7 +103,7 @@ static gboolean evict(const Home *home, const char *dir) {
 void store_trim(const Home *home) {
   g_autoptr(GPtrArray) paths = list_new();
   files_glob(paths, home->store, "*/*");
-  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(StoredVersion));
+  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Evictable));
   gint64 excess = -(gint64)(config_get_number(home->config, "store-mib", DEFAULT_MIB) << 20);
   FOR_EACH (char, path, paths) {
     struct stat info;
@@ -126,15 +111,13 @@ void store_trim(const Home *home) {
       continue;
     if (is_being_installed(path))
       continue;
-    const StoredVersion stored = {
-        path, info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000,
-        size_of(path, &info)};
+    const Evictable stored = {path, FILES_TIME(info.st_mtim), size_of(path, &info)};
     g_array_append_val(all, stored);
     excess += stored.bytes;
   }
-  g_array_sort(all, by_use);
+  files_sort_by_use(all);
   for (guint i = 0; i < all->len && excess > 0; i++) {
-    const StoredVersion *stored = &g_array_index(all, StoredVersion, i);
+    const Evictable *stored = &g_array_index(all, Evictable, i);
     if (evict(home, stored->path)) {
       excess -= stored->bytes;
       progress_say("evicted %s, to keep the store within store-mib",

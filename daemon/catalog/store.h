@@ -1,6 +1,7 @@
 // The store of fetched versions: store/LIST/VERSION. Nothing outside it is ever changed.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
 #include "base/wait.h"
 

@@ -3,18 +3,13 @@
 #include "base/checksummed_file.h"
 #include "base/child.h"
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "catalog/compat_driver.h"
 #include "catalog/discover.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 
 #ifdef __aarch64__
 #define TARGET "targets/{sbsa,aarch64}-linux"

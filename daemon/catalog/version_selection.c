@@ -1,8 +1,5 @@
 #include "catalog/version_selection.h"
 
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/name_dates.h"
 #include "catalog/releases.h"
 #include "model/version.h"

@@ -2,7 +2,7 @@
 // date such as 2027-01-31.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // Those of `versions` (in order) that `typed` asks for; commas and spaces separate requests.
 // A prefix means its newest version, and a range all in it. A request that matches nothing is an

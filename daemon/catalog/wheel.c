@@ -1,11 +1,6 @@
 #include "catalog/wheel.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
 #include <glib/gstdio.h>
-#include <string.h>
 
 static char *normalise(const char *name, const char *separator) {
   g_autofree char *lower = g_ascii_strdown(name, -1);

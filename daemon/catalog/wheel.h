@@ -1,7 +1,7 @@
 // Wheels: their file names, and what `pip install --target` leaves of them.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The version in the name of one of a package's files or of its .dist-info directory; NULL for
 // another package's. The caller frees it.

@@ -1,5 +1,3 @@
-#include "base/error.h"
-#include "base/list.h"
 #include "cli/matrix.h"
 #include "cli/trial_options.h"
 #include "engine/nested_bisect.h"
@@ -23,8 +21,7 @@ static const GOptionEntry options[] = {
 static json_t *findings_json(const GPtrArray *findings) {
   json_t *verdicts = json_array();
   FOR_EACH (BisectResult, finding, findings) {
-    g_autoptr(GPtrArray) answers = g_ptr_array_new();
-    g_ptr_array_add(answers, (gpointer)finding->answer);
+    g_autoptr(GPtrArray) answers = list_of_one(finding->answer);
     g_autoptr(json_t) one_probe = verdict_query_json(answers);
     json_t *verdict = json_array_get(json_object_get(one_probe, "verdicts"), 0);
     json_object_update_new(
@@ -53,9 +50,7 @@ static void print_finding(const BisectResult *finding) {
     return;
   }
   print_answer(finding->answer);
-  const char *commit = NULL;
-  json_t *subject = NULL;
-  json_object_foreach (finding->subjects, commit, subject) {
+  FOR_MEMBER (commit, subject, finding->subjects) {
     style_line(COLOUR_PLAIN, "  %s  %s", commit, json_string_value(subject));
   }
   g_autofree char *names = verdict_text_versions(finding->unseen);
@@ -101,10 +96,7 @@ static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
 static int run(Cli *cli, GError **error) {
   if (wanted.budget < 0)
     return error_set(error, "--budget takes a number above 0");
-  TrialRunner *runner = trial_options_open_runner(cli, &trial_options, error);
-  const int status = runner ? bisect_probe(cli, runner, error) : EXIT_ERROR;
-  trial_runner_close(runner);
-  return status;
+  return trial_options_run(cli, &trial_options, bisect_probe, error);
 }
 
 const CliCommand command_bisect = {

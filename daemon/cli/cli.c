@@ -1,14 +1,10 @@
 #include "cli/cli.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static const CliCommand *const commands[] = {

@@ -1,8 +1,8 @@
 // What the commands share. Each one parses, calls and prints.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
-#include "base/json.h"
 
 enum { EXIT_ANSWERED = 0, EXIT_NEW_FAILURE = 1, EXIT_ERROR = 2, EXIT_INCONCLUSIVE = 3 };
 

@@ -1,33 +1,23 @@
 #include "results/compare.h"
 
-#include "base/list.h"
 #include "base/progress.h"
 #include "cli/cli.h"
+#include "cli/matrix.h"
 #include "cli/style.h"
 #include "probe/corpus.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static char *axis;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&axis, "The axis that the versions are on", "AXIS"), {0}};
 
-static void print_group(const json_t *items, Colour colour, const char *heading) {
-  if (json_array_size(items)) {
+static void print_group(const json_t *comparison, const char *member, Colour colour,
+                        const char *heading) {
+  if (json_get_length(comparison, member))
     putchar('\n');
-    style_line(colour, "%s", heading);
-  }
-  for (size_t i = 0; i < json_array_size(items); i++) {
-    const json_t *item = json_array_get(items, i);
-    const char *variant = json_get_text(item, "variant");
-    const gboolean plain = !strcmp(variant, "default");
-    const char *conditions = json_get_text(item, "conditions");
-    style_line(COLOUR_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"),
-               plain ? "" : ":", plain ? "" : variant, json_get_text(item, "list"),
-               *conditions ? ", " : "", conditions, json_get_text(item, "reason"));
-  }
+  print_items(comparison, member, colour, heading);
 }
 
 static const char *side_of(const json_t *list, const char *side) {
@@ -35,16 +25,14 @@ static const char *side_of(const json_t *list, const char *side) {
 }
 
 static void print_text(const json_t *comparison, const GPtrArray *problems) {
-  const json_t *lists = json_object_get(comparison, "lists");
-  for (size_t i = 0; i < json_array_size(lists); i++) {
-    const json_t *list = json_array_get(lists, i);
+  FOR_JSON (list, comparison, "lists") {
     style_line(COLOUR_BOLD, "%s: from %s to %s", json_get_text(list, "list"), side_of(list, "from"),
                side_of(list, "to"));
   }
-  print_group(json_object_get(comparison, "breaks"), COLOUR_RED, "Breaks");
-  print_group(json_object_get(comparison, "fixes"), COLOUR_GREEN, "Fixed");
-  print_group(json_object_get(comparison, "still_fails"), COLOUR_BOLD, "Still fails");
-  print_group(json_object_get(comparison, "unknown"), COLOUR_YELLOW, "Unknown");
+  print_group(comparison, "breaks", COLOUR_RED, "Breaks");
+  print_group(comparison, "fixes", COLOUR_GREEN, "Fixed");
+  print_group(comparison, "still_fails", COLOUR_BOLD, "Still fails");
+  print_group(comparison, "unknown", COLOUR_YELLOW, "Unknown");
   putchar('\n');
   FOR_EACH (char, problem, problems)
     style_line(COLOUR_YELLOW, "%s", problem);

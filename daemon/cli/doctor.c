@@ -1,6 +1,5 @@
 #include "engine/doctor.h"
 
-#include "base/list.h"
 #include "cli/cli.h"
 #include "cli/style.h"
 

@@ -1,6 +1,5 @@
 #include "explain/explain.h"
 
-#include "base/list.h"
 #include "cli/explain_request.h"
 #include "cli/style.h"
 #include "search/explanation_text.h"

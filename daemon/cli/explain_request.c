@@ -1,6 +1,5 @@
 #include "cli/explain_request.h"
 
-#include "base/error.h"
 #include "base/progress.h"
 #include "cli/style.h"
 
@@ -32,8 +31,7 @@ static gboolean choose(const Cli *cli, ExplainRequest *request, GError **error) 
     return FALSE;
   request->question = question_choose(request->runner, request->probe, variant, &request->wanted,
                                       &request->packed, error);
-  g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, request->probe);
+  g_autoptr(GPtrArray) probes = list_of_one(request->probe);
   // With no options of its own it has gone on from the last question, which stays the last.
   return request->question &&
          (!overrides_given(&request->trial_options.overrides) ||

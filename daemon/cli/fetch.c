@@ -1,7 +1,5 @@
 #include "catalog/fetch.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "catalog/catalog.h"
 #include "catalog/probes_checkout.h"

@@ -1,8 +1,7 @@
 #include "engine/gate.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "cli/cli.h"
+#include "cli/matrix.h"
 #include "cli/style.h"
 #include "cli/trial_options.h"
 #include "probe/corpus.h"
@@ -17,23 +16,9 @@ static const GOptionEntry options[] = {
     TRIAL_OPTIONS_JOBS(trial_options),
     {0}};
 
-static void print_group(const json_t *gate, const char *member, Colour colour,
-                        const char *heading) {
-  if (json_get_length(gate, member))
-    style_line(colour, "%s", heading);
-  FOR_JSON (item, gate, member) {
-    const gboolean plain = json_says(item, "variant", "default");
-    const char *conditions = json_get_text(item, "conditions");
-    style_line(COLOUR_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"),
-               plain ? "" : ":", plain ? "" : json_get_text(item, "variant"),
-               json_get_text(item, "list"), *conditions ? ", " : "", conditions,
-               json_get_text(item, "reason"));
-  }
-}
-
 static void print_text(const json_t *gate, const char *version, int status) {
-  print_group(gate, "fails", COLOUR_RED, "Fails");
-  print_group(gate, "unknown", COLOUR_YELLOW, "Not shown to pass");
+  print_items(gate, "fails", COLOUR_RED, "Fails");
+  print_items(gate, "unknown", COLOUR_YELLOW, "Not shown to pass");
   const char *answer = status == EXIT_NEW_FAILURE ? "Not safe" : "Cannot tell";
   style_line(COLOUR_BOLD, "%s: on %s %s, %d passed, %zu failed, %zu unknown, %zu malformed.",
              status == EXIT_ANSWERED ? "Safe" : answer, json_get_text(gate, "axis"), version,
@@ -71,10 +56,7 @@ static int check_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
 }
 
 static int run(Cli *cli, GError **error) {
-  TrialRunner *runner = trial_options_open_runner(cli, &trial_options, error);
-  const int status = runner ? check_corpus(cli, runner, error) : EXIT_ERROR;
-  trial_runner_close(runner);
-  return status;
+  return trial_options_run(cli, &trial_options, check_corpus, error);
 }
 
 const CliCommand command_gate = {

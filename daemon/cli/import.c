@@ -3,8 +3,6 @@
 #include "cli/matrix.h"
 #include "engine/pack_io.h"
 
-#include "base/list.h"
-
 static void warn(const Import *import, const char *path) {
   if (import->unreadable)
     progress_say("cubisect: %s: %u damaged lines were left out", path, import->unreadable);

@@ -1,11 +1,5 @@
 #include "cli/junit.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
 #include <sys/stat.h>
 
 enum { LONGEST_LOG = 16384 };
@@ -76,9 +70,7 @@ static void add_error(JunitReport *report, const char *name, const char *message
 // are `several`.
 static char *name_of(const Task *task, gboolean several) {
   g_autoptr(GPtrArray) parts = list_new();
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (task->cell->versions, axis, version) {
+  FOR_MEMBER (axis, version, task->cell->versions) {
     list_addf(parts, "%s %s", axis, json_string_value(version));
   }
   if (task->compat)
@@ -155,11 +147,9 @@ gboolean junit_write(const char *path, const Sweep *sweep, const GPtrArray *prob
   JunitReport report = {.cases = cases,
                         .seconds = sweep->run_seconds + sweep->confirm_seconds,
                         .several_pools = sweep->absorbed->len > 0};
-  g_autoptr(GHashTable) news = g_hash_table_new(NULL, NULL);
-  FOR_EACH (Task, task, sweep->new_failures)
-    g_hash_table_add(news, task);
+
   FOR_EACH (Task, task, sweep->plan->tasks)
-    add_task(&report, task, only_new && !g_hash_table_contains(news, task));
+    add_task(&report, task, only_new && !task_fails_anew(task));
   for (guint i = 0; i < problems->len; i++) {
     g_autofree char *name = g_strdup_printf("malformed probe %u", i + 1);
     add_error(&report, name, problems->pdata[i]);

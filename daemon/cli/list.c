@@ -1,8 +1,5 @@
-#include "base/list.h"
 
-#include "base/error.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/releases.h"
 #include "cli/cli.h"
@@ -11,7 +8,6 @@
 #include "probe/corpus.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static json_t *probe_json(const Probe *probe) {
   json_t *variants = json_array();

@@ -1,11 +1,9 @@
 #include "cli/matrix.h"
 
-#include "base/list.h"
 #include "results/matrix.h"
 #include "search/verdict_text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { GUTTER = 1, MARK_WIDTH = 3, STATUS_WIDTH = 13 };
 
@@ -187,4 +185,17 @@ void print_answer(const ProbeVerdict *answer) {
     style_line(COLOUR_PLAIN, "  %s", line);
   if (*conditions)
     style_line(COLOUR_DIM, "  Conditions: %s", conditions);
+}
+
+void print_items(const json_t *answer, const char *member, Colour colour, const char *heading) {
+  if (json_get_length(answer, member))
+    style_line(colour, "%s", heading);
+  FOR_JSON (item, answer, member) {
+    const gboolean plain = json_says(item, "variant", "default");
+    const char *conditions = json_get_text(item, "conditions");
+    style_line(COLOUR_PLAIN, "  %s%s%s (%s%s%s): %s", json_get_text(item, "probe"),
+               plain ? "" : ":", plain ? "" : json_get_text(item, "variant"),
+               json_get_text(item, "list"), *conditions ? ", " : "", conditions,
+               json_get_text(item, "reason"));
+  }
 }

@@ -9,3 +9,6 @@ void print_matrix(const GPtrArray *answers);
 
 // One verdict in full.
 void print_answer(const ProbeVerdict *answer);
+
+// The items in one member of a comparison or a gate, under a heading if there are any.
+void print_items(const json_t *answer, const char *member, Colour colour, const char *heading);

@@ -1,8 +1,6 @@
-#include "base/error.h"
-#include "base/list.h"
 #include "cli/cli.h"
 #include "cli/style.h"
-#include "probe/project.h"
+#include "probe/compile_commands.h"
 #include "probe/skeleton.h"
 
 static char *form, *database;
@@ -23,7 +21,7 @@ static int run(Cli *cli, GError **error) {
         error, "write `new NAME [--form FORM]`, or `new NAME --from compile_commands.json FILE`");
   g_autofree char *note = NULL;
   g_autofree char *text =
-      database ? project_probe(database, cli->args[1], (guint)entry, &note, error) : NULL;
+      database ? compile_commands_probe(database, cli->args[1], (guint)entry, &note, error) : NULL;
   g_autofree char *path = !database ? skeleton_write(cli->probes, cli->args[0], form, error)
                           : text    ? skeleton_place(cli->probes, cli->args[0], ".cu", text, error)
                                     : NULL;

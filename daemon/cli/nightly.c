@@ -1,6 +1,5 @@
 #include "service/nightly.h"
 
-#include "base/list.h"
 #include "base/progress.h"
 #include "cli/cli.h"
 #include "cli/style.h"
@@ -27,9 +26,7 @@ static void print_text(const Run *run, size_t news) {
   FOR_EACH (char, problem, problems)
     style_line(COLOUR_YELLOW, "Problem: %s", problem);
   g_autoptr(GPtrArray) counts = list_new();
-  const char *outcome = NULL;
-  json_t *count = NULL;
-  json_object_foreach (json_object_get(run->summary, "cells"), outcome, count) {
+  FOR_MEMBER (outcome, count, json_object_get(run->summary, "cells")) {
     list_addf(counts, "%d %s", (int)json_integer_value(count), outcome);
   }
   g_autofree char *cells = list_join(counts, ", ");

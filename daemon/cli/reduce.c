@@ -1,6 +1,5 @@
 #include "explain/reduce.h"
 
-#include "base/error.h"
 #include "cli/explain_request.h"
 #include "cli/style.h"
 

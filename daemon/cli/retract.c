@@ -1,10 +1,6 @@
-#include "base/error.h"
-#include "base/list.h"
 #include "cli/cli.h"
 #include "cli/style.h"
 #include "db/trials.h"
-
-#include <string.h>
 
 static char *since;
 static gboolean undo;

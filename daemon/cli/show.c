@@ -1,5 +1,3 @@
-#include "base/error.h"
-#include "base/list.h"
 #include "catalog/version_selection.h"
 #include "cli/cli.h"
 #include "cli/matrix.h"
@@ -7,7 +5,6 @@
 #include "results/matrix.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static VerdictQuery query;
 

@@ -1,7 +1,5 @@
 #include "cli/style.h"
 
-#include "base/text.h"
-
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -41,10 +39,7 @@ void style_print(Colour colour, guint width, const char *text) {
 }
 
 void style_line(Colour colour, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *text = g_strdup_vprintf(format, args);
-  va_end(args);
+  g_autofree char *text = FORMATTED(format);
   style_print(colour, 0, text);
   putchar('\n');
 }

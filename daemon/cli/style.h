@@ -1,7 +1,7 @@
 // Standard output: colour and symbols on a terminal, plain ASCII elsewhere.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef enum {
   COLOUR_PLAIN,

@@ -1,7 +1,5 @@
 #include "engine/sweep.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "cli/junit.h"
 #include "cli/matrix.h"
@@ -22,7 +20,7 @@ static const GOptionEntry options[] = {
     TRIAL_OPTIONS(trial_options),
     {0}};
 
-static json_t *cell_json(const Task *task, gboolean is_new) {
+static json_t *cell_json(const Task *task) {
   const Cell *cell = task_cell(task);
   const Trial *trial = task->waiting ? NULL : task->shown;
   const Trial *failure = trial && trial->outcome == OUTCOME_FAIL ? trial : NULL;
@@ -35,17 +33,15 @@ static json_t *cell_json(const Task *task, gboolean is_new) {
                    json_text_or_null(trial ? stage_names[trial->stage] : NULL), "reason",
                    json_text_or_null(trial ? trial->reason : NULL), "signature",
                    json_text_or_null(failure ? failure->signature : NULL), "metrics",
-                   trial ? json_deep_copy(trial->metrics) : json_object(), "new_failure", is_new,
-                   "missing", trial && trial->kind == KIND_MISSING);
+                   trial ? json_deep_copy(trial->metrics) : json_object(), "new_failure",
+                   task_fails_anew(task), "missing", trial && trial->kind == KIND_MISSING);
 }
 
 static void print_json(const TrialRunner *runner, const Sweep *sweep, const Corpus *corpus) {
-  g_autoptr(GHashTable) news = g_hash_table_new(NULL, NULL);
-  FOR_EACH (Task, task, sweep->new_failures)
-    g_hash_table_add(news, task);
+
   json_t *cells = json_array();
   FOR_EACH (Task, task, sweep->plan->tasks)
-    json_array_append_new(cells, cell_json(task, g_hash_table_contains(news, task)));
+    json_array_append_new(cells, cell_json(task));
   cli_print_json(json_pack(
       "{so so si si si si s{sf sf}}", "cells", cells, "problems", json_list(corpus->problems),
       "compiles", (int)builder_compiles(runner->builder), "cached",
@@ -81,10 +77,10 @@ static void print_text(TrialRunner *runner, const Sweep *sweep) {
       list_add(errors, task->shown->reason);
       style_line(COLOUR_YELLOW, "Error on %s: %s", task->label, task->shown->reason);
     }
-  for (guint i = 0; check && i < sweep->new_failures->len; i++) {
-    const Task *task = sweep->new_failures->pdata[i];
-    style_line(COLOUR_RED, "New failure: %s (%s): %s", task->label, task->row->variant,
-               task->shown->reason);
+  FOR_EACH (Task, task, sweep->plan->tasks) {
+    if (check && task_fails_anew(task))
+      style_line(COLOUR_RED, "New failure: %s (%s): %s", task->label, task->row->variant,
+                 task->shown->reason);
   }
   print_totals(runner, sweep);
   if (trial_options.sweep.pack) {
@@ -98,7 +94,7 @@ static void print_text(TrialRunner *runner, const Sweep *sweep) {
 
 // A probe that was skipped everywhere has not been checked, nor has a corpus that only waits.
 static gboolean checked_everything(const Sweep *sweep, const Corpus *corpus) {
-  g_autoptr(GHashTable) reached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) reached = TABLE_OF(NULL);
   FOR_EACH (Task, task, sweep->plan->tasks)
     if (task_outcome(task) != OUTCOME_SKIP)
       g_hash_table_add(reached, g_strdup(task->row->probe));
@@ -107,8 +103,9 @@ static gboolean checked_everything(const Sweep *sweep, const Corpus *corpus) {
 }
 
 static int status_of(const Sweep *sweep, const Corpus *corpus) {
-  if (check && sweep->new_failures->len)
-    return EXIT_NEW_FAILURE;
+  FOR_EACH (Task, task, sweep->plan->tasks)
+    if (check && task_fails_anew(task))
+      return EXIT_NEW_FAILURE;
   const gboolean incomplete = corpus->problems->len || sweep->unreached->len ||
                               !sweep->plan->tasks->len ||
                               (check && count_outcome(sweep, OUTCOME_ERROR));
@@ -148,10 +145,7 @@ static int run(Cli *cli, GError **error) {
   if (junit && !junit_begin(junit, error))
     return EXIT_ERROR;
   trial_options.sweep.trials = (guint)trials;
-  TrialRunner *runner = trial_options_open_runner(cli, &trial_options, error);
-  const int status = runner ? sweep_corpus(cli, runner, error) : EXIT_ERROR;
-  trial_runner_close(runner);
-  return status;
+  return trial_options_run(cli, &trial_options, sweep_corpus, error);
 }
 
 const CliCommand command_sweep = {

@@ -1,9 +1,6 @@
 #include "cli/trial_options.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "cli/style.h"
 #include "db/questions.h"
 #include "execute/pack.h"
@@ -30,6 +27,13 @@ TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_optio
   return valid ? trial_runner_open(cli->home, (guint)trial_options->jobs,
                                    pack || trial_options->here, error)
                : NULL;
+}
+
+int trial_options_run(const Cli *cli, TrialOptions *trial_options, TrialWork work, GError **error) {
+  TrialRunner *runner = trial_options_open_runner(cli, trial_options, error);
+  const int status = runner ? work(cli, runner, error) : EXIT_ERROR;
+  trial_runner_close(runner);
+  return status;
 }
 
 Corpus *trial_options_load(const Cli *cli, const TrialOptions *trial_options, char *const *picks,

@@ -28,7 +28,11 @@ typedef struct {
 #define TRIAL_OPTIONS(trial_options)                                                               \
   TRIAL_OPTIONS_PACK(trial_options), TRIAL_OPTIONS_HERE(trial_options)
 
-// Checks the options, and opens the trial runner.
+// Checks the options, opens a trial runner for `work`, and gives its exit status.
+typedef int (*TrialWork)(const Cli *cli, TrialRunner *runner, GError **error);
+int trial_options_run(const Cli *cli, TrialOptions *trial_options, TrialWork work, GError **error);
+
+// For a caller that closes the runner itself.
 TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_options, GError **error);
 
 // Loads the probes that `picks` name, or all, and tells of those that are malformed or left out.

@@ -6,8 +6,6 @@
 #include "engine/bisect.h"
 
 #include "base/activity.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "build/cache.h"
 #include "catalog/axis.h"
@@ -21,7 +19,6 @@
 #include "search/bisect.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
   RUN_BUDGET = 10000,
@@ -69,18 +66,14 @@ static void variant_search_free(VariantSearch *search) {
   json_decref(search->read_files);
   next_steps_free(search->next);
   probe_verdict_free(search->answer);
-  g_free(search->said);
-  g_free(search);
+  FREE_ALL(search->said, search);
 }
 
 static void bisect_result_free(BisectResult *result) {
   probe_verdict_free(result->answer);
-  g_ptr_array_unref(result->unseen);
-  g_free(result->within);
   json_decref(result->subjects);
-  g_ptr_array_unref(result->followed);
-  g_ptr_array_unref(result->not_followed);
-  g_free(result);
+  UNREF_LISTS(result->unseen, result->followed, result->not_followed);
+  FREE_ALL(result->within, result);
 }
 
 Bisection *bisection_new(void) {
@@ -96,8 +89,7 @@ void bisection_free(Bisection *bisection) {
 
 // Plans anew, which is needed whenever the installed versions change.
 static gboolean plan_installed(Bisector *bisector, GError **error) {
-  g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, (gpointer)bisector->probe);
+  g_autoptr(GPtrArray) probes = list_of_one(bisector->probe);
   plan_free(bisector->plan);
   bisector->plan =
       plan_new(probes, bisector->range->catalog, executor_machine(bisector->runner->executor),
@@ -477,12 +469,9 @@ gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GErro
 }
 
 static VariantSearch *variant_search_new(const Bisector *bisector, const Variant *variant) {
-  VariantSearch *search = g_new0(VariantSearch, 1);
-  *search = (VariantSearch){.variant = variant,
-                            .row = probe_row_new(bisector->probe, variant),
-                            .attempted = list_new(),
-                            .confirmations = json_object(),
-                            .read_files = json_object()};
+  VariantSearch *search = STRUCT_NEW(
+      VariantSearch, .variant = variant, .row = probe_row_new(bisector->probe, variant),
+      .attempted = list_new(), .confirmations = json_object(), .read_files = json_object());
   if (bisector->options->is_experiment) {
     g_free(search->row->probe);
     search->row->probe = g_strconcat(bisector->probe->name, ROW_EXPERIMENT, NULL);

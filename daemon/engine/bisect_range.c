@@ -1,7 +1,5 @@
 #include "engine/bisect_range.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "catalog/axis.h"
 #include "catalog/fetch.h"
@@ -11,19 +9,13 @@
 #include "results/current_builds.h"
 #include "search/cell_counts.h"
 
-#include <string.h>
-
 void bisect_range_free(BisectRange *range) {
   if (!range)
     return;
   catalog_free(range->catalog);
   order_unref(range->order);
-  g_ptr_array_unref(range->versions);
-  g_ptr_array_unref(range->unavailable);
-  g_free(range->good);
-  g_free(range->bad);
-  g_free(range->system);
-  g_free(range);
+  UNREF_LISTS(range->versions, range->unavailable);
+  FREE_ALL(range->good, range->bad, range->system, range);
 }
 
 static gboolean gather(BisectRange *range, GError **error) {
@@ -79,13 +71,9 @@ static gboolean cut(BisectRange *range, GError **error) {
 
 static BisectRange *bisect_range_new(const Home *home, const Machine *machine, const char *list,
                                      const char *source) {
-  BisectRange *range = g_new0(BisectRange, 1);
-  *range = (BisectRange){.home = home,
-                         .list = list,
-                         .catalog = catalog_new(home),
-                         .source = source,
-                         .versions = list_new(),
-                         .unavailable = list_new()};
+  BisectRange *range =
+      STRUCT_NEW(BisectRange, .home = home, .list = list, .catalog = catalog_new(home),
+                 .source = source, .versions = list_new(), .unavailable = list_new());
   Axis axis;
   range->is_cheap =
       catalog_is_named(list) && axis_open(&axis, home, list, NULL) && axis_is_cheap(&axis);
@@ -129,9 +117,8 @@ gboolean bisect_range_is_installed(const BisectRange *range, const char *version
 }
 
 void bisect_range_keep_current(const BisectRange *range, const char *axis, GPtrArray *cell_counts) {
-  for (guint i = cell_counts->len; i-- > 0;)
-    if (!list_has(range->versions, cell_version(((CellCounts *)cell_counts->pdata[i])->cell, axis)))
-      g_ptr_array_remove_index(cell_counts, i);
+  REMOVE_IF(CellCounts, counts, cell_counts,
+            !list_has(range->versions, cell_version(counts->cell, axis)));
   g_autoptr(CurrentBuilds) current = current_builds_new(range->catalog, range->list);
   current_builds_filter(current, axis, cell_counts);
 }

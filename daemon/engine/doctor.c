@@ -1,8 +1,6 @@
 #include "engine/doctor.h"
 
 #include "base/assets.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "build/compile.h"
@@ -16,19 +14,11 @@
 #include "probe/corpus.h"
 #include "probe/load.h"
 
-#include <string.h>
-
-static void diagnosis_free(Diagnosis *diagnosis) {
-  g_free(diagnosis->text);
-  g_free(diagnosis);
-}
+static void diagnosis_free(Diagnosis *diagnosis) { FREE_ALL(diagnosis->text, diagnosis); }
 
 G_GNUC_PRINTF(4, 5)
 static void note(GPtrArray *report, Health health, const char *topic, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_ptr_array_add(report, STRUCT_NEW(Diagnosis, health, topic, g_strdup_vprintf(format, args)));
-  va_end(args);
+  g_ptr_array_add(report, STRUCT_NEW(Diagnosis, health, topic, FORMATTED(format)));
 }
 
 static gboolean check_home(GPtrArray *report, const Home *home) {

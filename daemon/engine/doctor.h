@@ -1,6 +1,7 @@
 // Checking that this machine can do the job. It stores no trial.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
 
 typedef enum {

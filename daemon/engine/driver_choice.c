@@ -1,11 +1,6 @@
 #include "engine/driver_choice.h"
 
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/version.h"
-
-#include <string.h>
 
 #define SYSTEM_WORD "system"
 

@@ -1,11 +1,8 @@
 #include "engine/drivers.h"
 
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/compat_driver.h"
-
-#include <string.h>
 
 struct Drivers {
   const GpuPool *pool;
@@ -18,8 +15,7 @@ struct Drivers {
 Drivers *drivers_new(const GpuPool *pool, const char *scratch) {
   Executor *system = executor_start(pool, scratch, NULL);
   return STRUCT_NEW(Drivers, .pool = pool, .scratch = scratch, .system = system, .awake = system,
-                    .compats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                     (GDestroyNotify)executor_free));
+                    .compats = TABLE_OF(executor_free));
 }
 
 void drivers_free(Drivers *drivers) {

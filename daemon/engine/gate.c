@@ -1,11 +1,7 @@
 #include "engine/gate.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "search/upgrade.h"
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 static const char *choose_axis(const GPtrArray *probes, GError **error) {
   const char *only = NULL;
@@ -108,9 +104,7 @@ static void judge_probe(json_t *gate, const TrialRunner *runner, const Sweep *sw
 static GPtrArray *concerned_among(const GPtrArray *probes, const char *axis) {
   GPtrArray *concerned = g_ptr_array_new();
   FOR_EACH (Probe, probe, probes) {
-    for (guint i = probe->variants->len; i-- > 0;)
-      if (!is_concerned(probe, probe->variants->pdata[i], axis))
-        g_ptr_array_remove_index(probe->variants, i);
+    REMOVE_IF(Variant, each, probe->variants, !is_concerned(probe, each, axis));
     if (probe->variants->len)
       g_ptr_array_add(concerned, probe);
   }
@@ -134,10 +128,8 @@ json_t *gate_run(TrialRunner *runner, const GPtrArray *probes, const char *axis,
   g_autoptr(Sweep) sweep = sweep_run(runner, catalog, concerned, &narrowed, error);
   if (!sweep)
     return NULL;
-  if (sweep->unreached->len) {
-    error_set(error, "%s", (char *)sweep->unreached->pdata[0]);
-    return NULL;
-  }
+  if (sweep->unreached->len)
+    return error_null(error, "%s", (char *)sweep->unreached->pdata[0]);
   g_autoptr(json_t) gate = json_pack("{ss si s[] s[] si}", "axis", axis, "passes", 0, "fails",
                                      "unknown", "packed", (int)sweep->packed);
   FOR_EACH (Probe, probe, concerned)

@@ -1,16 +1,11 @@
 #include "engine/jobs.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "build/cache.h"
 #include "build/libraries.h"
 #include "catalog/axis.h"
 #include "probe/source.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 
 enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300, SANITIZER_SLOWDOWN = 3 };
 
@@ -130,6 +125,7 @@ static gboolean describe_script(Job *job, const Task *task, const char *cache, G
   list_addf(job->argv, "./%s", probe->file);
   list_extend(job->argv, task->spec.variant->flags);
   job->control = g_strdup(probe->control);
+  job->other_axes = task->spec.others->len > 0;
   // The toolkit last, so that it does not hide another axis's programs.
   FOR_EACH (char, axis, task->toolchain->axes)
     if (toolchain_get(task->toolchain, axis))
@@ -164,13 +160,14 @@ Job *job_for(const Task *task, const char *cache, guint trials, gboolean fresh_p
   job->trials = trials;
   job->seconds = probe->timeout > 0 ? probe->timeout : job_types[job->type].usual_seconds;
   job->symptom = g_strdup(probe->symptom);
+  job->toolkit = task->spec.toolkit ? g_strdup(task->spec.toolkit->prefix) : NULL;
   job->cell = json_pack("[IOs]", (json_int_t)task->row->id, task->cell->builds, task->cell->inputs);
   FOR_EACH (Requirement, requirement, probe->requirements)
     if (requirement_is_of_machine(requirement))
       g_ptr_array_add(job->requirements, requirement_text(requirement));
   if (task->request.sanitizer) {
     job->sanitizer = g_strdup(task->request.sanitizer);
-    job->toolkit = task->spec.toolkit ? g_strdup(task->spec.toolkit->prefix) : NULL;
+
     job->seconds *= SANITIZER_SLOWDOWN;
   }
   return job_types[job->type].describe(job, task, cache, error) ? g_steal_pointer(&job) : NULL;

@@ -1,13 +1,9 @@
 #include "engine/nested_bisect.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/commit_history.h"
 #include "catalog/releases.h"
-
-#include <string.h>
 
 typedef struct {
   TrialRunner *runner;
@@ -73,10 +69,9 @@ static GPtrArray *commits_behind(const Axis *axis, gboolean of_builds, const Bou
   if (of_builds)
     return commit_history_of_builds(axis, boundary->before, boundary->after, error);
   g_autoptr(GPtrArray) line = commit_history_of_merge(axis, boundary->after, error);
-  if (line && !boundary->is_exact) {
-    error_set(error, "it is a merge, but an untested commit before it may be to blame instead");
-    return NULL;
-  }
+  if (line && !boundary->is_exact)
+    return error_null(error,
+                      "it is a merge, but an untested commit before it may be to blame instead");
   return g_steal_pointer(&line);
 }
 

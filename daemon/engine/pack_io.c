@@ -1,16 +1,10 @@
 #include "engine/pack_io.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "db/packs.h"
 #include "db/trials.h"
 #include "engine/jobs.h"
 #include "execute/pack.h"
 #include "model/job.h"
-
-#include <string.h>
 
 // Whether the nearest task that counts, going by `step`, has already failed here.
 static gboolean borders_failure(const Line *line, guint index, guint step) {

@@ -1,12 +1,8 @@
 #include "engine/plan.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "catalog/releases.h"
 #include "engine/driver_choice.h"
 #include "engine/skip_reason.h"
-
-#include <string.h>
 
 typedef struct {
   Plan *plan;
@@ -32,8 +28,7 @@ static void variant_plan_free(VariantPlan *subject) {
 static void line_free(Line *line) {
   if (!line)
     return;
-  g_ptr_array_unref(line->choices);
-  g_ptr_array_unref(line->tasks);
+  UNREF_LISTS(line->choices, line->tasks);
   probe_verdict_free(line->answer);
   g_free(line);
 }
@@ -41,11 +36,7 @@ static void line_free(Line *line) {
 void plan_free(Plan *plan) {
   if (!plan)
     return;
-  g_ptr_array_unref(plan->lines);
-  g_ptr_array_unref(plan->tasks);
-  g_ptr_array_unref(plan->rows);
-  g_ptr_array_unref(plan->notes);
-  g_ptr_array_unref(plan->variants);
+  UNREF_LISTS(plan->lines, plan->tasks, plan->rows, plan->notes, plan->variants);
   g_free(plan);
 }
 
@@ -162,9 +153,7 @@ static gboolean any_uses(const Planner *planner, const GPtrArray *probes, const 
 
 static gboolean plan_probes(Planner *planner, const GPtrArray *probes, GError **error) {
   const PlanOptions *options = planner->options;
-  const char *axis = NULL;
-  json_t *text = NULL;
-  json_object_foreach (options->at, axis, text) {
+  FOR_MEMBER (axis, text, options->at) {
     if (probes->len && strcmp(axis, AXIS_DRIVER) != 0 && !any_uses(planner, probes, axis))
       return error_set(error, "--at %s=%s: none of these probes uses an axis '%s'", axis,
                        json_string_value(text), axis);
@@ -183,7 +172,7 @@ static gboolean plan_probes(Planner *planner, const GPtrArray *probes, GError **
           !plan_variant(planner, probe, variant, error))
         return FALSE;
   // nvcc and NVRTC have different versions, so --at toolkit=V need only match one of the two lists.
-  json_object_foreach (planner->unmatched, axis, text) {
+  FOR_MEMBER (axis, text, planner->unmatched) {
     if (json_is_string(text))
       return error_set(error, "%s", json_string_value(text));
   }
@@ -192,13 +181,10 @@ static gboolean plan_probes(Planner *planner, const GPtrArray *probes, GError **
 
 Plan *plan_new(const GPtrArray *probes, Catalog *catalog, const Machine *machine,
                const PlanOptions *options, GError **error) {
-  g_autoptr(Plan) plan = g_new0(Plan, 1);
-  *plan = (Plan){.rows = LIST_OF(row_free),
-                 .tasks = LIST_OF(task_free),
-                 .lines = LIST_OF(line_free),
-                 .notes = list_new(),
-                 .context = {catalog, machine, options->arch, options->packing},
-                 .variants = LIST_OF(variant_plan_free)};
+  g_autoptr(Plan) plan = STRUCT_NEW(Plan, .rows = LIST_OF(row_free), .tasks = LIST_OF(task_free),
+                                    .lines = LIST_OF(line_free), .notes = list_new(),
+                                    .context = {catalog, machine, options->arch, options->packing},
+                                    .variants = LIST_OF(variant_plan_free));
   g_autoptr(json_t) unmatched = json_object();
   Planner planner = {plan, catalog, options, unmatched, NULL};
   return plan_probes(&planner, probes, error) ? g_steal_pointer(&plan) : NULL;

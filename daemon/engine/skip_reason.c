@@ -1,11 +1,7 @@
 #include "engine/skip_reason.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/releases.h"
 #include "model/trial.h"
-
-#include <string.h>
 
 char *skip_reason_for_version(const Probe *probe, const char *axis, const char *version) {
   FOR_EACH (Requirement, requirement, probe->requirements) {

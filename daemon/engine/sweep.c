@@ -5,8 +5,6 @@
 // GPU pools are swept one after another, each with a plan of its own, and merged into the first.
 #include "engine/sweep.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "db/rows.h"
@@ -14,19 +12,14 @@
 #include "engine/pack_io.h"
 #include "search/version_results.h"
 
-#include <string.h>
-
 // The verdict caps confirmations by cell. This ends a sweep whose confirmations keep erring.
 enum { MOST_ROUNDS = 32 };
 
 void sweep_free(Sweep *sweep) {
   if (!sweep)
     return;
-  g_ptr_array_unref(sweep->answers);
-  g_ptr_array_unref(sweep->new_failures);
   plan_free(sweep->plan);
-  g_ptr_array_unref(sweep->unreached);
-  g_ptr_array_unref(sweep->absorbed);
+  UNREF_LISTS(sweep->answers, sweep->unreached, sweep->absorbed);
   g_free(sweep);
 }
 
@@ -245,20 +238,14 @@ static gboolean try_and_confirm(TrialRunner *runner, Sweep *sweep, const SweepOp
   if (!confirm(runner, sweep, options, error))
     return FALSE;
   sweep->confirm_seconds = seconds_since(start) - sweep->run_seconds;
-  FOR_EACH (Task, task, sweep->plan->tasks)
-    if (task->shown && task->shown->outcome == OUTCOME_FAIL && !task->failed_before)
-      g_ptr_array_add(sweep->new_failures, task);
+
   return !options->pack || pack_io_write(runner, sweep->plan, options->pack, &sweep->packed, error);
 }
 
 static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
                          const SweepOptions *options, gint64 start, GError **error) {
-  g_autoptr(Sweep) sweep = g_new0(Sweep, 1);
-  *sweep = (Sweep){.catalog = catalog,
-                   .answers = g_ptr_array_new(),
-                   .new_failures = g_ptr_array_new(),
-                   .unreached = list_new(),
-                   .absorbed = LIST_OF(sweep_free)};
+  g_autoptr(Sweep) sweep = STRUCT_NEW(Sweep, .catalog = catalog, .answers = g_ptr_array_new(),
+                                      .unreached = list_new(), .absorbed = LIST_OF(sweep_free));
   sweep->plan =
       plan_new(probes, catalog, executor_machine(runner->executor), &options->plan, error);
   if (!sweep->plan)
@@ -296,9 +283,7 @@ static void absorb(Sweep *sweep, Sweep *other) {
     if (differs)
       move_item(sweep->plan->lines, other->plan->lines, i);
   }
-  FOR_EACH (Task, task, other->new_failures)
-    if (g_hash_table_contains(fresh, task))
-      g_ptr_array_add(sweep->new_failures, task);
+
   sweep->run_seconds += other->run_seconds;
   sweep->confirm_seconds += other->confirm_seconds;
   g_ptr_array_add(sweep->absorbed, other);
@@ -330,10 +315,8 @@ Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
     else
       all = sweep;
   }
-  if (!all || stop_requested()) {
-    error_set(error, "%s", stop_requested() ? "stopped" : (char *)unreached->pdata[0]);
-    return NULL;
-  }
+  if (!all || stop_requested())
+    return error_null(error, "%s", stop_requested() ? "stopped" : (char *)unreached->pdata[0]);
   list_extend(all->unreached, unreached);
   FOR_EACH (Line, line, all->plan->lines)
     g_ptr_array_add(all->answers, line->answer);

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
   Catalog *catalog; // borrowed
   Plan *plan;
-  GPtrArray *answers;                  // ProbeVerdict: those of the plan's lines
-  GPtrArray *new_failures;             // Task: failing where no failure was known
+  GPtrArray *answers; // ProbeVerdict: those of the plan's lines
+
   guint packed;                        // cells
   double run_seconds, confirm_seconds; // the first pass, and the confirmations after it
   GPtrArray *unreached;                // why some GPU pools were not swept

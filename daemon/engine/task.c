@@ -1,12 +1,8 @@
 #include "engine/task.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "build/mixed_toolkit.h"
 #include "engine/skip_reason.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 // A script is only told of the host compiler, so it can do without one.
 static void choose_host(Catalog *catalog, const Probe *probe, const Variant *variant,
@@ -73,13 +69,9 @@ Task *task_new(const Probe *probe, const Variant *variant, const Toolchain *tool
       donor ? mixed_toolkit_new(catalog_home(context->catalog), toolchain, error) : NULL;
   if (donor && !mixed)
     return NULL;
-  Task *task = g_new0(Task, 1);
-  *task = (Task){.toolchain = toolchain_copy(toolchain),
-                 .mixed = mixed,
-                 .row = row,
-                 .cell = cell_new(0),
-                 .skip_reason = g_strdup(toolchain->host_problem),
-                 .builds = LIST_OF(built_free)};
+  Task *task = STRUCT_NEW(Task, .toolchain = toolchain_copy(toolchain), .mixed = mixed, .row = row,
+                          .cell = cell_new(0), .skip_reason = g_strdup(toolchain->host_problem),
+                          .builds = LIST_OF(built_free));
   trial_set_text(&task->cell->arch, toolchain->arch);
   trial_set_text(&task->cell->host_compiler, toolchain->host ? toolchain->host->name : "");
   task->spec = (BuildSpec){.probe = probe,
@@ -106,24 +98,24 @@ Task *task_new(const Probe *probe, const Variant *variant, const Toolchain *tool
 void task_free(Task *task) {
   if (!task)
     return;
-  g_ptr_array_unref((GPtrArray *)task->spec.others);
   toolchain_free(task->toolchain);
   install_free(task->mixed);
   cell_free(task->cell);
   cell_free(task->asked);
   cell_free(task->ran_in);
-  g_free(task->label);
-  g_free(task->skip_reason);
-  g_free(task->signature_before);
-  g_ptr_array_unref(task->builds);
+  UNREF_LISTS((GPtrArray *)task->spec.others, task->builds);
   trial_free(task->shown);
-  g_free(task);
+  FREE_ALL(task->label, task->skip_reason, task->signature_before, task);
 }
 
 Outcome task_outcome(const Task *task) {
   if (task->shown && !task->waiting)
     return task->shown->outcome;
   return task->left_out ? task->stored : OUTCOME_WAITING;
+}
+
+gboolean task_fails_anew(const Task *task) {
+  return task->shown && task->shown->outcome == OUTCOME_FAIL && !task->failed_before;
 }
 
 gboolean task_runs(const Task *task) {

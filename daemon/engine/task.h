@@ -66,6 +66,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 // How it came out; waiting while it has no trial.
 Outcome task_outcome(const Task *task);
 
+// Whether it fails where a sweep knew of no failure.
+gboolean task_fails_anew(const Task *task);
+
 gboolean task_runs(const Task *task);
 gboolean task_needs_gpu(const Task *task);
 

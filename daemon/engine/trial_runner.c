@@ -7,8 +7,6 @@
 
 #include "base/activity.h"
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/stop.h"
@@ -19,8 +17,6 @@
 #include "db/trials.h"
 #include "engine/driver_choice.h"
 #include "engine/jobs.h"
-
-#include <string.h>
 
 enum { MOST_UNCOMMITTED = 2000 };
 
@@ -86,16 +82,14 @@ void trial_runner_close(TrialRunner *runner) {
     return;
   activity_publish(NULL);
   db_close(runner->db);
-  g_ptr_array_unref(runner->visited);
-  g_ptr_array_unref(runner->pools);
+  UNREF_LISTS(runner->visited, runner->pools);
   builder_free(runner->builder);
   scratch_free(runner->scratch);
   const gint64 growth = cache_take_growth();
   if (!runner->temporary)
     cache_trim(runner->home, growth);
-  g_free(runner->cache);
   g_mutex_clear(&runner->lock);
-  g_free(runner);
+  FREE_ALL(runner->cache, runner);
 }
 
 const Machine *trial_runner_machine(const TrialRunner *runner, GError **error) {
@@ -147,9 +141,8 @@ static void store_trial(Round *round, Task *task, Cell *cell, const Trial *trial
   save_cell(round, task, cell);
   trials_add(runner->db, cell, trial, runner->run);
   if (!task->shown || outcome_outranks(trial->outcome, task->shown->outcome)) {
-    g_autoptr(json_t) copy = trial_to_json(trial);
     trial_free(task->shown);
-    task->shown = trial_from_json(copy);
+    task->shown = trial_copy(trial);
   }
 }
 
@@ -275,8 +268,7 @@ static void leave_waiting(Round *round, Task *task) {
   cells_mark_waiting(runner->db, task->cell, runner->run);
   if (!task->built || !(round->again || task->request.recompile))
     return;
-  g_autoptr(json_t) copy = trial_to_json(task->built->probe->trial);
-  g_autoptr(Trial) compile = trial_from_json(copy);
+  g_autoptr(Trial) compile = trial_copy(task->built->probe->trial);
   trial_skip_no_gpu(compile);
   trials_add(runner->db, task->cell, compile, runner->run);
 }

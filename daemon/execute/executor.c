@@ -1,4 +1,3 @@
-#include "base/list.h"
 #include "base/stop.h"
 #include "execute/backend.h"
 
@@ -70,9 +69,7 @@ void executor_free(Executor *executor) {
     child_result_free(child_finish(executor->worker));
   machine_free(executor->machine);
   g_ptr_array_unref(executor->excluded_nodes);
-  g_free(executor->failure);
-  g_free(executor->compat);
-  g_free(executor);
+  FREE_ALL(executor->failure, executor->compat, executor);
 }
 
 Machine *executor_look(void) {

@@ -1,13 +1,7 @@
 #include "execute/gpu_pool.h"
 
-#include "base/list.h"
-
 static void gpu_pool_free(GpuPool *pool) {
-  g_free(pool->devices);
-  g_free(pool->partition);
-  g_free(pool->constraint);
-  g_free(pool->name);
-  g_free(pool);
+  FREE_ALL(pool->devices, pool->partition, pool->constraint, pool->name, pool);
 }
 
 // A constraint may hold commas, as in Slurm's "a,b".

@@ -1,6 +1,4 @@
 // Batches on this machine.
-#include "base/list.h"
-#include "base/text.h"
 #include "execute/backend.h"
 
 #define QUIET_SECONDS 0.05

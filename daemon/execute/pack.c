@@ -2,16 +2,12 @@
 
 #include "base/assets.h"
 #include "base/child.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/stop.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <string.h>
 #include <unistd.h>
 
 gboolean pack_recognise(const char *path) {
@@ -54,11 +50,9 @@ static gboolean add_file(struct archive *archive, const char *name, const char *
 
 // Adds each file once, and points the jobs at the copies.
 static gboolean add_job_files(struct archive *archive, const GPtrArray *jobs, GError **error) {
-  g_autoptr(GHashTable) carried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) carried = TABLE_OF(g_free);
   FOR_EACH (Job, job, jobs) {
-    const char *name = NULL;
-    json_t *path = NULL;
-    json_object_foreach (job->files, name, path) {
+    FOR_MEMBER (name, path, job->files) {
       char *inside = g_hash_table_lookup(carried, json_string_value(path));
       if (!inside) {
         inside = g_strdup_printf("files/%u", g_hash_table_size(carried));

@@ -4,13 +4,11 @@
 // A job is known by a digest of its work. A later command can so take over the answers of an array
 // that an earlier one submitted, and submit only the rest.
 #include "base/digest.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "execute/slurm_array.h"
 
 #include <signal.h>
-#include <string.h>
 
 enum {
   ATTEMPTS = 4,

@@ -1,16 +1,11 @@
 #include "execute/slurm_array.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/scratch.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/wait.h"
 #include "execute/slurm_cli.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #define ARRAYS_DIR "slurm"
@@ -26,10 +21,9 @@ enum {
 
 // Takes `lock`.
 static SlurmArray *slurm_array_new(const Home *home, const char *dir, int lock) {
-  return STRUCT_NEW(
-      SlurmArray, .home = home, .dir = g_strdup(dir),
-      .name = g_strconcat("cubisect", strrchr(dir, '-'), NULL), .lock = lock,
-      .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)batch_free));
+  return STRUCT_NEW(SlurmArray, .home = home, .dir = g_strdup(dir),
+                    .name = g_strconcat("cubisect", strrchr(dir, '-'), NULL), .lock = lock,
+                    .tasks = TABLE_OF(batch_free));
 }
 
 void slurm_array_free(SlurmArray *array) {
@@ -37,9 +31,7 @@ void slurm_array_free(SlurmArray *array) {
     return;
   close(array->lock);
   g_hash_table_unref(array->tasks);
-  g_free(array->dir);
-  g_free(array->name);
-  g_free(array);
+  FREE_ALL(array->dir, array->name, array);
 }
 
 void slurm_array_end(const SlurmArray *array) {

@@ -1,11 +1,7 @@
 #include "execute/slurm_cli.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
 
-#include <string.h>
 #include <unistd.h>
 
 static void leave_terminal(G_GNUC_UNUSED gpointer unused) { setsid(); }
@@ -23,10 +19,8 @@ static char *run_command(GPtrArray *argv, GError **error) {
   g_autofree char *err = NULL;
   int status = 0;
   if (!g_spawn_sync(NULL, (char **)argv->pdata, (char **)env->pdata, G_SPAWN_SEARCH_PATH,
-                    leave_terminal, NULL, &out, &err, &status, NULL)) {
-    error_set(error, "executor = slurm needs %s on the PATH", (char *)argv->pdata[0]);
-    return NULL;
-  }
+                    leave_terminal, NULL, &out, &err, &status, NULL))
+    return error_null(error, "executor = slurm needs %s on the PATH", (char *)argv->pdata[0]);
   g_autofree char *said = text_printable(g_strstrip(err));
   return !status || error_set(error, "%s", *said ? said : "Slurm gave no answer")
              ? g_utf8_make_valid(out, -1)

@@ -1,16 +1,11 @@
 #include "explain/asm_diff.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "catalog/fetch.h"
 #include "catalog/releases.h"
 #include "model/child_outcome.h"
 #include "model/version.h"
-
-#include <string.h>
 
 enum { MOST_LINES = 20, DISASSEMBLE_SECONDS = 300 };
 
@@ -46,8 +41,7 @@ static char *disassemble(const Install *nvdisasm, const char *cubin, const char 
     return g_steal_pointer(&result->output);
   g_autofree char *said = result->end == CHILD_EXITED ? child_outcome_diagnostic(result->output)
                                                       : child_describe(result);
-  error_set(error, "nvdisasm %s failed: %s", nvdisasm->version, said);
-  return NULL;
+  return error_null(error, "nvdisasm %s failed: %s", nvdisasm->version, said);
 }
 
 // The instructions, without the names of registers and labels, which differ in every build.
@@ -67,10 +61,8 @@ static GPtrArray *instructions_in(const char *listing, gboolean ptx) {
 static GPtrArray *read_code(ExperimentSet *set, const Experiment *experiment, gboolean ptx,
                             GError **error) {
   const char *path = experiment_artifact(experiment);
-  if (!path) {
-    error_set(error, "%s produced no code", experiment->description);
-    return NULL;
-  }
+  if (!path)
+    return error_null(error, "%s produced no code", experiment->description);
   const char *version = experiment_set_toolkit(experiment)->version;
   const Install *nvdisasm = ptx ? NULL : disassembler_for(set->context.catalog, version);
   g_autofree char *listing = NULL;
@@ -93,9 +85,7 @@ static GPtrArray *surplus(const GPtrArray *own, const GPtrArray *other, char sig
   FOR_EACH (char, line, other)
     json_count(counts, line, -1);
   GPtrArray *lines = list_new();
-  const char *line = NULL;
-  json_t *count = NULL;
-  json_object_foreach (counts, line, count) {
+  FOR_MEMBER (line, count, counts) {
     if (json_integer_value(count) == 1)
       list_addf(lines, "%c %s", sign, line);
     else if (json_integer_value(count) > 1)

@@ -1,7 +1,5 @@
 #include "explain/baseline.h"
 
-#include "base/list.h"
-
 #include <math.h>
 
 enum { COMPILE_TRIALS = 2, RUN_TRIALS = 3, BAD_RUN_TRIALS = 6, MOST_TRIALS = 500 };

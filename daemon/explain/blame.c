@@ -1,6 +1,5 @@
 #include "explain/blame.h"
 
-#include "base/list.h"
 #include "build/mixed_toolkit.h"
 #include "explain/failing_step.h"
 #include "probe/flags.h"

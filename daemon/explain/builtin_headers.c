@@ -1,11 +1,7 @@
 #include "explain/builtin_headers.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "build/mixed_toolkit.h"
 #include "catalog/releases.h"
-
-#include <string.h>
 
 #define HEADER_GUARD "__CUDA_RUNTIME_H__"
 

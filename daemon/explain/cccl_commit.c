@@ -1,6 +1,5 @@
 #include "explain/cccl_commit.h"
 
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "build/mixed_toolkit.h"

@@ -1,7 +1,5 @@
 #include "explain/component_swap.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "explain/builtin_headers.h"
 #include "probe/flags.h"
 

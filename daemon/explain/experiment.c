@@ -1,14 +1,11 @@
 #include "explain/experiment.h"
 
 #include "base/digest.h"
-#include "base/list.h"
 #include "build/mixed_toolkit.h"
 #include "db/rows.h"
 #include "db/trials.h"
 #include "engine/driver_choice.h"
 #include "search/version_results.h"
-
-#include <string.h>
 
 // More trials than this share a process, or a flaky kernel would take hours.
 enum { MOST_FRESH_PROCESSES = 8 };
@@ -29,13 +26,10 @@ static void set_version(const ExperimentContext *context, Experiment *experiment
 Experiment *experiment_new(const ExperimentContext *context, const Side *side, const char *name,
                            const char *description) {
   const Question *question = context->question;
-  Experiment *experiment = g_new0(Experiment, 1);
-  *experiment = (Experiment){.name = g_strdup(name),
-                             .description = g_strdup(description),
-                             .probe = question->probe,
-                             .toolchain = toolchain_new(),
-                             .trials = 1,
-                             .signatures = list_new()};
+  Experiment *experiment =
+      STRUCT_NEW(Experiment, .name = g_strdup(name), .description = g_strdup(description),
+                 .probe = question->probe, .toolchain = toolchain_new(), .trials = 1,
+                 .signatures = list_new());
   experiment->variant = (Variant){experiment->name, list_copy(side->variant->flags)};
   FOR_EACH (char, axis, question->probe->uses)
     set_version(context, experiment, axis,
@@ -54,13 +48,9 @@ void experiment_free(Experiment *experiment) {
     g_free(experiment->edited->source);
     g_free(experiment->edited->content);
   }
-  gpointer owned[] = {experiment->name, experiment->description, experiment->reason,
-                      experiment->file, experiment->edited};
-  for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
-    g_free(owned[i]);
-  g_ptr_array_unref(experiment->variant.flags);
-  g_ptr_array_unref(experiment->signatures);
-  g_free(experiment);
+  UNREF_LISTS(experiment->variant.flags, experiment->signatures);
+  FREE_ALL(experiment->name, experiment->description, experiment->reason, experiment->file,
+           experiment->edited, experiment);
 }
 
 Probe *experiment_edit_probe(Experiment *experiment) {
@@ -83,11 +73,8 @@ Probe *experiment_set_source(Experiment *experiment, const char *source) {
 }
 
 void experiment_skip(Experiment *experiment, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
   g_free(experiment->reason);
-  experiment->reason = g_strdup_vprintf(format, args);
-  va_end(args);
+  experiment->reason = FORMATTED(format);
   experiment->result = RESULT_NOT_RUN;
   g_clear_pointer(&experiment->task, task_free);
 }

@@ -1,7 +1,5 @@
 #include "explain/experiment_set.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/flags.h"
 
 gboolean experiment_set_fails_to_compile(const ExperimentSet *set) {
@@ -20,10 +18,7 @@ const Install *experiment_set_toolkit(const Experiment *side) {
 
 Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char *name,
                                const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *change = g_strdup_vprintf(format, args);
-  va_end(args);
+  g_autofree char *change = FORMATTED(format);
   g_autofree char *where = question_side_name(set->context.question, side);
   g_autofree char *description = g_strconcat(where, *change ? " " : "", change, NULL);
   Experiment *experiment = experiment_new(&set->context, side, name, description);
@@ -62,10 +57,7 @@ Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, con
 }
 
 void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  Claim *claim = STRUCT_NEW(Claim, g_strdup_vprintf(format, args), list_new());
-  va_end(args);
+  Claim *claim = STRUCT_NEW(Claim, FORMATTED(format), list_new());
   for (; *cited; cited++) {
     (*cited)->is_tool = FALSE;
     list_add_once(claim->experiments, (*cited)->name);
@@ -74,10 +66,7 @@ void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const ch
 }
 
 void experiment_set_conclude(ExperimentSet *set, Culprit component, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *summary = g_strdup_vprintf(format, args);
-  va_end(args);
+  g_autofree char *summary = FORMATTED(format);
   set->explanation->component = component;
   trial_set_text(&set->explanation->summary, summary);
 }

@@ -6,8 +6,6 @@
 #include "explain/explain.h"
 
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/stop.h"
 #include "catalog/releases.h"
 #include "db/explanations.h"
@@ -21,8 +19,6 @@
 #include "explain/ub_checks.h"
 #include "model/version.h"
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 // The experiments, grouped by the question that they answer.
 typedef struct {

@@ -1,7 +1,5 @@
 #include "explain/failing_step.h"
 
-#include "base/text.h"
-
 static const struct {
   const char *words;
   gboolean early; // it sees nothing that ptxas or the libraries provide

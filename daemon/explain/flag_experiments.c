@@ -1,10 +1,6 @@
 #include "explain/flag_experiments.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 // These flags say what is built, so leaving one out would not be a test of the same code.
 #define STRUCTURAL                                                                                 \
@@ -20,10 +16,7 @@ typedef struct {
   Experiment *experiment;
 } SettingChange;
 
-static void setting_change_free(SettingChange *change) {
-  g_free(change->setting);
-  g_free(change);
-}
+static void setting_change_free(SettingChange *change) { FREE_ALL(change->setting, change); }
 
 static Experiment *add(ExperimentSet *set, GPtrArray *changes, SettingKind kind,
                        const char *setting) {

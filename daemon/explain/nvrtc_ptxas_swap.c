@@ -1,14 +1,10 @@
 #include "explain/nvrtc_ptxas_swap.h"
 
-#include "base/list.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "catalog/fetch.h"
 #include "catalog/releases.h"
 #include "model/version.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 enum { GOOD, BAD, SIDES };
 

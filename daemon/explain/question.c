@@ -1,26 +1,20 @@
 #include "explain/question.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "engine/pool_choice.h"
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 void question_free(Question *question) {
   if (!question)
     return;
-  g_free(question->good.version);
-  g_free(question->bad.version);
   json_decref(question->conditions);
   g_ptr_array_unref(question->answers);
-  g_free(question);
+  FREE_ALL(question->good.version, question->bad.version, question);
 }
 
 static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict *good,
                       const char *good_version, const ProbeVerdict *bad, const char *bad_version) {
   const Series *series = bad->verdict->series;
-  const char *arch = json_get_text(series->conditions, "arch"), *axis = NULL;
+  const char *arch = json_get_text(series->conditions, "arch");
   question->kind = kind;
   question->answer = bad;
   question->axis = series->axis;
@@ -30,8 +24,7 @@ static void set_sides(Question *question, QuestionKind kind, const ProbeVerdict 
   question->bad = (Side){probe_verdict_variant(bad, question->probe), g_strdup(bad_version)};
   if (!question->arch && g_str_has_prefix(arch, "sm_"))
     question->arch = arch;
-  json_t *version = NULL;
-  json_object_foreach (series->conditions, axis, version) {
+  FOR_MEMBER (axis, version, series->conditions) {
     if (json_is_string(version) && strcmp(axis, AXIS_DRIVER) != 0 &&
         list_has(question->probe->uses, axis))
       json_object_set(question->conditions, axis, version);
@@ -101,8 +94,7 @@ static void read_verdicts(Question *question, TrialRunner *runner, const BisectO
 static gboolean sweep_first(Question *question, TrialRunner *runner, const BisectOptions *options,
                             guint *packed, GError **error) {
   g_autoptr(Catalog) catalog = catalog_new(runner->home);
-  g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, (gpointer)question->probe);
+  g_autoptr(GPtrArray) probes = list_of_one(question->probe);
   SweepOptions sweeping = options->sweep;
   // A stored verdict stands, and only the versions that it does not cover yet can change it.
   if (question->answers->len && verdict_query_is_conclusive(question->answers)) {
@@ -177,16 +169,11 @@ static gboolean leave_open(Question *question, const char *variant, GError **err
 
 Question *question_choose(TrialRunner *runner, const Probe *probe, const char *variant,
                           const BisectOptions *options, guint *packed, GError **error) {
-  if (!options->good != !options->bad) {
-    error_set(error, "give both --good and --bad, or neither");
-    return NULL;
-  }
-  g_autoptr(Question) question = g_new0(Question, 1);
-  *question = (Question){.home = runner->home,
-                         .probe = probe,
-                         .conditions = json_object(),
-                         .arch = options->sweep.plan.arch,
-                         .answers = g_ptr_array_new()};
+  if (!options->good != !options->bad)
+    return error_null(error, "give both --good and --bad, or neither");
+  g_autoptr(Question) question =
+      STRUCT_NEW(Question, .home = runner->home, .probe = probe, .conditions = json_object(),
+                 .arch = options->sweep.plan.arch, .answers = g_ptr_array_new());
   if (!trial_runner_machine(runner, error))
     return NULL;
   runner->packing = options->sweep.pack != NULL;

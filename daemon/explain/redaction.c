@@ -1,12 +1,7 @@
 #include "explain/redaction.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "db/trials.h"
 #include "explain/secrets.h"
-
-#include <string.h>
 
 enum { SHORTEST_INSIDE_A_WORD = 12, SHORTEST_PIECE = 8 };
 
@@ -36,8 +31,8 @@ static void add_setting(Redaction *redaction, const char *setting) {
 }
 
 Redaction *redaction_new(Db *db, Catalog *catalog, const Question *question) {
-  Redaction *redaction = g_new0(Redaction, 1);
-  *redaction = (Redaction){json_object(), list_new(), trials_machines(db), list_new()};
+  Redaction *redaction =
+      STRUCT_NEW(Redaction, json_object(), list_new(), trials_machines(db), list_new());
   const Home *home = catalog_home(catalog);
   add_place(redaction, g_get_home_dir(), "$HOME");
   add_place(redaction, home->data, "$STATE");
@@ -63,9 +58,7 @@ void redaction_free(Redaction *redaction) {
   if (!redaction)
     return;
   json_decref(redaction->places);
-  g_ptr_array_unref(redaction->paths);
-  g_ptr_array_unref(redaction->hosts);
-  g_ptr_array_unref(redaction->secrets);
+  UNREF_LISTS(redaction->paths, redaction->hosts, redaction->secrets);
   g_free(redaction);
 }
 

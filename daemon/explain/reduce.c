@@ -4,12 +4,8 @@
 #include "explain/reduce.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/wait.h"
 #include "explain/reduce_predicate.h"
 #include "probe/directives.h"
@@ -17,7 +13,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { POLL_MS = 100, GATHER_MS = 15, REQUEST_BYTES = 65536 };

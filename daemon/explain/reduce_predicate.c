@@ -1,14 +1,9 @@
 #include "explain/reduce_predicate.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "engine/pool_choice.h"
 #include "explain/baseline.h"
 #include "probe/flags.h"
 #include "probe/load.h"
-
-#include <string.h>
 
 // What a candidate must do on one side.
 typedef struct {
@@ -118,8 +113,7 @@ static gboolean add_check(ReducePredicate *predicate, Check check, gboolean need
   if (!path)
     return *error ? FALSE : error_set(error, "its directives cannot be told from its code");
   g_autoptr(Experiment) whole = experiment_for(predicate, &check, path, text);
-  g_autoptr(GPtrArray) one = g_ptr_array_new();
-  g_ptr_array_add(one, whole);
+  g_autoptr(GPtrArray) one = list_of_one(whole);
   predicate->context.reference = NULL;
   if (!experiments_try(&predicate->context, one, error))
     return FALSE;
@@ -165,12 +159,10 @@ static gboolean add_checks(ReducePredicate *predicate, const char *text, GError 
 
 ReducePredicate *reduce_predicate_new(TrialRunner *runner, const Question *question,
                                       const char *header, const char *code, GError **error) {
-  g_autoptr(ReducePredicate) predicate = g_new0(ReducePredicate, 1);
-  *predicate =
-      (ReducePredicate){.context = {.catalog = catalog_new(runner->home), .question = question},
-                        .header = header,
-                        .checks = g_array_new(FALSE, FALSE, sizeof(Check)),
-                        .trials = baseline_trials(question, NULL, 1)};
+  g_autoptr(ReducePredicate) predicate = STRUCT_NEW(
+      ReducePredicate, .context = {.catalog = catalog_new(runner->home), .question = question},
+      .header = header, .checks = g_array_new(FALSE, FALSE, sizeof(Check)),
+      .trials = baseline_trials(question, NULL, 1));
   predicate->context.runner = trial_runner_open_temporary(runner, error);
   if (!predicate->context.runner)
     return NULL;

@@ -1,15 +1,11 @@
 #include "explain/report.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "db/history.h"
 #include "explain/redaction.h"
 #include "explain/repro_script.h"
 #include "explain/version_guard.h"
 #include "search/explanation_text.h"
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 enum { LONGEST_LOG = 4096 };
 
@@ -72,9 +68,7 @@ static void add_environment(const ReportWriter *report) {
   const Question *question = report->question;
   const json_t *conditions = report->explanation->conditions;
   say(report, "\n## Environment\n\n- %s %s\n", question->list, question->bad.version);
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (question->conditions, axis, version)
+  FOR_MEMBER (axis, version, question->conditions)
     say(report, "- %s %s\n", axis_version_list(axis, probe_toolkits(question->probe)),
         json_string_value(version));
   for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)

@@ -1,13 +1,9 @@
 #include "explain/repro_script.h"
 
 #include "base/assets.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/axis.h"
 #include "probe/flags.h"
 #include "probe/source.h"
-
-#include <string.h>
 
 enum { LARGEST_FILE = 64 * 1024 };
 
@@ -63,9 +59,7 @@ static GPtrArray *other_axes(GString *script, const Home *home, const Question *
   GPtrArray *others = LIST_OF(install_free);
   g_autoptr(json_t) versions = json_deep_copy(question->conditions);
   json_object_set_new(versions, question->axis, json_text(question->bad.version));
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (versions, axis, version) {
+  FOR_MEMBER (axis, version, versions) {
     if (!catalog_is_named(axis) || !strcmp(axis, AXIS_TOOLKIT))
       continue;
     g_autofree char *name = variable_for(axis);

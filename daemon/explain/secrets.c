@@ -3,11 +3,6 @@
 // The plainer the name, the less random the value has to look.
 #include "explain/secrets.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 // These match names in lower case, with _ between the words.
 #define PASSWORD_WORDS                                                                             \
   "pass_?(?:word|wd|phrase)|secret|credentials?|(?<=_)(?:pwd|pw)|"                                 \

@@ -1,7 +1,7 @@
 // Recognising passwords, tokens and keys in source, flags and logs.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // Adds the secrets in `text`, which is valid UTF-8, to the list.
 void secrets_find(GPtrArray *secrets, const char *text);

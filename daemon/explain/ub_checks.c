@@ -1,6 +1,5 @@
 #include "explain/ub_checks.h"
 
-#include "base/list.h"
 #include "probe/flags.h"
 
 static const char *const tools[SANITIZER_TOOLS] = {"memcheck", "racecheck", "synccheck",

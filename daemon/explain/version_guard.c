@@ -1,11 +1,8 @@
 #include "explain/version_guard.h"
 
-#include "base/list.h"
 #include "build/mixed_toolkit.h"
 #include "catalog/releases.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 // A macro that holds a version: the compiler's, or with a `catalog` that of the toolkit's CCCL.
 typedef struct {

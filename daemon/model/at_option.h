@@ -1,7 +1,7 @@
 // Reading the option --at AXIS=VERSIONS.
 #pragma once
 
-#include "base/json.h"
+#include "base/common.h"
 
 // An object of axis -> the versions that all of `typed` (NULL-terminated, or NULL) give it, with
 // commas between.

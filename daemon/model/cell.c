@@ -1,14 +1,10 @@
 #include "model/cell.h"
-#include <string.h>
 
 void row_free(Row *row) {
   if (!row)
     return;
-  char *texts[] = {row->probe, row->variant, row->content, row->options,  row->title,
-                   row->link,  row->path,    row->source,  row->toolkits, row->axes};
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
-  g_free(row);
+  FREE_ALL(row->probe, row->variant, row->content, row->options, row->title, row->link, row->path,
+           row->source, row->toolkits, row->axes, row);
 }
 
 Cell *cell_new(gint64 row) {
@@ -23,16 +19,11 @@ Cell *cell_new(gint64 row) {
 }
 
 Cell *cell_copy(const Cell *cell) {
-  Cell *copy = g_new0(Cell, 1);
-  *copy = (Cell){.id = cell->id,
-                 .row = cell->row,
-                 .versions = json_deep_copy(cell->versions),
-                 .builds = json_deep_copy(cell->builds),
-                 .arch = g_strdup(cell->arch),
-                 .host_compiler = g_strdup(cell->host_compiler),
-                 .gpu = g_strdup(cell->gpu),
-                 .inputs = g_strdup(cell->inputs)};
-  return copy;
+  return STRUCT_NEW(Cell, .id = cell->id, .row = cell->row,
+                    .versions = json_deep_copy(cell->versions),
+                    .builds = json_deep_copy(cell->builds), .arch = g_strdup(cell->arch),
+                    .host_compiler = g_strdup(cell->host_compiler), .gpu = g_strdup(cell->gpu),
+                    .inputs = g_strdup(cell->inputs));
 }
 
 void cell_free(Cell *cell) {
@@ -40,11 +31,7 @@ void cell_free(Cell *cell) {
     return;
   json_decref(cell->versions);
   json_decref(cell->builds);
-  g_free(cell->arch);
-  g_free(cell->host_compiler);
-  g_free(cell->gpu);
-  g_free(cell->inputs);
-  g_free(cell);
+  FREE_ALL(cell->arch, cell->host_compiler, cell->gpu, cell->inputs, cell);
 }
 
 void cell_pin(Cell *cell, const char *axis, const char *version, const char *build) {

@@ -1,7 +1,7 @@
 // A row is one variant of a probe as its files stood. A cell is a row under one set of conditions.
 #pragma once
 
-#include "base/json.h"
+#include "base/common.h"
 
 #define AXIS_TOOLKIT "toolkit"
 #define AXIS_DRIVER "driver"

@@ -7,13 +7,9 @@ const char *const weight_names[] = {"silent", "news", "alert", NULL};
 void change_free(Change *change) {
   if (!change)
     return;
-  char *texts[] = {change->probe,    change->variant, change->axis,       change->list,
-                   change->gpu,      change->arch,    change->content,    change->after,
-                   change->by,       change->summary, change->conditions, change->driver,
-                   change->withdraws};
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
-  g_free(change);
+  FREE_ALL(change->probe, change->variant, change->axis, change->list, change->gpu, change->arch,
+           change->content, change->after, change->by, change->summary, change->conditions,
+           change->driver, change->withdraws, change);
 }
 
 json_t *change_json(const Change *change) {

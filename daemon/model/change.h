@@ -1,7 +1,7 @@
 // A verdict that was seen to say something else than before: what a run has to report.
 #pragma once
 
-#include "base/json.h"
+#include "base/common.h"
 
 typedef enum {
   CHANGE_PASSING,    // on every version

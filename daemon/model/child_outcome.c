@@ -1,7 +1,5 @@
 #include "model/child_outcome.h"
 
-#include "base/text.h"
-
 #include <signal.h>
 
 // A child that had a core for this much of its time was not slowed down by other work.
@@ -40,7 +38,7 @@ gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean f
   if (child_succeeded(result))
     return FALSE;
   g_autofree char *how = child_describe(result);
-  g_autofree char *trouble = text_matching_line(text_regex(machine_trouble), result->output);
+  g_autofree char *trouble = text_line_with(machine_trouble, result->output);
   trial->signal = result->end == CHILD_SIGNALLED ? result->code : 0;
   if (is_inconclusive(result, failed_before, is_probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
@@ -65,7 +63,7 @@ char *child_outcome_diagnostic(const char *output) {
       "(?i)\\berror\\b|\\bfail|\\bassert",
   };
   for (size_t i = 0; i < G_N_ELEMENTS(clues); i++) {
-    char *line = text_matching_line(text_regex(clues[i]), output);
+    char *line = text_line_with(clues[i], output);
     if (line)
       return line;
   }

@@ -1,9 +1,5 @@
 #include "model/components.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
 // The first match counts, so the runtime's wide pattern comes last.
 static const Component components[] = {
     {"nvcc",

@@ -3,7 +3,7 @@
 // one of its files has dropped that file.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // What a component is fetched as. All is NULL for one that cubisect does not fetch.
 typedef struct {

@@ -1,9 +1,5 @@
 #include "model/cuda_errors.h"
 
-#include "base/list.h"
-
-#include <string.h>
-
 // "CUDA error 700" or "cuda error code: 700", but not the size of a numerical error.
 #define BY_NUMBER                                                                                  \
   "(?i:cuda[ _]?(?:runtime |driver )?err(?:or)?(?: at \\S+:\\d+)?(?: code| number)?)[ "            \

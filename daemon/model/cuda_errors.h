@@ -1,7 +1,7 @@
 // CUDA's error codes, names and texts, and whose fault each one is.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef enum {
   CAUSE_CODE,        // may be the probe's or the version's

@@ -2,9 +2,6 @@
 // So a new member of the JSON is one field and one row.
 #include "model/explanation.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
 const char *const question_names[] = {"regression", "fix", "variants", "failure", "open", NULL};
 const char *const culprit_names[] = {"unknown",   "headers",   "ptxas",     "nvlink",
                                      "fatbinary", "libraries", "front-end", "linker",

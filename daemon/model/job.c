@@ -1,9 +1,5 @@
 #include "model/job.h"
 
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
-
 static const char *const type_names[] = {"kernel", "module", "program", "script", NULL};
 const char *const search_path_names[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", NULL};
 
@@ -27,7 +23,8 @@ static Job *job_from_json(const json_t *json) {
       .fresh_process = json_get_flag(json, "alone"),
       .try_without_gpu = json_get_flag(json, "try_without_gpu"),
       .sanitizer = read_text(json, "sanitizer"), .toolkit = read_text(json, "toolkit"),
-      .main = read_text(json, "main"), .shape = launch_shape_read(json),
+      .other_axes = json_get_flag(json, "other_axes"), .main = read_text(json, "main"),
+      .shape = launch_shape_read(json),
       .kernel_ms = json_object_get(json, "kernel_ms") ? json_get_number(json, "kernel_ms") : -1,
       .argv = json_get_list(json, "argv"), .env = json_get_list(json, "env"),
       .cell = json_incref(json_object_get(json, "cell")), .key = read_text(json, "key"),
@@ -38,11 +35,12 @@ static Job *job_from_json(const json_t *json) {
 }
 
 json_t *job_to_json(const Job *job) {
-  json_t *json = json_pack(
-      "{ss sO sO* so si sf sb sb sb si sb}", "type", type_names[job->type], "files", job->files,
-      "cell", job->cell, "requires", json_list(job->requirements), "trials", (int)job->trials,
-      "seconds", job->seconds, "gpu", job->gpu, "alone", job->fresh_process, "try_without_gpu",
-      job->try_without_gpu, "line", (int)job->line, "edge", job->edge);
+  json_t *json =
+      json_pack("{ss sO sO* so si sf sb sb sb si sb sb}", "type", type_names[job->type], "files",
+                job->files, "cell", job->cell, "requires", json_list(job->requirements), "trials",
+                (int)job->trials, "seconds", job->seconds, "gpu", job->gpu, "alone",
+                job->fresh_process, "try_without_gpu", job->try_without_gpu, "line", (int)job->line,
+                "edge", job->edge, "other_axes", job->other_axes);
   const char *const texts[][2] = {{"control", job->control},     {"symptom", job->symptom},
                                   {"sanitizer", job->sanitizer}, {"toolkit", job->toolkit},
                                   {"main", job->main},           {"key", job->key}};
@@ -72,18 +70,13 @@ Job *job_new(JobType type) {
 void job_free(Job *job) {
   if (!job)
     return;
-  char *texts[] = {job->control, job->symptom, job->sanitizer, job->toolkit, job->main, job->key};
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
   for (SearchPath i = 0; i < SEARCH_PATHS; i++)
     g_ptr_array_unref(job->paths[i]);
-  g_ptr_array_unref(job->requirements);
-  g_ptr_array_unref(job->argv);
-  g_ptr_array_unref(job->env);
+  UNREF_LISTS(job->requirements, job->argv, job->env);
   json_decref(job->files);
   json_decref(job->needs);
   json_decref(job->cell);
-  g_free(job);
+  FREE_ALL(job->control, job->symptom, job->sanitizer, job->toolkit, job->main, job->key, job);
 }
 
 LaunchShape launch_shape_read(const json_t *json) {
@@ -110,10 +103,8 @@ void batch_free(Batch *batch) {
   if (!batch)
     return;
   g_ptr_array_unref(batch->jobs);
-  g_free(batch->pack);
-  g_free(batch->compat);
   machine_free(batch->machine);
-  g_free(batch);
+  FREE_ALL(batch->pack, batch->compat, batch);
 }
 
 json_t *batch_to_json(const Batch *batch) {

@@ -36,7 +36,9 @@ typedef struct {
   // There is no GPU here, so a program is run only to see whether it needs one. If it asks for the
   // driver, its trial is a skip of the kind "no-gpu".
   gboolean try_without_gpu;
-  char *sanitizer, *toolkit; // a tool of compute-sanitizer, which is sought in the toolkit first
+  char *toolkit;       // its directory, or NULL
+  gboolean other_axes; // a script is given versions besides the toolkit
+  char *sanitizer;     // a tool of compute-sanitizer, which is sought in the toolkit first
 
   char *main; // kernels and modules: which of the files to load
   LaunchShape shape;

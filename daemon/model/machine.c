@@ -1,10 +1,5 @@
 #include "model/machine.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 #define COMPAT_MARK ", from a compatibility set" // this text is stored
 
 static const char *const state_names[] = {"absent", "ready", "unusable", "faulty", NULL};
@@ -40,13 +35,9 @@ Machine *machine_without_gpu(GpuState state, const char *problem) {
 void machine_free(Machine *machine) {
   if (!machine)
     return;
-  g_free(machine->problem);
-  g_free(machine->gpu);
   g_ptr_array_unref(machine->models);
-  g_free(machine->driver);
-  g_free(machine->driver_build);
-  g_free(machine->driver_file);
-  g_free(machine);
+  FREE_ALL(machine->problem, machine->gpu, machine->driver, machine->driver_build,
+           machine->driver_file, machine);
 }
 
 gboolean machine_alike(const Machine *a, const Machine *b) {

@@ -1,15 +1,6 @@
 #include "model/missing_file.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/components.h"
-
-#include <string.h>
-
-static char *line_with(const char *pattern, const char *output) {
-  return text_matching_line(text_regex(pattern), output);
-}
 
 void missing_file_blame_version(Trial *trial, const char *reason) {
   if (!trial->symptom)
@@ -31,7 +22,7 @@ gboolean missing_file_check_machine(Trial *trial, const char *output) {
        "run it where a recent enough NVIDIA driver is installed"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
-    g_autofree char *line = line_with(causes[i].pattern, output);
+    g_autofree char *line = text_line_with(causes[i].pattern, output);
     if (line) {
       trial_set_aside(trial, OUTCOME_SKIP, "%s; %s", line, causes[i].fix);
       return TRUE;
@@ -121,10 +112,10 @@ gboolean missing_file_check_load(Trial *trial, const char *output, const Install
     blame_file(trial, what, component_of_library(name), installed);
     return TRUE;
   }
-  g_autofree char *line =
-      line_with("^(E +)?(ModuleNotFoundError|ImportError: (cannot import name|.*undefined symbol))|"
-                ": No module named [\\w.]+$|symbol lookup error: |version `\\S+' not found",
-                output);
+  g_autofree char *line = text_line_with(
+      "^(E +)?(ModuleNotFoundError|ImportError: (cannot import name|.*undefined symbol))|"
+      ": No module named [\\w.]+$|symbol lookup error: |version `\\S+' not found",
+      output);
   if (line)
     missing_file_blame_version(trial, line);
   return line != NULL;

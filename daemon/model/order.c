@@ -1,6 +1,5 @@
 #include "model/order.h"
 
-#include "base/list.h"
 #include "model/version.h"
 
 Order *order_new(GPtrArray *versions) {

@@ -1,7 +1,7 @@
 // The known versions of an axis, oldest first. Commits have no order but this one.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct {
   GPtrArray *versions;

@@ -3,11 +3,6 @@
 // does not shift the rest, and a value that varies does not hide a steady one beside it.
 #include "model/output.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 // Of a log that was cut, only this many lines at each end are sure to be the same lines each time.
 enum { END_LINES = 40, MOST_DIGESTED = 4 << 20 };
 #define CUT_MARK "^\\[\\d+ bytes left out\\]$"
@@ -45,10 +40,8 @@ struct Output {
 };
 
 static void line_free(OutputLine *line) {
-  g_free(line->text);
   g_ptr_array_unref(line->values);
-  g_free(line->sort_key);
-  g_free(line);
+  FREE_ALL(line->text, line->sort_key, line);
 }
 
 void output_free(Output *output) {
@@ -114,8 +107,7 @@ static char *split_line(const char *text, const GPtrArray *spellings, GPtrArray 
 }
 
 static void add_line(Output *output, const char *printed, const GPtrArray *spellings) {
-  OutputLine *line = g_new0(OutputLine, 1);
-  *line = (OutputLine){.text = g_strdup(printed), .values = list_new()};
+  OutputLine *line = STRUCT_NEW(OutputLine, .text = g_strdup(printed), .values = list_new());
   text_edit(&line->text, "\\s+", " "); // columns are padded to the width of what is in them
   g_autofree char *pattern = split_line(g_strstrip(line->text), spellings, line->values);
   line->sort_key = list_join(line->values, " ");
@@ -129,8 +121,7 @@ static void add_line(Output *output, const char *printed, const GPtrArray *spell
 Output *output_read(const char *log, const char *version) {
   Output *output = g_new0(Output, 1);
   output->patterns = list_new();
-  output->lines =
-      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+  output->lines = TABLE_OF(g_ptr_array_unref);
   g_autoptr(GPtrArray) spellings = spellings_of(version);
   g_autoptr(GPtrArray) lines = list_split(log, "\r\n");
   guint cut = 0;
@@ -146,8 +137,7 @@ Output *output_read(const char *log, const char *version) {
 }
 
 static void difference_free(OutputDifference *difference) {
-  g_free(difference->place);
-  g_free(difference);
+  FREE_ALL(difference->place, difference);
 }
 
 // Takes `place`. Either line may be NULL.

@@ -2,7 +2,7 @@
 // Version numbers, paths, addresses and times are expected to differ, and are left out.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The trials that a version needs before its output counts as steady.
 enum { OUTPUT_STEADY_TRIALS = 4 };

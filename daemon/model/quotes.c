@@ -2,10 +2,6 @@
 // print a line of its own text, and that line must count.
 #include "model/quotes.h"
 
-#include "base/text.h"
-
-#include <string.h>
-
 // A line with nothing but the marks that point into the line above.
 #define CARETS "[ \\t]*~*\\^[~^]*[ \\t]*(?:\\n|\\z)"
 

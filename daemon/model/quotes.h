@@ -2,7 +2,7 @@
 // printed.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The output without terminal colours, and without the source that is quoted in it by compilers,
 // Python, pytest and the shell. `xtrace` says that lines which start with "+ " are the shell's

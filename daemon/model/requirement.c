@@ -1,11 +1,7 @@
 #include "model/requirement.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "model/cell.h"
 #include "model/version.h"
-
-#include <string.h>
 
 Requirement *requirement_parse(const char *text) {
   g_autoptr(GMatchInfo) match = NULL;
@@ -21,10 +17,7 @@ Requirement *requirement_parse(const char *text) {
 void requirement_free(Requirement *requirement) {
   if (!requirement)
     return;
-  g_free(requirement->subject);
-  g_free(requirement->relation);
-  g_free(requirement->bound);
-  g_free(requirement);
+  FREE_ALL(requirement->subject, requirement->relation, requirement->bound, requirement);
 }
 
 gboolean requirement_is_of_machine(const Requirement *requirement) {

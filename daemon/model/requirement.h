@@ -1,7 +1,7 @@
 // One comparison from `probe.requires`, such as sm>=90 or toolkit<13.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // A driver that does not tell its version is named by its CUDA level, as in cuda-12.8.
 #define DRIVER_LEVEL_PREFIX "cuda-"

@@ -1,11 +1,7 @@
 #include "model/trial.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "model/cuda_errors.h"
 #include "model/output.h"
-
-#include <string.h>
 
 enum { LONGEST_LOG = 32768, SHORTEST_CUT = 140, CUT_SLACK = 8, MOST_SUSPECT_LINES = 100 };
 
@@ -16,34 +12,20 @@ const char *const kind_names[] = {
     "cuda-error", "wrong-result",  "exit",  "missing", "no-gpu",        NULL};
 
 Trial *trial_new(Stage stage) {
-  Trial *trial = g_new0(Trial, 1);
-  *trial = (Trial){.uid = g_uuid_string_random(),
-                   .at = g_get_real_time(),
-                   .machine = g_strdup(g_get_host_name()),
-                   .outcome = OUTCOME_PASS,
-                   .stage = stage,
-                   .reason = g_strdup(""),
-                   .signature = g_strdup(""),
-                   .alone = TRUE,
-                   .command = g_strdup(""),
-                   .log = g_strdup(""),
-                   .metrics = json_object(),
-                   .loaded = json_array()};
-  return trial;
+  return STRUCT_NEW(Trial, .uid = g_uuid_string_random(), .at = g_get_real_time(),
+                    .machine = g_strdup(g_get_host_name()), .outcome = OUTCOME_PASS, .stage = stage,
+                    .reason = g_strdup(""), .signature = g_strdup(""), .alone = TRUE,
+                    .command = g_strdup(""), .log = g_strdup(""), .metrics = json_object(),
+                    .loaded = json_array());
 }
 
 void trial_free(Trial *trial) {
   if (!trial)
     return;
-  g_free(trial->uid);
-  g_free(trial->machine);
-  g_free(trial->reason);
-  g_free(trial->signature);
-  g_free(trial->command);
-  g_free(trial->log);
   json_decref(trial->metrics);
   json_decref(trial->loaded);
-  g_free(trial);
+  FREE_ALL(trial->uid, trial->machine, trial->reason, trial->signature, trial->command, trial->log,
+           trial);
 }
 
 void trial_set_text(char **member, const char *text) {
@@ -71,10 +53,7 @@ static void conclude(Trial *trial, Outcome outcome, Kind kind, const char *reaso
 }
 
 void trial_set_aside(Trial *trial, Outcome outcome, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *reason = g_strdup_vprintf(format, args);
-  va_end(args);
+  g_autofree char *reason = FORMATTED(format);
   conclude(trial, outcome, KIND_NONE, reason);
 }
 
@@ -103,10 +82,7 @@ static char *normalise(const char *diagnostic) {
 }
 
 void trial_skip_missing(Trial *trial, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *reason = g_strdup_vprintf(format, args);
-  va_end(args);
+  g_autofree char *reason = FORMATTED(format);
   conclude(trial, OUTCOME_SKIP, KIND_MISSING, reason);
   g_autofree char *diagnostic = normalise(trial->reason);
   g_free(trial->signature);
@@ -223,20 +199,18 @@ Trial *trial_from_json(const json_t *json) {
       !kind_fits((Outcome)outcome, (Kind)kind) || !*json_get_text(json, "uid") ||
       !json_is_object(metrics) || !json_is_array(loaded))
     return NULL;
-  Trial *trial = g_new0(Trial, 1);
-  *trial = (Trial){.uid = g_strdup(json_get_text(json, "uid")),
-                   .at = json_get_integer(json, "at"),
-                   .machine = g_strdup(json_get_text(json, "machine")),
-                   .outcome = (Outcome)outcome,
-                   .stage = (Stage)stage,
-                   .kind = (Kind)kind,
-                   .reason = g_strdup(json_get_text(json, "reason")),
-                   .signature = g_strdup(json_get_text(json, "signature")),
-                   .symptom = json_get_flag(json, "symptom"),
-                   .alone = json_get_flag(json, "alone"),
-                   .command = g_strdup(json_get_text(json, "command")),
-                   .log = g_strdup(json_get_text(json, "log")),
-                   .metrics = json_deep_copy(metrics),
-                   .loaded = json_deep_copy(loaded)};
-  return trial;
+  return STRUCT_NEW(
+      Trial, .uid = g_strdup(json_get_text(json, "uid")), .at = json_get_integer(json, "at"),
+      .machine = g_strdup(json_get_text(json, "machine")), .outcome = (Outcome)outcome,
+      .stage = (Stage)stage, .kind = (Kind)kind, .reason = g_strdup(json_get_text(json, "reason")),
+      .signature = g_strdup(json_get_text(json, "signature")),
+      .symptom = json_get_flag(json, "symptom"), .alone = json_get_flag(json, "alone"),
+      .command = g_strdup(json_get_text(json, "command")),
+      .log = g_strdup(json_get_text(json, "log")), .metrics = json_deep_copy(metrics),
+      .loaded = json_deep_copy(loaded));
+}
+
+Trial *trial_copy(const Trial *trial) {
+  g_autoptr(json_t) json = trial_to_json(trial);
+  return trial_from_json(json);
 }

@@ -1,7 +1,7 @@
 // One attempt at a cell. Only a pass or a fail is evidence about a version.
 #pragma once
 
-#include "base/json.h"
+#include "base/common.h"
 
 typedef enum {
   OUTCOME_WAITING, // never a trial's: marks a cell that has none yet
@@ -55,6 +55,7 @@ typedef struct {
 
 // A pass, made here and now, for the caller to amend. No text member is ever NULL.
 Trial *trial_new(Stage stage);
+Trial *trial_copy(const Trial *trial);
 void trial_free(Trial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 

@@ -4,10 +4,6 @@
 // order is total and depends on nothing but the two names.
 #include "model/version.h"
 
-#include "base/text.h"
-
-#include <string.h>
-
 // 1.0a20261230 is an alpha release and 20261230b is a date, though both are hexadecimal.
 #define HASH                                                                                       \
   "(?<![[:alnum:]])(?!(?<=\\d\\.)\\d+[ab]\\d+\\b|20\\d{6}[a-f]\\b)(?:g|(?=\\d*[a-f]))"             \

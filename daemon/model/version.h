@@ -1,7 +1,7 @@
 // Version names and their order.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // Runs of digits compare as numbers, so 13.1.80 comes before 13.1.115. Pre-releases come before
 // their release, in the order dev, alpha, beta, rc. Commit hashes and a leading word do not count,

@@ -1,10 +1,5 @@
 #include "probe/code.h"
 
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 #define NAME "\\b([A-Za-z_]\\w*)"
 #define DEFINITION "^\\h*#\\h*define\\h+(\\w+)"
 
@@ -78,7 +73,7 @@ gboolean code_defines_main(const char *code) {
 
 // How often each name occurs where `pattern` captures it.
 static GHashTable *count_names(const char *pattern, const char *code) {
-  GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  GHashTable *counts = TABLE_OF(NULL);
   g_autoptr(GPtrArray) names = text_capture_all(pattern, code);
   FOR_EACH (char, name, names) {
     const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));

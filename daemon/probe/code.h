@@ -1,7 +1,7 @@
 // Reading source code by pattern, without a preprocessor.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The source with comments and the insides of literals blanked, after one added space. Line numbers
 // stay as they were. The other functions take such code. The caller frees it.

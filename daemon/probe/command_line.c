@@ -1,12 +1,6 @@
 #include "probe/command_line.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 #define ASSIGNMENT "^[A-Za-z_]\\w*="
 #define PROMPT "^([$%>]|\\S+@\\S+[$#]|\\(\\S+\\)|time|s?ccache)$"

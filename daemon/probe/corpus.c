@@ -1,13 +1,7 @@
 #include "probe/corpus.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/load.h"
 #include "probe/scan.h"
-
-#include <string.h>
 
 static GPtrArray *corpus_paths(const char *dir) {
   g_autoptr(Scan) scan = scan_probes(dir, FALSE);
@@ -99,9 +93,7 @@ gboolean corpus_has_variant(const Probe *probe, const char *name, GError **error
 gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error) {
   if (!corpus_has_variant(probe, name, error))
     return FALSE;
-  for (guint i = probe->variants->len; i-- > 0;)
-    if (strcmp(((Variant *)probe->variants->pdata[i])->name, name) != 0)
-      g_ptr_array_remove_index(probe->variants, i);
+  REMOVE_IF(Variant, variant, probe->variants, strcmp(variant->name, name) != 0);
   return TRUE;
 }
 
@@ -160,7 +152,6 @@ Corpus *corpus_load(const char *dir, char *const *picks, const Overrides *overri
 void corpus_free(Corpus *corpus) {
   if (!corpus)
     return;
-  g_ptr_array_unref(corpus->probes);
-  g_ptr_array_unref(corpus->problems);
+  UNREF_LISTS(corpus->probes, corpus->problems);
   g_free(corpus);
 }

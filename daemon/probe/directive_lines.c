@@ -1,20 +1,12 @@
 #include "probe/directive_lines.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/code.h"
-
-#include <string.h>
 
 #define LINE "(?i)^(.*?)\\bprobe\\.([a-z_-]+)\\h*(:?)\\h*(.*?)\\h*$"
 #define COMMENT_LINE "^\\h*(//+|#+|/?\\*+)\\h*$"
 #define FILE_EXTENSION "(?i)^(cu|cuh|ptx|py|sh|h|c|cc|cpp|cxx|o)$"
 
-static void directive_line_free(DirectiveLine *line) {
-  g_free(line->word);
-  g_free(line->value);
-  g_free(line);
-}
+static void directive_line_free(DirectiveLine *line) { FREE_ALL(line->word, line->value, line); }
 
 // What may stand before a directive that is inside a comment or a docstring, or follows code.
 static const char *other_openers(Language language) {

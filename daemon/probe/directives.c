@@ -1,14 +1,9 @@
 #include "probe/directives.h"
 
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/trial.h"
 #include "probe/command_line.h"
 #include "probe/directive_lines.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 

@@ -1,11 +1,5 @@
 #include "probe/flags.h"
 
-#include "base/error.h"
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 gboolean flags_split(GPtrArray *words, const char *text, const char *what, GError **error) {
   if (!text[strspn(text, " \t\n")])
     return TRUE;

@@ -1,7 +1,7 @@
 // Questions about a list of compiler flags.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // Adds the words of `text`, split as a shell would, with nothing expanded. An error calls them
 // `what`.

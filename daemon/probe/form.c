@@ -3,16 +3,10 @@
 // add.
 #include "probe/form.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/code.h"
 #include "probe/flags.h"
 #include "probe/kind.h"
 #include "probe/source.h"
-
-#include <string.h>
 
 #define KERNEL_FORM "`extern \"C\" __global__ void probe(unsigned *out, const unsigned *in)`"
 #define CUDA_KERNEL "__global__[^;{}]*?\\bprobe\\s*\\(([^)]*)\\)"

@@ -2,17 +2,11 @@
 // line's overrides, the form, the compiler, the checks that these fit together, and the files.
 #include "probe/load.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/command_line.h"
 #include "probe/directives.h"
 #include "probe/flags.h"
 #include "probe/form.h"
 #include "probe/source.h"
-
-#include <string.h>
 
 static const char *const extensions[] = {".cu", ".ptx", ".py", ".sh", NULL}; // by Language
 
@@ -31,9 +25,7 @@ static gboolean is_folder_source(const char *name) {
 
 static GPtrArray *folder_sources(const char *dir) {
   g_autoptr(GPtrArray) names = files_list(dir);
-  for (guint i = names->len; i-- > 0;)
-    if (!is_folder_source(names->pdata[i]))
-      g_ptr_array_remove_index(names, i);
+  REMOVE_IF(char, each, names, !is_folder_source(each));
   // Beside a probe.cu or a script, a probe.cpp is a helper.
   g_autoptr(GPtrArray) main_sources = list_new();
   FOR_EACH (char, name, names)

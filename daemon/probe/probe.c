@@ -1,21 +1,13 @@
 #include "probe/probe.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
-#include <string.h>
-
 enum { DEFAULT_BLOCK = 32 };
 
 const char *const compiler_names[] = {"nvrtc", "nvcc", "ptxas", "jit", "none", NULL};
 const char *const limit_names[] = {"registers", "spills", "compile-seconds", "kernel-ms", NULL};
 
 static void variant_free(Variant *variant) {
-  g_free(variant->name);
   g_ptr_array_unref(variant->flags);
-  g_free(variant);
+  FREE_ALL(variant->name, variant);
 }
 
 Probe *probe_new(void) {
@@ -30,16 +22,11 @@ Probe *probe_new(void) {
 void probe_free(Probe *probe) {
   if (!probe)
     return;
-  char *texts[] = {probe->name,   probe->path,    probe->dir,     probe->file,
-                   probe->source, probe->content, probe->options, probe->title,
-                   probe->link,   probe->symptom, probe->control, probe->diagnostic};
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
-  GPtrArray *lists[] = {probe->files,        probe->stamps, probe->flags, probe->variants,
-                        probe->requirements, probe->uses,   probe->args,  probe->env};
-  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-    g_ptr_array_unref(lists[i]);
-  g_free(probe);
+  UNREF_LISTS(probe->files, probe->stamps, probe->flags, probe->variants, probe->requirements,
+              probe->uses, probe->args, probe->env);
+  FREE_ALL(probe->name, probe->path, probe->dir, probe->file, probe->source, probe->content,
+           probe->options, probe->title, probe->link, probe->symptom, probe->control,
+           probe->diagnostic, probe);
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {
@@ -57,9 +44,7 @@ gboolean probe_set_env(Probe *probe, const char *setting, GError **error) {
                    start))
     return error_set(error, "cubisect chooses the versions and the GPU itself; remove '%s'",
                      setting);
-  for (guint i = probe->env->len; i-- > 0;)
-    if (g_str_has_prefix(probe->env->pdata[i], start))
-      g_ptr_array_remove_index(probe->env, i);
+  REMOVE_IF(char, each, probe->env, g_str_has_prefix(each, start));
   list_add(probe->env, setting);
   return TRUE;
 }
@@ -91,11 +76,9 @@ Overrides *overrides_read(const char *options) {
 void overrides_free(Overrides *overrides) {
   if (!overrides)
     return;
-  g_free((char *)overrides->flags);
-  g_free((char *)overrides->symptom);
-  g_free((char *)overrides->args);
   g_strfreev(overrides->env);
-  g_free(overrides);
+  FREE_ALL((char *)overrides->flags, (char *)overrides->symptom, (char *)overrides->args,
+           overrides);
 }
 
 gboolean probe_runs(const Probe *probe, const Variant *variant) {

@@ -4,13 +4,9 @@
 // helpers, hidden files, litter and documentation.
 #include "probe/scan.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/flags.h"
 #include "probe/load.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #define DIRECTIVE_LINE "(?i)^\\W*probe\\.(?!(cu|ptx|py|sh|c|cc|cpp|cxx):)[a-z-]+\\h*:"
@@ -42,11 +38,7 @@ typedef struct {
   GPtrArray *include_dirs; // real paths of the folders that probes take headers from
 } Scanner;
 
-static void found_free(Found *found) {
-  g_free(found->path);
-  g_free(found->name);
-  g_free(found);
-}
+static void found_free(Found *found) { FREE_ALL(found->path, found->name, found); }
 
 static void walk(Scanner *scanner, const char *dir, guint depth) {
   char *real = files_resolve(dir);
@@ -192,9 +184,9 @@ Scan *scan_probes(const char *dir, gboolean with_messages) {
   g_autoptr(GPtrArray) found = LIST_OF(found_free);
   g_autoptr(GPtrArray) others = list_new();
   g_autoptr(GPtrArray) include_dirs = list_new();
-  g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GHashTable) linked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) visited = TABLE_OF(NULL);
+  g_autoptr(GHashTable) used = TABLE_OF(NULL);
+  g_autoptr(GHashTable) linked = TABLE_OF(NULL);
   Scanner scanner = {scan, found, others, visited, used, linked, include_dirs};
   walk(&scanner, dir, 0);
   g_ptr_array_sort(found, by_name);
@@ -217,8 +209,6 @@ Scan *scan_probes(const char *dir, gboolean with_messages) {
 void scan_free(Scan *scan) {
   if (!scan)
     return;
-  g_ptr_array_unref(scan->paths);
-  g_ptr_array_unref(scan->left_out);
-  g_ptr_array_unref(scan->problems);
+  UNREF_LISTS(scan->paths, scan->left_out, scan->problems);
   g_free(scan);
 }

@@ -1,7 +1,7 @@
 // Sorting the files of a probes directory into probes, their helpers, and what is left out.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct {
   GPtrArray *paths;    // of the probes, by name; of two with one name, the one that has it is first

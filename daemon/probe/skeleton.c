@@ -1,12 +1,7 @@
 #include "probe/skeleton.h"
 
 #include "base/assets.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/text.h"
 #include "probe/corpus.h"
-
-#include <string.h>
 
 static const char *const forms[] = {"kernel", "program", "compile", "ptx", "python", "shell", NULL};
 static const char *const extensions[] = {".cu", ".cu", ".cu", ".ptx", ".py", ".sh", NULL};

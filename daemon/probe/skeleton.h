@@ -1,7 +1,7 @@
 // Probes to start from.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // Writes a new probe in `dir`, and gives its path for the caller to free. `form` may be NULL: then
 // an extension on `name` decides, or it is a kernel. Never overwrites.

@@ -1,15 +1,9 @@
 #include "probe/source.h"
 
 #include "base/digest.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/trial.h"
 #include "probe/code.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 #define INCLUDE_LINE "^[ \\t]*#[ \\t]*include[ \\t]*([<\"][^>\"\\n]+)"
 // Instructions and macros that only a target such as sm_90a has.
@@ -102,7 +96,7 @@ static gboolean might_use_cuda(const char *source) {
 }
 
 gboolean source_gather(Probe *probe, GError **error) {
-  g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) listed = TABLE_OF(NULL);
   g_autoptr(GPtrArray) include_dirs = list_new();
   FileSearch search = {
       .probe = probe, .files = probe->files, .listed = listed, .include_dirs = include_dirs};
@@ -153,7 +147,7 @@ gboolean source_gather(Probe *probe, GError **error) {
 }
 
 char *source_other_code(const Probe *probe) {
-  g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) listed = TABLE_OF(NULL);
   g_autoptr(GPtrArray) include_dirs = list_new();
   g_autoptr(GPtrArray) files = list_new();
   FileSearch search = {

@@ -1,13 +1,9 @@
 #include "results/cell_filter.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/releases.h"
 #include "model/machine.h"
 #include "model/version.h"
-
-#include <string.h>
 
 // Adds those of the `stored` versions that one word stands for. A prefix is all that it begins.
 static void add_matching(GPtrArray *wanted, const Home *home, const char *list,
@@ -48,9 +44,7 @@ static void keep_versions(GPtrArray *cell_counts, const Home *home, const char *
 }
 
 void cell_filter_at(GPtrArray *cell_counts, const Home *home, const char *toolkits, json_t *at) {
-  const char *axis = NULL;
-  json_t *typed = NULL;
-  json_object_foreach (at, axis, typed) {
+  FOR_MEMBER (axis, typed, at) {
     g_autoptr(GPtrArray) words = list_split(json_string_value(typed), ", ");
     keep_versions(cell_counts, home, axis_version_list(axis, toolkits), axis, words);
   }
@@ -59,9 +53,7 @@ void cell_filter_at(GPtrArray *cell_counts, const Home *home, const char *toolki
 void cell_filter_axes(GPtrArray *cell_counts, const GPtrArray *axes, const json_t *at) {
   for (guint i = cell_counts->len; i-- > 0;) {
     gboolean foreign = FALSE;
-    const char *axis = NULL;
-    json_t *unused = NULL;
-    json_object_foreach (((CellCounts *)cell_counts->pdata[i])->cell->versions, axis, unused) {
+    FOR_MEMBER (axis, unused, ((CellCounts *)cell_counts->pdata[i])->cell->versions) {
       foreign |=
           strcmp(axis, AXIS_DRIVER) != 0 && !list_has(axes, axis) && !json_object_get(at, axis);
     }

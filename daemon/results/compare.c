@@ -1,14 +1,10 @@
 #include "results/compare.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "catalog/releases.h"
 #include "model/version.h"
 #include "results/matrix.h"
 #include "search/upgrade.h"
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 static const char *const effect_members[] = {[EFFECT_BREAKS] = "breaks",
                                              [EFFECT_FIXES] = "fixes",
@@ -23,11 +19,7 @@ typedef struct {
   char *versions[2];
 } Pair;
 
-static void pair_free(Pair *pair) {
-  g_free(pair->versions[0]);
-  g_free(pair->versions[1]);
-  g_free(pair);
-}
+static void pair_free(Pair *pair) { FREE_ALL(pair->versions[0], pair->versions[1], pair); }
 
 static const Series *series_of(const Table *table) {
   return ((ProbeVerdict *)table->answers->pdata[0])->verdict->series;
@@ -67,12 +59,9 @@ static GPtrArray *pairs_of(const Home *home, const GPtrArray *tables, const char
   FOR_EACH (Table, table, tables) {
     if (axis && strcmp(axis, series_of(table)->axis) != 0 && strcmp(axis, table->list) != 0)
       continue;
-    Pair *pair = g_new0(Pair, 1);
-    *pair = (Pair){.table = table,
-                   .axis = series_of(table)->axis,
-                   .typed = {from, to},
-                   .versions = {resolve(home, table, from), resolve(home, table, to)}};
-    g_ptr_array_add(pairs, pair);
+    g_ptr_array_add(
+        pairs, STRUCT_NEW(Pair, .table = table, .axis = series_of(table)->axis, .typed = {from, to},
+                          .versions = {resolve(home, table, from), resolve(home, table, to)}));
   }
   return pairs;
 }

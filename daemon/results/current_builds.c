@@ -1,12 +1,9 @@
 #include "results/current_builds.h"
 
-#include "base/list.h"
 #include "catalog/axis.h"
 #include "catalog/releases.h"
 #include "catalog/store.h"
 #include "search/cell_counts.h"
-
-#include <string.h>
 
 struct CurrentBuilds {
   char *mark;         // how every build starts under the present settings
@@ -17,10 +14,9 @@ CurrentBuilds *current_builds_new(Catalog *catalog, const char *list) {
   const Home *home = catalog_home(catalog);
   Axis named;
   const gboolean configured = catalog_is_named(list) && axis_open(&named, home, list, NULL);
-  CurrentBuilds *current = g_new0(CurrentBuilds, 1);
-  *current =
-      (CurrentBuilds){.mark = configured ? axis_build_mark(&named) : g_strdup(""),
-                      .builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  CurrentBuilds *current =
+      STRUCT_NEW(CurrentBuilds, .mark = configured ? axis_build_mark(&named) : g_strdup(""),
+                 .builds = TABLE_OF(NULL));
   if (!strcmp(list, AXIS_DRIVER)) // its builds name the kernel module, which only running tells
     return current;
   // What is stored and yet not installed is broken, or no longer what the source has.
@@ -35,9 +31,8 @@ CurrentBuilds *current_builds_new(Catalog *catalog, const char *list) {
 void current_builds_free(CurrentBuilds *current) {
   if (!current)
     return;
-  g_free(current->mark);
   g_hash_table_unref(current->builds);
-  g_free(current);
+  FREE_ALL(current->mark, current);
 }
 
 void current_builds_filter(const CurrentBuilds *current, const char *axis, GPtrArray *cell_counts) {

@@ -1,11 +1,8 @@
 #include "results/matrix.h"
 
-#include "base/list.h"
 #include "catalog/releases.h"
 
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 const Mark marks[MARKS] = {
     [MARK_PASS] = {"pass", "✓", "+", "pass"},
@@ -58,14 +55,12 @@ char *matrix_own_conditions(const Table *table, const ProbeVerdict *answer) {
 }
 
 static void table_free(Table *table) {
-  g_ptr_array_unref(table->versions);
-  g_ptr_array_unref(table->answers);
-  g_free(table->conditions);
-  g_free(table);
+  UNREF_LISTS(table->versions, table->answers);
+  FREE_ALL(table->conditions, table);
 }
 
 static void fill(Table *table) {
-  g_autoptr(GHashTable) votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) votes = TABLE_OF(NULL);
   g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
   guint most = 0;
   FOR_EACH (ProbeVerdict, answer, table->answers) {
@@ -91,9 +86,8 @@ GPtrArray *matrix_tables(const GPtrArray *answers) {
     list_add_once(lists, answer->list);
   GPtrArray *tables = LIST_OF(table_free);
   FOR_EACH (char, list, lists) {
-    Table *table = g_new0(Table, 1);
-    *table =
-        (Table){.versions = list_new(), .answers = g_ptr_array_new(), .conditions = g_strdup("")};
+    Table *table = STRUCT_NEW(Table, .versions = list_new(), .answers = g_ptr_array_new(),
+                              .conditions = g_strdup(""));
     FOR_EACH (ProbeVerdict, answer, answers) {
       if (!strcmp(answer->list, list)) {
         table->list = answer->list;

@@ -1,9 +1,5 @@
 #include "results/verdict_query.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
-
 #include "catalog/releases.h"
 #include "db/questions.h"
 #include "db/rows.h"
@@ -16,18 +12,13 @@
 #include "results/current_builds.h"
 #include "search/verdict_text.h"
 
-#include <string.h>
-
 void probe_verdict_free(ProbeVerdict *answer) {
   if (!answer)
     return;
-  char *texts[] = {answer->probe, answer->variant, answer->title,   answer->link,
-                   answer->list,  answer->note,    answer->content, answer->path};
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
   verdict_free(answer->verdict);
   g_ptr_array_unref(answer->cell_counts);
-  g_free(answer);
+  FREE_ALL(answer->probe, answer->variant, answer->title, answer->link, answer->list, answer->note,
+           answer->content, answer->path, answer);
 }
 
 ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *cell_counts, Series *series,
@@ -112,8 +103,7 @@ static VerdictReader reader_of(Db *db, const Home *home, const VerdictQuery *que
                          .catalog = catalog_new(home),
                          .query = query,
                          .answers = LIST_OF(probe_verdict_free),
-                         .known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                        (GDestroyNotify)known_versions_free),
+                         .known = TABLE_OF(known_versions_free),
                          .pool = json_object()};
 }
 
@@ -330,7 +320,7 @@ GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query
   list_extend(problems, scan->problems);
   g_autoptr(GPtrArray) stored = query->only_directory ? list_new() : rows_paths(db);
   list_extend(scan->paths, stored);
-  g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) files = TABLE_OF(NULL);
   FOR_EACH (char, path, scan->paths) {
     char *file = files_resolve(path);
     g_autofree char *name = file && g_hash_table_add(files, file) ? probe_name_of(path) : NULL;
@@ -351,9 +341,7 @@ GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *qu
 GPtrArray *verdict_query_plain(Db *db, const Home *home, const VerdictQuery *query,
                                const Probe *probe) {
   GPtrArray *answers = verdict_query_loaded(db, home, query, probe);
-  for (guint i = answers->len; i-- > 0;)
-    if (!((ProbeVerdict *)answers->pdata[i])->verdict->results->len)
-      g_ptr_array_remove_index(answers, i);
+  REMOVE_IF(ProbeVerdict, answer, answers, !answer->verdict->results->len);
   return answers;
 }
 
@@ -374,11 +362,9 @@ static void add_like(VerdictReader *reader, const Row *row, const char *axis, co
 
 GPtrArray *verdict_query_of_cells(Db *db, const Home *home, const GPtrArray *cells) {
   g_auto(VerdictReader) reader = reader_of(db, home, &(VerdictQuery){0});
-  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) seen = TABLE_OF(NULL);
   FOR_EACH (Cell, cell, cells) {
-    const char *axis = NULL;
-    json_t *unused = NULL;
-    json_object_foreach (cell->versions, axis, unused) {
+    FOR_MEMBER (axis, unused, cell->versions) {
       g_autoptr(json_t) others = json_copy(cell->versions);
       json_object_del(others, axis);
       g_autofree char *conditions = json_line(others);

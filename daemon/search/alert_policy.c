@@ -5,10 +5,6 @@
 // that blamed a version wrongly is withdrawn by the next one.
 #include "search/alert_policy.h"
 
-#include "base/list.h"
-
-#include <string.h>
-
 gboolean alert_policy_classify(Change *change, const Verdict *verdict) {
   static const ChangeKind kinds[] = {
       [STATUS_GOOD] = CHANGE_PASSING,         [STATUS_BAD] = CHANGE_FAILING,

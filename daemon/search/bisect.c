@@ -6,10 +6,7 @@
 // does not bypass the verdict's rules. It keeps no state, so an interrupted search resumes.
 #include "search/bisect.h"
 
-#include "base/list.h"
 #include "search/boundary_search.h"
-
-#include <string.h>
 
 // At 99%, simulated searches at low failure rates were wrong too often.
 #define PLACED 0.998

@@ -1,9 +1,5 @@
 #include "search/cell_counts.h"
 
-#include "base/list.h"
-
-#include <string.h>
-
 int moment_compare(Moment a, Moment b) {
   if (a.run != b.run)
     return a.run < b.run ? -1 : 1;
@@ -14,24 +10,17 @@ gboolean tally_is_later(const Tally *a, const Tally *b) {
   return moment_compare(a->last, b->last) > 0;
 }
 
-static void tally_free(Tally *tally) {
-  g_free(tally->signature);
-  g_free(tally->reason);
-  g_free(tally);
-}
+static void tally_free(Tally *tally) { FREE_ALL(tally->signature, tally->reason, tally); }
 
 CellCounts *cell_counts_new(Cell *cell, gint64 seen) {
-  CellCounts *counted = g_new0(CellCounts, 1);
-  *counted = (CellCounts){.cell = cell, .seen = seen, .tallies = LIST_OF(tally_free)};
-  return counted;
+  return STRUCT_NEW(CellCounts, .cell = cell, .seen = seen, .tallies = LIST_OF(tally_free));
 }
 
 void cell_counts_free(CellCounts *counted) {
   cell_free(counted->cell);
-  g_free(counted->limit);
   json_decref(counted->machines);
   g_ptr_array_unref(counted->tallies);
-  g_free(counted);
+  FREE_ALL(counted->limit, counted);
 }
 
 void cell_counts_add(CellCounts *counted, const Tally *tally) {

@@ -3,9 +3,7 @@
 // a machine that breaks between two trials would otherwise look just like a boundary.
 #include "search/confirmation.h"
 
-#include "base/list.h"
 #include "model/machine.h"
-#include <string.h>
 
 enum { MOST_CONFIRMATIONS = 8 }; // fresh processes for a side
 

@@ -1,7 +1,5 @@
 #include "search/explanation_text.h"
 
-#include "base/list.h"
-
 char *explanation_text_question(const Explanation *explanation) {
   const ExplainedSide *good = explanation->good, *bad = explanation->bad;
   const char *list = explanation->list;

@@ -3,8 +3,6 @@
 // which it then fails every time is no news. This file looks for that second change.
 #include "search/flaky_background.h"
 
-#include "base/list.h"
-
 #define UNLIKELY 0.001
 enum { MOST_TRIALS = 30 }; // for a version in one run
 

@@ -4,10 +4,7 @@
 // on all versions. What remains must be seen on several trials of both sides before it is reported.
 #include "search/output_change.h"
 
-#include "base/list.h"
 #include "model/output.h"
-
-#include <string.h>
 
 enum { MOST_LINES_SHOWN = 10 };
 
@@ -46,8 +43,7 @@ static GPtrArray *take_samples(const GPtrArray *tested, const TrialLookup *looku
   g_autoptr(GPtrArray) samples = LIST_OF(sample_free);
   gboolean all_equal = TRUE;
   FOR_EACH (VersionResult, result, tested) {
-    Sample *sample = g_new0(Sample, 1);
-    *sample = (Sample){.result = result, .logs = list_new()};
+    Sample *sample = STRUCT_NEW(Sample, .result = result, .logs = list_new());
     g_ptr_array_add(samples, sample);
     read_logs(sample, FALSE, lookup);
     all_equal &= !strcmp(sample->logs->pdata[0], ((Sample *)samples->pdata[0])->logs->pdata[0]);
@@ -99,7 +95,7 @@ static gboolean differ(const Sample *a, const Sample *b, GHashTable *unsteady) {
 
 // Earlier logs are read only for versions that seem to differ from a neighbour.
 static GHashTable *find_unsteady(const GPtrArray *samples, const TrialLookup *lookup) {
-  GHashTable *unsteady = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  GHashTable *unsteady = TABLE_OF(NULL);
   for (guint i = 1; i < samples->len; i++) {
     if (differ(samples->pdata[i - 1], samples->pdata[i], unsteady)) {
       note_unsteady(samples->pdata[i - 1], unsteady, lookup);

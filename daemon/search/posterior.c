@@ -2,7 +2,6 @@
 #include "search/posterior.h"
 
 #include <math.h>
-#include <string.h>
 
 #define STRAY_RATE 0.001
 #define MOST_CHANGE 0.25

@@ -6,29 +6,23 @@
 // `elsewhere`, where they can raise a doubt but cannot form a boundary.
 #include "search/series.h"
 
-#include "base/list.h"
 #include "model/machine.h"
 #include "model/version.h"
-
-#include <string.h>
 
 enum { DRIVER_IN_USE_DAYS = 30 };
 
 static void version_counts_free(VersionCounts *version_counts) {
-  g_ptr_array_unref(version_counts->cells);
-  g_ptr_array_unref(version_counts->tallies);
+  UNREF_LISTS(version_counts->cells, version_counts->tallies);
   g_free(version_counts);
 }
 
 void series_free(Series *series) {
   if (!series)
     return;
-  g_free(series->axis);
   order_unref(series->order);
   json_decref(series->conditions);
-  g_ptr_array_unref(series->versions);
-  g_ptr_array_unref(series->elsewhere);
-  g_free(series);
+  UNREF_LISTS(series->versions, series->elsewhere);
+  FREE_ALL(series->axis, series);
 }
 
 static gboolean same_pin(const Cell *a, const Cell *b, const char *axis) {
@@ -38,9 +32,7 @@ static gboolean same_pin(const Cell *a, const Cell *b, const char *axis) {
 
 // Whether `b` has each of `a`'s versions, the driver and `axis` aside.
 static gboolean pins_within(const Cell *a, const Cell *b, const char *axis) {
-  const char *name = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (a->builds, name, unused) {
+  FOR_MEMBER (name, unused, a->builds) {
     if (strcmp(name, axis) != 0 && strcmp(name, AXIS_DRIVER) != 0 && !same_pin(a, b, name))
       return FALSE;
   }
@@ -120,10 +112,8 @@ static GPtrArray *counts_by_version(GPtrArray *counted_cells, Series *series) {
     const Cell *cell = counted->cell;
     if (!version_counts || strcmp(version_counts->version, cell_version(cell, axis)) != 0) {
       current_build = cell;
-      version_counts = g_new0(VersionCounts, 1);
-      *version_counts = (VersionCounts){.version = cell_version(cell, axis),
-                                        .cells = g_ptr_array_new(),
-                                        .tallies = g_ptr_array_new()};
+      version_counts = STRUCT_NEW(VersionCounts, .version = cell_version(cell, axis),
+                                  .cells = g_ptr_array_new(), .tallies = g_ptr_array_new());
       g_ptr_array_add(points, version_counts);
     }
     if (same_pin(cell, current_build, axis) &&
@@ -176,9 +166,8 @@ Series *series_under(const GPtrArray *counted_cells, const char *axis, Order *or
         !g_hash_table_contains(versions, cell_version(counted->cell, axis)) &&
         (!is_aside(counted->cell, axis) || is_aside(like, axis)))
       g_ptr_array_add(others, counted);
-  Series *series = g_new0(Series, 1);
-  *series = (Series){
-      .axis = g_strdup(axis), .order = order_ref(order), .conditions = conditions_of(like, axis)};
+  Series *series = STRUCT_NEW(Series, .axis = g_strdup(axis), .order = order_ref(order),
+                              .conditions = conditions_of(like, axis));
   series->versions = counts_by_version(ours, series);
   series->elsewhere = counts_by_version(others, series);
   return series;
@@ -306,10 +295,7 @@ static gboolean is_in_use(const GPtrArray *counted_cells, const Cell *like) {
   FOR_EACH (CellCounts, counted, counted_cells)
     newest = MAX(newest, counted->seen);
   FOR_EACH (CellCounts, counted, counted_cells) {
-    const char *machine = NULL;
-    json_t *run = NULL;
-    json_object_foreach (same_driver(counted->cell, like) ? counted->machines : NULL, machine,
-                         run) {
+    FOR_MEMBER (machine, run, same_driver(counted->cell, like) ? counted->machines : NULL) {
       if (newest - json_integer_value(run) < DRIVER_IN_USE_DAYS * G_TIME_SPAN_DAY &&
           !has_moved_on(counted_cells, like, machine, json_integer_value(run)))
         return TRUE;

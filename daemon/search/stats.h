@@ -1,7 +1,7 @@
 // The values that trials measured for a limit, and whether two sets of them really differ.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct {
   int count;

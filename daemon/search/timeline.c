@@ -14,8 +14,6 @@
 // failures of a version are removed only if a newer version has recovered from the same period.
 #include "search/timeline.h"
 
-#include "base/list.h"
-
 #include <math.h>
 
 #define UNLIKELY 0.01 // that chance gives any of a series' periods

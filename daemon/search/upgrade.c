@@ -1,9 +1,6 @@
 #include "search/upgrade.h"
 
-#include "base/list.h"
 #include "search/verdict_text.h"
-
-#include <string.h>
 
 static const VersionCounts *point_at(const GPtrArray *points, const char *version) {
   FOR_EACH (VersionCounts, version_counts, points)

@@ -5,14 +5,11 @@
 // series is never changed, so the same trials always give the same verdict.
 #include "search/verdict.h"
 
-#include "base/list.h"
 #include "search/confirmation.h"
 #include "search/flaky_background.h"
 #include "search/output_change.h"
 #include "search/posterior.h"
 #include "search/version_results.h"
-
-#include <string.h>
 
 #define SURE_ENOUGH 0.95 // needed when every version always came out the same
 
@@ -71,9 +68,7 @@ static void weigh(Verdict *verdict, const GPtrArray *tested) {
 }
 
 static void window_free(Window *window) {
-  g_ptr_array_unref(window->untested_before);
-  g_ptr_array_unref(window->untested_after);
-  g_ptr_array_unref(window->signatures);
+  UNREF_LISTS(window->untested_before, window->untested_after, window->signatures);
   g_free(window);
 }
 
@@ -109,13 +104,12 @@ static const VersionResult *at(const GPtrArray *tested, guint index) {
 
 // The window of the bad versions from `first` up to, but not including, `end`.
 static Window *window_of(const Series *series, const GPtrArray *tested, guint first, guint end) {
-  Window *window = g_new0(Window, 1);
-  *window = (Window){.last_good = first ? at(tested, first - 1)->version : NULL,
-                     .first_bad = first ? at(tested, first)->version : NULL,
-                     .oldest_bad = at(tested, first)->version,
-                     .last_bad = at(tested, end - 1)->version,
-                     .fixed_in = end < tested->len ? at(tested, end)->version : NULL,
-                     .signatures = g_ptr_array_new()};
+  Window *window =
+      STRUCT_NEW(Window, .last_good = first ? at(tested, first - 1)->version : NULL,
+                 .first_bad = first ? at(tested, first)->version : NULL,
+                 .oldest_bad = at(tested, first)->version, .last_bad = at(tested, end - 1)->version,
+                 .fixed_in = end < tested->len ? at(tested, end)->version : NULL,
+                 .signatures = g_ptr_array_new());
   window->untested_before = gap_between(series, window->last_good, window->first_bad);
   window->untested_after = gap_between(series, window->last_bad, window->fixed_in);
   window->exact_before =
@@ -257,13 +251,9 @@ static void judge_recent(Verdict *verdict, const GPtrArray *tested, gboolean has
 
 Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
                         const TrialLookup *lookup) {
-  Verdict *verdict = g_new0(Verdict, 1);
-  *verdict = (Verdict){.series = series,
-                       .texts = list_new(),
-                       .results = LIST_OF(version_result_free),
-                       .windows = LIST_OF(window_free),
-                       .wanted = list_new(),
-                       .unconfirmed = list_new()};
+  Verdict *verdict = STRUCT_NEW(
+      Verdict, .series = series, .texts = list_new(), .results = LIST_OF(version_result_free),
+      .windows = LIST_OF(window_free), .wanted = list_new(), .unconfirmed = list_new());
   version_results_count(verdict, has_symptom, bad);
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
   FOR_EACH (VersionResult, result, verdict->results) {
@@ -283,11 +273,8 @@ void verdict_free(Verdict *verdict) {
   if (!verdict)
     return;
   series_free(verdict->series);
-  g_ptr_array_unref(verdict->results);
-  g_ptr_array_unref(verdict->texts);
-  g_ptr_array_unref(verdict->windows);
-  g_ptr_array_unref(verdict->wanted);
-  g_ptr_array_unref(verdict->unconfirmed);
+  UNREF_LISTS(verdict->results, verdict->texts, verdict->windows, verdict->wanted,
+              verdict->unconfirmed);
   g_free(verdict);
 }
 

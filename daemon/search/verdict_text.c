@@ -1,9 +1,6 @@
 #include "search/verdict_text.h"
 
-#include "base/list.h"
-
 #include <math.h>
-#include <string.h>
 
 enum { MOST_NAMED = 12, MOST_IN_SUMMARY = 3 };
 
@@ -304,9 +301,7 @@ char *verdict_text_conditions(const Verdict *verdict) {
       list_add(parts, json_get_text(conditions, unlabelled[i]));
     json_object_del(conditions, unlabelled[i]);
   }
-  const char *axis = NULL;
-  json_t *version = NULL;
-  json_object_foreach (conditions, axis, version) {
+  FOR_MEMBER (axis, version, conditions) {
     if (json_is_string(version))
       list_addf(parts, "%s %s", axis, json_string_value(version));
   }

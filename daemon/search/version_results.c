@@ -8,10 +8,7 @@
 // The series is never changed: each result has copies of its tallies.
 #include "search/version_results.h"
 
-#include "base/list.h"
 #include "search/timeline.h"
-
-#include <string.h>
 
 typedef struct {
   gboolean by_symptom; // else any failure at `stage` is the target
@@ -26,8 +23,7 @@ typedef struct {
 
 void version_result_free(VersionResult *result) {
   g_array_unref(result->tallies);
-  g_ptr_array_unref(result->passing);
-  g_ptr_array_unref(result->failing);
+  UNREF_LISTS(result->passing, result->failing);
   if (result->output_diff)
     g_ptr_array_unref(result->output_diff);
   g_free(result);
@@ -248,15 +244,11 @@ static VersionResult *read_version(const VersionCounts *version_counts, Timeline
                                    const TargetFailure *target, gint64 latest_run) {
   if (!timeline->tallies->len)
     add_placeholder(timeline, version_counts);
-  VersionResult *result = g_new0(VersionResult, 1);
-  *result = (VersionResult){.version = version_counts->version,
-                            .tallies = timeline->tallies,
-                            .passing = g_ptr_array_new(),
-                            .failing = g_ptr_array_new(),
-                            .wants_trials = timeline->wants_trials,
-                            .passed_until = timeline->passed_until,
-                            .limit = version_counts->limit,
-                            .measured = version_counts->measured};
+  VersionResult *result =
+      STRUCT_NEW(VersionResult, .version = version_counts->version, .tallies = timeline->tallies,
+                 .passing = g_ptr_array_new(), .failing = g_ptr_array_new(),
+                 .wants_trials = timeline->wants_trials, .passed_until = timeline->passed_until,
+                 .limit = version_counts->limit, .measured = version_counts->measured);
   g_autoptr(GPtrArray) all = g_ptr_array_new();
   FOR_TALLY (tally, result->tallies) {
     g_ptr_array_add(all, tally);

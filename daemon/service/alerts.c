@@ -3,13 +3,9 @@
 #include "service/alerts.h"
 
 #include "base/download.h"
-#include "base/error.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "base/wait.h"
 #include "db/alerts.h"
-
-#include <string.h>
 
 enum { LONGEST_TEXT = 2000 };
 

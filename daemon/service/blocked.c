@@ -1,11 +1,8 @@
 #include "service/blocked.h"
 
-#include "base/list.h"
 #include "base/progress.h"
 #include "db/changes.h"
 #include "service/alerts.h"
-
-#include <string.h>
 
 // Whether a version that has passed was skipped, or erred, when it was last tried.
 static gboolean has_stopped_running(const VersionResult *result) {
@@ -117,8 +114,7 @@ static void review_variant(TrialRunner *runner, const Run *run, const Probe *pro
 
 // "PROBE:VARIANT" -> its lines.
 static GHashTable *lines_by_variant(const Plan *plan) {
-  GHashTable *lines =
-      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+  GHashTable *lines = TABLE_OF(g_ptr_array_unref);
   FOR_EACH (Line, line, plan->lines) {
     g_autofree char *key = g_strconcat(line->row->probe, ":", line->row->variant, NULL);
     if (!g_hash_table_contains(lines, key))

@@ -1,7 +1,6 @@
 // New means not offered before, since a patch to an old release can come after a newer release.
 #include "service/fetch_new.h"
 
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/catalog.h"
@@ -9,8 +8,6 @@
 #include "catalog/releases.h"
 #include "db/offers.h"
 #include "probe/probe.h"
-
-#include <string.h>
 
 static void complain(Run *run, const char *list, const char *version, const GError *error) {
   g_autofree char *problem = g_strdup_printf("cannot fetch %s%s%s: %s", list, *version ? " " : "",

@@ -1,9 +1,6 @@
 #include "service/nightly.h"
 
 #include "base/activity.h"
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "base/wait.h"

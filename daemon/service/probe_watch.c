@@ -1,8 +1,6 @@
 #include "service/probe_watch.h"
 
 #include "base/digest.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "probe/corpus.h"
 
 enum { LEAST_PAUSE_US = 700000, PAUSE_PER_COST = 30 };
@@ -48,8 +46,6 @@ gboolean probe_watch_poll(ProbeWatch *watch, const char *dir) {
 }
 
 void probe_watch_clear(ProbeWatch *watch) {
-  g_free(watch->files);
-  g_free(watch->settled);
-  g_free(watch->probes);
+  FREE_ALL(watch->files, watch->settled, watch->probes);
   *watch = (ProbeWatch){0};
 }

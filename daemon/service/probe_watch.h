@@ -2,7 +2,7 @@
 // notifications do not cross a network file system.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct {
   char *files;   // how all files stood at the last look

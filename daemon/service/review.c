@@ -1,7 +1,5 @@
 #include "service/review.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "catalog/fetch.h"
@@ -13,8 +11,6 @@
 #include "search/verdict_text.h"
 #include "search/version_results.h"
 #include "service/alerts.h"
-
-#include <string.h>
 
 typedef struct {
   TrialRunner *runner;
@@ -93,19 +89,14 @@ static gboolean failed_as_other_build(Db *db, const ProbeVerdict *answer, const 
 static Change *change_in(const Review *review, const ProbeVerdict *answer,
                          const GPtrArray *answers) {
   const Series *series = answer->verdict->series;
-  g_autoptr(Change) change = g_new0(Change, 1);
-  *change = (Change){.run = review->run->id,
-                     .at = g_get_real_time(),
-                     .probe = g_strdup(answer->probe),
-                     .variant = g_strdup(answer->variant),
-                     .axis = g_strdup(series->axis),
-                     .list = g_strdup(answer->list),
-                     .gpu = g_strdup(json_get_text(series->conditions, "gpu")),
-                     .arch = g_strdup(json_get_text(series->conditions, "arch")),
-                     .driver = g_strdup(condition_of(answer, AXIS_DRIVER)),
-                     .content = g_strdup(answer->content),
-                     .summary = verdict_text_summary(answer->verdict),
-                     .conditions = verdict_text_conditions(answer->verdict)};
+  g_autoptr(Change) change = STRUCT_NEW(
+      Change, .run = review->run->id, .at = g_get_real_time(), .probe = g_strdup(answer->probe),
+      .variant = g_strdup(answer->variant), .axis = g_strdup(series->axis),
+      .list = g_strdup(answer->list), .gpu = g_strdup(json_get_text(series->conditions, "gpu")),
+      .arch = g_strdup(json_get_text(series->conditions, "arch")),
+      .driver = g_strdup(condition_of(answer, AXIS_DRIVER)), .content = g_strdup(answer->content),
+      .summary = verdict_text_summary(answer->verdict),
+      .conditions = verdict_text_conditions(answer->verdict));
   if (!alert_policy_classify(change, answer->verdict))
     return NULL;
   g_autoptr(GPtrArray) history = changes_like(review->runner->db, change);
@@ -179,8 +170,7 @@ static void bisect(Review *review, const ProbeVerdict *answer, const char *good,
 
 // A change on every version at once has no boundary, so nothing has confirmed it yet.
 static void confirm(Review *review, const ProbeVerdict *answer) {
-  g_autoptr(GPtrArray) probes = g_ptr_array_new();
-  g_ptr_array_add(probes, review->probe);
+  g_autoptr(GPtrArray) probes = list_of_one(review->probe);
   SweepOptions options = {.plan = *review->plan,
                           .resume = review->run->id,
                           .only_untried = TRUE,
@@ -264,7 +254,7 @@ static gboolean review_probe(Review *review, GError **error) {
 
 gboolean review_probes(TrialRunner *runner, Run *run, const GPtrArray *probes,
                        const PlanOptions *plan, GError **error) {
-  g_autoptr(GHashTable) commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GHashTable) commits = TABLE_OF(g_free);
   Review review = {runner, run, plan, catalog_new(runner->home), NULL, commits};
   gboolean going = TRUE;
   for (guint i = 0; going && i < probes->len; i++) {

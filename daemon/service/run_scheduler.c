@@ -4,7 +4,6 @@
 #include "service/run_scheduler.h"
 
 #include "base/activity.h"
-#include "base/list.h"
 #include "base/progress.h"
 #include "service/alerts.h"
 #include "service/nightly.h"
@@ -31,9 +30,7 @@ RunScheduler *run_scheduler_new(void) { return g_new0(RunScheduler, 1); }
 
 void run_scheduler_free(RunScheduler *scheduler) {
   subcommand_end(&scheduler->subcommand);
-  g_free(scheduler->beat);
-  g_free(scheduler->failure);
-  g_free(scheduler);
+  FREE_ALL(scheduler->beat, scheduler->failure, scheduler);
 }
 
 void run_scheduler_restart(RunScheduler *scheduler) {

@@ -1,10 +1,6 @@
 #include "service/service.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "base/wait.h"
 #include "service/alert_sender.h"
 #include "service/probe_watch.h"
@@ -14,7 +10,6 @@
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 
 enum { TICK_MS = 200 };
 #define PULL_EVERY (5 * G_TIME_SPAN_MINUTE)

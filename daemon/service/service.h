@@ -1,6 +1,7 @@
 // The daemon: the server, and a loop that starts runs, watches the probes and sends alerts.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
 
 typedef struct {

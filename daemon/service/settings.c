@@ -1,7 +1,5 @@
 #include "service/settings.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "catalog/axis.h"
 #include "catalog/catalog.h"
 #include "service/alerts.h"
@@ -26,13 +24,10 @@ static gboolean check_axes(const Home *home, GError **error) {
 Settings *settings_read(Home *home, const char *probes, GError **error) {
   const Config *config = home->config;
   const char *stall = config_get(config, NULL, "stall-after");
-  g_autoptr(Settings) settings = g_new0(Settings, 1);
-  *settings =
-      (Settings){.home = home,
-                 .probes = home_probes(home, probes, FALSE, error),
-                 .probes_given = probes != NULL,
-                 .stall_after = schedule_span(stall ? stall : "2h"),
-                 .recent = (guint)config_get_number(config, "recent-versions", DEFAULT_RECENT)};
+  g_autoptr(Settings) settings =
+      STRUCT_NEW(Settings, .home = home, .probes = home_probes(home, probes, FALSE, error),
+                 .probes_given = probes != NULL, .stall_after = schedule_span(stall ? stall : "2h"),
+                 .recent = (guint)config_get_number(config, "recent-versions", DEFAULT_RECENT));
   if (!settings->probes || !check_axes(home, error))
     return NULL;
   if (schedule_parse(&settings->schedule, config_get(config, NULL, "schedule"), error) &&

@@ -1,6 +1,7 @@
 // What the configuration asks of the service, checked once.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
 #include "base/schedule.h"
 

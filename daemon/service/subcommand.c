@@ -1,12 +1,9 @@
 #include "service/subcommand.h"
 
 #include "base/child.h"
-#include "base/error.h"
-#include "base/list.h"
 #include "base/stop.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>

@@ -2,6 +2,7 @@
 // and the command keeps the configuration that it began with.
 #pragma once
 
+#include "base/common.h"
 #include "base/home.h"
 
 typedef struct {

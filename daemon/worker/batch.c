@@ -2,7 +2,6 @@
 // by side. Every trial that was asked for is reported once, unless we are told to stop.
 #include "worker/batch.h"
 
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/stop.h"
 #include "model/requirement.h"
@@ -11,7 +10,6 @@
 #include "worker/shared_gpu.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { RETRY_PAUSE_US = 200000 }; // for a busy GPU to come free
@@ -47,9 +45,7 @@ static void check_requirements(Trial *trial, const Machine *machine, const Job *
 }
 
 static void check_needs(Trial *trial, const Job *job) {
-  const char *path = NULL;
-  json_t *size = NULL;
-  json_object_foreach (job->needs, path, size) {
+  FOR_MEMBER (path, size, job->needs) {
     struct stat info;
     if (stat(path, &info) != 0 ||
         (S_ISREG(info.st_mode) && info.st_size != json_integer_value(size)))

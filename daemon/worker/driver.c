@@ -1,8 +1,5 @@
 #include "worker/driver.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/cuda_errors.h"
 #include "model/requirement.h"
 #include "model/trial.h"

@@ -1,11 +1,6 @@
 #include "worker/driver_watch.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
-
 #include <signal.h>
-#include <string.h>
 
 #define LOG_NAME "log" // the loader adds a dot and the process's number
 

@@ -2,7 +2,7 @@
 // each search, whether or not it finds the library, and so works with and without a driver.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 typedef struct DriverWatch DriverWatch;
 

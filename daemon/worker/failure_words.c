@@ -3,12 +3,8 @@
 // or harmless. A line that says the failure was expected is doubtful at most.
 #include "worker/failure_words.h"
 
-#include "base/list.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "model/cuda_errors.h"
-
-#include <string.h>
 
 enum { LONGEST_HALF_LINE = 500, MOST_DOUBTFUL = 1000 };
 
@@ -220,7 +216,7 @@ FailureWords *failure_words_find(const char *output, gboolean failed, gboolean g
   FailureWords *found = g_new0(FailureWords, 1);
   found->doubtful = list_new();
   const WordSearch search = {.found = found, .failed = failed, .gpu = gpu};
-  g_autoptr(GHashTable) shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) shapes = TABLE_OF(NULL);
   const gssize length = (gssize)strlen(output);
   for (int start = 0, end = 0; end < length && !found->cuda_error;) {
     const GRegex *regex = search_regex(found->doubtful->len < MOST_DOUBTFUL);
@@ -240,8 +236,6 @@ FailureWords *failure_words_find(const char *output, gboolean failed, gboolean g
 }
 
 void failure_words_free(FailureWords *words) {
-  g_free(words->cuda_error);
-  g_free(words->failure);
   g_ptr_array_unref(words->doubtful);
-  g_free(words);
+  FREE_ALL(words->cuda_error, words->failure, words);
 }

@@ -1,7 +1,7 @@
 // Finds the lines of a probe's output that report a failure, or may.
 #pragma once
 
-#include <glib.h>
+#include "base/common.h"
 
 // The first lines that leave no doubt, each NULL if there is none, and all that leave some.
 typedef struct {

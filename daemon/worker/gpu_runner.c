@@ -1,9 +1,5 @@
 #include "worker/gpu_runner.h"
 
-#include "base/files.h"
-#include "base/list.h"
-
-#include <string.h>
 #include <unistd.h>
 
 #define VERSION_VARIABLE "CUBISECT_DRIVER_VERSION"
@@ -50,8 +46,7 @@ GPtrArray *gpu_runner_env(const GpuRunner *runner, const char *dir, const GPtrAr
 static GpuRunner *card_new(const char *scratch, const char *base) {
   GpuRunner *runner =
       STRUCT_NEW(GpuRunner, .scratch = scratch, .base = base, .cards = g_ptr_array_new(),
-                 .kernels = kernel_pool_new(scratch),
-                 .passed_controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+                 .kernels = kernel_pool_new(scratch), .passed_controls = TABLE_OF(NULL));
   g_mutex_init(&runner->lock);
   return runner;
 }
@@ -94,10 +89,9 @@ void gpu_runner_free(GpuRunner *runner) {
   kernel_pool_free(runner->kernels);
   g_ptr_array_unref(runner->cards);
   machine_free(runner->machine);
-  g_free(runner->devices);
   g_hash_table_unref(runner->passed_controls);
   g_mutex_clear(&runner->lock);
-  g_free(runner);
+  FREE_ALL(runner->devices, runner);
 }
 
 char *gpu_runner_file(const GpuRunner *runner, const Job *job, const char *name) {

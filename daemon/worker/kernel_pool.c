@@ -1,6 +1,5 @@
 #include "worker/kernel_pool.h"
 
-#include "base/list.h"
 #include "model/cuda_errors.h"
 
 enum {
@@ -16,9 +15,7 @@ KernelPool *kernel_pool_new(const char *dir) {
 void kernel_pool_free(KernelPool *pool) {
   kernel_pool_end_others(pool);
   child_result_free(kernel_pool_close(pool));
-  g_ptr_array_unref(pool->env);
-  g_ptr_array_unref(pool->spares);
-  g_ptr_array_unref(pool->leaving);
+  UNREF_LISTS(pool->env, pool->spares, pool->leaving);
   g_free(pool);
 }
 

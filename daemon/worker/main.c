@@ -1,6 +1,5 @@
 // cubisect-worker: the only code that loads NVRTC or the driver. It needs only libc at run time.
 #include "base/child.h"
-#include "base/files.h"
 #include "base/supervisor.h"
 #include "worker/batch.h"
 #include "worker/kernel_process.h"
@@ -9,7 +8,6 @@
 #include "worker/slurm_task.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static const struct {

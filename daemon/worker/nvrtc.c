@@ -1,7 +1,5 @@
 #include "worker/nvrtc.h"
 
-#include "base/files.h"
-#include "base/text.h"
 #include "model/nvrtc_status.h"
 
 #include <dlfcn.h>

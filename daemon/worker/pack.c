@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 // No second round follows a pack, so its failing side is tried often enough to rule out chance.

@@ -4,5 +4,7 @@
 // the trials, then {"end": true}. A later run adds to it in the same form, so nothing is lost.
 #pragma once
 
+#include "base/common.h"
+
 // PACK_DIR RESULTS_FILE
 int pack_main(char **args);

@@ -1,11 +1,7 @@
 #include "worker/program.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/list.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
-#include "base/text.h"
 #include "model/child_outcome.h"
 #include "model/missing_file.h"
 #include "model/quotes.h"
@@ -14,7 +10,6 @@
 #include "worker/symptom.h"
 
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { EXIT_SKIP = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
@@ -27,9 +22,7 @@ static const char misses_gpu[] = "no CUDA-capable device is detected|CUDA driver
 // Libraries are large and never written to, so they are linked. The probe may change the rest.
 static gboolean place_files(const GpuRunner *runner, const Job *job, const char *dir,
                             GError **error) {
-  const char *name = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (job->files, name, unused) {
+  FOR_MEMBER (name, unused, job->files) {
     g_autofree char *from = gpu_runner_file(runner, job, name);
     g_autofree char *to = g_build_filename(dir, name, NULL);
     if (files_is_under(name, JOB_LIBRARIES) ? !files_link(from, to, error)
@@ -60,23 +53,21 @@ static GPtrArray *environment(const GpuRunner *runner, const Job *job, const cha
 
 // Sets a failure aside if it only shows that something is not there. Says if it found the cause.
 static gboolean check_absence(Trial *trial, const Job *job, const char *output) {
-  g_autofree char *variables = list_join(job->env, "\n");
-  g_autofree char *toolkit = text_capture("^CUDA_HOME=(.+)", variables, 1);
+
   g_autoptr(GPtrArray) includes = list_new();
-  if (toolkit)
-    files_glob_resolved(includes, toolkit, "{.,targets/*}/include/{.,cccl}");
+  if (job->toolkit && job->type == JOB_SCRIPT)
+    files_glob_resolved(includes, job->toolkit, "{.,targets/*}/include/{.,cccl}");
   const Installed installed = {.includes = includes,
                                .libraries = job->paths[SEARCH_LIBRARIES],
-                               .other_axes =
-                                   text_matches("^CUBISECT_(?!TOOLKIT_)\\w+_PREFIX=", variables)};
+                               .other_axes = job->other_axes};
   if (missing_file_check_machine(trial, output) ||
       missing_file_check_load(trial, output, &installed))
     return TRUE;
   // A program that compiles at run time chooses its own headers and options.
   if (job->type != JOB_SCRIPT)
     return FALSE;
-  g_autofree char *refusal = text_matching_line(
-      text_regex("Unsupported gpu architecture|^nvcc fatal *: Unknown option"), output);
+  g_autofree char *refusal =
+      text_line_with("Unsupported gpu architecture|^nvcc fatal *: Unknown option", output);
   if (refusal)
     missing_file_blame_version(trial, refusal);
   return refusal || missing_file_check_build(trial, output, &installed);
@@ -86,9 +77,7 @@ static gboolean check_absence(Trial *trial, const Job *job, const char *output) 
 static gboolean traces_commands(const GpuRunner *runner, const Job *job) {
   static const char turns_on[] =
       "\\b(set|(ba|da|z)?sh)( +-\\w+( pipefail)?)* +-[a-zA-Z]*x|\\bxtrace\\b";
-  const char *name = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (job->files, name, unused) {
+  FOR_MEMBER (name, unused, job->files) {
     g_autofree char *path = gpu_runner_file(runner, job, name);
     g_autofree char *text = files_size(path) < LARGEST_SCRIPT ? files_read_text(path, NULL) : NULL;
     if (text && text_matches(turns_on, text))

@@ -1,8 +1,5 @@
 #include "worker/sanitizer.h"
 
-#include "base/files.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "model/child_outcome.h"
 #include "worker/kernel_call.h"
 

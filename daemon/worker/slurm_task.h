@@ -4,5 +4,7 @@
 // job_result_to_json() has it. A node that is unlike the manifest's "machine" runs nothing.
 #pragma once
 
+#include "base/common.h"
+
 // DIR NUMBER: reads DIR/NUMBER.json and writes DIR/NUMBER.out
 int slurm_task_main(char **args);

@@ -1,6 +1,5 @@
 #include "worker/symptom.h"
 
-#include "base/text.h"
 #include "model/cuda_errors.h"
 #include "worker/failure_words.h"
 

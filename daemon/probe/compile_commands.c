@@ -1,13 +1,6 @@
-#include "probe/project.h"
+#include "probe/compile_commands.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/json.h"
-#include "base/list.h"
-#include "base/text.h"
 #include "probe/flags.h"
-
-#include <string.h>
 
 #define OPTIONS_FILE "-optf --options-file"
 // They say where the build keeps its own products.
@@ -49,10 +42,8 @@ static char *command_of(const json_t *entry) {
 // first that runs nvcc is taken.
 static const json_t *choose_entry(const GPtrArray *found, guint number, char **note,
                                   GError **error) {
-  if (number > found->len) {
-    error_set(error, "it has no entry %u for this file, only %u", number, found->len);
-    return NULL;
-  }
+  if (number > found->len)
+    return error_null(error, "it has no entry %u for this file, only %u", number, found->len);
   g_autoptr(GPtrArray) lines = list_new();
   for (guint i = 0; i < found->len; i++) {
     g_autofree char *command = command_of(found->pdata[i]);
@@ -70,28 +61,17 @@ static const json_t *choose_entry(const GPtrArray *found, guint number, char **n
   return found->pdata[number - 1];
 }
 
-static gboolean add_words(GPtrArray *words, const char *text, GError **error) {
-  g_auto(GStrv) split = NULL;
-  if (text[strspn(text, " \t\n")] && !g_shell_parse_argv(text, NULL, &split, error))
-    return FALSE;
-  for (char **word = split; word && *word; word++)
-    list_add(words, *word);
-  return TRUE;
-}
-
 // The words after nvcc, with those of its options files in their places. CMake keeps the include
 // directories in one.
 static GPtrArray *flags_of(const json_t *entry, const char *dir, GError **error) {
   g_autoptr(GPtrArray) words = json_get_list(entry, "arguments");
-  if (!words->len && !add_words(words, json_get_text(entry, "command"), error))
+  if (!words->len && !flags_split(words, json_get_text(entry, "command"), "flags", error))
     return NULL;
   guint start = 0;
   while (start < words->len && !text_matches("(^|/)nvcc$", words->pdata[start]))
     start++;
-  if (start == words->len) {
-    error_set(error, "its command for %s does not run nvcc", json_get_text(entry, "file"));
-    return NULL;
-  }
+  if (start == words->len)
+    return error_null(error, "its command for %s does not run nvcc", json_get_text(entry, "file"));
   g_ptr_array_remove_range(words, 0, start + 1);
   g_autoptr(GPtrArray) groups = flags_groups(words);
   g_autoptr(GPtrArray) flags = list_new();
@@ -99,7 +79,7 @@ static GPtrArray *flags_of(const json_t *entry, const char *dir, GError **error)
     g_autoptr(GPtrArray) named = flags_values(group, OPTIONS_FILE);
     g_autofree char *path = named->len ? g_canonicalize_filename(named->pdata[0], dir) : NULL;
     g_autofree char *text = path ? files_read_text(path, error) : NULL;
-    if (path && (!text || !add_words(flags, text, error)))
+    if (path && (!text || !flags_split(flags, text, "flags", error)))
       return NULL;
     if (!path)
       list_extend(flags, group);
@@ -158,12 +138,11 @@ static char *write_out(const json_t *entry, const GPtrArray *flags, const char *
   if (!strchr(line, '\n'))
     return g_strdup_printf("// probe.title: %s\n// probe.compiler: nvcc\n// probe.flags: %s\n%s",
                            title, line, code);
-  error_set(error, "a flag for %s has a line break in it", source);
-  return NULL;
+  return error_null(error, "a flag for %s has a line break in it", source);
 }
 
-char *project_probe(const char *database, const char *file, guint number, char **note,
-                    GError **error) {
+char *compile_commands_probe(const char *database, const char *file, guint number, char **note,
+                             GError **error) {
   g_autofree char *path =
       g_build_filename(database, files_is_dir(database) ? "compile_commands.json" : NULL, NULL);
   g_autofree char *text = files_read_text(path, error);
@@ -171,11 +150,9 @@ char *project_probe(const char *database, const char *file, guint number, char *
     return NULL;
   json_error_t parsing;
   g_autoptr(json_t) entries = json_loads(text, 0, &parsing);
-  if (!json_is_array(entries)) {
-    error_set(error, "%s is not a compilation database%s%s", path, entries ? "" : ": ",
-              entries ? "" : parsing.text);
-    return NULL;
-  }
+  if (!json_is_array(entries))
+    return error_null(error, "%s is not a compilation database%s%s", path, entries ? "" : ": ",
+                      entries ? "" : parsing.text);
   g_autoptr(GPtrArray) found = find_entries(entries, file, error);
   const json_t *entry = found ? choose_entry(found, number, note, error) : NULL;
   g_autofree char *dir = g_canonicalize_filename(json_get_text(entry, "directory"), NULL);
