@@ -224,15 +224,16 @@ static gint64 count_standing(Db *db, const char *machine) {
       db, query(db, "SELECT count(*) FROM standing_trials WHERE machine = ?", "t", machine));
 }
 
-#define ITS_CELLS " cell_id IN (SELECT cell_id FROM trials WHERE machine = ?)"
+#define ITS_CELLS " cell_id IN (SELECT cell_id FROM trials WHERE machine = ? AND at >= ?)"
 
-static void count_again(Db *db, const char *machine) {
-  query_finish(db, query(db, "DELETE FROM tallies WHERE" ITS_CELLS, "t", machine));
-  query_finish(db, query(db, "DELETE FROM measures WHERE" ITS_CELLS, "t", machine));
+// Counts again the cells in which `machine` has made a trial since that time.
+static void count_again(Db *db, const char *machine, gint64 since) {
+  query_finish(db, query(db, "DELETE FROM tallies WHERE" ITS_CELLS, "ti", machine, since));
+  query_finish(db, query(db, "DELETE FROM measures WHERE" ITS_CELLS, "ti", machine, since));
   query_finish(
       db, query(db, "INSERT INTO counting SELECT id FROM trials WHERE" ITS_CELLS " ORDER BY id",
-                "t", machine));
-  streaks_recount_machine(db, machine);
+                "ti", machine, since));
+  streaks_recount_machine(db, machine, since);
 }
 
 gint64 trials_retract(Db *db, const char *machine, gint64 since) {
@@ -242,14 +243,14 @@ gint64 trials_retract(Db *db, const char *machine, gint64 since) {
                          "INSERT INTO retractions (machine, since, until) "
                          "SELECT ?1, ?2, max(?3, max(at)) FROM trials WHERE machine = ?1",
                          "tii", machine, since, g_get_real_time()));
-  count_again(db, machine);
+  count_again(db, machine, since);
   return before - count_standing(db, machine);
 }
 
 gint64 trials_restore(Db *db, const char *machine) {
   const gint64 before = count_standing(db, machine);
   query_finish(db, query(db, "UPDATE retractions SET undone = 1 WHERE machine = ?", "t", machine));
-  count_again(db, machine);
+  count_again(db, machine, 0);
   return count_standing(db, machine) - before;
 }
 

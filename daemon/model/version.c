@@ -149,6 +149,8 @@ static int compare_names(const char *a, const char *b, gboolean *is_alphabetical
 }
 
 int version_compare(const char *a, const char *b) {
+  if (!strcmp(a, b))
+    return 0;
   gboolean unused = FALSE;
   const int order = compare_names(a, b, &unused);
   return order ? order : strcmp(a, b);

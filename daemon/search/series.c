@@ -227,12 +227,21 @@ static void count_along(GArray *rankings, const char *axis) {
       g_array_index(rankings, Ranking, i).along = (guint)json_get_integer(counts, lines->pdata[i]);
 }
 
+// Cells that differ only on `axis` stand for the same series, so their order does not matter.
+static char *other_versions(const Cell *cell, const char *axis) {
+  GString *text = g_string_new("");
+  FOR_MEMBER (name, version, cell->versions)
+    if (strcmp(name, axis) != 0)
+      g_string_append_printf(text, "%s ", json_string_value(version));
+  return g_string_free(text, FALSE);
+}
+
 static void sort_by_recency(GPtrArray *counted_cells, const char *axis, gboolean usual_first) {
   g_autoptr(GArray) rankings = g_array_sized_new(FALSE, FALSE, sizeof(Ranking), counted_cells->len);
   FOR_EACH (CellCounts, counted, counted_cells)
     g_array_append_vals(rankings,
                         &(Ranking){counted, usual_first ? counted->usual : 0, 0,
-                                   json_line(counted->cell->versions)},
+                                   other_versions(counted->cell, axis)},
                         1);
   if (usual_first)
     count_along(rankings, axis);
