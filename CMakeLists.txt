@@ -23,8 +23,10 @@ add_compile_definitions(_GNU_SOURCE CUBISECT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
   -Wmissing-prototypes -Wvla $<$<BOOL:${CUBISECT_WERROR}>:-Werror>)
 
-# The tracer is loaded into other people's compilers, so it is never sanitized.
-add_library(cubisect-tracer MODULE daemon/build/tracer.c)
+# The tracer is loaded into other people's programs, so it is never sanitized.
+file(GLOB tracer_sources CONFIGURE_DEPENDS daemon/tracer/*.c)
+add_library(cubisect-tracer MODULE ${tracer_sources})
+set_target_properties(cubisect-tracer PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(cubisect-tracer ${CMAKE_DL_LIBS})
 
 add_library(sanitizers INTERFACE)
@@ -64,7 +66,6 @@ file(GLOB sources CONFIGURE_DEPENDS daemon/cli/*.c daemon/service/*.c web/*.c
   daemon/explain/*.c daemon/engine/*.c daemon/results/*.c
   daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c
   daemon/probe/*.c)
-list(FILTER sources EXCLUDE REGEX "/tracer\\.c$")
 add_library(product STATIC ${sources})
 target_link_libraries(product core PkgConfig::LIBS)
 add_executable(cubisect daemon/main.c)

@@ -8,7 +8,8 @@ void rows_save(Db *db, Row *row, gint64 run) {
       query(db,
             "INSERT INTO probe_rows (probe, variant, content, options, title, link, path, "
             "source, toolkits, axes, has_symptom, seen) VALUES (?,?,?,?,?,?,?,?,?,?,?,?) "
-            "ON CONFLICT DO UPDATE SET path = excluded.path, seen = max(seen, excluded.seen) "
+            "ON CONFLICT DO UPDATE SET path = excluded.path, toolkits = excluded.toolkits, seen = "
+            "max(seen, excluded.seen) "
             "RETURNING id",
             "ttttttttttbi", row->probe, row->variant, row->content, row->options, row->title,
             row->link, row->path, row->source, row->toolkits, row->axes, row->has_symptom, run));

@@ -171,7 +171,9 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
             "SELECT " CELL_COLUMNS ", outcome, stage, kind, symptom, signature, reason, "
             "count, alone, runs, in_last_run, printed, first_run, first_at, last_run, last_at "
             "FROM cells LEFT JOIN streaks ON cell_id = id "
-            "WHERE row_id = ? ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
+            "WHERE row_id = ?1 AND inputs = ifnull((SELECT mark FROM fresh_starts WHERE row_id = "
+            "?1), inputs) "
+            "ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
             "i", row);
   for (gboolean more = query_next(db, found); more;) {
     CellCounts *counted =

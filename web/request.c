@@ -1,4 +1,5 @@
 #include "web/request.h"
+#include "db/questions.h"
 
 #include <microhttpd.h>
 
@@ -55,8 +56,12 @@ static gboolean repeats(const ProbeVerdict *item, const GPtrArray *verdicts) {
 
 GPtrArray *request_probe(Request *request, const char *axis, GError **error) {
   GPtrArray *verdicts = request_probe_as(request, request->names[0], axis, TRUE, error);
-  g_autoptr(GPtrArray) asked =
-      verdicts ? request_probe_as(request, request->names[0], axis, FALSE, NULL) : NULL;
+  const ProbeVerdict *first = verdicts ? verdicts->pdata[0] : NULL;
+  g_autoptr(LastQuestion) last =
+      first ? questions_last(request->db, first->probe, first->path) : NULL;
+  g_autoptr(GPtrArray) asked = last && (*last->options || *last->axis)
+                                   ? request_probe_as(request, request->names[0], axis, FALSE, NULL)
+                                   : NULL;
   for (guint i = 0; asked && i < asked->len; i++) {
     const ProbeVerdict *item = asked->pdata[i];
     if (item->verdict->results->len && !repeats(item, verdicts))

@@ -53,19 +53,27 @@ void child_pass_env(GPtrArray *env, const char *names) {
       list_addf(env, "%s=%s", name, g_getenv(name));
 }
 
+const char *child_env_value(const GPtrArray *env, const char *name) {
+  const char *value = NULL;
+  FOR_EACH (char, entry, env)
+    if (g_str_has_prefix(entry, name) && entry[strlen(name)] == '=')
+      value = entry + strlen(name) + 1;
+  return value;
+}
+
 void child_append_path(GPtrArray *env, const char *name, const GPtrArray *dirs) {
   if (!dirs->len)
     return;
-  g_autofree char *start = g_strconcat(name, "=", NULL);
+  const char *old = child_env_value(env, name);
   g_autofree char *more = list_join(dirs, ":");
-  for (guint i = 0; i < env->len; i++) {
-    if (g_str_has_prefix(env->pdata[i], start)) {
-      g_autofree char *old = env->pdata[i];
-      env->pdata[i] = g_strconcat(old, ":", more, NULL);
-      return;
-    }
-  }
-  list_addf(env, "%s%s", start, more);
+  if (old && *old)
+    list_addf(env, "%s=%s:%s", name, old, more);
+  else
+    list_addf(env, "%s=%s", name, more);
+}
+
+guint64 child_most_memory(void) {
+  return (guint64)sysconf(_SC_PHYS_PAGES) * (guint64)sysconf(_SC_PAGESIZE) / 2;
 }
 
 static void close_fd(int *fd) {

@@ -35,9 +35,13 @@ void child_pass_env(GPtrArray *env, const char *names);
 #define CHILD_MPS_VARIABLES                                                                        \
   "CUDA_MPS_PIPE_DIRECTORY CUDA_MPS_ACTIVE_THREAD_PERCENTAGE CUDA_MPS_PINNED_DEVICE_MEM_LIMIT"
 
+// The value that a child with `env` would see, or NULL. A later entry replaces an earlier one.
+const char *child_env_value(const GPtrArray *env, const char *name);
 // Puts `dirs` at the end of the search path that `env` has under `name`.
 void child_append_path(GPtrArray *env, const char *name, const GPtrArray *dirs);
 
+// The memory cap for whatever is run: half of the machine's.
+guint64 child_most_memory(void);
 // Runs a child to its end. Never returns NULL.
 ChildResult *child_run(const ChildSpec *spec);
 

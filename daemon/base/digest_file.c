@@ -51,6 +51,29 @@ char *digest_file(const char *path) {
   return memo_use(stamp, digest);
 }
 
+GPtrArray *digest_files(const GPtrArray *paths, const char *name) {
+  g_autofree char *key = digest_bytes(name, strlen(name));
+  g_autofree char *note = memo_dir ? g_build_filename(memo_dir, key, NULL) : NULL;
+  g_autofree char *before = note ? checksummed_file_read(note, key) : NULL;
+  g_autoptr(GPtrArray) words = list_split(before, " \n");
+  for (guint i = 0; i + 1 < words->len; i += 2)
+    g_free(memo_use(words->pdata[i], words->pdata[i + 1]));
+
+  GPtrArray *digests = list_new();
+  g_autoptr(GString) now = g_string_new("");
+  FOR_EACH (char, path, paths) {
+    g_autofree char *stamp = files_stamp(path);
+    g_autofree char *known = memo_use(stamp, NULL);
+    char *digest = known ? g_strdup(known) : digest_file(path);
+    g_ptr_array_add(digests, digest ? digest : g_strdup(""));
+    if (known || (known = memo_use(stamp, NULL)))
+      g_string_append_printf(now, "%s %s\n", stamp, known);
+  }
+  if (note && g_strcmp0(before, now->str) != 0)
+    checksummed_file_write(note, key, now->str, NULL);
+  return digests;
+}
+
 void digest_remember_in(const char *dir) {
   g_free(memo_dir);
   memo_dir = g_strdup(dir);

@@ -10,6 +10,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -83,6 +84,32 @@ gboolean files_copy(const char *from, const char *to, GError **error) {
          files_write(to, bytes, length, FILES_EXECUTABLE, error);
 }
 
+gboolean files_clone(const char *from, const char *to, gint64 modified, GError **error) {
+  struct stat info;
+  const int source = open(from, O_RDONLY | O_CLOEXEC);
+  if (source < 0)
+    return error_from_errno(error, "cannot read %s", from);
+  fstat(source, &info);
+  files_remove(to);
+  const int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, info.st_mode | S_IWUSR);
+  ssize_t count = copy < 0 ? -1 : 1;
+  while (count > 0)
+    count = sendfile(copy, source, NULL, G_MAXINT / 2);
+  const struct timespec time = {modified / G_USEC_PER_SEC, modified % G_USEC_PER_SEC * 1000};
+  const gboolean copied = (count == 0 && futimens(copy, (struct timespec[]){time, time}) == 0) ||
+                          error_from_errno(error, "cannot write %s", to);
+  close(source);
+  if (copy >= 0)
+    close(copy);
+  return copied;
+}
+
+gboolean files_contains(const char *path, const char *text) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  const gsize length = file ? g_mapped_file_get_length(file) : 0;
+  return length && memmem(g_mapped_file_get_contents(file), length, text, strlen(text));
+}
+
 void files_remove(const char *path) {
   struct stat info;
   if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
@@ -147,6 +174,19 @@ GPtrArray *files_walk(const char *dir) {
   GPtrArray *found = list_new();
   g_autoptr(GPtrArray) above = list_new();
   walk(found, dir, "", above);
+  return found;
+}
+
+GPtrArray *files_walk_all(const char *dir) {
+  GPtrArray *found = files_list(dir);
+  for (guint i = 0; i < found->len; i++) {
+    g_autofree char *path = g_build_filename(dir, found->pdata[i], NULL);
+    struct stat info;
+    g_autoptr(GPtrArray) names =
+        lstat(path, &info) == 0 && S_ISDIR(info.st_mode) ? files_list(path) : list_new();
+    FOR_EACH (char, name, names)
+      g_ptr_array_add(found, g_build_filename(found->pdata[i], name, NULL));
+  }
   return found;
 }
 

@@ -26,6 +26,11 @@ char *files_read_note(const char *dir, const char *name);
 // The copy is executable.
 gboolean files_copy(const char *from, const char *to, GError **error);
 
+// Copies a file of any size with its permissions, in place of whatever is at `to`. The copy gets
+// the modification time `modified`, in microseconds since 1970.
+gboolean files_clone(const char *from, const char *to, gint64 modified, GError **error);
+// Whether a file holds these bytes anywhere.
+gboolean files_contains(const char *path, const char *text);
 // Makes `path` a symbolic link, and its parent directories. One that is there already is kept.
 gboolean files_link(const char *target, const char *path, GError **error);
 
@@ -47,6 +52,8 @@ GPtrArray *files_list(const char *dir);
 // The sorted paths, relative to `dir`, of the files below it, but for files_is_litter().
 GPtrArray *files_walk(const char *dir);
 
+// The same for everything below it, each directory before what is in it. No link is followed.
+GPtrArray *files_walk_all(const char *dir);
 // Whether a name is hidden, or is an editor's or Python's by-product.
 gboolean files_is_litter(const char *name);
 

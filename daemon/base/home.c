@@ -22,6 +22,7 @@ Home *home_open(GError **error) {
   home->cache = place(g_get_user_cache_dir(), "cache");
   home->temp = g_build_filename(home->cache, "tmp", NULL);
   home->checkout = g_build_filename(home->data, "probes-checkout", NULL);
+  home->projects = g_build_filename(home->data, "projects", NULL);
   home->is_subcommand = g_getenv(HOME_CONFIG_ON_INPUT) != NULL;
   if (home->is_subcommand)
     g_unsetenv(HOME_CONFIG_ON_INPUT);
@@ -45,7 +46,8 @@ void home_free(Home *home) {
   if (!home)
     return;
   config_free(home->config);
-  FREE_ALL(home->data, home->database, home->store, home->cache, home->temp, home->checkout, home);
+  FREE_ALL(home->data, home->database, home->store, home->cache, home->temp, home->checkout,
+           home->projects, home);
 }
 
 gboolean home_prepare(const Home *home, GError **error) {
@@ -54,6 +56,11 @@ gboolean home_prepare(const Home *home, GError **error) {
     if (g_mkdir_with_parents(dirs[i], 0777) != 0 || access(dirs[i], W_OK) != 0)
       return error_from_errno(error, "cannot write to %s (set CUBISECT_HOME to use another place)",
                               dirs[i]);
+  // Backup tools leave out a directory with this tag, and so does the copy of a project.
+  g_autofree char *tag = files_read_note(home->cache, "CACHEDIR.TAG");
+  if (!tag)
+    files_write_note(home->cache, "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n",
+                     NULL);
   return TRUE;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
   char *cache;    // anything that can be made again
   char *temp;     // the parent of scratch directories
   char *checkout; // the copy of probes-repository
+  char *projects; // the probes of commands that were typed
   Config *config;
   gboolean is_subcommand; // the daemon started this process, and gave it its configuration
 } Home;

@@ -1,7 +1,10 @@
 #include "build/build.h"
 
+#include "base/stop.h"
 #include "build/diagnose.h"
+#include "build/libraries.h"
 #include "build/must_not_compile.h"
+#include "build/project_build.h"
 #include "model/quotes.h"
 
 // wgmma is for sm_90a alone, and tcgen05 for the sm_100a family.
@@ -81,7 +84,10 @@ static gboolean check_default_target(Trial *trial, const BuildSpec *spec, const 
 static void check_absence(Trial *trial, const BuildSpec *spec, const char *log) {
   if (trial->kind != KIND_COMPILE_ERROR && trial->kind != KIND_MISSING)
     return;
-  const Installed installed = diagnose_installed(spec);
+  g_autoptr(GPtrArray) includes = diagnose_includes(spec);
+  const Installed installed = {.includes = includes,
+                               .libraries = spec->toolkit->libraries,
+                               .other_axes = spec->others->len > 0};
   if (!check_default_target(trial, spec, log) && !missing_file_check_machine(trial, log) &&
       !missing_file_check_build(trial, log, &installed))
     check_symbols(trial, log);
@@ -135,12 +141,23 @@ static void apply_control(Trial *trial, gboolean rejected, Compiled *control,
     trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
 }
 
-Built *build_probe(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolean retry) {
+// The linker takes a library that the toolkit lacks from the system, if that has one.
+static void find_libraries(Compiled *compiled, const BuildSpec *spec) {
+  const Component *lacking = NULL;
+  compiled->libraries = libraries_needed(compiled->artifact, spec, &lacking);
+  if (lacking)
+    missing_file_blame_install(compiled->trial, "a library that it links", lacking);
+}
+
+static Built *build_source(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolean retry) {
   Built *built = g_new0(Built, 1);
   Compiled *compiled = built->probe = compile(builder, spec, FALSE, reuse, retry);
   Trial *trial = compiled->trial;
   const gboolean rejected = trial->outcome == OUTCOME_FAIL;
   judge(compiled, spec);
+  if (trial->outcome == OUTCOME_PASS && spec->probe->kind->linked &&
+      probe_runs(spec->probe, spec->variant))
+    find_libraries(compiled, spec);
   const gboolean to_run = trial->outcome == OUTCOME_PASS && probe_runs(spec->probe, spec->variant);
   if (to_run || rejected) {
     // A failure seen just now needs a control that was compiled just now.
@@ -150,6 +167,59 @@ Built *build_probe(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolea
     built->control = g_steal_pointer(&control->artifact);
   }
   must_not_compile_judge(compiled, spec->probe);
+  return built;
+}
+
+// A project's control is a program that launches one kernel. It shows that this nvcc works here,
+// and later that the driver suits it.
+static Built *build_project(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolean retry) {
+  Built *built = STRUCT_NEW(Built, .probe = project_build(builder, spec, reuse, retry));
+  Trial *trial = built->probe->trial;
+  const gboolean rejected = trial->outcome == OUTCOME_FAIL;
+  const gboolean to_run =
+      trial->outcome == OUTCOME_PASS && spec->has_gpu && probe_runs(spec->probe, spec->variant);
+  if (!(rejected || to_run) || !spec->toolkit || !spec->toolkit->ptxas || !spec->host)
+    return built;
+  g_autoptr(Probe) probe =
+      builder_control_probe(builder, *spec->arch || !spec->has_gpu ? NULL : "-arch=all-major");
+  if (!probe)
+    return built;
+  g_autoptr(GPtrArray) none = g_ptr_array_new();
+  const BuildSpec plain = {.probe = probe,
+                           .variant = probe->variants->pdata[0],
+                           .toolkit = spec->toolkit,
+                           .others = none,
+                           .host = spec->host,
+                           .arch = *spec->arch ? spec->arch : "sm_80",
+                           .arch_asked = spec->arch_asked};
+  g_autoptr(Compiled) control =
+      compile(builder, &plain, TRUE, rejected ? REUSE_RECENT : REUSE_ANY, retry);
+  if (rejected)
+    apply_control(trial, TRUE, control, &plain);
+  built->control = g_steal_pointer(&control->artifact);
+  return built;
+}
+
+static Built *build_with_libraries(Builder *builder, const BuildSpec *spec, Reuse reuse,
+                                   gboolean retry) {
+  Supplier *supplier = builder_supplier(builder);
+  g_autoptr(GPtrArray) tried = list_new();
+  for (;;) {
+    BuildSpec complete = *spec;
+    g_autoptr(GPtrArray) supplied =
+        spec->probe->kind->compiled ? supplier_needed(supplier, spec) : NULL;
+    complete.supplied = supplied;
+    Built *built = (spec->probe->kind->has_tree ? build_project : build_source)(builder, &complete,
+                                                                                reuse, retry);
+    if (stop_requested() || !supplier_provide(supplier, spec, built->probe->trial, tried))
+      return built;
+    built_free(built);
+  }
+}
+
+Built *build_probe(Builder *builder, const BuildSpec *spec, Reuse reuse, gboolean retry) {
+  Built *built = build_with_libraries(builder, spec, reuse, retry);
+  Trial *trial = built->probe->trial;
   // The same compile may be skipped today and count tomorrow, when its control works, so the two
   // trials need different ids.
   if (!outcome_is_evidence(trial->outcome)) {

@@ -89,9 +89,46 @@ static void add_dirs(GPtrArray *argv, const char *option, const GPtrArray *dirs)
     list_addf(argv, "%s%s", option, dir);
 }
 
-static void add_includes(GPtrArray *argv, const BuildSpec *spec, const char *header_dir) {
-  FOR_EACH (Install, other, spec->others)
-    add_dirs(argv, "-I", other->includes);
+GPtrArray *build_spec_additions(const BuildSpec *spec) {
+  GPtrArray *all = g_ptr_array_new();
+  g_ptr_array_extend(all, (GPtrArray *)spec->others, NULL, NULL);
+  if (spec->supplied)
+    g_ptr_array_extend(all, (GPtrArray *)spec->supplied, NULL, NULL);
+  return all;
+}
+
+// Flags that were copied from a build often name the system's toolkit.
+static gboolean names_a_toolkit(const BuildSpec *spec) {
+  g_autoptr(GPtrArray) dirs = flags_values(spec->variant->flags, FLAGS_DIRECTORY);
+  FOR_EACH (char, dir, dirs) {
+    g_autofree char *mark = *dir == '/' ? files_first(dir, "cuda_runtime.h libcudart.so") : NULL;
+    if (mark && !text_matches("^/usr(/local)?/(include|lib)", dir))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+// These go before the probe's flags, so that no directory of its own hides a version under test.
+static void add_versions(GPtrArray *argv, const BuildSpec *spec, gboolean links) {
+  g_autoptr(GPtrArray) installs = build_spec_additions(spec);
+  if (names_a_toolkit(spec))
+    g_ptr_array_add(installs, (gpointer)spec->toolkit);
+  FOR_EACH (Install, install, installs) {
+    add_dirs(argv, "-I", install->includes);
+    if (links)
+      add_dirs(argv, "-L", install->libraries);
+    if (links && install->library) // one library may need another
+      add_dirs(argv, "-Xlinker=-rpath-link=", install->libraries);
+  }
+}
+
+static void add_own_flags(GPtrArray *argv, const BuildSpec *spec, gboolean control,
+                          const char *header_dir) {
+  const Probe *probe = spec->probe;
+  add_versions(argv, spec,
+               build_spec_uses_nvcc(probe) && probe->kind->linked &&
+                   probe_runs(probe, spec->variant));
+  add_flags(argv, spec, control);
   if (header_dir)
     list_addf(argv, "-I%s", header_dir);
 }
@@ -125,8 +162,7 @@ static void nvrtc_command(GPtrArray *argv, const BuildSpec *spec, const char *so
     list_add(argv, "--no-cache"); // its own cache would start the driver, and replay results
   if (counts_resources(spec->probe))
     list_add(argv, "--ptxas-options=-v");
-  add_flags(argv, spec, control);
-  add_includes(argv, spec, header_dir);
+  add_own_flags(argv, spec, control, header_dir);
   add_dirs(argv, "-I", spec->toolkit->includes);
 }
 
@@ -152,8 +188,7 @@ static void add_nvcc_phase(GPtrArray *argv, const BuildSpec *spec) {
   } else if (!probe->kind->linked) {
     list_add(argv, probe->compiler == COMPILER_JIT ? "-ptx" : "-cubin");
   } else {
-    FOR_EACH (Install, other, spec->others)
-      add_dirs(argv, "-L", other->libraries);
+
     add_dirs(argv, "-L", spec->toolkit->libraries); // a wheel's nvcc looks in a lib64 it lacks
     if (links_driver(spec))
       list_add(argv, "-lcuda");
@@ -195,8 +230,7 @@ static void nvcc_command(GPtrArray *argv, const BuildSpec *spec, const char *sou
     list_add(argv, "--keep-dir=" BUILD_WORK); // or versions would overwrite each other's files
   add_language(argv, spec, source);
   list_add(argv, source);
-  add_flags(argv, spec, control);
-  add_includes(argv, spec, header_dir);
+  add_own_flags(argv, spec, control, header_dir);
   add_nvcc_phase(argv, spec);
   list_add(argv, "-o");
   list_add(argv, OUTPUT);

@@ -1,6 +1,7 @@
 // What to compile, with what, and the command line that does it.
 #pragma once
 
+#include "build/toolchain.h"
 #include "catalog/host_compiler.h"
 #include "catalog/install.h"
 #include "probe/probe.h"
@@ -9,7 +10,11 @@ typedef struct {
   const Probe *probe;
   const Variant *variant;
   const Install *toolkit;
-  const GPtrArray *others; // Install: the other axes, whose headers come first
+  const GPtrArray *others;    // Install: the other axes, whose headers come first
+  const GPtrArray *supplied;  // Install: the toolkit's libraries that lie outside it; or NULL
+  const Toolchain *toolchain; // that the other members come from; NULL only for a command line
+  const Install *commit;      // of a project's own history, to build in place of its files; or NULL
+  gboolean has_gpu;           // what is built will be run on one
   const char *arch;
   const HostCompiler *host; // nvcc only
   gboolean keep;            // the output, even if it is never run
@@ -35,6 +40,8 @@ void command_set_ptx_version(Command *command, const char *version);
 void command_free(Command *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
 
+// The other axes' installs, and then the supplied libraries. The caller frees the array.
+GPtrArray *build_spec_additions(const BuildSpec *spec);
 gboolean build_spec_uses_nvrtc(const Probe *probe);
 gboolean build_spec_uses_nvcc(const Probe *probe);
 gboolean build_spec_calls_driver(const Probe *probe);

@@ -19,7 +19,7 @@ void build_step_free(BuildStep *step) { FREE_ALL(step->command, step->tool, step
 // What the program read is left in `*trace`, for the caller to free.
 static char *run_traced(StepSequence *sequence, const GPtrArray *argv, Trace **trace) {
   const double seconds_left = sequence->seconds - sequence->cpu_seconds;
-  if (seconds_left <= 0 || !trace_restart(sequence->work, NULL))
+  if (seconds_left <= 0 || !tracing_restart(sequence->work, NULL))
     return NULL;
   g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = argv,
                                                          .env = sequence->env,

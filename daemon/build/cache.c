@@ -27,6 +27,8 @@ void cache_release(const char *key) {
   g_cond_broadcast(&claim_released);
 }
 
+void cache_note_tree(void) { growth |= CACHE_UNKNOWN_GROWTH; }
+
 gint64 cache_take_growth(void) { return atomic_exchange(&growth, 0); }
 
 static char *path_of(const char *cache, const char *kind, const char *name) {
@@ -103,4 +105,9 @@ void cache_store(const char *cache, const char *key, json_t *entry, const char *
 GPtrArray *cache_files(const char *cache, const char *key) {
   g_autoptr(json_t) entry = read_entry(cache, key);
   return list_split(json_get_text(entry, "files"), "\n");
+}
+
+void cache_forget(const char *cache, const char *key) {
+  g_autofree char *path = path_of(cache, "entries", key);
+  files_remove(path);
 }

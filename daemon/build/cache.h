@@ -17,6 +17,7 @@ json_t *cache_find(const char *cache, const char *key, const char *dir);
 void cache_store(const char *cache, const char *key, json_t *entry, const char *dir,
                  const GPtrArray *files);
 
+void cache_forget(const char *cache, const char *key);
 // The files that an entry depends on; none if there is no such entry.
 GPtrArray *cache_files(const char *cache, const char *key);
 
@@ -25,5 +26,9 @@ GPtrArray *cache_files(const char *cache, const char *key);
 void cache_claim(const char *key);
 void cache_release(const char *key);
 
-// About how many bytes this process has added since the last call.
+// Notes that a build tree was used. Only counting tells how much that has added.
+void cache_note_tree(void);
+#define CACHE_UNKNOWN_GROWTH (G_GINT64_CONSTANT(1) << 50)
+// About how many bytes this process has added since the last call, or more than
+// CACHE_UNKNOWN_GROWTH.
 gint64 cache_take_growth(void);

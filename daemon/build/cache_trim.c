@@ -13,14 +13,15 @@ enum { DEFAULT_MIB = 10240, DAY_SECONDS = 24 * 3600 };
 // again.
 static gint64 evict(const char *cache, gint64 cap) {
   g_autoptr(GPtrArray) paths = list_new();
-  files_glob(paths, cache, "{objects/*,entries/*,downloads,digests}/*");
+  files_glob(paths, cache, "{objects/*,entries/*,downloads,digests,trees}/*");
   g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Evictable));
   gint64 total = 0;
   FOR_EACH (char, path, paths) {
     struct stat info = {0};
     lstat(path, &info);
-    const Evictable file = {path, MAX(FILES_TIME(info.st_atim), FILES_TIME(info.st_mtim)),
-                            files_size(path)};
+    // Counting a tree reads its directory, which is no use of it.
+    const gint64 read_at = S_ISDIR(info.st_mode) ? 0 : FILES_TIME(info.st_atim);
+    const Evictable file = {path, MAX(read_at, FILES_TIME(info.st_mtim)), files_size(path)};
     g_array_append_val(all, file);
     total += file.bytes;
   }
@@ -41,7 +42,8 @@ void cache_trim(const Home *home, gint64 growth) {
   g_autofree char *path = g_build_filename(home->cache, "size.json", NULL);
   g_autoptr(json_t) note = json_load_file(path, 0, NULL);
   const gint64 cap = (gint64)config_get_number(home->config, "cache-mib", DEFAULT_MIB) << 20;
-  gint64 bytes = json_get_integer(note, "bytes") + growth, day = json_get_integer(note, "day");
+  gint64 bytes = MIN(json_get_integer(note, "bytes") + growth, G_MAXINT64 / 2),
+         day = json_get_integer(note, "day");
   if (lock >= 0 && no_other_command && (bytes > cap || day != time(NULL) / DAY_SECONDS)) {
     bytes = evict(home->cache, cap);
     day = time(NULL) / DAY_SECONDS;

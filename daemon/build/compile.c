@@ -16,18 +16,22 @@
 #include "build/cubin.h"
 #include "build/diagnose.h"
 #include "build/libraries.h"
+#include "build/mixed_toolkit.h"
 #include "build/nvcc_steps.h"
 #include "probe/flags.h"
+#include "probe/load.h"
 
 #include <stdatomic.h>
 
-#define CACHE_FORMAT "9" // raise it when the same compile would be judged differently
+#define CACHE_FORMAT "10" // raise it when the same compile would be judged differently
 
 enum { DEFAULT_SECONDS = 600, DEFAULT_MEMORY_MIB = 4096 };
 
 struct Builder {
   const char *cache, *scratch;
   char *header_dir;
+  Supplier *supplier;
+  ToolkitViews *views;
   guint64 memory;
   atomic_uint compiles, hits;
   GHashTable *made; // the keys that this builder has compiled
@@ -53,6 +57,8 @@ Builder *builder_new(const Home *home, const char *cache, const char *scratch, G
   builder->cache = cache;
   builder->scratch = scratch;
   builder->header_dir = header_dir;
+  builder->supplier = supplier_new(home);
+  builder->views = toolkit_views_new(builder->supplier);
   builder->memory = config_get_number(home->config, "compile-memory-mib", DEFAULT_MEMORY_MIB) << 20;
   builder->made = TABLE_OF(NULL);
   g_mutex_init(&builder->lock);
@@ -63,8 +69,26 @@ void builder_free(Builder *builder) {
   if (!builder)
     return;
   g_hash_table_unref(builder->made);
+  toolkit_views_free(builder->views);
+  supplier_free(builder->supplier);
   g_mutex_clear(&builder->lock);
   FREE_ALL(builder->header_dir, builder);
+}
+
+const char *builder_cache(const Builder *builder) { return builder->cache; }
+const char *builder_scratch(const Builder *builder) { return builder->scratch; }
+Supplier *builder_supplier(const Builder *builder) { return builder->supplier; }
+ToolkitViews *builder_views(const Builder *builder) { return builder->views; }
+
+Probe *builder_control_probe(const Builder *builder, const char *flags) {
+  g_autofree char *path = g_build_filename(builder->header_dir, "control.cu", NULL);
+  const gboolean written =
+      mixed_toolkit_write(path, asset_text("daemon/build/data/control-program.cu"), NULL);
+  return written ? probe_load(path, &(Overrides){.flags = flags}, NULL) : NULL;
+}
+
+void builder_count(Builder *builder, gboolean is_hit) {
+  atomic_fetch_add(is_hit ? &builder->hits : &builder->compiles, 1);
 }
 
 guint builder_compiles(const Builder *builder) { return builder->compiles; }
@@ -74,6 +98,7 @@ void compiled_free(Compiled *compiled) {
   if (!compiled)
     return;
   trial_free(compiled->trial);
+  UNREF_LISTS(compiled->libraries);
   FREE_ALL(compiled->output, compiled->artifact, compiled->inputs, compiled->key, compiled);
 }
 
@@ -126,7 +151,7 @@ typedef struct {
   const BuildSpec *spec;
   const Command *command;
   const char *key;
-  gboolean in_steps, retry;
+  gboolean is_control, in_steps, retry;
 } Attempt;
 
 // NULL unless every step passed.
@@ -172,7 +197,7 @@ static ChildResult *run_compiler(const Builder *builder, const Attempt *attempt,
     list_add(env, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608:glibc.malloc."
                   "mmap_threshold=33554432");
   g_autofree char *staged = g_build_filename(work, command->staged_name, NULL);
-  if (!trace_prepare(env, work, error) ||
+  if (!tracing_prepare(env, work, FALSE, error) ||
       (command->staged_name && !files_write(staged, command->staged_text,
                                             strlen(command->staged_text), FILES_PLAIN, error)))
     return NULL;
@@ -246,8 +271,9 @@ static gboolean repeatable(const Trial *trial) {
          trial->kind != KIND_OUT_OF_MEMORY;
 }
 
-static void conclude(const Builder *builder, const BuildSpec *spec, const Trace *trace,
+static void conclude(const Builder *builder, const Attempt *attempt, const Trace *trace,
                      const char *work, Compiled *compiled) {
+  const BuildSpec *spec = attempt->spec;
   Trial *trial = compiled->trial;
   const char *dir = spec->probe->dir;
   g_autoptr(GPtrArray) accounted = accounted_for(builder, spec);
@@ -260,6 +286,8 @@ static void conclude(const Builder *builder, const BuildSpec *spec, const Trace 
   const char *foreign = trace_foreign_header(trace, spec->toolkit->includes);
   if (foreign && outcome_is_evidence(trial->outcome))
     diagnose_foreign_header(trial, spec, foreign);
+  if (!attempt->is_control && saw_everything(spec, trace, compiled->output))
+    diagnose_unused_versions(trial, spec, trace);
   const char *changed = trace_changed_file(trace, dir, trial->at);
   if (changed || !probe_unchanged(spec->probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s was changed during the sweep; sweep again",
@@ -318,7 +346,7 @@ static Compiled *compile_afresh(Builder *builder, const Attempt *attempt) {
     diagnose_resources(compiled->trial->metrics, log);
     count_registers(compiled->trial, work);
     check_for_main(compiled->trial, spec, work);
-    conclude(builder, spec, trace, work, compiled);
+    conclude(builder, attempt, trace, work, compiled);
   } else if (attempt->in_steps) {
     g_clear_pointer(&compiled, compiled_free);
   } else {
@@ -350,7 +378,8 @@ static Compiled *compile_in_steps(Builder *builder, const Attempt *plain) {
 static Compiled *compile_command(Builder *builder, const BuildSpec *spec, const Command *command,
                                  gboolean control, Reuse reuse, gboolean retry) {
   g_autofree char *key = key_of(builder, spec, command, control);
-  const Attempt plain = {.spec = spec, .command = command, .key = key, .retry = retry};
+  const Attempt plain = {
+      .spec = spec, .command = command, .key = key, .is_control = control, .retry = retry};
   if (reuse != REUSE_NONE) // many probes share a control, and only one thread should compile it
     cache_claim(key);
   Compiled *compiled = NULL;

@@ -40,10 +40,35 @@ void diagnose_compile(Trial *trial, const ChildResult *result, gboolean nvrtc, g
     diagnose_exit(trial, result, nvrtc, retry);
 }
 
-Installed diagnose_installed(const BuildSpec *spec) {
-  return (Installed){.includes = spec->toolkit->includes,
-                     .libraries = spec->toolkit->libraries,
-                     .other_axes = spec->others->len > 0};
+GPtrArray *diagnose_includes(const BuildSpec *spec) {
+  GPtrArray *includes = list_copy(spec->toolkit->includes);
+  g_autoptr(GPtrArray) additions = build_spec_additions(spec);
+  FOR_EACH (Install, install, additions)
+    if (install->library)
+      list_extend(includes, install->includes);
+  return includes;
+}
+
+static gboolean was_read(const Install *install, const Trace *trace) {
+  g_autoptr(GPtrArray) places = list_copy(install->includes);
+  list_extend(places, install->libraries);
+  if (!install->library) // that may lie in the toolkit's own prefix
+    list_add(places, install->prefix);
+  FOR_EACH (char, file, trace->files)
+    FOR_EACH (char, place, places)
+      if (files_is_under(file, place) && files_is_file(file))
+        return TRUE;
+  return FALSE;
+}
+
+void diagnose_unused_versions(Trial *trial, const BuildSpec *spec, const Trace *trace) {
+  FOR_EACH (Install, other, spec->others)
+    if (trial->outcome == OUTCOME_PASS && !was_read(other, trace))
+      trial_set_aside(trial, OUTCOME_SKIP,
+                      "it read no file of version %s in %s, so it says nothing of that; check what "
+                      "it includes%s",
+                      other->version, other->prefix,
+                      other->library ? " and links" : ", and the axis's `include`");
 }
 
 void diagnose_foreign_header(Trial *trial, const BuildSpec *spec, const char *path) {
@@ -51,8 +76,11 @@ void diagnose_foreign_header(Trial *trial, const BuildSpec *spec, const char *pa
   const Component *component = header ? component_of_header(header) : NULL;
   g_autofree char *reason =
       g_strdup_printf("this toolkit lacks a header, and %s is another toolkit's", path);
-  if (component && component_is_installed(component, spec->toolkit->includes))
+  g_autoptr(GPtrArray) includes = diagnose_includes(spec);
+  if (component && component_is_installed(component, includes))
     trial_skip_missing(trial, "%s", reason);
+  else if (component && component->links)
+    missing_file_blame_install(trial, header, component);
   else
     trial_set_aside(trial, OUTCOME_SKIP, "%s; " MISSING_FILE_INSTALL_FIX, reason);
 }

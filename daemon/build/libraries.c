@@ -64,20 +64,43 @@ static gboolean add_from(GPtrArray *paths, const GPtrArray *dirs, const char *na
   return FALSE;
 }
 
-GPtrArray *libraries_needed(const char *program, const BuildSpec *spec) {
+static gboolean has_library(const GPtrArray *paths, const Component *library) {
+  FOR_EACH (char, path, paths)
+    if (component_of_file(path) == library)
+      return TRUE;
+  return FALSE;
+}
+
+// Under each name by which dlopen() may ask for it.
+static void add_whole(GPtrArray *paths, const Install *library) {
+  g_autoptr(GPtrArray) names = files_list(library->libraries->pdata[0]);
+  FOR_EACH (char, name, names)
+    if (text_matches("^lib[a-zA-Z]+\\.so(\\.\\d+)?$", name))
+      add_from(paths, library->libraries, name);
+}
+
+GPtrArray *libraries_needed(const char *program, const BuildSpec *spec, const Component **lacking) {
   GPtrArray *paths = list_new();
+  g_autoptr(GPtrArray) additions = build_spec_additions(spec);
   for (guint i = 0; i <= paths->len; i++) {
     g_autoptr(GPtrArray) names = needed_names(i ? paths->pdata[i - 1] : program);
     FOR_EACH (char, name, names) {
       gboolean found = FALSE;
-      FOR_EACH (Install, other, spec->others)
+      FOR_EACH (Install, other, additions)
         found = found || add_from(paths, other->libraries, name);
       // A distribution's toolkit shares a directory with libc and the driver, which stay behind.
       if (!found && text_matches("^lib(cu(?!da\\.|rl|ps|rses)|nv(?!idia)|npp|nccl)", name))
-        add_from(paths, spec->toolkit->libraries, name);
+        found = add_from(paths, spec->toolkit->libraries, name);
+      const Component *component = found ? NULL : component_of_file(name);
+      if (lacking && component && component->links)
+        *lacking = component;
       if (!found && spec->host && text_matches("^lib(stdc\\+\\+|gcc_s|gomp|atomic)\\.", name))
         add_from(paths, spec->host->runtime, name);
     }
+    // A supplied library that it is not linked with may be one that it loads by itself.
+    for (guint n = 0; i == paths->len && spec->supplied && n < spec->supplied->len; n++)
+      if (!has_library(paths, ((Install *)spec->supplied->pdata[n])->library))
+        add_whole(paths, spec->supplied->pdata[n]);
   }
   return paths;
 }

@@ -61,3 +61,12 @@ const Install *toolchain_donor(const Toolchain *toolchain) {
       return toolchain->roles[role];
   return NULL;
 }
+
+const Install *toolchain_part(const Toolchain *toolchain, Part part, const Component *library) {
+  FOR_EACH (char, axis, toolchain->axes) {
+    const Install *install = toolchain_get(toolchain, axis);
+    if (install && install->part == part && install->library == library)
+      return install;
+  }
+  return NULL;
+}

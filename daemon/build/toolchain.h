@@ -42,6 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)
 void toolchain_set(Toolchain *toolchain, const char *axis, const Install *install);
 const Install *toolchain_get(const Toolchain *toolchain, const char *axis);
 
+// The install that replaces a part, or NULL. `library` says which, for PART_LIBRARY.
+const Install *toolchain_part(const Toolchain *toolchain, Part part, const Component *library);
 // Gives a set of roles to `toolkit`.
 void toolchain_replace(Toolchain *toolchain, guint roles, const Install *toolkit);
 

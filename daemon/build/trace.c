@@ -2,28 +2,9 @@
 
 #include "base/child.h"
 #include "base/digest_file.h"
+#include "model/uses.h"
 
 #include <sys/stat.h>
-
-#define TRACER "libcubisect-tracer.so"
-
-gboolean trace_restart(const char *work, GError **error) {
-  g_autofree char *path = g_build_filename(work, TRACE_FILE, NULL);
-  files_remove(path); // replacing it would wait for the disk
-  return files_write(path, "", 0, FILES_PLAIN, error);
-}
-
-gboolean trace_prepare(GPtrArray *env, const char *work, GError **error) {
-  g_autofree char *dir = g_path_get_dirname(child_worker());
-  g_autofree char *tracer = g_build_filename(dir, TRACER, NULL);
-  if (!files_is_file(tracer))
-    return error_set(error, "%s is missing; build or install cubisect again", tracer);
-  // LD_PRELOAD splits at spaces and the library path does not.
-  list_add(env, "LD_PRELOAD=" TRACER);
-  list_addf(env, "LD_LIBRARY_PATH=%s", dir);
-  list_addf(env, "CUBISECT_TRACE=%s/" TRACE_FILE, work);
-  return trace_restart(work, error);
-}
 
 static gboolean is_ours_or_volatile(const char *path, const char *work) {
   return files_is_under(path, work) || files_is_under(path, "/proc") ||
@@ -44,6 +25,23 @@ static char *first_failed_command(const GPtrArray *lines) {
   return NULL;
 }
 
+// Whether it is a library such as cuBLAS, or its chief header.
+static gboolean is_of_library(const char *file) {
+  const char *include = g_strrstr(file, "/include/");
+  const char *name = include ? include + strlen("/include/") : "";
+  const Component *linked = component_of_file(file);
+  const gboolean may_be_header =
+      (*name == 'c' || *name == 'n') && !strchr(name, '/') && !g_str_has_prefix(name, "cuda");
+  const Component *included = may_be_header ? component_of_header(name) : NULL;
+  return (linked && linked->list) || (included && included->list && !strcmp(name, included->mark));
+}
+
+static void note_library(Trace *trace, const char *file) {
+  g_autofree char *real = is_of_library(file) ? files_resolve(file) : NULL;
+  if (real)
+    list_add_once(trace->loaded, real);
+}
+
 Trace *trace_read(const char *work, const char *dir) {
   Trace *trace = trace_new();
   g_autofree char *path = g_build_filename(work, TRACE_FILE, NULL);
@@ -61,6 +59,8 @@ Trace *trace_read(const char *work, const char *dir) {
     list_add(trace->files, g_str_has_prefix(file, here) ? file + strlen(here) : file);
     if (*line == 'X' && (!strstr(file, ".so") || strstr(file, "/libnv")))
       list_add(trace->loaded, file);
+    else
+      note_library(trace, file);
   }
   trace->failed_command = first_failed_command(lines);
   return trace;
@@ -108,17 +108,12 @@ const char *trace_changed_file(const Trace *trace, const char *dir, gint64 start
 
 const char *trace_foreign_header(const Trace *trace, const GPtrArray *own) {
   FOR_EACH (char, file, trace->files) {
-    // cuDNN, NCCL, cuTENSOR and NVTX do not belong to one toolkit, and are the same for every
-    // version.
-    g_autofree char *dir =
-        g_str_has_prefix(file, "/usr/") && g_str_is_ascii(file)
-            ? text_capture("^(/usr(?:/local)?/include)/"
-                           "(cu(da|b|fft|file|rand|solver|sparse|pti|Complex)|nv(/"
-                           "|rtc|Jit|jpeg)|npp|crt/|thrust/|cooperative_groups)",
-                           file, 1)
-            : NULL;
-    g_autofree char *mark = dir ? g_build_filename(dir, "cuda_runtime.h", NULL) : NULL;
-    g_autofree char *real = dir && files_is_file(mark) ? files_resolve(file) : NULL;
+    // NVTX's headers are often brought along, and any copy will do.
+    const Component *component = g_str_has_prefix(file, "/usr/") || g_str_has_prefix(file, "/opt/")
+                                     ? uses_toolkit_header(file)
+                                     : NULL;
+    g_autofree char *real =
+        component && strcmp(component->name, "NVTX") != 0 ? files_resolve(file) : NULL;
     gboolean foreign = real != NULL;
     FOR_EACH (char, own_dir, own)
       foreign = foreign && !files_is_under(real, own_dir);
@@ -141,8 +136,12 @@ char *trace_other_inputs(const Trace *trace, const char *dir, const GPtrArray *a
   FOR_EACH (char, file, trace->files) {
     g_autofree char *path = full_path(file, dir);
     g_autofree char *plain = g_canonicalize_filename(path, NULL);
-    g_autofree char *real = is_accounted(plain, accounted) ? NULL : files_resolve(path);
-    g_autofree char *digest = real && !is_accounted(real, accounted) ? digest_file(real) : NULL;
+    // A library is no part of its toolkit's build, so each counts for the probes that use it.
+    const gboolean is_library = is_of_library(plain);
+    g_autofree char *real =
+        is_accounted(plain, accounted) && !is_library ? NULL : files_resolve(path);
+    g_autofree char *digest =
+        real && (is_library || !is_accounted(real, accounted)) ? digest_file(real) : NULL;
     if (digest)
       list_add_once(digests, digest);
   }

@@ -1,9 +1,8 @@
-// What a compile read, as tracer.c noted it.
+// What a compile read, as the tracer noted it.
 #pragma once
 
 #include "base/common.h"
-
-#define TRACE_FILE "trace" // in the compile's temporary directory
+#include "model/tracing.h"
 
 typedef struct {
   GPtrArray *files;     // read, run or sought; relative ones start at the compile's directory
@@ -11,12 +10,6 @@ typedef struct {
   char *failed_command; // of the first of nvcc's steps that started and did not pass; or NULL
   gboolean complete;    // FALSE when the trace was lost
 } Trace;
-
-// Adds what makes a child leave its trace in `work`.
-gboolean trace_prepare(GPtrArray *env, const char *work, GError **error);
-
-// Empties the trace in `work`, for the next child.
-gboolean trace_restart(const char *work, GError **error);
 
 // Reads the trace of a compile that ran in `dir`, leaving out its own temporary files.
 Trace *trace_read(const char *work, const char *dir);

@@ -43,13 +43,24 @@ char *axis_origin(const Axis *axis) {
   return digest_list(parts);
 }
 
-gboolean axis_is_built_in(const char *name) {
-  return releases_cover(name) || !strcmp(name, AXIS_DRIVER) || !strcmp(name, LIST_NVDISASM);
+Part axis_part(const Home *home, const char *list) {
+  static const char *const names[] = {AXIS_PTXAS, AXIS_HOST_COMPILER, AXIS_ARCH, NULL};
+  const int index = text_index(list, names);
+  if (config_get(home->config, list, "source"))
+    return PART_NONE;
+  if (component_of_list(list))
+    return PART_LIBRARY;
+  return index < 0 ? PART_NONE : (Part)(PART_PTXAS + index);
+}
+
+gboolean axis_is_built_in(const Home *home, const char *name) {
+  return releases_cover(name) || !strcmp(name, AXIS_DRIVER) || !strcmp(name, LIST_NVDISASM) ||
+         axis_part(home, name);
 }
 
 gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error) {
   *axis = (Axis){.home = home, .name = name};
-  if (axis_is_built_in(name))
+  if (axis_is_built_in(home, name))
     return error_set(error, "the axis '%s' is built in", name);
   const char *source = axis_is_derived(name) ? "git" : axis_setting(axis, "source", error);
   axis->source = source ? source_find(source, SERVES_NAMED, error) : NULL;
@@ -123,7 +134,7 @@ static GPtrArray *list_versions(const Axis *axis, GPtrArray *all, GError **error
 GPtrArray *axis_offered(const Axis *axis, GError **error) {
   g_autoptr(GPtrArray) all = list_new();
   g_autoptr(GPtrArray) available = list_versions(axis, all, error);
-  if (!available || axis->source->is_local || axis_is_built_in(axis->name))
+  if (!available || axis->source->is_local || axis->client)
     return g_steal_pointer(&available);
   g_autofree char *dir = store_path(axis->home, axis->name, NULL);
   g_autofree char *text = list_join(all, "\n");

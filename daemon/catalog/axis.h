@@ -21,8 +21,10 @@ gboolean axis_is_derived(const char *name);
 // The name of the section that configures an axis. The caller frees it.
 char *axis_section(const char *name);
 
-// Whether it is one of the lists of toolkits, or that of drivers. The user names all others.
-gboolean axis_is_built_in(const char *name);
+// The part that a list's versions replace. An [axis NAME] with a source takes that name over.
+Part axis_part(const Home *home, const char *list);
+// Whether it is a list of toolkits, of drivers or of parts. The user names all others.
+gboolean axis_is_built_in(const Home *home, const char *name);
 
 // Opens an axis that the user named. It borrows `home` and `name`, and needs no closing.
 gboolean axis_open(Axis *axis, const Home *home, const char *name, GError **error);

@@ -41,7 +41,7 @@ static gboolean is_used_by_probes(const char *name) {
          text_matches("\\A(bin|include|lib|lib64)/|\\.(h|hpp|cuh|py)\\z", name);
 }
 
-static json_t *digest_files(const char *prefix) {
+static json_t *digests_below(const char *prefix) {
   g_autoptr(GPtrArray) names = files_walk(prefix);
   json_t *files = json_object();
   FOR_EACH (char, name, names) {
@@ -59,7 +59,7 @@ static json_t *read_outputs(const BuildTree *tree) {
 
 BuildTree *build_tree_read(const char *prefix, const char *note) {
   BuildTree *tree = STRUCT_NEW(BuildTree, .prefix = g_strdup(prefix), .note = g_strdup(note),
-                               .files = digest_files(prefix));
+                               .files = digests_below(prefix));
   g_mutex_init(&tree->lock);
   g_autoptr(json_t) outputs = read_outputs(tree);
   FOR_MEMBER (name, output, outputs) {
@@ -105,7 +105,7 @@ static void warn_of_change(BuildTree *tree, const char *name) {
 }
 
 static gboolean look(BuildTree *tree) {
-  g_autoptr(json_t) now = digest_files(tree->prefix);
+  g_autoptr(json_t) now = digests_below(tree->prefix);
   g_autoptr(GPtrArray) changed = changed_names(tree->files, now);
   if (!changed->len)
     return TRUE;

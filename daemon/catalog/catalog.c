@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "catalog/axis.h"
 #include "catalog/discover.h"
+#include "catalog/parts.h"
 #include "catalog/releases.h"
 #include "catalog/store.h"
 #include "catalog/toolkit.h"
@@ -49,7 +50,26 @@ void catalog_free(Catalog *catalog) {
 
 const Home *catalog_home(const Catalog *catalog) { return catalog->home; }
 
-gboolean catalog_is_named(const char *list) { return !axis_is_built_in(list); }
+gboolean catalog_is_named(const Home *home, const char *list) {
+  return !axis_is_built_in(home, list);
+}
+
+gboolean catalog_has_axis(const Home *home, const char *axis) {
+  return !strcmp(axis, AXIS_TOOLKIT) || !strcmp(axis, AXIS_DRIVER) ||
+         axis_part(home, axis_version_list(axis, "")) || list_has(config_axes(home->config), axis);
+}
+
+GPtrArray *catalog_part_lists(const Home *home) {
+  GPtrArray *lists = list_new();
+  g_autoptr(GPtrArray) libraries = component_libraries();
+  FOR_EACH (Component, library, libraries)
+    list_add(lists, library->list);
+  list_add(lists, AXIS_PTXAS);
+  list_add(lists, AXIS_HOST_COMPILER);
+  list_add(lists, AXIS_ARCH);
+  REMOVE_IF(char, list, lists, !axis_part(home, list));
+  return lists;
+}
 
 static guint add_candidates(GPtrArray *candidates, const char *list, const char *prefix,
                             const char *origin) {
@@ -159,6 +179,19 @@ static void find_versions(Catalog *catalog, const char *name, GPtrArray *install
     list_add(catalog->problems, error->message);
 }
 
+static void find_parts(Catalog *catalog, const char *list, GPtrArray *installed,
+                       GPtrArray *shadowed) {
+  const Part part = axis_part(catalog->home, list);
+  g_autoptr(GPtrArray) toolkits = g_ptr_array_new();
+  if (part == PART_LIBRARY || part == PART_PTXAS)
+    g_ptr_array_extend(toolkits, (GPtrArray *)catalog_installed(catalog, LIST_NVCC), NULL, NULL);
+  if (!strcmp(list, LIST_LIBNVRTC))
+    g_ptr_array_extend(toolkits, (GPtrArray *)catalog_installed(catalog, LIST_NVRTC), NULL, NULL);
+  g_autoptr(GPtrArray) found = parts_installed(catalog->home, part, list, toolkits);
+  FOR_EACH (Install, install, found)
+    admit(installed, shadowed, install);
+}
+
 const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
   GPtrArray *installed = g_hash_table_lookup(catalog->installed, list);
   if (installed)
@@ -167,8 +200,10 @@ const GPtrArray *catalog_installed(Catalog *catalog, const char *list) {
   GPtrArray *shadowed = LIST_OF(install_free);
   g_hash_table_insert(catalog->installed, g_strdup(list), installed);
   g_hash_table_insert(catalog->shadowed, g_strdup(list), shadowed);
-  if (catalog_is_named(list))
+  if (catalog_is_named(catalog->home, list))
     find_versions(catalog, list, installed);
+  else if (axis_part(catalog->home, list))
+    find_parts(catalog, list, installed, shadowed);
   else
     find_built_in(catalog, list, installed, shadowed);
   g_autoptr(Order) order = catalog_known(catalog->home, list);
@@ -194,13 +229,16 @@ const GPtrArray *catalog_problems(const Catalog *catalog) { return catalog->prob
 GPtrArray *catalog_lists(const Home *home) {
   GPtrArray *lists = list_split(LIST_NVRTC " " LIST_NVCC, " ");
   FOR_EACH (char, axis, config_axes(home->config))
-    if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0)
+    if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0 && !axis_part(home, axis))
       list_add_once(lists, axis);
   list_add(lists, AXIS_DRIVER);
   return lists;
 }
 
 Order *catalog_known(const Home *home, const char *list) {
+  const Part part = axis_part(home, list);
+  if (part)
+    return order_new(parts_known(part, list));
   Axis axis;
   return axis_open(&axis, home, list, NULL) ? axis_known(&axis)
                                             : order_new(releases_versions(list));
@@ -219,6 +257,8 @@ static char *resolve_on_axis(const char *word, gpointer data, GError **error) {
 
 GPtrArray *catalog_select(const Home *home, const char *list, const GPtrArray *versions,
                           const char *typed, const char *where, GError **error) {
+  if (axis_part(home, list) == PART_PTXAS) // its versions are nvcc's, and so go by release too
+    list = LIST_NVCC;
   Axis axis;
   if (!axis_open(&axis, home, list, NULL) || !axis.source->resolve)
     return selection_resolve(list, versions, typed, where, error);

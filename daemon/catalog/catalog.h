@@ -1,5 +1,5 @@
 // What is installed, list by list. A list is "nvcc", "nvrtc", "driver" (the compat drivers,
-// without the system's driver), or an axis that the user named.
+// without the system's driver), a part of a toolchain, or an axis that the user named.
 // Each is read when first asked for. Not safe on several threads.
 #pragma once
 
@@ -29,10 +29,14 @@ const GPtrArray *catalog_shadowed(Catalog *catalog, const char *list);
 const GPtrArray *catalog_problems(const Catalog *catalog);
 
 // Whether a list is an axis that the user named.
-gboolean catalog_is_named(const char *list);
+gboolean catalog_is_named(const Home *home, const char *list);
+// Whether an axis is built in or configured.
+gboolean catalog_has_axis(const Home *home, const char *axis);
 
-// Every list's name.
+// The lists of toolkits, of drivers and of the axes that the user named.
 GPtrArray *catalog_lists(const Home *home);
+// The lists of the parts of a toolchain: its libraries, ptxas, the host compiler and the target.
+GPtrArray *catalog_part_lists(const Home *home);
 
 // The versions known to exist, installed or not, in order. Runs nothing and fetches nothing.
 Order *catalog_known(const Home *home, const char *list);

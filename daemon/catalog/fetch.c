@@ -8,6 +8,7 @@
 #include "base/stop.h"
 #include "catalog/axis.h"
 #include "catalog/catalog.h"
+#include "catalog/discover.h"
 #include "catalog/releases.h"
 #include "catalog/source_client.h"
 #include "catalog/store.h"
@@ -33,9 +34,26 @@ static gboolean is_installed(const Axis *axis, const Fetched *fetched) {
   return axis_verify(axis, fetched->version, fetched->prefix, NULL);
 }
 
+// NVIDIA's installer has `include` and `lib64` beside `bin`, and build scripts count on that.
+static gboolean add_installer_names(const char *dir, GError **error) {
+  static const char *const names[][2] = {{"include", "targets/*/include"},
+                                         {"lib64", "targets/*/lib lib"}};
+  g_autoptr(GPtrArray) compilers = discover_compilers(LIST_NVCC, dir);
+  g_autofree char *root = g_canonicalize_filename("../..", compilers->pdata[0]);
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_autofree char *target = files_first(root, names[i][1]);
+    g_autofree char *path = g_build_filename(root, names[i][0], NULL);
+    if (target && !files_link(target + strlen(root) + 1, path, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static gboolean install_checked(const Axis *axis, const char *version, const char *dir,
                                 GError **error) {
-  return axis_install(axis, version, dir, error) && axis_verify(axis, version, dir, error);
+  if (!axis_install(axis, version, dir, error) || !axis_verify(axis, version, dir, error))
+    return FALSE;
+  return strcmp(axis->name, LIST_NVCC) != 0 || add_installer_names(dir, error);
 }
 
 // Makes the version at the path where it stays. No command takes it for installed until
@@ -70,11 +88,8 @@ static gboolean install_one(const Axis *axis, Fetched *fetched, const char *work
          error_from_errno(error, "cannot create %s", fetched->prefix);
 }
 
-static void fetch_one(gpointer item, gpointer data) {
-  Fetched *fetched = item;
-  const Fetch *fetch = data;
+static void ensure_installed(const Fetch *fetch, Fetched *fetched) {
   const Axis *axis = &fetch->axis;
-  progress_step(fetched->version, 0);
   g_clear_error(&fetched->error);
   char *in_place = axis->source->in_place ? axis->source->in_place(axis, fetched->version) : NULL;
   if (in_place) {
@@ -90,6 +105,12 @@ static void fetch_one(gpointer item, gpointer data) {
     files_remove(work);
   if (!fetched->error)
     store_hold(axis->home, fetched->prefix);
+}
+
+static void fetch_one(gpointer item, gpointer fetch) {
+  Fetched *fetched = item;
+  progress_step(fetched->version, 0);
+  ensure_installed(fetch, fetched);
   progress_step(fetched->version, 1);
 }
 
@@ -116,7 +137,8 @@ static const char *source_for(const Home *home, const char *list, const char *gi
 }
 
 gboolean fetch_has_source(const Home *home, const char *list, const char *source) {
-  return catalog_is_named(list) || source_for(home, list, source);
+  return catalog_is_named(home, list) ||
+         (source_for(home, list, source) && axis_part(home, list) != PART_ARCH);
 }
 
 static void ask_for_source(const Home *home, gboolean of_drivers, GError **error) {
@@ -130,12 +152,19 @@ static void ask_for_source(const Home *home, gboolean of_drivers, GError **error
 
 static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, const char *given,
                            GError **error) {
-  if (catalog_is_named(list)) {
+  if (catalog_is_named(home, list)) {
     if (given)
       error_set(error, "--from is for toolkits; %s has its source in the configuration", list);
     return !given && axis_open(&fetch->axis, home, list, error);
   }
-  const char *name = source_for(home, list, given);
+  const Part part = axis_part(home, list);
+  if (part == PART_ARCH)
+    return error_set(error, "targets need no fetching");
+  if (part == PART_PTXAS) // it comes with nvcc
+    list = LIST_NVCC;
+  const char *name = part == PART_HOST_COMPILER && !given ? "conda" : source_for(home, list, given);
+  if (part == PART_HOST_COMPILER && g_ascii_strcasecmp(name, "conda") != 0)
+    return error_set(error, "only conda has host compilers; add --from conda");
   const Source *source = name ? source_find(name, SERVES_TOOLKITS | SERVES_DRIVERS, error) : NULL;
   if (name && !source)
     return FALSE;
@@ -148,9 +177,13 @@ static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, con
   return fetch->axis.client != NULL;
 }
 
+static Scratch *staging_new(const Home *home, GError **error) {
+  g_autofree char *parent = store_path(home, ".staging", NULL);
+  return scratch_new(parent, error);
+}
+
 static GPtrArray *install_all(Fetch *fetch, const GPtrArray *versions, GError **error) {
-  g_autofree char *staging_parent = store_path(fetch->axis.home, ".staging", NULL);
-  g_autoptr(Scratch) staging = scratch_new(staging_parent, error);
+  g_autoptr(Scratch) staging = staging_new(fetch->axis.home, error);
   if (!staging)
     return NULL;
   g_autoptr(GPtrArray) all = LIST_OF(fetched_free);
@@ -201,4 +234,37 @@ GPtrArray *fetch_versions(const Home *home, const char *list, const char *source
   g_autoptr(GPtrArray) versions =
       plain ? catalog_select(home, list, offered, plain, where, error) : NULL;
   return versions ? install_all(&fetch, versions, error) : NULL;
+}
+
+gboolean fetch_one_version(const Home *home, const char *list, const char *source,
+                           const char *version, GError **error) {
+  g_auto(Fetch) fetch = {0};
+  g_autoptr(Scratch) staging =
+      fetch_open(&fetch, home, list, source, error) ? staging_new(home, error) : NULL;
+  if (!staging)
+    return FALSE;
+  fetch.staging = staging->path;
+  Fetched *fetched =
+      STRUCT_NEW(Fetched, .version = g_strdup(version), .prefix = store_path(home, list, version));
+  ensure_installed(&fetch, fetched);
+  store_trim(home);
+  const gboolean installed = !fetched->error || error_set(error, "%s", fetched->error->message);
+  fetched_free(fetched);
+  return installed;
+}
+
+char *fetch_version_in_release(const Home *home, const char *list, const char *source,
+                               const char *compilers, const char *compiler, GError **error) {
+  g_auto(Fetch) of_compiler = {0};
+  g_auto(Fetch) of_library = {0};
+  const char *label = NULL;
+  if (!fetch_open(&of_compiler, home, compilers, source, error) ||
+      !fetch_open(&of_library, home, list, source, error) ||
+      !source_client_find_release(of_compiler.axis.client, compiler, &label, error))
+    return NULL;
+  char *version =
+      label ? of_library.axis.source->compiler_in(of_library.axis.client, label, NULL) : NULL;
+  return version ? version
+                 : error_null(error, "the source does not say which %s goes with %s %s", list,
+                              compilers, compiler);
 }

@@ -25,3 +25,10 @@ GPtrArray *fetch_versions(const Home *home, const char *list, const char *source
 // The same for versions that the source is known to have.
 GPtrArray *fetch_exactly(const Home *home, const char *list, const char *source,
                          const GPtrArray *versions, GError **error);
+// Installs one such version in the midst of other work, whose progress line it leaves alone.
+gboolean fetch_one_version(const Home *home, const char *list, const char *source,
+                           const char *version, GError **error);
+// The version of a library in the release that has this `compiler` of the list `compilers`, by the
+// source's own metadata. The caller frees it.
+char *fetch_version_in_release(const Home *home, const char *list, const char *source,
+                               const char *compilers, const char *compiler, GError **error);

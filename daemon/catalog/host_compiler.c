@@ -40,7 +40,7 @@ static ChildResult *ask(const char *compiler, const GPtrArray *libraries, const 
 // The directory of its C++ library if that is not the system's, which may be too old for its code.
 static GPtrArray *runtime_of(const char *compiler, const GPtrArray *libraries) {
   GPtrArray *dirs = list_new();
-  if (!libraries->len)
+  if (files_is_under(compiler, "/usr/bin"))
     return dirs;
   g_autoptr(ChildResult) result = ask(compiler, libraries, "-print-file-name=libstdc++.so.6");
   g_autofree char *printed = text_last_line(result->output);
@@ -83,8 +83,8 @@ static guint accepted_by(const HostCompiler *host, const GPtrArray *toolkits) {
   return count;
 }
 
-// The default first. Links to ccache are left out: its cache would hide what a compile reads.
-static GPtrArray *candidates(void) {
+// Links to ccache are left out: its cache would hide what a compile reads.
+GPtrArray *host_compiler_candidates(void) {
   g_autoptr(GPtrArray) dirs = list_split(g_getenv("PATH"), ":");
   files_glob(dirs, "/", "{usr,opt/rh/*/root/usr}/bin");
   g_autoptr(GPtrArray) paths = list_new();
@@ -104,7 +104,7 @@ static GPtrArray *candidates(void) {
 }
 
 HostCompiler *host_compiler_choose(const GPtrArray *toolkits, GError **error) {
-  g_autoptr(GPtrArray) paths = candidates();
+  g_autoptr(GPtrArray) paths = host_compiler_candidates();
   HostCompiler *best = NULL;
   gboolean is_default = TRUE;
   FOR_EACH (char, path, paths) {

@@ -14,6 +14,8 @@ typedef struct {
 // `program` is a path, a directory holding g++, or a name on the PATH.
 HostCompiler *host_compiler_identify(const char *program, GError **error);
 
+// The path of each installed g++, the default first.
+GPtrArray *host_compiler_candidates(void);
 // The installed g++ that the most of `toolkits` (Install) accept: the default if it is among those,
 // else the newest.
 HostCompiler *host_compiler_choose(const GPtrArray *toolkits, GError **error);

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "catalog/build_tree.h"
+#include "model/components.h"
 
 // The note in a stored version that says what it was made from, so that it is not taken for a
 // version of the same name from elsewhere.
 #define INSTALL_ORIGIN_NOTE ".cubisect-origin"
+
+// The part of a toolchain that a built-in axis replaces.
+typedef enum { PART_NONE, PART_LIBRARY, PART_PTXAS, PART_HOST_COMPILER, PART_ARCH } Part;
 
 typedef struct {
   char *version;
@@ -20,7 +24,10 @@ typedef struct {
   char *control;    // for scripts that have none; or NULL
   char *companions; // Python packages that every version of the axis shares; or NULL
 
-  // Toolkits only.
+  Part part;
+  const Component *library; // for PART_LIBRARY
+
+  // Toolkits only, but that a host compiler has the first and a ptxas the second.
   char *compiler; // nvcc, or the NVRTC library
   char *ptxas;    // nvcc's
   int newest_gcc; // the last major version that nvcc accepts; 0 if it does not say

@@ -28,6 +28,9 @@ const Release *releases_find(const char *list, const char *version);
 // The other compiler's version in the release that has exactly this one, or NULL.
 const char *releases_counterpart(const char *list, const char *version);
 
+// The versions of a library in the releases that have this nvcc or NVRTC, or for NULL in all, in
+// order.
+GPtrArray *releases_library_versions(const char *library, const char *compiler);
 // Whether it has the form of a release's label, such as 13.9.1, and that release is not known.
 gboolean releases_is_new_label(const char *typed);
 

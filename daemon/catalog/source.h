@@ -10,7 +10,7 @@ typedef struct SourceClient SourceClient;     // see source_client.h
 typedef struct PackageManager PackageManager; // see source_client.h
 
 typedef enum {
-  SERVES_TOOLKITS = 1 << 0, // nvcc, NVRTC and nvdisasm
+  SERVES_TOOLKITS = 1 << 0, // nvcc, NVRTC, nvdisasm and the libraries
   SERVES_DRIVERS = 1 << 1,
   SERVES_NAMED = 1 << 2, // the axes that the user names in the configuration
 } Serves;
@@ -30,8 +30,11 @@ typedef struct {
   gboolean (*install)(const Axis *axis, const char *version, const char *dir, GError **error);
   // Optional: whether `dir` holds the whole version. Without it, a note marks a finished install.
   gboolean (*verify)(const Axis *axis, const char *version, const char *dir, GError **error);
-  // For toolkits: the version of the list's compiler in the CUDA release `label`, by the source's
-  // own metadata, for the caller to free. NULL without an error means that it does not say.
+  // For toolkits: the labels of the releases that it describes, or NULL. They belong to the client.
+  const GPtrArray *(*labels)(SourceClient *client);
+  // For toolkits: the version of the list's compiler or library in the CUDA release `label`, by the
+  // source's own metadata, for the caller to free. NULL without an error means that it does not
+  // say.
   char *(*compiler_in)(SourceClient *client, const char *label, GError **error);
   // Optional: whether installing costs next to nothing.
   gboolean (*is_cheap)(const Axis *axis);

@@ -99,12 +99,16 @@ gboolean source_client_pin_nearest(SourceClient *client, GPtrArray *args, const 
   return TRUE;
 }
 
+// A mirror need not carry the metapackage.
+const GPtrArray *source_client_labels(SourceClient *client) {
+  return source_client_versions(client, client->source->manager->release_package, NULL);
+}
+
 gboolean source_client_find_release(SourceClient *client, const char *compiler, const char **label,
                                     GError **error) {
   *label = NULL;
-  // A mirror need not carry the metapackage.
-  const GPtrArray *labels =
-      source_client_versions(client, client->source->manager->release_package, NULL);
+
+  const GPtrArray *labels = client->source->labels(client);
   g_autofree char *minor = releases_minor(compiler);
   for (guint i = 0; labels && i < labels->len && !*label; i++) {
     if (!version_within(labels->pdata[i], minor))

@@ -54,6 +54,8 @@ gboolean source_client_pin(SourceClient *client, GPtrArray *args, const char *pa
 gboolean source_client_pin_nearest(SourceClient *client, GPtrArray *args, const char *package,
                                    const char *wanted, const char *compiler, GError **error);
 
+// The versions of the package that describes each release, or NULL.
+const GPtrArray *source_client_labels(SourceClient *client);
 // Sets `*label` to the first release that has `compiler` by the source's own metadata, or to NULL
 // if the source describes none. The text belongs to the client. FALSE means that asking failed.
 gboolean source_client_find_release(SourceClient *client, const char *compiler, const char **label,

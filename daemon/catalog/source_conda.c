@@ -8,12 +8,6 @@
 #include "model/cell.h"
 #include "model/version.h"
 
-#ifdef __aarch64__
-#define PLATFORM "_linux-aarch64"
-#else
-#define PLATFORM "_linux-64"
-#endif
-
 // The metapackages whose versions are releases, and whose dependencies pin the components.
 #define LIBRARIES_PACKAGE "cuda-libraries-dev"
 #define COMPILER_PACKAGE "cuda-compiler"
@@ -77,14 +71,14 @@ static const char *dev_package(const char *component) {
 
 // The package that holds a component's headers for this machine. The text is never freed.
 static const char *headers_package(const char *component) {
-  g_autofree char *name = g_strconcat(dev_package(component), PLATFORM, NULL);
+  g_autofree char *name = g_strconcat(dev_package(component), CONDA_PLATFORM, NULL);
   return g_intern_string(name);
 }
 
 // The version, never freed, at which release `label` of a metapackage pins `component`; or NULL.
 static const char *pinned(SourceClient *client, const char *metapackage, const char *label,
                           const char *component) {
-  static const char pin[] = "\\A([\\w-]+?)(?:" PLATFORM ")?[ =]+(\\d+(?:\\.\\d+)+)";
+  static const char pin[] = "\\A([\\w-]+?)(?:" CONDA_PLATFORM ")?[ =]+(\\d+(?:\\.\\d+)+)";
   if (!source_client_versions(client, metapackage, NULL))
     return NULL;
   HOLD(&client->lock);
@@ -120,9 +114,16 @@ static gboolean find_release(SourceClient *client, const char *version, Release 
   return TRUE;
 }
 
+static gboolean is_toolkit_library(const Axis *axis) {
+  const Component *library = component_of_list(axis->name);
+  return library && library->links;
+}
+
+// A channel may have a library's version without its headers, which is of no use.
 static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
-  const GPtrArray *versions =
-      source_client_versions(axis->client, axis->client->packages->conda, error);
+  const Packages *packages = axis->client->packages;
+  const GPtrArray *versions = source_client_versions(
+      axis->client, is_toolkit_library(axis) ? packages->conda_dev : packages->conda, error);
   return versions ? list_copy(versions) : NULL;
 }
 
@@ -189,13 +190,28 @@ static gboolean add_nvcc_components(SourceClient *client, const char *version, G
   return TRUE;
 }
 
+static gboolean is_host_compiler(const Axis *axis) {
+  return !strcmp(axis->name, AXIS_HOST_COMPILER);
+}
+
+// cuDNN's older versions are one package, and its newer ones three.
+static void add_library_headers(SourceClient *client, GPtrArray *args, const char *version) {
+  g_autoptr(GPtrArray) packages = list_split(client->packages->conda_dev, " ");
+  FOR_EACH (char, package, packages)
+    if (strcmp(package, client->packages->conda) != 0)
+      source_client_pin(client, args, package, version, NULL);
+}
+
 static gboolean install(const Axis *axis, const char *version, const char *dir, GError **error) {
   SourceClient *client = axis->client;
   // conda takes no option between two package names, so the options all come first.
   g_autoptr(GPtrArray) args = source_conda_arguments(
-      client, source_client_is_nvcc(client) ? "create --yes" : "create --yes --no-deps");
+      client, source_client_is_nvcc(client) || is_host_compiler(axis) ? "create --yes"
+                                                                      : "create --yes --no-deps");
   list_addf(args, "--prefix=%s", dir);
   list_addf(args, "%s==%s", client->packages->conda, version);
+  if (component_of_list(axis->name))
+    add_library_headers(client, args, version);
   if (source_client_is_nvcc(client) && !add_nvcc_components(client, version, args, error))
     return FALSE;
   if (!strcmp(client->list, LIST_NVRTC) && !source_client_bundles_headers(version) &&
@@ -214,4 +230,6 @@ const Source source_conda = {.name = "conda",
                              .list = list,
                              .install = install,
                              .verify = toolkit_verify,
+                             .embeds_prefix = is_host_compiler,
+                             .labels = source_client_labels,
                              .compiler_in = compiler_in};

@@ -20,6 +20,7 @@
 #define HEADERS "\\Ainclude/"
 #define NVRTC_FILES "\\A(LICENSE|include/|lib(64)?/libnvrtc(-builtins)?\\.so)"
 #define NVCC_FILES "\\A(?!lib(64)?/libnvptxcompiler_static\\.a)"
+#define LIBRARY_FILES "\\A(LICENSE|include/|lib(64)?/[^/]*\\.so)"
 #define DRIVER_FILES                                                                               \
   "\\A(LICENSE|compat/|lib/lib(cuda|cudadebugger|nvidia-(ptxjitcompiler|nvvm\\d*|pkcs11[\\w-]*|"   \
   "gpucomp|tileiras))\\.so)"
@@ -48,8 +49,8 @@ static gboolean is_driver(const SourceClient *client) { return !strcmp(client->l
 // In the order of unpacking: the compiler comes last, so that nothing replaces a file of its own.
 static GPtrArray *parts_of(const SourceClient *client, const char *archive, const char *version) {
   GPtrArray *parts = LIST_OF(part_free);
-  if (is_driver(client)) {
-    add_part(parts, archive, DRIVER_FILES);
+  if (is_driver(client) || component_of_list(client->list)) {
+    add_part(parts, archive, is_driver(client) ? DRIVER_FILES : LIBRARY_FILES);
     return parts;
   }
   if (!releases_cover(client->list)) {
@@ -134,7 +135,7 @@ static const GPtrArray *manifests_of(SourceClient *client, GError **error) {
 
 static void offer(GPtrArray *versions, const SourceClient *client, const Manifest *manifest,
                   const char *version) {
-  if (!text_matches("\\A[0-9]+(\\.[0-9]+){1,2}\\z", version)) { // it names a directory
+  if (!text_matches("\\A[0-9]+(\\.[0-9]+){1,3}\\z", version)) { // it names a directory
     progress_say("cubisect: release %s is left out: its manifest gives %s a bad version",
                  manifest->label, client->list);
     return;
@@ -146,6 +147,9 @@ static void offer(GPtrArray *versions, const SourceClient *client, const Manifes
 
 static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   SourceClient *client = axis->client;
+  if (!client->packages->archives[0])
+    return error_null(error, "CUDA's archives have no %s; use --from conda or --from pip",
+                      client->list);
   const GPtrArray *manifests = manifests_of(client, error);
   if (!manifests)
     return NULL;
@@ -159,6 +163,16 @@ static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **
   }
   list_sort(available, version_compare);
   return g_steal_pointer(&available);
+}
+
+static const GPtrArray *labels(SourceClient *client) {
+  const GPtrArray *manifests = manifests_of(client, NULL);
+  GPtrArray *all = list_new();
+  for (guint i = 0; manifests && i < manifests->len; i++)
+    list_add(all, ((Manifest *)manifests->pdata[i])->label);
+  HOLD(&client->lock);
+  g_hash_table_insert(client->listings, g_strdup("releases"), all);
+  return all;
 }
 
 static char *compiler_in(SourceClient *client, const char *label, GError **error) {
@@ -239,4 +253,5 @@ const Source source_nvidia = {.name = "nvidia",
                               .list = list,
                               .install = install,
                               .verify = toolkit_verify,
+                              .labels = labels,
                               .compiler_in = compiler_in};

@@ -46,21 +46,30 @@ static GPtrArray *package_versions(SourceClient *client, const char *package, GE
   return output ? source_pip_listed(package, output, error) : NULL;
 }
 
+// The names that the list's own wheel has had, the newest first.
+static GPtrArray *wheels_of(const SourceClient *client) {
+  GPtrArray *wheels = list_new();
+  const Component *library = component_of_list(client->list);
+  // cuDNN and NCCL keep the suffix, since one version of them serves several of CUDA.
+  list_addf(wheels, "%s%s", client->packages->wheel, library && !library->links ? "-cu13" : "");
+  if (library ||
+      !strcmp(client->list, LIST_NVRTC)) { // the older wheels of nvcc hold only ptxas and headers
+    list_addf(wheels, "%s-cu12", client->packages->wheel);
+    list_addf(wheels, "%s-cu11", client->packages->wheel);
+  }
+  return wheels;
+}
+
 static GPtrArray *list(const Axis *axis, G_GNUC_UNUSED GPtrArray *all, GError **error) {
   SourceClient *client = axis->client;
-  g_autoptr(GPtrArray) packages = list_new();
-  list_add(packages, client->packages->wheel);
-  if (!strcmp(client->list, LIST_NVRTC)) { // the older wheels of nvcc hold only ptxas and headers
-    list_addf(packages, "%s-cu12", client->packages->wheel);
-    list_addf(packages, "%s-cu11", client->packages->wheel);
-  }
+  g_autoptr(GPtrArray) packages = wheels_of(client);
   g_autoptr(GPtrArray) available = list_new();
   g_autoptr(GError) failure = NULL;
   FOR_EACH (char, package, packages) {
     // A mirror may carry only some of the packages.
     const GPtrArray *versions = source_client_versions(client, package, failure ? NULL : &failure);
     for (guint i = 0; versions && i < versions->len; i++) {
-      g_autofree char *version = text_capture("^\\d\\d\\.\\d+\\.\\d+", versions->pdata[i], 0);
+      g_autofree char *version = text_capture("^[1-9]\\d*(\\.\\d+){2,3}", versions->pdata[i], 0);
       if (version)
         list_add_once(available, version);
     }
@@ -85,7 +94,7 @@ static char *compiler_in(SourceClient *client, const char *label, GError **error
   if (!metadata)
     return NULL;
   g_autofree char *pin = g_strdup_printf(
-      "^Requires-Dist: %s(?:-cu\\d+)?[ (]*==(\\d+\\.\\d+\\.\\d+)", client->packages->wheel);
+      "^Requires-Dist: %s(?:-cu\\d+)?[ (]*==(\\d+(?:\\.\\d+){2,3})", client->packages->wheel);
   return text_capture(g_intern_string(pin), metadata, 1);
 }
 
@@ -163,8 +172,20 @@ static gboolean add_new_release(SourceClient *client, GPtrArray *args, const cha
   return source_client_refuse_unknown_release(client, version, error);
 }
 
+static gboolean add_library(SourceClient *client, GPtrArray *args, const char *version,
+                            GError **error) {
+  list_add(args, "--no-deps");
+  g_autoptr(GPtrArray) wheels = wheels_of(client);
+  FOR_EACH (char, wheel, wheels)
+    if (source_client_pin(client, args, wheel, version, NULL))
+      return TRUE;
+  return error_set(error, "pip has no wheel of %s %s", client->list, version);
+}
+
 static gboolean add_wheels(SourceClient *client, GPtrArray *args, const char *version,
                            GError **error) {
+  if (component_of_list(client->list))
+    return add_library(client, args, version, error);
   if (!releases_cover(client->list))
     return add_compiler(client, args, version, error);
   const Release *release = releases_find(client->list, version);
@@ -193,4 +214,5 @@ const Source source_pip = {.name = "pip",
                            .list = list,
                            .install = install,
                            .verify = toolkit_verify,
+                           .labels = source_client_labels,
                            .compiler_in = compiler_in};

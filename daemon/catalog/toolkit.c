@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "catalog/compat_driver.h"
 #include "catalog/discover.h"
+#include "catalog/parts.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
 
@@ -216,6 +217,8 @@ Install *toolkit_identify(const Home *home, const char *list, const char *file, 
 }
 
 gboolean toolkit_verify(const Axis *axis, const char *version, const char *dir, GError **error) {
+  if (axis_part(axis->home, axis->name))
+    return parts_verify(axis, version, dir, error);
   g_autoptr(GPtrArray) compilers = discover_compilers(axis->name, dir);
   if (!compilers->len)
     return error_set(error, "the packages hold no %s", axis->name);

@@ -1,4 +1,5 @@
 #include "cli/matrix.h"
+#include "cli/project_options.h"
 #include "cli/trial_options.h"
 #include "engine/nested_bisect.h"
 #include "probe/corpus.h"
@@ -8,6 +9,7 @@
 
 static TrialOptions trial_options;
 static BisectOptions wanted;
+static ProjectOptions project;
 
 static const GOptionEntry options[] = {
     CLI_TEXT("axis", (gpointer)&wanted.axis, "The axis to search", "AXIS"),
@@ -15,6 +17,7 @@ static const GOptionEntry options[] = {
     CLI_TEXT("bad", (gpointer)&wanted.bad, "A version that fails", "VERSION"),
     CLI_TEXT("from", (gpointer)&wanted.source, "Where to fetch toolkits", "SOURCE"),
     {"budget", 0, 0, G_OPTION_ARG_INT, &wanted.budget, "The most trials to spend", "N"},
+    PROJECT_OPTIONS(project),
     TRIAL_OPTIONS(trial_options),
     {0}};
 
@@ -96,15 +99,20 @@ static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
 static int run(Cli *cli, GError **error) {
   if (wanted.budget < 0)
     return error_set(error, "--budget takes a number above 0");
+  if (!project_options_apply(cli, &project, error))
+    return EXIT_ERROR;
+  if (!*cli->args)
+    return error_set(error, "usage: cubisect bisect %s", command_bisect.usage);
+  trial_options.source = wanted.source;
   return trial_options_run(cli, &trial_options, bisect_probe, error);
 }
 
 const CliCommand command_bisect = {
     .name = "bisect",
-    .usage = "PROBE",
+    .usage = "PROBE | [--build CMD] -- COMMAND...",
     .summary = "Fetch and try the versions that the answer needs",
-    .example = "bisect repro.cu --good 12.4 --bad 13.0 --from conda",
-    .least = 1,
+    .example = "bisect --good 12.4 --bad 13.0 --from conda --build make -- ./test",
+    .takes_command = TRUE,
     .most = 1,
     .options = options,
     .starts_children = TRUE,

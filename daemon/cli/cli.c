@@ -20,7 +20,8 @@ void cli_print_json(json_t *json) {
 }
 
 static void print_usage(FILE *to) {
-  fputs("cubisect finds the CUDA version that broke a repro, and the one that fixed it.\n\n"
+  fputs("cubisect finds the CUDA version that broke a build, a test or a repro, and the one that "
+        "fixed it.\n\n"
         "Usage: cubisect COMMAND [--probes DIR] [--json] ...\n\n",
         to);
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
@@ -64,8 +65,8 @@ static gboolean parse(Cli *cli, const CliCommand *command, char ***words, GError
          error_set(error, "usage: %s %s", program, command->usage);
 }
 
-static int run(const CliCommand *command, char ***words, GError **error) {
-  Cli cli = {0};
+static int run(const CliCommand *command, char ***words, char **after_dashes, GError **error) {
+  Cli cli = {.command = after_dashes};
   int status = EXIT_ERROR;
   if (command->starts_children && access(child_worker(), X_OK) != 0)
     error_from_errno(error, "%s must be beside cubisect; build or install it again",
@@ -106,13 +107,17 @@ int cli_main(int argc, char **argv) {
   }
   if (!strcmp(name, "--version"))
     return puts("cubisect " CUBISECT_VERSION) < 0 ? EXIT_ERROR : EXIT_ANSWERED;
-  g_auto(GStrv) words = g_new0(char *, (gsize)argc);
-  for (int i = 0, n = 0; i < argc; i++)
-    if (i != position)
-      words[n++] = spell_out(argv[i]);
   g_autoptr(GError) error = NULL;
   const CliCommand *command = find_command(name, &error);
-  const int status = command ? run(command, &words, &error) : EXIT_ERROR;
+  g_auto(GStrv) words = g_new0(char *, (gsize)argc);
+  char **after_dashes = NULL;
+  for (int i = 0, n = 0; i < argc && !after_dashes; i++) {
+    if (command && command->takes_command && !strcmp(argv[i], "--"))
+      after_dashes = argv + i + 1;
+    else if (i != position)
+      words[n++] = spell_out(argv[i]);
+  }
+  const int status = command ? run(command, &words, after_dashes, &error) : EXIT_ERROR;
   if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
     error_from_errno(&error, "cannot write the output");
   if (error)

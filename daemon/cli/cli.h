@@ -14,6 +14,7 @@ typedef struct {
   guint least, most;   // arguments
   const GOptionEntry *options;
   gboolean starts_children, may_lack_probes;
+  gboolean takes_command; // after --
   // Gives the exit status. Setting the error makes it EXIT_ERROR.
   int (*run)(Cli *cli, GError **error);
 } CliCommand;
@@ -23,7 +24,8 @@ struct Cli {
   char *probes;       // the probes directory
   char *probes_given; // --probes, or NULL
   gboolean json;
-  char **args; // NULL-terminated
+  char **args;    // NULL-terminated
+  char **command; // the words after --, NULL-terminated and borrowed; or NULL
 };
 
 extern const CliCommand command_bisect, command_compare, command_doctor, command_explain,

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "cli/style.h"
+#include "engine/probe_axes.h"
 
 // Every variant is loaded, since the one that was picked may be compared with another.
 static gboolean load(const Cli *cli, ExplainRequest *request, char **variant, GError **error) {
@@ -27,7 +28,7 @@ static gboolean choose(const Cli *cli, ExplainRequest *request, GError **error) 
   g_free((char *)request->wanted.axis);
   request->wanted.axis = request->axis;
   request->wanted.sweep = request->trial_options.sweep;
-  if (request->axis && !bisect_add_axis(cli->home, request->probe, request->axis, error))
+  if (!probe_axes_add(cli->home, request->probe, request->axis, error))
     return FALSE;
   request->question = question_choose(request->runner, request->probe, variant, &request->wanted,
                                       &request->packed, error);
@@ -40,6 +41,7 @@ static gboolean choose(const Cli *cli, ExplainRequest *request, GError **error) 
 
 int explain_request_run(const Cli *cli, ExplainRequest *request,
                         int (*answer)(const Cli *, GError **), GError **error) {
+  request->trial_options.source = request->wanted.source;
   request->runner = trial_options_open_runner(cli, &request->trial_options, error);
   const int status =
       request->runner && choose(cli, request, error) ? answer(cli, error) : EXIT_ERROR;

@@ -21,7 +21,7 @@ typedef struct {
       CLI_TEXT("bad", (gpointer) & (request).wanted.bad, "The version that fails", "VERSION")
 #define EXPLAIN_OPTIONS(request)                                                                   \
   EXPLAIN_SIDES(request),                                                                          \
-      CLI_TEXT("from", (gpointer) & (request).wanted.source, "Where to fetch ptxas and nvdisasm",  \
+      CLI_TEXT("from", (gpointer) & (request).wanted.source, "Where to fetch tools and libraries", \
                "SOURCE"),                                                                          \
       TRIAL_OPTIONS((request).trial_options)
 

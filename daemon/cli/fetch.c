@@ -26,12 +26,16 @@ static int fetch_probes(const Cli *cli, GError **error) {
 
 static int run(Cli *cli, GError **error) {
   g_autofree char *list = g_ascii_strdown(cli->args[0], -1);
+  g_autoptr(GPtrArray) parts = catalog_part_lists(cli->home);
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
   list_add(lists, LIST_NVDISASM);
+  list_extend(lists, parts);
   if (!list_has(lists, list) && g_str_equal(list, "probes"))
     return fetch_probes(cli, error);
   if (!list_has(lists, list))
-    return error_set(error, "cannot fetch '%s'; name driver, nvrtc or nvcc, or an axis in %s",
+    return error_set(error,
+                     "cannot fetch '%s'; name driver, nvrtc, nvcc, host-compiler, a library such "
+                     "as cublas, or an axis in %s",
                      cli->args[0], config_path(cli->home->config));
   g_autofree char *typed = cli->args[1] ? g_strjoinv(" ", cli->args + 1)
                                         : g_strdup(releases_cover(list) ? "all" : "latest");
@@ -63,7 +67,7 @@ static int run(Cli *cli, GError **error) {
 
 const CliCommand command_fetch = {
     .name = "fetch",
-    .usage = "nvrtc|nvcc|driver|nvdisasm|probes|AXIS [VERSIONS...]",
+    .usage = "nvrtc|nvcc|driver|nvdisasm|probes|LIBRARY|AXIS [VERSIONS...]",
     .summary = "Install versions, such as 12.4, 12.4.1, 12.4.127 or 12.2..13.0",
     .example = "fetch nvcc 12.4..13.0 --from conda",
     .least = 1,

@@ -2,6 +2,7 @@
 #include "base/progress.h"
 #include "cli/cli.h"
 #include "cli/matrix.h"
+#include "cli/project_options.h"
 #include "cli/style.h"
 #include "cli/trial_options.h"
 #include "probe/corpus.h"
@@ -56,6 +57,7 @@ static int check_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
 }
 
 static int run(Cli *cli, GError **error) {
+  project_options_apply(cli, NULL, error);
   return trial_options_run(cli, &trial_options, check_corpus, error);
 }
 

@@ -120,7 +120,11 @@ static int run(Cli *cli, GError **error) {
     return list_probes(cli, error);
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
   const gboolean toolkits = !strcmp(asked, AXIS_TOOLKIT);
+  g_autoptr(GPtrArray) parts = catalog_part_lists(cli->home);
+  if (list_has(parts, asked))
+    list_add_once(lists, asked);
   if (*asked && !toolkits && !list_has(lists, asked)) {
+    list_extend(lists, parts);
     g_autofree char *all = list_join(lists, ", ");
     return error_set(error, "cannot list '%s'; name probes, toolkit, %s", asked, all);
   }

@@ -3,7 +3,9 @@
 #include "base/progress.h"
 #include "cli/junit.h"
 #include "cli/matrix.h"
+#include "cli/project_options.h"
 #include "cli/trial_options.h"
+#include "engine/probe_axes.h"
 #include "probe/corpus.h"
 
 #include <stdio.h>
@@ -12,11 +14,15 @@ static TrialOptions trial_options;
 static gboolean check;
 static int trials;
 static char *junit;
+static ProjectOptions project;
 
 static const GOptionEntry options[] = {
     CLI_FLAG("check", &check, "Exit 1 on a new failure"),
     {"trials", 0, 0, G_OPTION_ARG_INT, &trials, "Trials for each cell", "N"},
     CLI_TEXT("junit", (gpointer)&junit, "Also write a JUnit report", "FILE"),
+    CLI_TEXT("axis", (gpointer)&trial_options.sweep.plan.along, "The one axis to vary", "AXIS"),
+    CLI_TEXT("from", (gpointer)&trial_options.source, "Where to fetch libraries", "SOURCE"),
+    PROJECT_OPTIONS(project),
     TRIAL_OPTIONS(trial_options),
     {0}};
 
@@ -121,9 +127,13 @@ static int sweep_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
   g_autoptr(Corpus) corpus = trial_options_load(cli, &trial_options, cli->args, error);
   if (!corpus)
     return EXIT_ERROR;
+  const char *axis = trial_options.sweep.plan.along;
+  FOR_EACH (Probe, probe, corpus->probes)
+    if (axis && !probe_axes_add(cli->home, probe, axis, error))
+      return EXIT_ERROR;
   g_autoptr(Catalog) catalog = catalog_new(cli->home);
   g_autoptr(Sweep) sweep = sweep_run(runner, catalog, corpus->probes, &trial_options.sweep, error);
-  if (!sweep || !trial_options_note_question(runner, corpus->probes, NULL, error))
+  if (!sweep || !trial_options_note_question(runner, corpus->probes, axis, error))
     return EXIT_ERROR;
   FOR_EACH (char, why, sweep->unreached)
     progress_say("cubisect: %s", why);
@@ -142,7 +152,7 @@ static int sweep_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
 static int run(Cli *cli, GError **error) {
   if (trials < 0)
     return error_set(error, "--trials takes a number above 0");
-  if (junit && !junit_begin(junit, error))
+  if (!project_options_apply(cli, &project, error) || (junit && !junit_begin(junit, error)))
     return EXIT_ERROR;
   trial_options.sweep.trials = (guint)trials;
   return trial_options_run(cli, &trial_options, sweep_corpus, error);
@@ -150,7 +160,8 @@ static int run(Cli *cli, GError **error) {
 
 const CliCommand command_sweep = {
     .name = "sweep",
-    .usage = "[PROBE...]",
+    .usage = "[PROBE...] | [--build CMD] -- COMMAND...",
+    .takes_command = TRUE,
     .summary = "Try probes on every installed version, and print the matrix",
     .example = "sweep repro.cu --flags '-std=c++20'",
     .most = G_MAXUINT,

@@ -1,6 +1,7 @@
 #include "cli/trial_options.h"
 
 #include "base/progress.h"
+#include "cli/project_options.h"
 #include "cli/style.h"
 #include "db/questions.h"
 #include "execute/pack.h"
@@ -24,9 +25,13 @@ TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_optio
       (!pack || pack_check_path(pack, error)) &&
       (!trial_options->arch || read_arch(trial_options, error)) &&
       (trial_options->sweep.plan.at = at_option_read(trial_options->at, error));
-  return valid ? trial_runner_open(cli->home, (guint)trial_options->jobs,
-                                   pack || trial_options->here, error)
-               : NULL;
+  project_options_fill_env(&trial_options->overrides);
+  TrialRunner *runner = valid ? trial_runner_open(cli->home, (guint)trial_options->jobs,
+                                                  pack || trial_options->here, error)
+                              : NULL;
+  if (runner)
+    supplier_set_source(builder_supplier(runner->builder), trial_options->source);
+  return runner;
 }
 
 int trial_options_run(const Cli *cli, TrialOptions *trial_options, TrialWork work, GError **error) {

@@ -8,7 +8,8 @@
 typedef struct {
   SweepOptions sweep;
   Overrides overrides;
-  char *arch, **at; // as typed
+  char *arch, **at;   // as typed
+  const char *source; // --from, or NULL
   int jobs;
   gboolean here; // a cluster's queue is too slow for the command
 } TrialOptions;

@@ -11,11 +11,12 @@
 #include "catalog/axis.h"
 #include "catalog/files_read.h"
 #include "catalog/releases.h"
-#include "db/rows.h"
 #include "db/trials.h"
 #include "engine/bisect_range.h"
 #include "engine/driver_choice.h"
 #include "engine/pack_io.h"
+#include "engine/probe_axes.h"
+#include "engine/row_inputs.h"
 #include "search/bisect.h"
 
 #include <math.h>
@@ -448,26 +449,6 @@ static void conclude(const Bisector *bisector, Bisection *bisection) {
   }
 }
 
-static gboolean check_axis(const Home *home, const char *axis, GError **error) {
-  if (strcmp(axis, AXIS_TOOLKIT) != 0 && strcmp(axis, AXIS_DRIVER) != 0 && !axis_is_derived(axis) &&
-      !list_has(config_axes(home->config), axis))
-    return error_set(error, "there is no [axis %s] in %s", axis, config_path(home->config));
-  return TRUE;
-}
-
-gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error) {
-  if (!check_axis(home, axis, error))
-    return FALSE;
-  if (list_has(probe->uses, axis))
-    return TRUE;
-  // A script that names no axis is given a toolkit if there is one, but must not wait for one.
-  g_autoptr(Catalog) catalog = probe->toolkit_assumed ? catalog_new(home) : NULL;
-  if (catalog && !catalog_installed(catalog, probe_toolkits(probe))->len)
-    g_ptr_array_set_size(probe->uses, 0);
-  list_add(probe->uses, axis);
-  return TRUE;
-}
-
 static VariantSearch *variant_search_new(const Bisector *bisector, const Variant *variant) {
   VariantSearch *search = STRUCT_NEW(
       VariantSearch, .variant = variant, .row = probe_row_new(bisector->probe, variant),
@@ -476,7 +457,7 @@ static VariantSearch *variant_search_new(const Bisector *bisector, const Variant
     g_free(search->row->probe);
     search->row->probe = g_strconcat(bisector->probe->name, ROW_EXPERIMENT, NULL);
   }
-  rows_save(bisector->runner->db, search->row, bisector->runner->run);
+  row_inputs_save_row(bisector->runner->db, search->row, bisector->probe, bisector->runner->run);
   return search;
 }
 
@@ -488,7 +469,7 @@ gboolean bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions
   if (!strcmp(axis, AXIS_DRIVER) && runner->packing)
     return driver_refuse_pack(error);
   const Machine *machine =
-      check_axis(runner->home, axis, error) ? trial_runner_machine(runner, error) : NULL;
+      probe_axes_check(runner->home, axis, error) ? trial_runner_machine(runner, error) : NULL;
   if (!machine)
     return FALSE;
   const char *list = axis_version_list(axis, probe_toolkits(probe));

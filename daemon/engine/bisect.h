@@ -33,9 +33,6 @@ typedef struct {
   guint installs, packed;
 } Bisection;
 
-// Adds `axis` to those that `probe` uses, if need be.
-gboolean bisect_add_axis(const Home *home, Probe *probe, const char *axis, GError **error);
-
 // Searches the present GPU pool, and adds a result for each variant to `bisection`. The axis must
 // be among the plan's.
 gboolean bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions *options,

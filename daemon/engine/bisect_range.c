@@ -76,8 +76,10 @@ static BisectRange *bisect_range_new(const Home *home, const Machine *machine, c
                  .source = source, .versions = list_new(), .unavailable = list_new());
   Axis axis;
   range->is_cheap =
-      catalog_is_named(list) && axis_open(&axis, home, list, NULL) && axis_is_cheap(&axis);
-  range->fetches = fetch_has_source(home, list, source);
+      catalog_is_named(home, list) && axis_open(&axis, home, list, NULL) && axis_is_cheap(&axis);
+  // The source of toolkits need not be conda, which alone has host compilers.
+  range->fetches = fetch_has_source(home, list, source) &&
+                   (source || axis_part(home, list) != PART_HOST_COMPILER);
   range->system =
       !strcmp(list, AXIS_DRIVER) && machine->state == GPU_READY ? g_strdup(machine->driver) : NULL;
   return range;

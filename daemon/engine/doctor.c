@@ -197,7 +197,7 @@ GPtrArray *doctor_examine(const Home *home, const char *probes_dir) {
     check_compat_drivers(report, catalog_installed(catalog, AXIS_DRIVER));
     g_autoptr(GPtrArray) lists = catalog_lists(home);
     FOR_EACH (char, list, lists)
-      if (catalog_is_named(list) && catalog_installed(catalog, list)->len)
+      if (catalog_is_named(home, list) && catalog_installed(catalog, list)->len)
         note(report, HEALTH_OK, "axis", "%s has %u versions", list,
              catalog_installed(catalog, list)->len);
     FOR_EACH (char, problem, catalog_problems(catalog))

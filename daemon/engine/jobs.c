@@ -1,13 +1,13 @@
 #include "engine/jobs.h"
 
 #include "build/cache.h"
-#include "build/libraries.h"
-#include "catalog/axis.h"
+#include "build/exposure.h"
+#include "build/project_build.h"
+#include "build/project_job.h"
+#include "probe/project.h"
 #include "probe/source.h"
 
-#include <glib/gstdio.h>
-
-enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300, SANITIZER_SLOWDOWN = 3 };
+enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300, PROJECT_SECONDS = 3600, SANITIZER_SLOWDOWN = 3 };
 
 #define MAIN_FILE "cubisect-probe"
 #define CONTROL_FILE "cubisect-control"
@@ -43,7 +43,7 @@ static void add_artifacts(Job *job, const Built *built) {
   set_file(job, CONTROL_FILE, built->control);
 }
 
-static gboolean describe_kernel(Job *job, const Task *task, const char *cache, GError **error) {
+static gboolean describe_kernel(Job *job, const Task *task, Builder *builder, GError **error) {
   const Probe *probe = task->spec.probe;
   job->main = g_strdup(MAIN_FILE);
   job->control = g_strdup(CONTROL_FILE);
@@ -54,104 +54,73 @@ static gboolean describe_kernel(Job *job, const Task *task, const char *cache, G
     return TRUE;
   }
   // PTX for the driver to compile.
-  return set_content(job, cache, MAIN_FILE, bytes_of(g_strdup(probe->source)), error) &&
-         set_content(job, cache, CONTROL_FILE,
+  return set_content(job, builder_cache(builder), MAIN_FILE, bytes_of(g_strdup(probe->source)),
+                     error) &&
+         set_content(job, builder_cache(builder), CONTROL_FILE,
                      bytes_of(build_spec_control_source(probe, task->spec.variant)), error);
 }
 
-// Adds the probe's arguments and variables. Its search paths go after those of the versions under
-// test.
-static void add_settings(Job *job, const Probe *probe) {
-  list_extend(job->argv, probe->args);
-  FOR_EACH (char, setting, probe->env) {
-    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
-    const int path = text_index(parts[0], search_path_names);
-    if (path < 0 || strcmp(parts[0], search_path_names[path]) != 0) { // letter case matters here
-      list_add(job->env, setting);
-      continue;
-    }
-    text_edit(&parts[1], "\\$\\{?\\w*PATH\\}?(?=:|$)", ""); // as in PATH=/opt/bin:$PATH
-    g_autoptr(GPtrArray) dirs = list_split(parts[1], ":");
-    list_extend(job->paths[path], dirs);
+static void add_libraries(Job *job, const GPtrArray *libraries) {
+  FOR_EACH (char, path, libraries) {
+    g_autofree char *name = g_strconcat(JOB_LIBRARIES, strrchr(path, '/'), NULL);
+    g_autofree char *real = files_resolve(path); // so that a pack holds each file once
+    set_file(job, name, real ? real : path);
   }
 }
 
-static gboolean describe_program(Job *job, const Task *task, const char *cache, GError **error) {
+static gboolean describe_program(Job *job, const Task *task, Builder *builder, GError **error) {
   const Probe *probe = task->spec.probe;
   job->control = g_strdup(CONTROL_FILE);
   list_add(job->argv, "./" MAIN_FILE);
-  add_settings(job, probe);
+  exposure_add_settings(job, probe);
   add_artifacts(job, task->built);
-  g_autoptr(GPtrArray) libraries = libraries_needed(task->built->probe->artifact, &task->spec);
-  FOR_EACH (char, path, libraries) {
-    g_autofree char *name = g_strconcat(JOB_LIBRARIES, strrchr(path, '/'), NULL);
-    set_file(job, name, path);
-  }
-  return !(probe->folder || probe->args->len) || add_own_files(job, probe, cache, error);
+  add_libraries(job, task->built->probe->libraries);
+  return !(probe->folder || probe->args->len) ||
+         add_own_files(job, probe, builder_cache(builder), error);
 }
 
-// Points a script at one version of one axis.
-static void expose(Job *job, const char *axis, const Install *install) {
-  g_autofree char *section = axis_section(axis);
-  g_autofree char *name = g_strdelimit(g_ascii_strup(section, -1), "-.", '_');
-  list_addf(job->env, "CUBISECT_%s_VERSION=%s", name, install->version);
-  list_addf(job->env, "CUBISECT_%s_PREFIX=%s", name, install->prefix);
-  GPtrArray *programs = job->paths[SEARCH_PROGRAMS], *modules = job->paths[SEARCH_MODULES];
-  files_glob(programs, install->prefix, "bin");
-  files_glob(modules, install->prefix, "lib/python3*/site-packages");
-  if (install->compiler)
-    list_addf(job->env, "CUDA_HOME=%s", install->prefix);
-  else
-    list_add(modules, install->prefix);
-  if (install->companions) {
-    list_add(modules, install->companions);
-    files_glob(programs, install->companions, "bin");
-  }
-  if (install->control && *install->control && !job->control)
-    job->control = g_strdup(install->control);
-  list_extend(job->paths[SEARCH_LIBRARIES], install->libraries);
-  // A version is too large to carry in a pack; it must be at the same path where that runs.
-  const char *identity_file = install->compiler ? install->compiler : install->prefix;
-  GStatBuf info = {0};
-  g_stat(identity_file, &info);
-  json_object_set_new(job->needs, identity_file, json_integer(info.st_size));
-}
-
-static gboolean describe_script(Job *job, const Task *task, const char *cache, GError **error) {
+static gboolean describe_script(Job *job, const Task *task, Builder *builder, GError **error) {
   const Probe *probe = task->spec.probe;
   // A shebang that names one Python would bypass the environment that the user chose.
   if (probe->language == LANGUAGE_PYTHON || !g_str_has_prefix(probe->source, "#!"))
     list_add(job->argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
+  g_autoptr(GPtrArray) runner = list_split(probe->is_pytest_file ? PROBE_PYTEST : "", " ");
+  list_extend(job->argv, runner);
   list_addf(job->argv, "./%s", probe->file);
   list_extend(job->argv, task->spec.variant->flags);
   job->control = g_strdup(probe->control);
-  job->other_axes = task->spec.others->len > 0;
-  // The toolkit last, so that it does not hide another axis's programs.
-  FOR_EACH (char, axis, task->toolchain->axes)
-    if (toolchain_get(task->toolchain, axis))
-      expose(job, axis, toolchain_get(task->toolchain, axis));
-  if (task->spec.toolkit)
-    expose(job, AXIS_TOOLKIT, task->spec.toolkit);
-  if (task->spec.host) {
-    list_addf(job->env, "CUDAHOSTCXX=%s", task->spec.host->path);
-    list_addf(job->env, "NVCC_CCBIN=%s", task->spec.host->path);
-    list_extend(job->paths[SEARCH_LIBRARIES], task->spec.host->libraries);
+  if (!exposure_add_versions(job, &task->spec, builder_views(builder), error))
+    return FALSE;
+  exposure_add_settings(job, probe);
+  return add_own_files(job, probe, builder_cache(builder), error);
+}
+
+static gboolean describe_project(Job *job, const Task *task, Builder *builder, GError **error) {
+  g_autofree char *command = project_command(task->spec.probe);
+  if (!project_job_describe(job, &task->spec, command, builder_cache(builder),
+                            builder_views(builder), error))
+    return FALSE;
+  g_autoptr(GPtrArray) libraries = project_build_libraries(job->tree, job->view, &task->spec);
+  add_libraries(job, libraries);
+  if (task->built->control) {
+    job->control = g_strdup(CONTROL_FILE);
+    set_file(job, CONTROL_FILE, task->built->control);
   }
-  add_settings(job, probe);
-  return add_own_files(job, probe, cache, error);
+  return TRUE;
 }
 
 static const struct {
-  gboolean (*describe)(Job *job, const Task *task, const char *cache, GError **error);
+  gboolean (*describe)(Job *job, const Task *task, Builder *builder, GError **error);
   double usual_seconds;
 } job_types[] = {
     [JOB_KERNEL] = {describe_kernel, KERNEL_SECONDS},
     [JOB_MODULE] = {describe_kernel, KERNEL_SECONDS},
     [JOB_PROGRAM] = {describe_program, PROGRAM_SECONDS},
     [JOB_SCRIPT] = {describe_script, PROGRAM_SECONDS},
+    [JOB_PROJECT] = {describe_project, PROJECT_SECONDS},
 };
 
-Job *job_for(const Task *task, const char *cache, guint trials, gboolean fresh_process,
+Job *job_for(const Task *task, Builder *builder, guint trials, gboolean fresh_process,
              GError **error) {
   const Probe *probe = task->spec.probe;
   g_autoptr(Job) job = job_new(probe->kind->job);
@@ -170,15 +139,21 @@ Job *job_for(const Task *task, const char *cache, guint trials, gboolean fresh_p
 
     job->seconds *= SANITIZER_SLOWDOWN;
   }
-  return job_types[job->type].describe(job, task, cache, error) ? g_steal_pointer(&job) : NULL;
+  return job_types[job->type].describe(job, task, builder, error) ? g_steal_pointer(&job) : NULL;
 }
 
 void job_join_build(Trial *trial, const Trial *build) {
-  if (!build)
+  if (!build || !*build->command)
     return;
   g_autofree char *command = g_strconcat(build->command, "\n", trial->command, NULL);
   trial_set_text(&trial->command, command);
   json_object_update_missing(trial->metrics, build->metrics);
-  for (size_t i = 0; i < json_array_size(build->loaded); i++)
-    json_array_insert(trial->loaded, i, json_array_get(build->loaded, i));
+  g_autoptr(GPtrArray) loaded = list_new();
+  const json_t *const lists[] = {build->loaded, trial->loaded};
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+    for (size_t n = 0; n < json_array_size(lists[i]); n++)
+      if (json_is_string(json_array_get(lists[i], n)))
+        list_add_once(loaded, json_string_value(json_array_get(lists[i], n)));
+  json_decref(trial->loaded);
+  trial->loaded = json_list(loaded);
 }

@@ -4,8 +4,8 @@
 #include "engine/plan.h"
 #include "model/job.h"
 
-// Puts the job's files in `cache`.
-Job *job_for(const Task *task, const char *cache, guint trials, gboolean fresh_process,
+// Puts the job's files in the builder's cache.
+Job *job_for(const Task *task, Builder *builder, guint trials, gboolean fresh_process,
              GError **error);
 
 // Adds what the compile recorded (`build`, or NULL) to a trial of what it built.

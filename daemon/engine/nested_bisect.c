@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "catalog/commit_history.h"
 #include "catalog/releases.h"
+#include "engine/probe_axes.h"
 
 typedef struct {
   TrialRunner *runner;
@@ -180,7 +181,7 @@ Bisection *nested_bisect_run(TrialRunner *runner, const Probe *probe, const Bise
 
 Bisection *nested_bisect_everywhere(TrialRunner *runner, Probe *probe, const BisectOptions *options,
                                     GError **error) {
-  if (options->axis && !bisect_add_axis(runner->home, probe, options->axis, error))
+  if (!probe_axes_add(runner->home, probe, options->axis, error))
     return NULL;
   g_autoptr(Bisection) nested = bisection_new();
   for (guint i = 0; trial_runner_use_pool(runner, i); i++)

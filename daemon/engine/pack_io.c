@@ -1,5 +1,6 @@
 #include "engine/pack_io.h"
 
+#include "base/progress.h"
 #include "db/packs.h"
 #include "db/trials.h"
 #include "engine/jobs.h"
@@ -20,14 +21,35 @@ static gboolean borders_failure(const Line *line, guint index, guint step) {
 // whose neighbour may not be in the pack.
 static gboolean add_job(TrialRunner *runner, Batch *batch, const Task *task, guint line,
                         gboolean edge, GError **error) {
-  Job *job = job_for(task, runner->cache, trial_runner_trials_for(runner, task),
+  Job *job = job_for(task, runner->builder, trial_runner_trials_for(runner, task),
                      task->request.fresh_process, error);
   if (!job)
     return FALSE;
   job->line = line;
   job->edge = edge;
+  if (job->tree)
+    list_add_once(batch->dirs, job->tree);
+  if (job->view && json_object_size(job->needs))
+    list_add_once(batch->dirs, job->view);
   g_ptr_array_add(batch->jobs, job);
   return TRUE;
+}
+
+static void say_what_stays(const GPtrArray *tasks) {
+  g_autoptr(GPtrArray) told = list_new();
+  FOR_EACH (Task, task, tasks) {
+    const Probe *probe = task->spec.probe;
+    if (probe->kind->compiled || list_has(told, probe->name))
+      continue;
+    list_add(told, probe->name);
+    progress_say("%s: the pack holds %s. The other machine needs the programs and Python packages "
+                 "that the command uses%s.",
+                 probe->name,
+                 probe->build ? "what was built, and the CUDA libraries that it links"
+                              : "no toolkit, so each version must be at the same path there",
+                 probe->in_shell ? ", and any of your shell's variables that --env does not name"
+                                 : "");
+  }
 }
 
 // `tasks` has the task of each job.
@@ -35,6 +57,7 @@ static gboolean write_pack(TrialRunner *runner, Batch *batch, const GPtrArray *t
                            const char *path, guint *cells, GError **error) {
   const char *uid = batch->pack = g_uuid_string_random();
   *cells = tasks->len;
+  say_what_stays(tasks);
   // The database first: a pack that it does not know could be run but never imported.
   db_begin(runner->db);
   packs_add(runner->db, uid, runner->run);

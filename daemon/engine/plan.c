@@ -1,5 +1,6 @@
 #include "engine/plan.h"
 
+#include "catalog/axis.h"
 #include "catalog/releases.h"
 #include "engine/driver_choice.h"
 #include "engine/skip_reason.h"
@@ -73,7 +74,8 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
   FOR_EACH (Install, install, installed)
     if (list_has(wanted, install->version))
       g_ptr_array_add(choices, install);
-  const guint recent = catalog_is_named(list) ? planner->options->recent : 0;
+  const guint recent =
+      catalog_is_named(catalog_home(planner->catalog), list) ? planner->options->recent : 0;
   if (recent && choices->len > recent)
     g_ptr_array_remove_range(choices, 0, choices->len - recent);
   if (choices->len)
@@ -83,7 +85,7 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
     note = g_strdup_printf("no %s is installed, so its probes are not tried; get some with "
                            "`cubisect fetch %s 12.4..13.0 --from conda` (or pip)",
                            list, list);
-  else if (list_has(config_axes(catalog_home(planner->catalog)->config), axis))
+  else if (catalog_has_axis(catalog_home(planner->catalog), axis))
     note =
         g_strdup_printf("no version of '%s' is here to try; see `cubisect fetch %s`", list, list);
   if (note) // else the catalog has already said that the axis is not configured
@@ -91,9 +93,12 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
   return choices;
 }
 
-// Every toolkit has a CCCL of its own, which is the fixed one unless --at names another.
+// Every toolkit has a CCCL and parts of its own, which are the fixed ones unless --at names others.
 static gboolean is_built_in(const Planner *planner, const Probe *probe, const char *axis) {
-  return !strcmp(axis, AXIS_CCCL) && list_has(axes_of(planner, probe), AXIS_TOOLKIT) &&
+  const gboolean is_part = axis_part(catalog_home(planner->catalog), axis_version_list(axis, ""));
+  const Component *library = is_part ? component_of_list(axis) : NULL;
+  const gboolean is_toolkits = is_part ? !library || library->links : !strcmp(axis, AXIS_CCCL);
+  return is_toolkits && list_has(axes_of(planner, probe), AXIS_TOOLKIT) &&
          !typed_for(planner, axis);
 }
 
@@ -101,8 +106,13 @@ static gboolean is_built_in(const Planner *planner, const Probe *probe, const ch
 static Install *fixed_among(const VariantPlan *subject, const char *axis,
                             const GPtrArray *choices) {
   const HostCompiler *host = subject->toolchain->host;
+  // A ptxas takes only the PTX of its own nvcc or an older one, so there the oldest is held.
+  const Probe *probe = subject->probe;
+  const gboolean oldest_first =
+      !strcmp(axis, AXIS_TOOLKIT) && list_has(probe->uses, AXIS_PTXAS) &&
+      (probe->kind->compiled || probe->build || probe_mentions(probe, "nvcc|\\bc?make\\b"));
   for (guint i = choices->len; i-- > 0;) {
-    Install *install = choices->pdata[i];
+    Install *install = choices->pdata[oldest_first ? choices->len - 1 - i : i];
     g_autofree char *unmet = skip_reason_for_version(subject->probe, axis, install->version);
     if (!unmet && (!host || host_compiler_fits(host, install->newest_gcc)))
       return install;
@@ -137,7 +147,7 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
       toolchain_set(subject->toolchain, axis, NULL);
     else if (strcmp(axis, AXIS_DRIVER) != 0)
       toolchain_set(subject->toolchain, axis, fixed_among(subject, axis, installs));
-    if (installs->len)
+    if (installs->len && (!planner->options->along || !strcmp(axis, planner->options->along)))
       g_ptr_array_add(plan->lines, STRUCT_NEW(Line, row, axis, g_ptr_array_ref(installs),
                                               g_ptr_array_new(), subject, NULL));
   }
@@ -188,6 +198,10 @@ Plan *plan_new(const GPtrArray *probes, Catalog *catalog, const Machine *machine
   g_autoptr(json_t) unmatched = json_object();
   Planner planner = {plan, catalog, options, unmatched, NULL};
   return plan_probes(&planner, probes, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+const Probe *plan_probe_of_row(const Plan *plan, guint row) {
+  return ((VariantPlan *)plan->variants->pdata[row])->probe;
 }
 
 Task *plan_task_new(const Plan *plan, const Line *line, Install *choice) {

@@ -31,6 +31,7 @@ typedef struct {
   guint recent;           // of a named axis only the newest so many; 0 for all
   const Variant *variant; // the only one to plan, or NULL for all
   const GPtrArray *axes;  // in place of those that the probe uses; or NULL
+  const char *along;      // the only axis to vary, or NULL for each
 } PlanOptions;
 
 // A plan with no tasks yet. It borrows from `probes`, the catalog, the machine and the options.
@@ -39,6 +40,7 @@ Plan *plan_new(const GPtrArray *probes, Catalog *catalog, const Machine *machine
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
+const Probe *plan_probe_of_row(const Plan *plan, guint row);
 // Gives an empty line its tasks: for those of `versions` that it has, or for NULL all.
 void plan_add_tasks(Plan *plan, Line *line, const GPtrArray *versions);
 void plan_remove_tasks(Plan *plan);

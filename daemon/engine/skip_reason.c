@@ -2,6 +2,7 @@
 
 #include "catalog/releases.h"
 #include "model/trial.h"
+#include "probe/flags.h"
 
 char *skip_reason_for_version(const Probe *probe, const char *axis, const char *version) {
   FOR_EACH (Requirement, requirement, probe->requirements) {
@@ -25,4 +26,20 @@ char *skip_reason_for_machine(const BuildSpec *spec, const Machine *machine, gbo
     return NULL;
   g_autofree char *sm = text_capture("\\d+", spec->arch, 0);
   return sm ? skip_reason_for_version(probe, "sm", sm) : NULL;
+}
+
+char *skip_reason_for_parts(const BuildSpec *spec, gboolean cannot_mix) {
+  const Probe *probe = spec->probe;
+  const Toolchain *toolchain = spec->toolchain;
+  const gboolean compiled = probe->kind->compiled;
+  if (compiled && toolchain_part(toolchain, PART_ARCH, NULL) &&
+      build_spec_fixes_arch(spec->variant))
+    return g_strdup("its flags name a target; remove that to vary the target");
+  if (compiled && toolchain_part(toolchain, PART_HOST_COMPILER, NULL) &&
+      (!build_spec_uses_nvcc(probe) || flags_have(spec->variant->flags, FLAGS_HOST_COMPILER)))
+    return g_strdup("only nvcc without -ccbin takes the host compiler that it is given");
+  if (compiled && toolchain_part(toolchain, PART_PTXAS, NULL) &&
+      (build_spec_uses_nvrtc(probe) || probe->compiler == COMPILER_JIT || probe->host_language))
+    return g_strdup("it runs no ptxas; `cubisect explain` swaps the one inside NVRTC");
+  return cannot_mix ? g_strdup("this nvcc cannot be given another ptxas") : NULL;
 }

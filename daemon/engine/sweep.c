@@ -7,9 +7,10 @@
 
 #include "base/progress.h"
 #include "base/stop.h"
-#include "db/rows.h"
 #include "db/trials.h"
 #include "engine/pack_io.h"
+#include "engine/probe_axes.h"
+#include "engine/row_inputs.h"
 #include "search/version_results.h"
 
 // The verdict caps confirmations by cell. This ends a sweep whose confirmations keep erring.
@@ -82,8 +83,8 @@ static const Tally *last_known(const GPtrArray *cell_counts, const Order *known,
 // Stores the rows, and notes which failures would not be new.
 static void begin(TrialRunner *runner, const Plan *plan) {
   db_begin(runner->db);
-  FOR_EACH (Row, row, plan->rows)
-    rows_save(runner->db, row, runner->run);
+  for (guint i = 0; i < plan->rows->len; i++)
+    row_inputs_save_row(runner->db, plan->rows->pdata[i], plan_probe_of_row(plan, i), runner->run);
   db_commit(runner->db, NULL);
   FOR_EACH (Line, line, plan->lines) {
     g_autoptr(GPtrArray) cell_counts = trials_records(runner->db, line->row->id);
@@ -294,11 +295,13 @@ Sweep *sweep_run(TrialRunner *runner, Catalog *catalog, const GPtrArray *probes,
   gint64 start = g_get_monotonic_time();
   runner->trials = options->trials;
   runner->packing = options->pack != NULL;
-  runner->usual = !json_object_size(options->plan.at);
+  runner->usual = !json_object_size(options->plan.at) && !options->plan.along;
   // Looking at the toolkits overlaps with the driver's start.
-  FOR_EACH (Probe, probe, probes)
+  FOR_EACH (Probe, probe, probes) {
+    probe_axes_choose_toolkits(catalog, probe);
     if (list_has(probe->uses, AXIS_TOOLKIT))
       catalog_installed(catalog, probe_toolkits(probe));
+  }
   g_autoptr(Sweep) all = NULL;
   g_autoptr(GPtrArray) unreached = list_new();
   for (guint i = 0; trial_runner_use_pool(runner, i); i++, start = g_get_monotonic_time()) {

@@ -44,6 +44,7 @@ typedef struct {
   Trial *shown;      // the trial that stands for it; NULL while it has none
   Cell *ran_in;      // the cell of its run-stage trials, or NULL
   gboolean waiting;  // it is built, and no GPU is here to run it
+  GPtrArray *libraries_got; // the lists of those that were supplied after a run had lacked them
 
   // What a sweep knows of it from earlier runs.
   gboolean left_out;      // it is not due in this sweep,

@@ -17,6 +17,7 @@
 #include "db/trials.h"
 #include "engine/driver_choice.h"
 #include "engine/jobs.h"
+#include "engine/row_inputs.h"
 
 enum { MOST_UNCOMMITTED = 2000 };
 
@@ -29,8 +30,9 @@ typedef struct {
 typedef struct {
   TrialRunner *runner;
   gboolean again, retry;
-  GPtrArray *erred;   // Compile: to make again, one at a time
-  GPtrArray *running; // tasks, by job
+  GPtrArray *erred;    // Compile: to make again, one at a time
+  GPtrArray *running;  // tasks, by job
+  GHashTable *lacking; // a task -> the trial in which it lacked a library
   guint uncommitted;
 } Round;
 
@@ -157,7 +159,8 @@ static void set_aside(Round *round, Task *task, Outcome outcome, const char *rea
 }
 
 static gboolean is_compiled(const Task *task) {
-  return task->spec.toolkit && task->spec.probe->kind->compiled;
+  const ProbeKind *kind = task->spec.probe->kind;
+  return kind->has_tree || (task->spec.toolkit && kind->compiled);
 }
 
 static gboolean ready_to_run(const Task *task) {
@@ -174,7 +177,13 @@ static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
   task_check_versions(task, trial);
   HOLD(&runner->lock);
   g_ptr_array_add(task->builds, task->built = built);
-  trial_set_text(&task->cell->inputs, task->built->probe->inputs);
+  if (!task->row->inputs)
+    trial_set_text(&task->cell->inputs, built->probe->inputs);
+  if (trial->read) {
+    begin_writing(round);
+    row_inputs_note(runner->db, runner->home, task, trial);
+    commit(round);
+  }
   if (stop_requested() || ready_to_run(task))
     return FALSE;
   if (trial->outcome == OUTCOME_ERROR && !round->retry) {
@@ -212,8 +221,10 @@ static void add_compiles(GPtrArray *compiles, Task *task, gboolean again) {
 static void keep_installed(const TrialRunner *runner, const Task *task) {
   if (task->spec.toolkit)
     store_hold(runner->home, task->spec.toolkit->prefix);
-  FOR_EACH (Install, install, task->spec.others)
-    store_hold(runner->home, install->prefix);
+
+  FOR_EACH (char, axis, task->toolchain->axes)
+    if (toolchain_get(task->toolchain, axis))
+      store_hold(runner->home, toolchain_get(task->toolchain, axis)->prefix);
   if (task->compat)
     store_hold(runner->home, task->compat->prefix);
 }
@@ -235,6 +246,8 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
   g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL); // builds -> the task that compiles
   FOR_EACH (Task, task, tasks) {
     keep_installed(round->runner, task);
+    if (task->row->inputs)
+      trial_set_text(&task->cell->inputs, task->row->inputs);
     if (task->skip_reason)
       set_aside(round, task, OUTCOME_SKIP, task->skip_reason);
     if (task->skip_reason || !is_compiled(task) ||
@@ -273,19 +286,7 @@ static void leave_waiting(Round *round, Task *task) {
   trials_add(runner->db, task->cell, compile, runner->run);
 }
 
-static void take_trial(size_t job, Trial *trial, gpointer data) {
-  Round *round = data;
-  if (!trial || round->uncommitted >= MOST_UNCOMMITTED)
-    commit(round);
-  if (!trial)
-    return;
-  Task *task = round->running->pdata[job];
-  if (trial->kind == KIND_NO_GPU) {
-    if (!task->waiting)
-      leave_waiting(round, task);
-    progress_step(task->label, 1);
-    return;
-  }
+static void store_run(Round *round, Task *task, Trial *trial) {
   if (!task->ran_in) {
     task->ran_in = cell_copy(task->cell);
     trial_runner_stamp(round->runner, task, task->ran_in);
@@ -295,14 +296,33 @@ static void take_trial(size_t job, Trial *trial, gpointer data) {
   job_join_build(trial, task->built ? task->built->probe->trial : NULL);
   store_trial(round, task, task->ran_in, trial);
   round->runner->runs++;
+}
+
+static void take_trial(size_t job, Trial *trial, gpointer data) {
+  Round *round = data;
+  if (!trial || round->uncommitted >= MOST_UNCOMMITTED)
+    commit(round);
+  if (!trial)
+    return;
+  Task *task = round->running->pdata[job];
   progress_step(task->label, 1);
+  if (trial->read) {
+    begin_writing(round);
+    row_inputs_note(round->runner->db, round->runner->home, task, trial);
+  }
+  if (trial->lacks)
+    g_hash_table_insert(round->lacking, task, trial_copy(trial));
+  else if (trial->kind != KIND_NO_GPU)
+    store_run(round, task, trial);
+  else if (!task->waiting)
+    leave_waiting(round, task);
 }
 
 // Only running a program shows whether it asks for the driver.
 static gboolean may_do_without_gpu(const TrialRunner *runner, const Task *task) {
   const Probe *probe = task->spec.probe;
   return !runner->packing && !task->waiting && !task->request.sanitizer && !task->compat &&
-         probe->kind->linked && !probe_declares_gpu(probe);
+         (probe->kind->linked || probe->kind->has_tree) && !probe_declares_gpu(probe);
 }
 
 static void run_under(Round *round, const Install *compat, const GPtrArray *tasks) {
@@ -323,7 +343,7 @@ static void run_under(Round *round, const Install *compat, const GPtrArray *task
     const guint trials = round->again ? 1 : trial_runner_trials_for(runner, task);
     g_autoptr(GError) error = NULL;
     Job *job =
-        job_for(task, runner->cache, trials, round->again || task->request.fresh_process, &error);
+        job_for(task, runner->builder, trials, round->again || task->request.fresh_process, &error);
     if (!job) {
       set_aside(round, task, OUTCOME_ERROR, error->message);
       continue;
@@ -353,13 +373,38 @@ static void run_all(Round *round, const GPtrArray *tasks) {
       run_under(round, compat, tasks);
 }
 
+// Gives those of `tasks` whose run lacked a library that is now here. The others' skips are stored.
+static GPtrArray *supply_libraries(Round *round, const GPtrArray *tasks) {
+  GPtrArray *supplied = g_ptr_array_new();
+  FOR_EACH (Task, task, tasks) {
+    Trial *trial = g_hash_table_lookup(round->lacking, task);
+    if (!trial || stop_requested())
+      continue;
+    if (supplier_provide(builder_supplier(round->runner->builder), &task->spec, trial,
+                         task->libraries_got)) {
+      task->built = NULL;
+      g_ptr_array_add(supplied, task);
+    } else {
+      store_run(round, task, trial);
+      commit(round);
+    }
+  }
+  return supplied;
+}
+
 gboolean trial_runner_try(TrialRunner *runner, const GPtrArray *tasks, gboolean again,
                           GError **error) {
   g_autoptr(GPtrArray) erred = g_ptr_array_new();
   g_autoptr(GPtrArray) running = g_ptr_array_new();
-  Round round = {.runner = runner, .again = again, .erred = erred, .running = running};
+  g_autoptr(GHashTable) lacking =
+      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trial_free);
+  Round round = {
+      .runner = runner, .again = again, .erred = erred, .running = running, .lacking = lacking};
   compile_all(&round, tasks);
   run_all(&round, tasks);
+  g_autoptr(GPtrArray) supplied = supply_libraries(&round, tasks);
+  if (supplied->len)
+    return trial_runner_try(runner, supplied, again, error);
   if (stop_requested())
     return error_set(error, "stopped; the trials so far are kept");
   return db_check(runner->db, error);

@@ -1,5 +1,6 @@
 // Batches on this machine.
 #include "execute/backend.h"
+#include "model/job_env.h"
 
 #define QUIET_SECONDS 0.05
 
@@ -10,6 +11,7 @@ static void start(Executor *executor) {
   list_add(argv, executor->scratch);
   g_autoptr(GPtrArray) env = list_new();
   child_pass_env(env, "HOME PATH LD_LIBRARY_PATH CUDA_DEVICE_ORDER " CHILD_MPS_VARIABLES);
+  job_env_pass_shell(env);
   if (executor->pool->devices)
     list_addf(env, "CUDA_VISIBLE_DEVICES=%s", executor->pool->devices);
   else

@@ -2,7 +2,10 @@
 
 #include "base/assets.h"
 #include "base/child.h"
+#include "base/digest.h"
 #include "base/stop.h"
+#include "model/tracing.h"
+#include "model/tree_notes.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -27,25 +30,81 @@ gboolean pack_check_path(const char *path, GError **error) {
          error_set(error, "--pack would overwrite %s, which is not a pack; name a new file", path);
 }
 
-static gboolean add_bytes(struct archive *archive, const char *name, const void *bytes,
-                          gsize length, GError **error) {
+// All files get one time, so that make finds nothing to do. tar warns of zero, and of times ahead
+// of the node's clock.
+static struct archive_entry *entry_new(const char *name, mode_t mode) {
   struct archive_entry *entry = archive_entry_new();
   archive_entry_set_pathname(entry, name);
-  archive_entry_set_mode(entry, AE_IFREG | FILES_EXECUTABLE);
+  archive_entry_set_mode(entry, mode);
+  archive_entry_set_mtime(entry, TREE_STALE_TIME / G_USEC_PER_SEC + 1, 0);
+  return entry;
+}
+
+// Takes `entry`.
+static gboolean add_entry(struct archive *archive, struct archive_entry *entry, const void *bytes,
+                          gsize length, GError **error) {
   archive_entry_set_size(entry, (la_int64_t)length);
-  archive_entry_set_mtime(entry, 1, 0); // tar warns of times ahead of the node's clock, and of zero
-  const gboolean written = archive_write_header(archive, entry) == ARCHIVE_OK &&
-                           archive_write_data(archive, bytes, length) == (la_ssize_t)length;
+  const gboolean written =
+      archive_write_header(archive, entry) >= ARCHIVE_WARN &&
+      (!length || archive_write_data(archive, bytes, length) == (la_ssize_t)length);
   archive_entry_free(entry);
   return written || error_set(error, "%s", g_strerror(archive_errno(archive)));
 }
 
+// Takes `entry`.
+static gboolean add_content(struct archive *archive, struct archive_entry *entry, const char *path,
+                            GError **error) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+  if (file && !stop_requested())
+    return add_entry(archive, entry, g_mapped_file_get_contents(file),
+                     g_mapped_file_get_length(file), error);
+  archive_entry_free(entry);
+  return file && error_set(error, "stopped");
+}
+
 static gboolean add_file(struct archive *archive, const char *name, const char *path,
                          GError **error) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-  return file && (!stop_requested() || error_set(error, "stopped")) &&
-         add_bytes(archive, name, g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
-                   error);
+  return add_content(archive, entry_new(name, AE_IFREG | FILES_EXECUTABLE), path, error);
+}
+
+// `carried` has the name of the first file with each content, to which the others are hard links.
+static gboolean add_tree_entry(struct archive *archive, const char *name, const char *path,
+                               GHashTable *carried, GError **error) {
+  struct stat info;
+  if (lstat(path, &info) != 0 ||
+      !(S_ISREG(info.st_mode) || S_ISDIR(info.st_mode) || S_ISLNK(info.st_mode)))
+    return TRUE;
+  struct archive_entry *entry = entry_new(name, info.st_mode | S_IRUSR | S_IWUSR);
+  g_autofree char *target = S_ISLNK(info.st_mode) ? g_file_read_link(path, NULL) : NULL;
+  archive_entry_set_symlink(entry, target);
+  if (!S_ISREG(info.st_mode))
+    return add_entry(archive, entry, NULL, 0, error);
+  const gboolean is_stale = tree_notes_is_stale(path);
+  if (is_stale)
+    archive_entry_set_mtime(entry, TREE_STALE_TIME / G_USEC_PER_SEC, 0);
+  g_autofree char *digest = digest_read(path);
+  g_autofree char *key = g_strdup_printf("%s %o %d", digest, info.st_mode, is_stale);
+  const char *first = g_hash_table_lookup(carried, key);
+  archive_entry_set_hardlink(entry, first);
+  if (first)
+    return add_entry(archive, entry, NULL, 0, error);
+  g_hash_table_insert(carried, g_steal_pointer(&key), g_strdup(name));
+  return add_content(archive, entry, path, error);
+}
+
+static gboolean add_dirs(struct archive *archive, const GPtrArray *dirs, GError **error) {
+  g_autoptr(GHashTable) carried = TABLE_OF(g_free);
+  for (guint i = 0; i < dirs->len; i++) {
+    g_autoptr(GPtrArray) names = files_walk_all(dirs->pdata[i]);
+    FOR_EACH (char, name, names) {
+      g_autofree char *path = g_build_filename(dirs->pdata[i], name, NULL);
+      g_autofree char *inside = g_strdup_printf(PACK_DIRS "/%u/%s", i, name);
+      const gboolean is_needed = !files_is_under(name, "caches") && !strstr(name, "/.git/");
+      if (is_needed && !add_tree_entry(archive, inside, path, carried, error))
+        return FALSE;
+    }
+  }
+  return TRUE;
 }
 
 // Adds each file once, and points the jobs at the copies.
@@ -67,12 +126,15 @@ static gboolean add_job_files(struct archive *archive, const GPtrArray *jobs, GE
 }
 
 static gboolean add_all(struct archive *archive, Batch *batch, GError **error) {
+  g_autofree char *tracer = tracing_library();
   if (!add_file(archive, "cubisect-worker", child_worker(), error) ||
+      !add_file(archive, TRACER, tracer, error) || !add_dirs(archive, batch->dirs, error) ||
       !add_job_files(archive, batch->jobs, error))
     return FALSE;
   g_autoptr(json_t) manifest = batch_to_json(batch);
   g_autofree char *text = json_line(manifest);
-  return add_bytes(archive, PACK_MANIFEST, text, strlen(text), error) &&
+  return add_entry(archive, entry_new(PACK_MANIFEST, AE_IFREG | FILES_PLAIN), text, strlen(text),
+                   error) &&
          (archive_write_close(archive) == ARCHIVE_OK ||
           error_set(error, "%s", g_strerror(archive_errno(archive))));
 }

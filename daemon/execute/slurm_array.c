@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "base/wait.h"
 #include "execute/slurm_cli.h"
+#include "model/tracing.h"
 
 #include <sys/stat.h>
 
@@ -55,7 +56,9 @@ static gboolean write_files(SlurmArray *array, const GPtrArray *batches, guint c
   g_autofree char *dir = g_shell_quote(array->dir);
   g_autofree char *text = g_strdup_printf(
       "#!/bin/sh\nexec %s/cubisect-worker task %s \"$SLURM_ARRAY_TASK_ID\"\n", dir, dir);
-  return files_copy(child_worker(), worker, error) &&
+  g_autofree char *tracer = tracing_library();
+  g_autofree char *tracer_copy = g_build_filename(array->dir, TRACER, NULL);
+  return files_copy(child_worker(), worker, error) && files_copy(tracer, tracer_copy, error) &&
          files_write(script, text, strlen(text), FILES_EXECUTABLE, error);
 }
 

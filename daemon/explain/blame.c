@@ -22,7 +22,33 @@ static void add_nvcc_swaps(ExperimentSet *set, Blame *blame) {
       blame->swaps[swap] = component_swap_of_part(set, swap);
 }
 
+// Each swap is a whole build, so only the parts that the command was seen to use are swapped.
+static void add_command_swaps(ExperimentSet *set, Blame *blame) {
+  ComponentSwap *swaps = blame->swaps;
+  g_autoptr(GPtrArray) files = experiment_set_files_used(set);
+  g_autofree char *used = list_join(files, "\n");
+  const gboolean compiles = text_matches("/nvcc$", used);
+  const gboolean is_early = experiment_set_fails_to_compile(set) &&
+                            !text_matches("ptxas|nvlink|undefined reference", set->bad->reason);
+  if (compiles &&
+      text_matches("/(cub/version\\.cuh|thrust/version\\.h|cuda/std/type_traits)$", used))
+    swaps[SWAP_CCCL] = component_swap_of_part(set, SWAP_CCCL);
+  if (compiles)
+    swaps[SWAP_HEADERS] = component_swap_of_part(set, SWAP_HEADERS);
+  if (!is_early && text_matches("/ptxas$", used))
+    swaps[SWAP_PTXAS] = component_swap_of_part(set, SWAP_PTXAS);
+  if (!is_early && experiment_set_toolkit(set->bad)->ptxas && strstr(used, "/libcudart"))
+    swaps[SWAP_LIBRARIES] = component_swap_of_part(set, SWAP_LIBRARIES);
+  if (compiles)
+    swaps[SWAP_FRONT_END] = is_early ? component_swap_of_rest(&swaps[SWAP_HEADERS])
+                                     : component_swap_of_part(set, SWAP_FRONT_END);
+}
+
 void blame_add_swaps(ExperimentSet *set, Blame *blame) {
+  if (!set->context.question->probe->kind->compiled) {
+    add_command_swaps(set, blame);
+    return;
+  }
   ComponentSwap *swaps = blame->swaps;
   const gboolean nvrtc = build_spec_uses_nvrtc(set->context.question->probe);
   if (blame->stage == COMPILE_STAGE_OPTIONS)
@@ -53,7 +79,8 @@ void blame_read_swaps(ExperimentSet *set, Blame *blame) {
   for (Swap swap = 0; swap < SWAPS; swap++) {
     // Swapping NVRTC's front end also swaps its built-in header, so it would add no evidence.
     if (swap != SWAP_FRONT_END || blame->swap_results[SWAP_BUILTIN] != SWAP_RESULT_FOLLOWS)
-      blame->swap_results[swap] = component_swap_conclude(set, &blame->swaps[swap], swap);
+      blame->swap_results[swap] =
+          component_swap_conclude(set, &blame->swaps[swap], swap_kinds[swap].words);
   }
   if (blame->swaps[SWAP_PTXAS].bad)
     nvrtc_ptxas_swap_claim_width(set, &blame->ptxas_swap, &blame->swaps[SWAP_PTXAS]);
@@ -116,7 +143,8 @@ static void name_front_end(ExperimentSet *set, const Blame *blame) {
   } else {
     experiment_set_conclude(
         set, CULPRIT_FRONT_END, "The behaviour changed in the front end.%s",
-        failing_step_is_early(blame->stage)
+        failing_step_is_early(blame->stage) || (set->context.question->probe->kind->has_tree &&
+                                                experiment_set_fails_to_compile(set))
             ? ""
             : " Its PTX may still be valid, and only expose a fault in a later step.");
   }
@@ -150,6 +178,10 @@ void blame_conclude(ExperimentSet *set, const Blame *blame) {
     cannot_tell(set, blame, "more than one part matters", involved | untested);
   else if (untested)
     cannot_tell(set, blame, "some parts could not be swapped", untested);
+  else if (!swaps_with(blame, SWAP_RESULT_STAYS))
+    experiment_set_conclude(set, CULPRIT_UNKNOWN,
+                            "The behaviour changed in %s; cannot tell in which part of it.",
+                            set->context.question->list);
   else
     cannot_tell(set, blame, "no part moves the failure by itself",
                 swaps_with(blame, SWAP_RESULT_STAYS));

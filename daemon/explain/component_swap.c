@@ -77,11 +77,12 @@ static gboolean claim_if_apart(ExperimentSet *set, Experiment *passing, Experime
 
 // Each swap differs from one side in the part and from the other in the rest. Whichever side it
 // disagrees with shows which of the two matters.
-SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped, Swap swap) {
+SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped,
+                                   const char *words) {
   if (!swapped->bad)
     return SWAP_RESULT_NONE;
-  g_autofree char *part = g_strdup_printf("It follows %s", swap_kinds[swap].words);
-  g_autofree char *rest = g_strdup_printf("It is not %s alone", swap_kinds[swap].words);
+  g_autofree char *part = g_strdup_printf("It follows %s", words);
+  g_autofree char *rest = g_strdup_printf("It is not %s alone", words);
   // When no other part is involved, the two sides differ only in this one.
   if (swapped->bad_part == swapped->bad)
     return claim_if_apart(set, swapped->good, swapped->bad, part) ? SWAP_RESULT_FOLLOWS

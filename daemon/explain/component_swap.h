@@ -49,7 +49,8 @@ ComponentSwap component_swap_of_part(ExperimentSet *set, Swap swap);
 ComponentSwap component_swap_of_rest(const ComponentSwap *swapped);
 
 // Makes a claim for each pair of these experiments in which one passes and the other fails.
-SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped, Swap swap);
-
+// `words` name the part.
+SwapResult component_swap_conclude(ExperimentSet *set, const ComponentSwap *swapped,
+                                   const char *words);
 // The passing and the failing experiment that differ only in the part. For SWAP_RESULT_FOLLOWS.
 void component_swap_pair(const ComponentSwap *swapped, Experiment **passing, Experiment **failing);

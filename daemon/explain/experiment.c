@@ -2,9 +2,9 @@
 
 #include "base/digest.h"
 #include "build/mixed_toolkit.h"
-#include "db/rows.h"
 #include "db/trials.h"
 #include "engine/driver_choice.h"
+#include "engine/row_inputs.h"
 #include "search/version_results.h"
 
 // More trials than this share a process, or a flaky kernel would take hours.
@@ -115,7 +115,7 @@ static void make_task(const ExperimentContext *context, Experiment *experiment) 
       (TaskRequest){.build_only = experiment->build_only, .sanitizer = experiment->sanitizer};
   experiment->task->spec.keep = experiment->is_tool;
   experiment->task->spec.in_steps = experiment->in_steps;
-  rows_save(runner->db, experiment->row, runner->run);
+  row_inputs_save_row(runner->db, experiment->row, probe, runner->run);
 }
 
 static gboolean is_cell(const Cell *cell, const Cell *like) {

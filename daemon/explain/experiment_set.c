@@ -70,3 +70,17 @@ void experiment_set_conclude(ExperimentSet *set, Culprit component, const char *
   set->explanation->component = component;
   trial_set_text(&set->explanation->summary, summary);
 }
+
+GPtrArray *experiment_set_files_used(const ExperimentSet *set) {
+  GPtrArray *files = list_new();
+  const Experiment *const sides[] = {set->good, set->bad};
+  for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+    const Task *task = sides[i] ? sides[i]->task : NULL;
+    const Trial *trial = task ? task->shown : NULL;
+    if (!trial && task && task->built) // it waits for a GPU
+      trial = task->built->probe->trial;
+    for (size_t n = 0; trial && n < json_array_size(trial->loaded); n++)
+      list_add_once(files, json_string_value(json_array_get(trial->loaded, n)));
+  }
+  return files;
+}

@@ -37,3 +37,5 @@ gboolean experiment_set_assembles(const ExperimentSet *set);
 
 // The toolkit that a side was tried with, or NULL.
 const Install *experiment_set_toolkit(const Experiment *side);
+// The CUDA files that the two sides were seen to use. The caller frees the list.
+GPtrArray *experiment_set_files_used(const ExperimentSet *set);

@@ -1,12 +1,13 @@
 // Runs the experiments of one explanation, in three rounds:
 //   1. The two sides as they are, which must behave as the verdict says (baseline.h).
-//   2. Compiles that find the failing step, and that make the PTX and cubins for the next round.
+//   2. The swaps of libraries, and compiles that find the failing step or make PTX and cubins.
 //   3. The swaps of components, the changes of flags, and the checks for undefined behaviour.
 // Nothing is concluded while an experiment waits for a GPU, and only a complete answer is stored.
 #include "explain/explain.h"
 
 #include "base/digest.h"
 #include "base/stop.h"
+#include "catalog/axis.h"
 #include "catalog/releases.h"
 #include "db/explanations.h"
 #include "engine/pack_io.h"
@@ -16,6 +17,7 @@
 #include "explain/cccl_commit.h"
 #include "explain/failing_step.h"
 #include "explain/flag_experiments.h"
+#include "explain/library_swap.h"
 #include "explain/ub_checks.h"
 #include "model/version.h"
 #include "search/verdict_text.h"
@@ -23,13 +25,13 @@
 // The experiments, grouped by the question that they answer.
 typedef struct {
   Blame blame;
-  GPtrArray *setting_changes;
+  GPtrArray *library_swaps, *setting_changes;
   UbChecks ub_checks;
   Experiment *ptx[2], *cubins[2]; // of the good side and the bad one
 } ExperimentGroups;
 
 static void experiment_groups_clear(ExperimentGroups *groups) {
-  g_clear_pointer(&groups->setting_changes, g_ptr_array_unref);
+  UNREF_LISTS(groups->library_swaps, groups->setting_changes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExperimentGroups, experiment_groups_clear)
 
@@ -43,14 +45,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExperimentSet, experiment_set_clear)
 
 static gboolean compares_toolkits(const Question *question) {
   return question->kind <= QUESTION_FIX && !strcmp(question->axis, AXIS_TOOLKIT) &&
-         question->probe->language == LANGUAGE_CUDA;
+         question->probe->language != LANGUAGE_PTX;
 }
 
 // Whether both sides compile to device code that can be compared.
 static gboolean has_code(const Question *question) {
   const VersionResult *bad = verdict_result(question->answer->verdict, question->bad.version);
   return question->good.variant && question->probe->kind->compiled &&
-         !question->probe->host_language && list_has(question->probe->uses, AXIS_TOOLKIT) &&
+         strcmp(question->axis, AXIS_ARCH) != 0 && !question->probe->host_language &&
+         list_has(question->probe->uses, AXIS_TOOLKIT) &&
          !(bad->failure && bad->failure->stage == STAGE_COMPILE &&
            bad->failure->kind != KIND_LIMIT);
 }
@@ -78,7 +81,8 @@ static void add_code_builds(ExperimentSet *set, ExperimentGroups *groups) {
   }
 }
 
-// Rounds 2 and 3. The former only compiles, so that all the work for a GPU fits in one pack.
+// Rounds 2 and 3. The latter never waits for the runs of the former, so that all the work for a
+// GPU fits in one pack.
 static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GError **error) {
   const Question *question = set->context.question;
   Blame *blame = &groups->blame;
@@ -88,14 +92,38 @@ static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GE
     blame->ptxas_swap = nvrtc_ptxas_swap_begin(set);
   if (has_code(question))
     add_code_builds(set, groups);
+  groups->library_swaps =
+      compares_toolkits(question) ? library_swaps_begin(set) : g_ptr_array_new();
   if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
   blame->stage = failing_step_conclude(set, staged);
-  if (compares_toolkits(question))
+  if (compares_toolkits(question) && !library_swaps_move_failure(groups->library_swaps))
     blame_add_swaps(set, blame);
   groups->setting_changes = flag_experiments_begin(set, failing_step_is_early(blame->stage));
   groups->ub_checks = ub_checks_begin(set);
   return experiments_try(&set->context, set->experiments, error);
+}
+
+static void name_toolkit_part(ExperimentSet *set, const ExperimentGroups *groups) {
+  if (!library_swaps_conclude(set, groups->library_swaps))
+    blame_conclude(set, &groups->blame);
+}
+
+// The two sides differ in nothing but that part.
+static void name_axis_part(ExperimentSet *set) {
+  const Question *question = set->context.question;
+  const Part part = axis_part(question->home, question->list);
+  if (part == PART_LIBRARY)
+    library_swaps_name(set, component_of_list(question->list));
+  else if (part == PART_PTXAS)
+    experiment_set_conclude(set, CULPRIT_PTXAS, "The behaviour changed in ptxas.");
+  else if (part == PART_HOST_COMPILER)
+    experiment_set_conclude(set, CULPRIT_HOST_COMPILER,
+                            "The behaviour changed in the host compiler.");
+  else
+    experiment_set_conclude(set, CULPRIT_FLAGS,
+                            "The target decides: it fails for %s, and not for %s.",
+                            question->bad.version, question->good.version);
 }
 
 static void name_component(ExperimentSet *set, const ExperimentGroups *groups) {
@@ -111,7 +139,9 @@ static void name_component(ExperimentSet *set, const ExperimentGroups *groups) {
     experiment_set_conclude(set, CULPRIT_UNKNOWN,
                             "Cannot tell: no version passes, so there is nothing to compare with.");
   else if (compares_toolkits(question))
-    blame_conclude(set, &groups->blame);
+    name_toolkit_part(set, groups);
+  else if (axis_part(question->home, question->list))
+    name_axis_part(set);
   else if (compiled && !strcmp(question->axis, AXIS_CCCL))
     experiment_set_conclude(set, CULPRIT_HEADERS, "The behaviour changed in the CCCL headers.");
   else if (compiled && !strcmp(question->axis, AXIS_TOOLKIT)) // a PTX probe uses only ptxas
@@ -140,6 +170,7 @@ static guint draw_conclusions(ExperimentSet *set, ExperimentGroups *groups) {
   blame_read_swaps(set, blame);
   flag_experiments_conclude(set, groups->setting_changes);
   name_component(set, groups);
+  flag_experiments_qualify(set, groups->setting_changes);
   Explanation *explanation = set->explanation;
   explanation->stage = blame->stage;
   explanation->undefined_behaviour = ub_checks_conclude(set, &groups->ub_checks);

@@ -1,5 +1,6 @@
 #include "explain/flag_experiments.h"
 
+#include "catalog/axis.h"
 #include "probe/flags.h"
 
 // These flags say what is built, so leaving one out would not be a test of the same code.
@@ -7,7 +8,7 @@
   FLAGS_PHASE " " FLAGS_ARCH " " FLAGS_INCLUDE_DIR " " FLAGS_HOST_COMPILER                         \
               " -gencode --generate-code -L --library-path -x --x"
 
-typedef enum { WITHOUT_FLAG, WITH_FLAG, UNDER_DRIVER } SettingKind;
+typedef enum { WITHOUT_FLAG, WITH_FLAG, UNDER_DRIVER, WITH_HOST, FOR_TARGET } SettingKind;
 
 // The bad side with one setting changed.
 typedef struct {
@@ -20,7 +21,7 @@ static void setting_change_free(SettingChange *change) { FREE_ALL(change->settin
 
 static Experiment *add(ExperimentSet *set, GPtrArray *changes, SettingKind kind,
                        const char *setting) {
-  static const char *const words[] = {"without", "with", "under driver"};
+  static const char *const words[] = {"without", "with", "under driver", "with g++", "for"};
   g_autofree char *name = g_strconcat(words[kind], " ", setting, NULL);
   Experiment *experiment = experiment_set_add(set, &set->context.question->bad, name, "%s", name);
   g_ptr_array_add(changes, STRUCT_NEW(SettingChange, kind, g_strdup(setting), experiment));
@@ -89,11 +90,53 @@ static void try_other_drivers(ExperimentSet *set, GPtrArray *changes) {
         "%s", here ? "none is installed; see `cubisect fetch driver`" : "a pack carries no driver");
 }
 
+// The nearest older and newer major version are tried.
+static void try_other_hosts(ExperimentSet *set, GPtrArray *changes) {
+  const ExperimentContext *context = &set->context;
+  const HostCompiler *own = set->bad->task->spec.host;
+  g_autoptr(GPtrArray) files = experiment_set_files_used(set);
+  g_autofree char *used = list_join(files, "\n");
+  if (!own || !text_matches("/nvcc$", used) ||
+      list_has(context->question->probe->uses, AXIS_HOST_COMPILER) ||
+      axis_part(context->question->home, AXIS_HOST_COMPILER) == PART_NONE ||
+      flags_have(set->bad->variant.flags, FLAGS_HOST_COMPILER))
+    return;
+  const Install *nearest[2] = {NULL, NULL};
+  FOR_EACH (Install, host, catalog_installed(context->catalog, AXIS_HOST_COMPILER)) {
+    const gint64 major = g_ascii_strtoll(host->version, NULL, 10);
+    if (major < own->gcc_major)
+      nearest[0] = host;
+    else if (major > own->gcc_major && !nearest[1])
+      nearest[1] = host;
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(nearest); i++)
+    if (nearest[i])
+      toolchain_set(add(set, changes, WITH_HOST, nearest[i]->version)->toolchain,
+                    AXIS_HOST_COMPILER, nearest[i]);
+}
+
+// Code for another target can be compiled here, but not run.
+static void try_another_target(ExperimentSet *set, GPtrArray *changes) {
+  const ExperimentContext *context = &set->context;
+  const Probe *probe = context->question->probe;
+  const char *own = set->bad->task->spec.arch;
+  if (!experiment_set_fails_to_compile(set) || !g_str_has_prefix(own, "sm_") ||
+      probe->language == LANGUAGE_PTX || probe->host_language || list_has(probe->uses, AXIS_ARCH) ||
+      axis_part(context->question->home, AXIS_ARCH) == PART_NONE)
+    return;
+  const char *other = !strcmp(own, "sm_80") ? "sm_90" : "sm_80";
+  Experiment *experiment = add(set, changes, FOR_TARGET, other);
+  flags_remove(experiment->variant.flags, FLAGS_ARCH " -gencode --generate-code");
+  toolchain_set(experiment->toolchain, AXIS_ARCH, catalog_find(context->catalog, AXIS_ARCH, other));
+}
+
 GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early) {
   GPtrArray *changes = LIST_OF(setting_change_free);
   leave_each_out(set, changes);
   try_common_settings(set, changes, early);
   try_other_drivers(set, changes);
+  try_other_hosts(set, changes);
+  try_another_target(set, changes);
   return changes;
 }
 
@@ -119,4 +162,29 @@ void flag_experiments_conclude(ExperimentSet *set, const GPtrArray *changes) {
                 "It follows the driver: the same code passes under ", "");
   claim_passing(set, changes, WITHOUT_FLAG, explanation->flags, "The failure needs ", "");
   claim_passing(set, changes, WITH_FLAG, explanation->workarounds, "", " avoids it");
+}
+
+void flag_experiments_qualify(ExperimentSet *set, const GPtrArray *changes) {
+  const Explanation *explanation = set->explanation;
+  const BuildSpec *bad = &set->bad->task->spec;
+  gboolean is_said[FOR_TARGET + 1] = {FALSE};
+  FOR_EACH (SettingChange, change, changes) {
+    if (change->kind < WITH_HOST || change->experiment->result != RESULT_PASSES ||
+        is_said[change->kind])
+      continue;
+    const gboolean of_host = change->kind == WITH_HOST;
+    g_autofree char *finding =
+        of_host ? g_strdup_printf(
+                      "It depends on the host compiler: it fails with %s, and passes with g++ %s.",
+                      bad->host->name, change->setting)
+                : g_strdup_printf("It depends on the target: it fails for %s, and compiles for %s.",
+                                  bad->arch, change->setting);
+    experiment_set_claim(set, CITING(change->experiment, set->bad), "%s", finding);
+    // With no version that passes, this is all that is known.
+    if (!set->good && explanation->component == CULPRIT_UNKNOWN)
+      experiment_set_conclude(set, of_host ? CULPRIT_HOST_COMPILER : CULPRIT_FLAGS, "%s", finding);
+    else
+      experiment_set_conclude(set, explanation->component, "%s %s", explanation->summary, finding);
+    is_said[change->kind] = TRUE;
+  }
 }

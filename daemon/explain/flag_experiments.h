@@ -9,3 +9,5 @@ GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early);
 
 // Makes the claims, and fills the explanation's `flags`, `workarounds` and `drivers`.
 void flag_experiments_conclude(ExperimentSet *set, const GPtrArray *changes);
+// Once the component is named: says so if the failure needs this host compiler or this target.
+void flag_experiments_qualify(ExperimentSet *set, const GPtrArray *changes);

@@ -181,8 +181,12 @@ static gboolean run_cvise(Reducer *reducer, const TrialRunner *runner, const cha
 static gboolean check_question(const Question *question, GError **error) {
   g_autofree char *cvise = g_find_program_in_path("cvise");
   if (!question->probe->kind->compiled)
-    return error_set(error, "only CUDA and PTX can be reduced, and %s is a script",
-                     question->probe->name);
+    return error_set(
+        error, "only CUDA and PTX can be reduced, and %s is a %s%s", question->probe->name,
+        question->probe->kind->name,
+        question->probe->project
+            ? "; `cubisect new NAME --from compile_commands.json FILE` makes a probe of one file"
+            : "");
   if (!question->good.variant)
     return error_set(
         error,

@@ -188,8 +188,10 @@ static void add_all(const ReportWriter *report, Db *db, Catalog *catalog) {
   const Probe *probe = report->question->probe;
   add_heading(report);
   add_environment(report);
-  say(report, "\n## Source\n");
-  block(report, languages[probe->language], probe->source);
+  if (!probe->kind->has_tree) {
+    say(report, "\n## Source\n");
+    block(report, languages[probe->language], probe->source);
+  }
   add_outcome(report, db);
   add_explanation(report);
   add_script(report, catalog_home(catalog));

@@ -2,7 +2,9 @@
 
 #include "base/assets.h"
 #include "catalog/axis.h"
+#include "catalog/releases.h"
 #include "probe/flags.h"
+#include "probe/project.h"
 #include "probe/source.h"
 
 enum { LARGEST_FILE = 64 * 1024 };
@@ -60,7 +62,8 @@ static GPtrArray *other_axes(GString *script, const Home *home, const Question *
   g_autoptr(json_t) versions = json_deep_copy(question->conditions);
   json_object_set_new(versions, question->axis, json_text(question->bad.version));
   FOR_MEMBER (axis, version, versions) {
-    if (!catalog_is_named(axis) || !strcmp(axis, AXIS_TOOLKIT))
+    const char *list = axis_version_list(axis, LIST_NVCC);
+    if (!catalog_is_named(home, list) && axis_part(home, list) != PART_LIBRARY)
       continue;
     g_autofree char *name = variable_for(axis);
     g_string_append_printf(script, ": \"${%s_HOME:?set it to the directory of %s %s}\"\n", name,
@@ -169,6 +172,8 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
   g_autoptr(GPtrArray) argv = list_new();
   if (probe->kind->job == JOB_SCRIPT) {
     list_add(argv, probe->language == LANGUAGE_PYTHON ? "python3" : "bash");
+    g_autoptr(GPtrArray) runner = list_split(probe->is_pytest_file ? PROBE_PYTEST : "", " ");
+    list_extend(argv, runner);
     list_add(argv, probe->file);
     list_extend(argv, variant->flags);
   } else if (probe->kind->job == JOB_PROGRAM) {
@@ -190,6 +195,24 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
   add_command(script, argv);
 }
 
+// Each command has a shell of its own, as in a trial.
+static void add_project(GString *script, const Question *question, GPtrArray *missing) {
+  const Probe *probe = question->probe;
+  g_autofree char *test =
+      question->answer->verdict->stage == STAGE_RUN ? project_command(probe) : NULL;
+  const char *const commands[] = {probe->build, test};
+  list_addf(missing, "the project %s", probe->name);
+  g_string_append(script, "cd \"${PROJECT:?set it to a clean copy of the project}\"\n");
+  add_variables(script, probe);
+  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    g_autofree char *relative =
+        commands[i] ? text_replace(commands[i], probe->project->root, ".") : NULL;
+    g_autofree char *quoted = relative ? g_shell_quote(relative) : NULL;
+    if (quoted)
+      g_string_append_printf(script, "bash -c %s\n", quoted);
+  }
+}
+
 char *repro_script_write(const Home *home, const Question *question, const json_t *conditions,
                          GPtrArray *missing) {
   const Probe *probe = question->probe;
@@ -199,21 +222,26 @@ char *repro_script_write(const Home *home, const Question *question, const json_
                             : json_get_text(conditions, AXIS_TOOLKIT);
   g_autoptr(Install) toolkit = *version ? toolkit_from_variables(script, probe, version) : NULL;
   g_autoptr(GPtrArray) others = other_axes(script, home, question);
-  add_own_files(script, probe, missing);
+  if (!probe->kind->has_tree)
+    add_own_files(script, probe, missing);
   const gboolean compiled = toolkit && probe->kind->compiled;
   if (compiled)
     add_compile(script, &(BuildSpec){.probe = probe,
                                      .variant = question->bad.variant,
                                      .toolkit = toolkit,
                                      .others = others,
-                                     .arch = json_get_text(conditions, "arch"),
+                                     .arch = !strcmp(question->axis, AXIS_ARCH)
+                                                 ? question->bad.version
+                                                 : json_get_text(conditions, "arch"),
                                      .host = &(HostCompiler){.path = "g++"}});
   else if (toolkit)
     g_string_append_printf(script,
                            "export PATH=\"$CUDA_HOME/bin:$PATH\" "
                            "CUBISECT_TOOLKIT_PREFIX=\"$CUDA_HOME\" CUBISECT_TOOLKIT_VERSION=%s\n",
                            version);
-  if (question->answer->verdict->stage == STAGE_RUN)
+  if (probe->kind->has_tree)
+    add_project(script, question, missing);
+  else if (question->answer->verdict->stage == STAGE_RUN)
     add_run(script, probe, question->bad.variant, compiled);
   return g_string_free(script, FALSE);
 }

@@ -4,7 +4,7 @@ void row_free(Row *row) {
   if (!row)
     return;
   FREE_ALL(row->probe, row->variant, row->content, row->options, row->title, row->link, row->path,
-           row->source, row->toolkits, row->axes, row);
+           row->source, row->toolkits, row->axes, row->inputs, row);
 }
 
 Cell *cell_new(gint64 row) {
@@ -44,5 +44,7 @@ const char *cell_version(const Cell *cell, const char *axis) {
 }
 
 const char *axis_version_list(const char *axis, const char *toolkits) {
+  if (!strcmp(axis, AXIS_NVRTC))
+    return LIST_LIBNVRTC;
   return !strcmp(axis, AXIS_TOOLKIT) ? toolkits : axis;
 }

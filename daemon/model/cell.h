@@ -6,6 +6,12 @@
 #define AXIS_TOOLKIT "toolkit"
 #define AXIS_DRIVER "driver"
 #define AXIS_CCCL "cccl"
+#define AXIS_PTXAS "ptxas"
+#define AXIS_HOST_COMPILER "host-compiler"
+#define AXIS_ARCH "arch"
+// NVRTC as one library of a toolkit. The list "nvrtc" has whole toolkits, for kernel probes.
+#define AXIS_NVRTC "nvrtc"
+#define LIST_LIBNVRTC "libnvrtc"
 
 // Ends the probe's name in the rows of its experiments. No probe can have a slash in its name.
 #define ROW_EXPERIMENT "/explain"
@@ -19,6 +25,7 @@ typedef struct {
   char *toolkits; // which list its toolkit versions come from: "nvcc" or "nvrtc"
   char *axes;     // separated by spaces
   gboolean has_symptom;
+  char *inputs; // for its cells, if only running shows what it reads (see db/inputs.h); or NULL
 } Row;
 
 void row_free(Row *row);

@@ -3,9 +3,9 @@
 #include "model/explanation.h"
 
 const char *const question_names[] = {"regression", "fix", "variants", "failure", "open", NULL};
-const char *const culprit_names[] = {"unknown",   "headers",   "ptxas",     "nvlink",
-                                     "fatbinary", "libraries", "front-end", "linker",
-                                     "driver",    "flags",     NULL};
+const char *const culprit_names[] = {"unknown",   "headers",   "ptxas",         "nvlink",
+                                     "fatbinary", "libraries", "front-end",     "linker",
+                                     "driver",    "flags",     "host-compiler", NULL};
 static const char *const header_names[] = {"", "cccl", "toolkit", NULL};
 const char *const compile_stage_names[] = {"",          "options",       "preprocessor", "cudafe++",
                                            "cicc",      "host-compiler", "nvrtc",        "ptxas",
@@ -95,6 +95,7 @@ static const Member explanation_members[] = {
     MEMBER(Explanation, options, AS_TEXT),
     MEMBER(Explanation, suspects, AS_NAMES, .names = culprit_names),
     MEMBER(Explanation, headers, AS_NAME, .names = header_names),
+    MEMBER(Explanation, library, AS_TEXT_OR_NULL),
     MEMBER(Explanation, tools, AS_TEXT_OR_NULL),
     {.offset = sizeof(Explanation)}};
 

@@ -24,6 +24,7 @@ typedef enum {
   CULPRIT_LINKER, // only ever a suspect, since no experiment swaps it
   CULPRIT_DRIVER,
   CULPRIT_FLAGS,
+  CULPRIT_HOST_COMPILER,
 } Culprit;
 
 typedef enum { BLAMED_HEADERS_NONE, BLAMED_HEADERS_CCCL, BLAMED_HEADERS_TOOLKIT } BlamedHeaders;
@@ -101,6 +102,7 @@ typedef struct {
   guint suspects;          // for CULPRIT_UNKNOWN: 1 << culprit for each one that is not cleared
   gboolean lacks_suspects; // it was stored by release 0.2.0, which listed none
   BlamedHeaders headers;
+  char *library;             // for CULPRIT_LIBRARIES: the axis of the one that is to blame; or NULL
   ExplainedFailure *failure; // of the bad side, or NULL
   CompileStage stage;
   gboolean undefined_behaviour;

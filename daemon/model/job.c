@@ -1,6 +1,6 @@
 #include "model/job.h"
 
-static const char *const type_names[] = {"kernel", "module", "program", "script", NULL};
+static const char *const type_names[] = {"kernel", "module", "program", "script", "project", NULL};
 const char *const search_path_names[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", NULL};
 
 static char *read_text(const json_t *json, const char *key) {
@@ -27,6 +27,10 @@ static Job *job_from_json(const json_t *json) {
       .shape = launch_shape_read(json),
       .kernel_ms = json_object_get(json, "kernel_ms") ? json_get_number(json, "kernel_ms") : -1,
       .argv = json_get_list(json, "argv"), .env = json_get_list(json, "env"),
+      .view = read_text(json, "view"), .strict = json_get_flag(json, "strict"),
+      .must_use = read_map(json, "must_use"), .tree = read_text(json, "tree"),
+      .copy = read_text(json, "copy"), .original = read_text(json, "original"),
+      .builds = json_get_flag(json, "builds"), .in_shell = json_get_flag(json, "in_shell"),
       .cell = json_incref(json_object_get(json, "cell")), .key = read_text(json, "key"),
       .line = (guint)json_get_integer(json, "line"), .edge = json_get_flag(json, "edge"));
   for (SearchPath i = 0; i < SEARCH_PATHS; i++)
@@ -43,7 +47,9 @@ json_t *job_to_json(const Job *job) {
                 "edge", job->edge, "other_axes", job->other_axes);
   const char *const texts[][2] = {{"control", job->control},     {"symptom", job->symptom},
                                   {"sanitizer", job->sanitizer}, {"toolkit", job->toolkit},
-                                  {"main", job->main},           {"key", job->key}};
+                                  {"main", job->main},           {"key", job->key},
+                                  {"view", job->view},           {"tree", job->tree},
+                                  {"copy", job->copy},           {"original", job->original}};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (texts[i][1])
       json_object_set_new(json, texts[i][0], json_text(texts[i][1]));
@@ -56,8 +62,11 @@ json_t *job_to_json(const Job *job) {
   json_t *paths = json_object();
   for (SearchPath i = 0; i < SEARCH_PATHS; i++)
     json_object_set_new(paths, search_path_names[i], json_list(job->paths[i]));
-  json_object_update_new(json, json_pack("{so so so sO}", "argv", json_list(job->argv), "env",
-                                         json_list(job->env), "paths", paths, "needs", job->needs));
+  json_object_update_new(json,
+                         json_pack("{so so so sO sO sb sb sb}", "argv", json_list(job->argv), "env",
+                                   json_list(job->env), "paths", paths, "needs", job->needs,
+                                   "must_use", job->must_use, "strict", job->strict, "builds",
+                                   job->builds, "in_shell", job->in_shell));
   return json;
 }
 
@@ -76,7 +85,9 @@ void job_free(Job *job) {
   json_decref(job->files);
   json_decref(job->needs);
   json_decref(job->cell);
-  FREE_ALL(job->control, job->symptom, job->sanitizer, job->toolkit, job->main, job->key, job);
+  json_decref(job->must_use);
+  FREE_ALL(job->view, job->tree, job->copy, job->original, job->control, job->symptom,
+           job->sanitizer, job->toolkit, job->main, job->key, job);
 }
 
 LaunchShape launch_shape_read(const json_t *json) {
@@ -96,13 +107,13 @@ void launch_shape_write(const LaunchShape *shape, json_t *json) {
 }
 
 Batch *batch_new(guint threads) {
-  return STRUCT_NEW(Batch, .jobs = LIST_OF(job_free), .threads = threads);
+  return STRUCT_NEW(Batch, .jobs = LIST_OF(job_free), .threads = threads, .dirs = list_new());
 }
 
 void batch_free(Batch *batch) {
   if (!batch)
     return;
-  g_ptr_array_unref(batch->jobs);
+  UNREF_LISTS(batch->jobs, batch->dirs);
   machine_free(batch->machine);
   FREE_ALL(batch->pack, batch->compat, batch);
 }
@@ -111,14 +122,16 @@ json_t *batch_to_json(const Batch *batch) {
   json_t *jobs = json_array();
   FOR_EACH (Job, job, batch->jobs)
     json_array_append_new(jobs, job_to_json(job));
-  return json_pack("{so si ss* so so*}", "jobs", jobs, "threads", (int)batch->threads, "pack",
-                   batch->pack, "set", json_text(batch->compat), "machine",
-                   batch->machine ? machine_to_json(batch->machine) : NULL);
+  return json_pack("{so so si ss* so so*}", "jobs", jobs, "dirs", json_list(batch->dirs), "threads",
+                   (int)batch->threads, "pack", batch->pack, "set", json_text(batch->compat),
+                   "machine", batch->machine ? machine_to_json(batch->machine) : NULL);
 }
 
 Batch *batch_from_json(const json_t *json) {
   Batch *batch = batch_new((guint)json_get_integer(json, "threads"));
   batch->pack = read_text(json, "pack");
+  FOR_JSON (dir, json, "dirs")
+    list_add(batch->dirs, json_string_value(dir));
   batch->compat = read_text(json, "set");
   if (json_object_get(json, "machine"))
     batch->machine = machine_from_json(json_object_get(json, "machine"));

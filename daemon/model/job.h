@@ -8,7 +8,7 @@
 #include "model/trial.h"
 
 // A module is only loaded; a kernel is loaded and launched.
-typedef enum { JOB_KERNEL, JOB_MODULE, JOB_PROGRAM, JOB_SCRIPT } JobType;
+typedef enum { JOB_KERNEL, JOB_MODULE, JOB_PROGRAM, JOB_SCRIPT, JOB_PROJECT } JobType;
 typedef enum { SEARCH_PROGRAMS, SEARCH_MODULES, SEARCH_LIBRARIES, SEARCH_PATHS } SearchPath;
 
 // The variable of each SearchPath. NULL-terminated.
@@ -47,6 +47,18 @@ typedef struct {
   GPtrArray *argv, *env;          // programs and scripts
   GPtrArray *paths[SEARCH_PATHS]; // the directories to put first
 
+  // Scripts and projects. See uses.h for what is redirected, and for the facts that prove a use.
+  char *view;       // its toolkit in the layout of NVIDIA's installer, or NULL
+  gboolean strict;  // any other toolkit's files are replaced with the view's, or end the trial
+  json_t *must_use; // a fact -> why a pass without it says nothing
+
+  char *tree;        // projects: the build tree (see tree_notes.h),
+  char *copy;        // the copy of the project in it, where the command runs,
+  char *original;    // and the user's own directory
+  gboolean builds;   // the command may build, since the project has no other that does
+  gboolean has_test; // only for a build: a test follows, and may be the one to use a version
+  gboolean in_shell; // it sees the variables of the shell that started the worker
+
   json_t *cell;  // clusters: what its trials will be stored under
   char *key;     // clusters: jobs that do the same work have the same one
   guint line;    // packs: neighbouring jobs with one number are versions of one row
@@ -57,10 +69,13 @@ Job *job_new(JobType type);
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 json_t *job_to_json(const Job *job);
+// Whether the user wrote its command, which may then build as well as run.
+static inline gboolean job_is_command(const Job *job) { return job->type >= JOB_SCRIPT; }
 
 typedef struct {
   GPtrArray *jobs;  // Job
   guint threads;    // for the jobs that need no GPU
+  GPtrArray *dirs;  // packs: the directories that it carries whole (see worker/relocate.h)
   char *pack;       // packs: the name that the database knows it by
   char *compat;     // "set", clusters: the directory of the compat driver to use
   Machine *machine; // clusters: a node that is unlike it runs nothing; or NULL
@@ -81,6 +96,7 @@ Trial *job_result_from_json(const json_t *json, size_t *job);
 
 // The file names, in a pack and in a job's working directory, that both sides rely on.
 #define PACK_MANIFEST "manifest.json"
+#define PACK_DIRS "dirs"      // has a directory for each of the batch's, by number
 #define TASK_MANIFEST ".json" // after the number of a cluster's task
 #define TASK_ANSWER ".out"
 #define JOB_LIBRARIES "cubisect-lib"

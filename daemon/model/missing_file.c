@@ -31,14 +31,19 @@ gboolean missing_file_check_machine(Trial *trial, const char *output) {
   return FALSE;
 }
 
+void missing_file_blame_install(Trial *trial, const char *what, const Component *component) {
+  trial_set_aside(trial, OUTCOME_SKIP,
+                  "%s is not here, since this install lacks %s; " MISSING_FILE_INSTALL_FIX, what,
+                  component->name);
+  trial->lacks = component->links ? g_strdup(component->list) : NULL;
+}
+
 // `what` names the header or library, and `component` (which may be NULL) is its owner.
 static void blame_file(Trial *trial, const char *what, const Component *component,
                        const Installed *installed) {
   g_autofree char *reason = g_strdup_printf("%s is not here", what);
   if (component && !component_is_installed(component, installed->includes))
-    trial_set_aside(trial, OUTCOME_SKIP,
-                    "%s, since this install lacks %s; " MISSING_FILE_INSTALL_FIX, reason,
-                    component->name);
+    missing_file_blame_install(trial, what, component);
   else if (component || installed->other_axes)
     missing_file_blame_version(trial, reason);
   else if (!trial->symptom || !installed->includes->len)
@@ -87,17 +92,26 @@ gboolean missing_file_check_build(Trial *trial, const char *output, const Instal
     blame_file(trial, what, component_of_header(header), installed);
     return TRUE;
   }
+  g_autofree char *needed = text_capture("warning: (\\S+), needed by \\S+, not found", output, 1);
+  if (needed && component_of_file(needed)) {
+    missing_file_blame_install(trial, needed, component_of_file(needed));
+    return TRUE;
+  }
   g_autofree char *library =
       text_capture("(?:cannot find|unable to find library) -l([\\w+.-]+)", output, 1);
   if (!library)
     return FALSE;
   g_autofree char *what = g_strconcat("the library -l", library, NULL);
-  if (is_left_out_of_packages(library, installed))
+  const Component *component = component_of_library(library);
+  if (is_left_out_of_packages(library, installed)) {
     trial_set_aside(trial, OUTCOME_SKIP,
                     "this install has nothing to link for -l%s; " MISSING_FILE_INSTALL_FIX,
                     library);
-  else
-    blame_file(trial, what, component_of_library(library), installed);
+    if (component && component->links && !strstr(library, "_static"))
+      trial->lacks = g_strdup(component->list);
+  } else {
+    blame_file(trial, what, component, installed);
+  }
   return TRUE;
 }
 
@@ -119,4 +133,15 @@ gboolean missing_file_check_load(Trial *trial, const char *output, const Install
   if (line)
     missing_file_blame_version(trial, line);
   return line != NULL;
+}
+
+gboolean missing_file_check_command(Trial *trial, const char *output, const Installed *installed) {
+  if (missing_file_check_machine(trial, output) ||
+      missing_file_check_load(trial, output, installed))
+    return TRUE;
+  g_autofree char *refusal =
+      text_line_with("Unsupported gpu architecture|^\\h*nvcc fatal *: Unknown option", output);
+  if (refusal)
+    missing_file_blame_version(trial, refusal);
+  return refusal || missing_file_check_build(trial, output, installed);
 }

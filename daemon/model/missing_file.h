@@ -5,6 +5,7 @@
 // Each check reads the output of a failed trial, and returns whether it found the cause there.
 #pragma once
 
+#include "model/components.h"
 #include "model/trial.h"
 
 #define MISSING_FILE_INSTALL_FIX "put a full install in CUBISECT_TOOLKITS"
@@ -24,5 +25,9 @@ gboolean missing_file_check_build(Trial *trial, const char *output, const Instal
 // A shared library, a symbol or a Python module could not be loaded.
 gboolean missing_file_check_load(Trial *trial, const char *output, const Installed *installed);
 
+// All of those checks, for a command that may build as well as run.
+gboolean missing_file_check_command(Trial *trial, const char *output, const Installed *installed);
+// The install lacks `component`, to which `what` belongs. Sets `lacks` if that can be fetched.
+void missing_file_blame_install(Trial *trial, const char *what, const Component *component);
 // The version lacks what `reason` says.
 void missing_file_blame_version(Trial *trial, const char *reason);

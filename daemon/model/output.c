@@ -2,6 +2,7 @@
 // "sum = 4950" has the pattern "sum = #". Lines are matched by pattern, so one line more or less
 // does not shift the rest, and a value that varies does not hide a steady one beside it.
 #include "model/output.h"
+#include "model/command_output.h"
 
 // Of a log that was cut, only this many lines at each end are sure to be the same lines each time.
 enum { END_LINES = 40, MOST_DIGESTED = 4 << 20 };
@@ -123,7 +124,9 @@ Output *output_read(const char *log, const char *version) {
   output->patterns = list_new();
   output->lines = TABLE_OF(g_ptr_array_unref);
   g_autoptr(GPtrArray) spellings = spellings_of(version);
-  g_autoptr(GPtrArray) lines = list_split(log, "\r\n");
+  // What a build says along the way differs between versions, and is no result.
+  g_autofree char *results = command_output_without_progress(log);
+  g_autoptr(GPtrArray) lines = list_split(results, "\r\n");
   guint cut = 0;
   while (cut < lines->len && !text_matches(CUT_MARK, lines->pdata[cut]))
     cut++;

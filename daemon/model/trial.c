@@ -24,8 +24,9 @@ void trial_free(Trial *trial) {
     return;
   json_decref(trial->metrics);
   json_decref(trial->loaded);
-  FREE_ALL(trial->uid, trial->machine, trial->reason, trial->signature, trial->command, trial->log,
-           trial);
+  json_decref(trial->read);
+  FREE_ALL(trial->lacks, trial->uid, trial->machine, trial->reason, trial->signature,
+           trial->command, trial->log, trial);
 }
 
 void trial_set_text(char **member, const char *text) {
@@ -48,6 +49,7 @@ static void conclude(Trial *trial, Outcome outcome, Kind kind, const char *reaso
   trial->outcome = outcome;
   trial->kind = kind;
   trial->symptom = FALSE;
+  g_clear_pointer(&trial->lacks, g_free);
   trial_set_text(&trial->reason, line);
   trial_set_text(&trial->signature, "");
 }
@@ -176,12 +178,13 @@ GRegex *symptom_compile(const char *pattern, GError **error) {
 }
 
 json_t *trial_to_json(const Trial *trial) {
-  return json_pack("{ss sI so ss ss ss ss ss sb sb ss ss sO sO}", "uid", trial->uid, "at",
+  return json_pack("{ss sI so ss ss ss ss ss sb sb ss ss sO sO ss* sO*}", "uid", trial->uid, "at",
                    (json_int_t)trial->at, "machine", json_text(trial->machine), "outcome",
                    outcome_names[trial->outcome], "stage", stage_names[trial->stage], "kind",
                    kind_names[trial->kind], "reason", trial->reason, "signature", trial->signature,
                    "symptom", trial->symptom, "alone", trial->alone, "command", trial->command,
-                   "log", trial->log, "metrics", trial->metrics, "loaded", trial->loaded);
+                   "log", trial->log, "metrics", trial->metrics, "loaded", trial->loaded, "lacks",
+                   trial->lacks, "read", trial->read);
 }
 
 static gboolean kind_fits(Outcome outcome, Kind kind) {
@@ -207,7 +210,9 @@ Trial *trial_from_json(const json_t *json) {
       .symptom = json_get_flag(json, "symptom"), .alone = json_get_flag(json, "alone"),
       .command = g_strdup(json_get_text(json, "command")),
       .log = g_strdup(json_get_text(json, "log")), .metrics = json_deep_copy(metrics),
-      .loaded = json_deep_copy(loaded));
+      .loaded = json_deep_copy(loaded),
+      .lacks = g_strdup(json_string_value(json_object_get(json, "lacks"))),
+      .read = json_incref(json_object_get(json, "read")));
 }
 
 Trial *trial_copy(const Trial *trial) {

@@ -45,7 +45,10 @@ typedef struct {
   int signal;       // that ended a crash; known only to the process that saw it
   char *command, *log;
   json_t *metrics; // name -> number
-  json_t *loaded;  // paths of the compiler and driver files that ran
+  json_t *loaded;  // paths of the CUDA files that it used
+  // The last two are for the command that made the trial, and are not stored.
+  char *lacks;  // of a skip: the list of the toolkit's library that it needs; or NULL
+  json_t *read; // paths of the other files that it read; or NULL
 } Trial;
 
 // Two reasons that are stored, and that a verdict knows: of a skip for `probe.requires: gpu`, and
@@ -53,7 +56,7 @@ typedef struct {
 #define SKIPPED_WITHOUT_GPU "requires gpu"
 #define REJECTED_AS_WANTED "the compiler rejects it, as it must"
 
-// A pass, made here and now, for the caller to amend. No text member is ever NULL.
+// A pass, made here and now, for the caller to amend. No stored text is ever NULL.
 Trial *trial_new(Stage stage);
 Trial *trial_copy(const Trial *trial);
 void trial_free(Trial *trial);

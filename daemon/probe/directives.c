@@ -7,10 +7,27 @@
 
 enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
-static const char *const key_names[] = {
-    "title",    "link",    "compiler",         "flags", "variant", "stage",  "launch",
-    "requires", "symptom", "control",          "limit", "timeout", "trials", "uses",
-    "args",     "env",     "must-not-compile", NULL};
+static const char *const key_names[] = {"title",
+                                        "link",
+                                        "compiler",
+                                        "flags",
+                                        "variant",
+                                        "stage",
+                                        "launch",
+                                        "requires",
+                                        "symptom",
+                                        "control",
+                                        "limit",
+                                        "timeout",
+                                        "trials",
+                                        "uses",
+                                        "args",
+                                        "env",
+                                        "must-not-compile",
+                                        "project",
+                                        "build",
+                                        "shell-environment",
+                                        NULL};
 
 static gboolean repeatable(Key key) {
   return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
@@ -205,10 +222,16 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
       [KEY_LIMIT] = read_limits,      [KEY_TIMEOUT] = read_timeout,
       [KEY_USES] = read_uses,         [KEY_ARGS] = directives_add_args,
       [KEY_ENV] = read_env,           [KEY_MUST_NOT_COMPILE] = read_must_not_compile};
-  char **texts[KEYS] = {
-      [KEY_TITLE] = &probe->title, [KEY_LINK] = &probe->link, [KEY_CONTROL] = &probe->control};
+  char **texts[KEYS] = {[KEY_TITLE] = &probe->title,
+                        [KEY_LINK] = &probe->link,
+                        [KEY_CONTROL] = &probe->control,
+                        [KEY_PROJECT] = &probe->project_dir,
+                        [KEY_BUILD] = &probe->build};
   if (key == KEY_FLAGS)
     return read_flags(probe, probe->flags, value, error);
+  if (key == KEY_SHELL_ENVIRONMENT)
+    return (probe->in_shell = !g_ascii_strcasecmp(value, "yes")) ||
+           error_set(error, "write yes, or remove the line");
   if (key == KEY_TRIALS)
     return read_count("trials", value, 1, MOST_TRIALS, &probe->trials, error);
   if (texts[key])

@@ -21,6 +21,9 @@ typedef enum {
   KEY_ARGS,
   KEY_ENV,
   KEY_MUST_NOT_COMPILE,
+  KEY_PROJECT,
+  KEY_BUILD,
+  KEY_SHELL_ENVIRONMENT,
   KEYS,
 } Key;
 

@@ -142,7 +142,24 @@ static gboolean find_cuda_form(Probe *probe, const char *code, int *line, GError
   return check_checks_run(probe, whole, error);
 }
 
+// Python would only define such tests, and exit 0.
+static gboolean only_defines_tests(const char *code) {
+  g_autoptr(GPtrArray) names =
+      text_capture_all("^(?:(?:async )?def (?=test)|class (?=Test|\\w+\\(.*TestCase))(\\w+)", code);
+  FOR_EACH (char, name, names) {
+    g_autofree char *call = g_strconcat("(?<!def |class )\\b", name, "\\b", NULL);
+    if (g_regex_match_simple(call, code, 0, 0))
+      return FALSE;
+  }
+  return names->len &&
+         !text_matches("\\b__name__\\h*==|\\b(pytest|unittest)\\.main\\(|\\bglobals\\(", code);
+}
+
 gboolean form_detect(Probe *probe, int *line, GError **error) {
+  if (probe->project_dir && probe->language == LANGUAGE_SHELL) {
+    probe->kind = &kind_project;
+    return TRUE;
+  }
   const gboolean script = probe->language == LANGUAGE_PYTHON || probe->language == LANGUAGE_SHELL;
   g_autofree char *code = script ? code_bare_script(probe->source) : code_bare(probe->source);
   if (!check_pasting(probe, code, line, error))
@@ -150,6 +167,7 @@ gboolean form_detect(Probe *probe, int *line, GError **error) {
   *line = 1;
   if (script) {
     probe->kind = &kind_script;
+    probe->is_pytest_file = probe->language == LANGUAGE_PYTHON && only_defines_tests(code);
     return check_sourced_files(probe, line, error);
   }
   if (probe->language == LANGUAGE_CUDA)

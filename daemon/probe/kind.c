@@ -51,3 +51,16 @@ const ProbeKind kind_script = {.name = "script",
                                .takes_arguments = TRUE,
                                .runs = runs_if_not_compiled,
                                .uses_gpu = never};
+
+static gboolean project_runs(const Probe *probe, G_GNUC_UNUSED const Variant *variant) {
+  return text_matches("^\\h*[^#\\s]", probe->source);
+}
+
+// Only running its command shows whether that needs a GPU.
+const ProbeKind kind_project = {.name = "project",
+                                .job = JOB_PROJECT,
+                                .has_tree = TRUE,
+                                .usual_compiler = COMPILER_NONE,
+                                .takes_arguments = TRUE,
+                                .runs = project_runs,
+                                .uses_gpu = always};

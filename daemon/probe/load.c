@@ -6,6 +6,7 @@
 #include "probe/directives.h"
 #include "probe/flags.h"
 #include "probe/form.h"
+#include "probe/project.h"
 #include "probe/source.h"
 
 static const char *const extensions[] = {".cu", ".ptx", ".py", ".sh", NULL}; // by Language
@@ -148,6 +149,10 @@ static void add_default_axis(Probe *probe) {
 static const char *misplaced(const Probe *probe, Key key) {
   const gboolean script = !probe->kind->compiled, kernel = probe->kind->launched;
   const double *limits = probe->limits;
+  if (key >= KEY_PROJECT && !probe->kind->has_tree)
+    return "this is for a project, which is a .sh file with 'probe.project: DIRECTORY'";
+  if (key == KEY_CONTROL && probe->kind->has_tree)
+    return "a project gets its control made; remove the line";
   if (key == KEY_CONTROL && !script)
     return "probe.control is for scripts, as compiled probes get theirs made; remove the line";
   if (key == KEY_STAGE && script && probe->compile_only)
@@ -176,6 +181,8 @@ static const char *misplaced(const Probe *probe, Key key) {
 // Flags that name the source would compile it twice, and fail to link.
 static gboolean check_flags(const Probe *probe, GError **error) {
   FOR_EACH (Variant, variant, probe->variants) {
+    if (probe->kind->has_tree && (variant->flags->len || probe->args->len))
+      return error_set(error, "a project takes no flags or arguments; put them in its commands");
     if (probe->kind->launched && probe_runs(probe, variant) &&
         flags_have(variant->flags, FLAGS_LTO))
       return error_set(error, "link-time optimisation leaves no kernel to launch until a program "
@@ -252,7 +259,9 @@ Probe *probe_load(const char *path, const Overrides *overrides, GError **error) 
       g_prefix_error(error, "%s:%d: ", shown, line);
     return NULL;
   }
-  return source_gather(probe, error) ? g_steal_pointer(&probe) : NULL;
+  return (probe->kind->has_tree ? project_gather : source_gather)(probe, error)
+             ? g_steal_pointer(&probe)
+             : NULL;
 }
 
 Probe *probe_load_with_options(const char *path, const char *options, GError **error) {

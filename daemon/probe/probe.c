@@ -11,10 +11,10 @@ static void variant_free(Variant *variant) {
 }
 
 Probe *probe_new(void) {
-  return STRUCT_NEW(Probe, .files = list_new(), .stamps = list_new(), .compiler = COMPILER_NONE,
-                    .flags = list_new(), .args = list_new(), .env = list_new(),
-                    .variants = LIST_OF(variant_free), .requirements = LIST_OF(requirement_free),
-                    .uses = list_new(),
+  return STRUCT_NEW(Probe, .files = list_new(), .stamps = list_new(), .named_files = list_new(),
+                    .compiler = COMPILER_NONE, .flags = list_new(), .args = list_new(),
+                    .env = list_new(), .variants = LIST_OF(variant_free),
+                    .requirements = LIST_OF(requirement_free), .uses = list_new(),
                     .shape = {.grid = {1, 1, 1}, .block = {DEFAULT_BLOCK, 1, 1}},
                     .limits = {-1, -1, -1, -1}, .trials = 1);
 }
@@ -22,11 +22,12 @@ Probe *probe_new(void) {
 void probe_free(Probe *probe) {
   if (!probe)
     return;
-  UNREF_LISTS(probe->files, probe->stamps, probe->flags, probe->variants, probe->requirements,
-              probe->uses, probe->args, probe->env);
+  project_tree_free(probe->project);
+  UNREF_LISTS(probe->named_files, probe->files, probe->stamps, probe->flags, probe->variants,
+              probe->requirements, probe->uses, probe->args, probe->env);
   FREE_ALL(probe->name, probe->path, probe->dir, probe->file, probe->source, probe->content,
            probe->options, probe->title, probe->link, probe->symptom, probe->control,
-           probe->diagnostic, probe);
+           probe->diagnostic, probe->project_dir, probe->build, probe);
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {
@@ -98,7 +99,19 @@ gboolean probe_needs_gpu(const Probe *probe, const Variant *variant) {
 
 const char *probe_toolkits(const Probe *probe) {
   const gboolean jit_kernel = probe->compiler == COMPILER_JIT && probe->kind->launched;
-  return probe->compiler == COMPILER_NVRTC || jit_kernel ? "nvrtc" : "nvcc";
+  return probe->compiler == COMPILER_NVRTC || jit_kernel || probe->on_nvrtc ? "nvrtc" : "nvcc";
+}
+
+gboolean probe_mentions(const Probe *probe, const char *pattern) {
+  g_autoptr(GPtrArray) paths = list_copy(probe->named_files);
+  for (guint i = 1; i < probe->files->len; i++)
+    g_ptr_array_add(paths, g_canonicalize_filename(probe->files->pdata[i], probe->dir));
+  gboolean found = text_matches(pattern, probe->source);
+  for (guint i = 0; i < paths->len && !found; i++) {
+    g_autofree char *text = files_read(paths->pdata[i], 1, &(gsize){0}, NULL);
+    found = text && text_matches(pattern, text);
+  }
+  return found;
 }
 
 gboolean probe_unchanged(const Probe *probe) {
@@ -112,7 +125,7 @@ gboolean probe_unchanged(const Probe *probe) {
 }
 
 gboolean probe_meets_driver(const Probe *probe, const Variant *variant) {
-  return probe_needs_gpu(probe, variant) || !probe->kind->compiled;
+  return probe_needs_gpu(probe, variant) || (!probe->kind->compiled && probe_runs(probe, variant));
 }
 
 Row *probe_row_new(const Probe *probe, const Variant *variant) {

@@ -4,6 +4,7 @@
 #include "model/cell.h"
 #include "model/job.h"
 #include "model/requirement.h"
+#include "probe/project_tree.h"
 
 typedef enum {
   COMPILER_NVRTC,
@@ -29,6 +30,9 @@ typedef struct {
   GPtrArray *flags; // the probe's, then --flags, then its own
 } Variant;
 
+// What follows "python3" for a file of tests.
+#define PROBE_PYTEST "-m pytest -q -p no:cacheprovider"
+
 typedef struct Probe Probe;
 
 // What one form of probe is like. Callers ask for a property, and never which form it is. The rows
@@ -37,6 +41,7 @@ typedef struct {
   const char *name;         // as `cubisect list` shows it
   JobType job;              // how a worker runs it
   gboolean compiled;        // we compile it; otherwise it is only told where the versions are
+  gboolean has_tree;        // its own commands build and run it, in a copy of its directory
   Compiler usual_compiler;  // for CUDA source without probe.compiler
   gboolean linked;          // it is built into an executable
   gboolean launched;        // we launch its kernel in a shared process, so its trials are cheap
@@ -82,6 +87,14 @@ struct Probe {
   double limits[LIMITS]; // negative: none
   double timeout;        // 0: the stage's default
   guint trials;
+
+  gboolean is_pytest_file; // a script that only defines tests
+  gboolean on_nvrtc;       // a script or a project whose toolkits are those of the list "nvrtc"
+  GPtrArray *named_files;  // the paths of the code that a project's commands name
+  char *project_dir;       // as probe.project gives it, or NULL
+  char *build;             // a project's command, or NULL
+  gboolean in_shell;       // its commands see the environment of the shell
+  ProjectTree *project;    // or NULL
 };
 
 // What the command line adds to a probe's directives. Any may be NULL.
@@ -120,6 +133,8 @@ gboolean probe_declares_gpu(const Probe *probe);
 // The compiler whose versions make up its toolkit axis: "nvrtc" or "nvcc".
 const char *probe_toolkits(const Probe *probe);
 
+// Whether its source, or a file that it brings or names, has a match of the pattern.
+gboolean probe_mentions(const Probe *probe, const char *pattern);
 // FALSE once any of its files has changed since it was loaded.
 gboolean probe_unchanged(const Probe *probe);
 

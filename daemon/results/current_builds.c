@@ -13,7 +13,7 @@ struct CurrentBuilds {
 CurrentBuilds *current_builds_new(Catalog *catalog, const char *list) {
   const Home *home = catalog_home(catalog);
   Axis named;
-  const gboolean configured = catalog_is_named(list) && axis_open(&named, home, list, NULL);
+  const gboolean configured = catalog_is_named(home, list) && axis_open(&named, home, list, NULL);
   CurrentBuilds *current =
       STRUCT_NEW(CurrentBuilds, .mark = configured ? axis_build_mark(&named) : g_strdup(""),
                  .builds = TABLE_OF(NULL));

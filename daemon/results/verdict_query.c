@@ -1,5 +1,6 @@
 #include "results/verdict_query.h"
 
+#include "catalog/axis.h"
 #include "catalog/releases.h"
 #include "db/questions.h"
 #include "db/rows.h"
@@ -45,14 +46,16 @@ const Variant *probe_verdict_variant(const ProbeVerdict *answer, const Probe *pr
 // What is known of one list of versions. It is read from the disk, so rows share it.
 typedef struct {
   Order *order;
-  // NULL for toolkits: they are identified by running them, and a query only reads.
+  // NULL for toolkits and their parts: they are identified by running them, and a query only reads.
   CurrentBuilds *current;
   gboolean is_opaque;
 } KnownVersions;
 
 static KnownVersions *known_versions_new(Catalog *catalog, const char *list) {
   return STRUCT_NEW(KnownVersions, .order = catalog_known(catalog_home(catalog), list),
-                    .current = releases_cover(list) ? NULL : current_builds_new(catalog, list),
+                    .current = releases_cover(list) || axis_part(catalog_home(catalog), list)
+                                   ? NULL
+                                   : current_builds_new(catalog, list),
                     .is_opaque = catalog_is_opaque(catalog_home(catalog), list));
 }
 
@@ -154,8 +157,7 @@ static void add_axis(VerdictReader *reader, const RowQuery *wanted, const char *
 }
 
 static gboolean is_axis(const Home *home, const GPtrArray *uses, const char *axis) {
-  return !strcmp(axis, AXIS_DRIVER) || !strcmp(axis, AXIS_TOOLKIT) || list_has(uses, axis) ||
-         list_has(config_axes(home->config), axis);
+  return list_has(uses, axis) || catalog_has_axis(home, axis);
 }
 
 static gboolean add_row(VerdictReader *reader, const RowQuery *wanted, GError **error) {

@@ -16,7 +16,7 @@ static gboolean check_axes(const Home *home, GError **error) {
   g_autoptr(GPtrArray) lists = catalog_lists(home);
   Axis axis;
   FOR_EACH (char, list, lists)
-    if (catalog_is_named(list) && !axis_open(&axis, home, list, error))
+    if (catalog_is_named(home, list) && !axis_open(&axis, home, list, error))
       return FALSE;
   return TRUE;
 }

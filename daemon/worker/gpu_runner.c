@@ -4,10 +4,6 @@
 
 #define VERSION_VARIABLE "CUBISECT_DRIVER_VERSION"
 
-guint64 gpu_runner_memory(void) {
-  return (guint64)sysconf(_SC_PHYS_PAGES) * (guint64)sysconf(_SC_PAGESIZE) / 2;
-}
-
 // Of the user's library path only the driver's directory is kept: the rest may hold another
 // toolkit.
 static void add_driver_dir(GPtrArray *dirs) {

@@ -27,6 +27,3 @@ char *gpu_runner_file(const GpuRunner *runner, const Job *job, const char *name)
 // compat driver, and before the system's driver. With `only_own`, it sees no other GPU.
 GPtrArray *gpu_runner_env(const GpuRunner *runner, const char *dir, const GPtrArray *libraries,
                           gboolean only_own);
-
-// The memory cap for whatever is run: half of the machine's.
-guint64 gpu_runner_memory(void);

@@ -6,6 +6,7 @@
 #include "base/stop.h"
 #include "model/output.h"
 #include "worker/batch.h"
+#include "worker/relocate.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -39,6 +40,8 @@ static void write_line(PackRun *run, json_t *line) {
 
 static void keep_trial(size_t job, Trial *trial, gpointer data) {
   PackRun *run = data;
+  g_clear_pointer(&trial->read, json_decref); // they are this machine's files
+  g_clear_pointer(&trial->lacks, g_free);
   write_line(run, job_result_to_json(job, trial));
   JobSummary *seen = &run->seen[job];
   if (outcome_outranks(trial->outcome, seen->outcome))
@@ -158,11 +161,11 @@ static int run_batch(GpuRunner *runner, const Batch *batch, const char *path) {
 }
 
 static int run_pack(const char *dir, const char *results) {
-  g_autofree char *path = g_build_filename(dir, PACK_MANIFEST, NULL);
+
   g_autoptr(GError) error = NULL;
-  g_autoptr(Batch) batch = batch_load(path, &error);
+  g_autoptr(Batch) batch = relocate_pack(dir, &error);
   if (!batch)
-    return complain("the pack is damaged", error->message);
+    return complain("the pack is damaged, or cannot be unpacked here", error->message);
   g_autoptr(GpuRunner) runner = gpu_runner_new(dir, dir);
   if (runner->machine->state != GPU_READY)
     return complain("this machine has no usable GPU", runner->machine->problem);

@@ -2,20 +2,18 @@
 
 #include "base/parallel.h"
 #include "base/scratch.h"
-#include "model/child_outcome.h"
-#include "model/missing_file.h"
-#include "model/quotes.h"
-#include "worker/driver_watch.h"
+#include "model/cell.h"
+#include "model/command_output.h"
+#include "model/job_env.h"
+#include "model/job_run.h"
 #include "worker/sanitizer.h"
 #include "worker/symptom.h"
 
-#include <signal.h>
 #include <unistd.h>
 
-enum { EXIT_SKIP = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
 enum { LARGEST_SCRIPT = 1 << 20 };
 
-// From a child that the loader's log does not show: a static one, or one that is not installed.
+// From a child that the trace does not show: a static one, or one that is not installed.
 static const char misses_gpu[] = "no CUDA-capable device is detected|CUDA driver version is "
                                  "insufficient|nvidia-smi: (command )?not found";
 
@@ -32,47 +30,6 @@ static gboolean place_files(const GpuRunner *runner, const Job *job, const char 
   return TRUE;
 }
 
-static GPtrArray *environment(const GpuRunner *runner, const Job *job, const char *dir) {
-  g_autoptr(GPtrArray) libraries = list_new();
-  list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
-  list_extend(libraries, job->paths[SEARCH_LIBRARIES]);
-  GPtrArray *env = gpu_runner_env(runner, dir, libraries, FALSE);
-
-  g_autoptr(GPtrArray) programs = list_copy(job->paths[SEARCH_PROGRAMS]);
-  list_add(programs, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin");
-  g_autofree char *program_path = list_join(programs, ":");
-  list_addf(env, "PATH=%s", program_path);
-  g_autofree char *module_path = list_join(job->paths[SEARCH_MODULES], ":");
-  if (job->paths[SEARCH_MODULES]->len)
-    list_addf(env, "PYTHONPATH=%s", module_path);
-  // HOME has moved, but packages installed with `pip --user` must stay in sight.
-  list_addf(env, "PYTHONUSERBASE=%s/.local", g_get_home_dir());
-  list_extend(env, job->env);
-  return env;
-}
-
-// Sets a failure aside if it only shows that something is not there. Says if it found the cause.
-static gboolean check_absence(Trial *trial, const Job *job, const char *output) {
-
-  g_autoptr(GPtrArray) includes = list_new();
-  if (job->toolkit && job->type == JOB_SCRIPT)
-    files_glob_resolved(includes, job->toolkit, "{.,targets/*}/include/{.,cccl}");
-  const Installed installed = {.includes = includes,
-                               .libraries = job->paths[SEARCH_LIBRARIES],
-                               .other_axes = job->other_axes};
-  if (missing_file_check_machine(trial, output) ||
-      missing_file_check_load(trial, output, &installed))
-    return TRUE;
-  // A program that compiles at run time chooses its own headers and options.
-  if (job->type != JOB_SCRIPT)
-    return FALSE;
-  g_autofree char *refusal =
-      text_line_with("Unsupported gpu architecture|^nvcc fatal *: Unknown option", output);
-  if (refusal)
-    missing_file_blame_version(trial, refusal);
-  return refusal || missing_file_check_build(trial, output, &installed);
-}
-
 // Whether a script, or one of its helpers, has the shell print each command.
 static gboolean traces_commands(const GpuRunner *runner, const Job *job) {
   static const char turns_on[] =
@@ -86,82 +43,105 @@ static gboolean traces_commands(const GpuRunner *runner, const Job *job) {
   return job->control && text_matches(turns_on, job->control);
 }
 
-static void fail_by_status(Trial *trial, const ChildResult *result) {
-  g_autofree char *diagnostic = child_outcome_diagnostic(result->output);
-  g_autofree char *reason =
-      g_strdup_printf("exit status %d%s%s", result->code, *diagnostic ? ": " : "", diagnostic);
-  trial_fail(trial, KIND_EXIT, reason);
+static gboolean needs_gpu(const JobRun *run) {
+  const ChildResult *result = run->result;
+  if (!run->job->try_without_gpu || result->end == CHILD_LOST || result->end == CHILD_NOT_STARTED)
+    return FALSE;
+  g_autofree char *compile_error =
+      run->notes && result->code ? command_output_compile_error(result->output) : NULL;
+  return !compile_error && (run->uses->asked_for_gpu || !run->uses->is_traced ||
+                            text_matches(misses_gpu, run->printed));
 }
 
-static void judge(Trial *trial, const Job *job, const ChildResult *result, gboolean retry) {
-  const gboolean exited_badly = !child_outcome_judge(trial, result, retry, TRUE) && result->code;
-  if (exited_badly)
-    fail_by_status(trial, result);
-  const int status = exited_badly && job->type == JOB_SCRIPT ? result->code : 0;
-  g_autofree char *reason = g_strdup(trial->reason);
-  if (status == EXIT_SKIP)
-    trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
-  symptom_judge_output(trial, job, result->output, retry);
-  // A CUDA error shows that it got as far as running, whatever else it could not find. The dynamic
-  // loader exits with 127 too, so its messages are looked for first.
-  const gboolean explained = trial->kind == KIND_EXIT && check_absence(trial, job, result->output);
-  if (!explained && (status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND))
-    trial_set_aside(trial, OUTCOME_ERROR, "%s", reason);
+// A script that only compiles may well load a package that looks for a GPU.
+static gboolean fell_back_to_cpu(const GpuRunner *runner, const JobRun *run) {
+  const GPtrArray *facts = run->uses->facts;
+  const gboolean tests_cuda = run->job->view && json_object_size(run->job->must_use) &&
+                              (run->job->strict || !run->job->other_axes);
+  return tests_cuda && runner->machine->state != GPU_READY && run->uses->asked_for_gpu &&
+         !list_has(facts, FACT_OWN "nvcc") && !list_has(facts, FACT_OWN "ptxas") &&
+         !list_has(facts, FACT_OWN LIST_LIBNVRTC);
 }
 
-// A shell reports the death of its last command as 128 plus the signal.
-static void decode_shell_status(ChildResult *result) {
-  const int number = result->code - SHELL_SIGNAL_BASE;
-  if (result->end == CHILD_EXITED && number > 0 && number <= SIGSYS) {
-    result->end = CHILD_SIGNALLED;
-    result->code = number;
+// `mkdir build && cd build` fails in a tree that an earlier trial has used. After an error, the
+// trial is made again.
+static void check_leftovers(const JobRun *run, Trial *trial) {
+  GPtrArray *dirs = run->notes->made_dirs;
+  if (!dirs->len ||
+      !text_matches("File exists|already exists|FileExistsError", run->result->output))
+    return;
+  FOR_EACH (char, dir, dirs)
+    files_remove(dir);
+  g_ptr_array_set_size(dirs, 0);
+  g_ptr_array_set_size(run->uses->made_dirs, 0);
+  trial_set_aside(trial, OUTCOME_ERROR, "it failed on a directory that an earlier trial had left");
+}
+
+static void judge(Trial *trial, const GpuRunner *runner, const JobRun *run, gboolean retry) {
+  const Job *job = run->job;
+  job_run_judge_end(run, trial, KIND_EXIT, retry);
+  g_autofree char *output = job_is_command(job) && !job->symptom
+                                ? command_output_without_progress(run->result->output)
+                                : g_strdup(run->result->output);
+  symptom_judge_output(trial, job, output, retry);
+  job_run_check_absence(run, trial, KIND_EXIT);
+
+  // Where no test is found, pytest exits with 5, and others may fail too.
+  const gboolean may_lack_tests =
+      job_is_command(job) && (trial->outcome == OUTCOME_PASS || trial->kind == KIND_EXIT);
+  g_autofree char *no_test = may_lack_tests ? command_output_no_test(output) : NULL;
+  if (no_test && (trial->outcome == OUTCOME_PASS ||
+                  !text_matches("\\*\\*\\*(Failed|Exception|Timeout)", output)))
+    trial_set_aside(trial, OUTCOME_SKIP, "no test ran: %s", no_test);
+  else if (trial->outcome == OUTCOME_PASS && fell_back_to_cpu(runner, run))
+    trial_set_aside(trial, OUTCOME_SKIP,
+                    "it looked for a GPU, and went on without one; run it where there is one, or "
+                    "add 'probe.requires: gpu' and use --pack");
+  else if (trial->outcome == OUTCOME_FAIL && run->notes)
+    check_leftovers(run, trial);
+}
+
+// Sets `*runs_own_code` if it ran what the toolkit's nvcc built on the GPU, as far as is known.
+static void run_in(Trial *trial, const GpuRunner *runner, const Job *job, const char *dir,
+                   gboolean retry, gboolean *runs_own_code) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) libraries = list_new();
+  list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
+  list_extend(libraries, job->paths[SEARCH_LIBRARIES]);
+  g_auto(Lock) lock = job->tree ? tree_notes_lock(job->tree, &error) : -1;
+  g_autoptr(JobRun) run =
+      error ? NULL
+            : job_run_new(job, job->argv, gpu_runner_env(runner, dir, libraries, FALSE), dir,
+                          job_is_command(job) && traces_commands(runner, job), &error);
+  if (!run) {
+    trial_set_aside(trial, OUTCOME_ERROR, "%s", error->message);
+    return;
   }
-}
-
-// `loader_logs` is an empty directory if the program is being tried without a GPU, else NULL.
-static void run_in(Trial *trial, const GpuRunner *runner, const Job *job, const GPtrArray *argv,
-                   const char *dir, const char *loader_logs, gboolean retry) {
-  g_autoptr(GPtrArray) env = environment(runner, job, dir);
-  DriverWatch *watch = loader_logs ? driver_watch_start(env, loader_logs) : NULL;
-  g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = argv,
-                                                         .env = env,
-                                                         .dir = dir,
-                                                         .work = dir,
-                                                         .seconds = job->seconds,
-                                                         .memory = gpu_runner_memory()});
-  if (job->type == JOB_SCRIPT)
-    decode_shell_status(result);
-  g_autofree char *printed = result->output;
-  const gboolean xtrace = strstr(printed, "+ ") && traces_commands(runner, job);
-  result->output = quotes_remove(printed, xtrace);
-  const gboolean ran = result->end != CHILD_LOST && result->end != CHILD_NOT_STARTED;
-  const gboolean needs_gpu =
-      watch && (!driver_watch_finish(watch, argv->pdata[0]) || text_matches(misses_gpu, printed));
-  if (needs_gpu && ran)
+  if (needs_gpu(run))
     trial_skip_no_gpu(trial);
   else
-    judge(trial, job, result, retry);
-  trial_set_log(trial, printed);
-  json_object_set_new(trial->metrics, "run-seconds", json_real(result->seconds));
+    judge(trial, runner, run, retry);
+  job_run_finish(run, trial);
+  json_object_set_new(trial->metrics, "run-seconds", json_real(run->result->seconds));
+  *runs_own_code =
+      !run->notes || (run->uses->asked_for_gpu && list_has(run->notes->facts, FACT_OWN "nvcc"));
 }
 
-static Trial *run(const GpuRunner *runner, const Job *job, const GPtrArray *argv, gboolean retry) {
+static Trial *run(const GpuRunner *runner, const Job *job, gboolean retry,
+                  gboolean *runs_own_code) {
   Trial *trial = trial_new(STAGE_RUN);
-  g_autofree char *command = list_quote(argv);
+  g_autofree char *command = job->tree
+                                 ? job_env_clean_output(job, job->argv->pdata[job->argv->len - 1])
+                                 : list_quote(job->argv);
   trial_set_text(&trial->command, command);
   g_autoptr(GError) error = NULL;
   g_autofree char *dir = scratch_subdir(runner->scratch, &error);
-  g_autofree char *loader_logs = NULL;
-  if (dir && job->try_without_gpu)
-    loader_logs = scratch_subdir(runner->scratch, &error);
-  if (!error && place_files(runner, job, dir, &error))
-    run_in(trial, runner, job, argv, dir, loader_logs, retry);
+  if (dir && place_files(runner, job, dir, &error))
+    run_in(trial, runner, job, dir, retry, runs_own_code);
   else
     trial_set_aside(trial, OUTCOME_ERROR, "%s", error->message);
   if (dir)
     files_remove(dir);
-  if (loader_logs)
-    files_remove(loader_logs);
   return trial;
 }
 
@@ -180,10 +160,15 @@ static void check_control(GpuRunner *runner, const Job *job, Trial *trial, gbool
 
   g_autoptr(GPtrArray) argv = list_split(is_script ? "/bin/sh -c" : "", " ");
   list_addf(argv, "%s%s", is_script ? "" : "./", job->control);
+  g_autoptr(json_t) nothing = json_object();
   Job plain = *job;
-  plain.symptom = NULL;
-  g_autoptr(Trial) control = run(runner, &plain, argv, retry);
-  symptom_apply_control(trial, job, control);
+  plain.argv = argv;
+  plain.symptom = plain.tree = plain.copy = NULL;
+  plain.must_use = nothing;
+  plain.type = is_script ? JOB_SCRIPT : JOB_PROGRAM;
+  g_autoptr(Trial) control = run(runner, &plain, retry, &(gboolean){FALSE});
+  symptom_apply_control(trial, &plain, control);
+  trial->lacks = g_steal_pointer(&control->lacks);
   HOLD(&runner->lock);
   if (control->outcome == OUTCOME_PASS)
     g_hash_table_add(runner->passed_controls, g_steal_pointer(&file));
@@ -191,7 +176,9 @@ static void check_control(GpuRunner *runner, const Job *job, Trial *trial, gbool
 
 static Trial *run_sanitized(const GpuRunner *runner, const Job *job, gboolean retry) {
   g_autoptr(GPtrArray) argv = sanitizer_command(job);
-  Trial *trial = argv ? run(runner, job, argv, retry) : trial_new(STAGE_RUN);
+  Job under_tool = *job;
+  under_tool.argv = argv;
+  Trial *trial = argv ? run(runner, &under_tool, retry, &(gboolean){FALSE}) : trial_new(STAGE_RUN);
   if (argv)
     sanitizer_judge(trial);
   else
@@ -202,9 +189,10 @@ static Trial *run_sanitized(const GpuRunner *runner, const Job *job, gboolean re
 Trial *program_try(GpuRunner *runner, const Job *job, gboolean retry) {
   if (job->sanitizer)
     return run_sanitized(runner, job, retry);
-  Trial *trial = run(runner, job, job->argv, retry);
+  gboolean runs_own_code = FALSE;
+  Trial *trial = run(runner, job, retry, &runs_own_code);
   // The control launches a kernel, so it says nothing about a program that did without the GPU.
-  if (job->control && outcome_is_evidence(trial->outcome) && !job->try_without_gpu)
+  if (job->control && outcome_is_evidence(trial->outcome) && !job->try_without_gpu && runs_own_code)
     check_control(runner, job, trial, retry);
   return trial;
 }

@@ -119,3 +119,18 @@ DROP TABLE changes;
 ALTER TABLE new_changes RENAME TO changes;
 CREATE INDEX changes_by_probe ON changes (probe, variant, axis);
 CREATE INDEX changes_by_time ON changes (at);
+
+-- The other files that a script's or a project's trials have read, as they were then.
+CREATE TABLE inputs (
+  row_id INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  stamp TEXT NOT NULL,
+  digest TEXT NOT NULL,
+  PRIMARY KEY (row_id, path)
+) WITHOUT ROWID;
+
+-- Once one of those has changed, only the row's cells whose `inputs` is this mark count.
+CREATE TABLE fresh_starts (
+  row_id INTEGER PRIMARY KEY,
+  mark TEXT NOT NULL
+);

@@ -1,0 +1,56 @@
+#include "build/project_job.h"
+
+#include "base/digest.h"
+#include "build/exposure.h"
+#include "model/job_env.h"
+#include "probe/project.h"
+
+gboolean project_job_installs_packages(const Probe *probe) {
+  return text_matches("\\b(pip3?|setup\\.py|uv)\\b", probe->source);
+}
+
+// A build system does not notice a change of its environment, so each has a tree of its own. The
+// name is long, which leaves room to move the tree (see worker/relocate.c).
+static char *tree_of(const BuildSpec *spec, const char *cache) {
+  const Probe *probe = spec->probe;
+  g_autoptr(GPtrArray) parts = list_copy(probe->env);
+  list_add(parts, probe->project->root);
+  g_ptr_array_add(parts, probe->build ? g_strdup(probe->build) : project_command(probe));
+  g_ptr_array_add(parts, probe->in_shell ? job_env_shell_digest()
+                                         : g_strdup(g_getenv("PATH") ? g_getenv("PATH") : ""));
+  list_addf(parts, "%s %s %d", spec->arch, spec->host ? spec->host->name : "",
+            project_job_installs_packages(probe));
+  if (spec->toolkit)
+    list_addf(parts, "%s %s", spec->toolkit->build, spec->toolkit->prefix);
+  FOR_EACH (char, axis, spec->toolchain->axes) {
+    const Install *install = toolchain_get(spec->toolchain, axis);
+    if (install)
+      list_addf(parts, "%s %s %s", axis, install->build, install->prefix);
+  }
+  g_autofree char *key = digest_list(parts);
+  g_autofree char *real = files_resolve(cache); // a trace has real paths
+  return g_build_filename(real ? real : cache, "trees", key, NULL);
+}
+
+gboolean project_job_describe(Job *job, const BuildSpec *spec, const char *command,
+                              const char *cache, ToolkitViews *views, GError **error) {
+  const Probe *probe = spec->probe;
+  g_autofree char *name = g_path_get_basename(probe->project->root);
+  job->tree = tree_of(spec, cache);
+  job->copy = g_build_filename(job->tree, "work", name, NULL);
+  job->original = g_strdup(probe->project->root);
+  job->in_shell = probe->in_shell;
+  job->builds = !probe->build;
+  list_add(job->argv, "bash");
+  list_add(job->argv, "-c");
+  g_ptr_array_add(job->argv, job_env_in_copy(job, command));
+  if (project_job_installs_packages(probe)) {
+    list_addf(job->env, "VIRTUAL_ENV=%s/" PROJECT_PYTHON_ENV, job->tree);
+    list_addf(job->paths[SEARCH_PROGRAMS], "%s/" PROJECT_PYTHON_ENV "/bin", job->tree);
+    list_addf(job->paths[SEARCH_MODULES], "%s/" PROJECT_PYTHON_ENV "/packages", job->tree);
+  }
+  if (!exposure_add_versions(job, spec, views, error))
+    return FALSE;
+  exposure_add_settings(job, probe);
+  return TRUE;
+}
