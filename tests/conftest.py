@@ -74,3 +74,12 @@ def hook(lab):
         lab.env["no_proxy"] = lab.env["NO_PROXY"] = lab.env.get("no_proxy", "") + ",127.0.0.1"
         lab.configure(f"[cubisect]\nwebhook = {server.url}/s3cret")
         yield server
+
+
+@pytest.fixture
+def two_nvcc(lab, toolkits):
+    """A lab with an nvcc of CUDA 12 and one of CUDA 13."""
+    if not HAS_CONDA:
+        pytest.skip("only conda has an nvcc of CUDA 12")
+    lab.use(*toolkits.get("nvcc", "12.9.86", "13.0.88"))
+    return lab

@@ -26,6 +26,7 @@ class Lab:
         self.env["CUDA_VISIBLE_DEVICES"] = ""
         self.env["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/leaks.supp:print_suppressions=0"
         self.shared = shared
+        self.cwd = root
         (self.home / "cache").mkdir(parents=True, exist_ok=True)
 
     def command(self, *args):
@@ -33,7 +34,7 @@ class Lab:
 
     def start(self, *args, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(self.command(*args), env=self.env, cwd=self.root, **pipes | options)
+        return subprocess.Popen(self.command(*args), env=self.env, cwd=self.cwd, **pipes | options)
 
     def run(self, *args, status=0):
         with self.start(*args) as process:
@@ -44,7 +45,7 @@ class Lab:
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
     def json(self, *args, status=0):
-        return json.loads(self.run(*args, "--json", status=status).stdout)
+        return json.loads(self.run(args[0], "--json", *args[1:], status=status).stdout)
 
     def refusal(self, *args):
         """The one line that a refused command prints."""
@@ -59,7 +60,7 @@ class Lab:
         return [outcome(cell) for cell in self.cells(*args)]
 
     def verdict(self, *args):
-        done = self.run("first-bad", *args, "--json", status=None)
+        done = self.run("first-bad", "--json", *args, status=None)
         assert done.stdout, done.stderr
         (verdict,) = json.loads(done.stdout)["verdicts"]
         assert done.returncode == (3 if verdict["status"] == "inconclusive" else 0)
@@ -88,6 +89,16 @@ class Lab:
         """A shell probe on the axis `lib`, with its version in $V."""
         head = f"# probe.uses: lib\n{directives}\nV=$CUBISECT_LIB_VERSION\n"
         return self.write(name, head + textwrap.dedent(body) + "\n")
+
+    def project(self, files):
+        """Writes files into the project `proj`, where commands are then run."""
+        self.cwd = self.root / "proj"
+        self.cwd.mkdir(exist_ok=True)
+        for name, text in files.items():
+            path = self.cwd / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(textwrap.dedent(text))
+        return self.cwd
 
     def use(self, *prefixes):
         self.env["CUBISECT_TOOLKITS"] = ":".join(map(str, prefixes))

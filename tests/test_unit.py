@@ -43,9 +43,8 @@ def test_properties(name):
 def test_includes_point_down_the_layers():
     for source in product_sources():
         layer = source.parent.name
-        allowed = (
-            ["worker", "model", "base"] if layer == "worker" else LAYERS[LAYERS.index(layer) :]
-        )
+        apart = {"worker": ["worker", "model", "base"], "tracer": ["tracer", "model"]}
+        allowed = apart.get(layer) or LAYERS[LAYERS.index(layer) :]
         for included in re.findall(r'#include "(\w+)/', source.read_text()):
             assert included in allowed, f"{source} includes {included}"
 

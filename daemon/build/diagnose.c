@@ -2,6 +2,7 @@
 #include "build/diagnose.h"
 
 #include "model/child_outcome.h"
+#include "model/command_output.h"
 #include "model/components.h"
 #include "model/nvrtc_status.h"
 #include "model/quotes.h"
@@ -20,7 +21,7 @@ static void diagnose_exit(Trial *trial, const ChildResult *result, gboolean nvrt
       AT_MARGIN
       "(died due to signal|died with status|segmentation fault|internal (compiler )?error)",
       log);
-  g_autofree char *diagnostic = *log ? child_outcome_diagnostic(log) : child_describe(result);
+  g_autofree char *diagnostic = *log ? command_output_error_line(log) : child_describe(result);
   if (killed || (starved && !retry))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", killed ? killed : starved);
   else if (starved)

@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "catalog/releases.h"
 #include "model/cell.h"
-#include "model/child_outcome.h"
+#include "model/command_output.h"
 #include "model/version.h"
 
 enum { CLIENT_SECONDS = 3600 };
@@ -143,7 +143,7 @@ static char *failure_reason(const ChildResult *result) {
   if (!line)
     line = text_line_with("(?i)conflicting dependencies|^critical|^\\w+Error", output);
   if (!line)
-    line = *output ? child_outcome_diagnostic(output) : child_describe(result);
+    line = *output ? command_output_error_line(output) : child_describe(result);
   // It may also quote a login or a token without the start of its URL.
   return g_regex_replace_literal(text_regex("[^\\s/:'\"]+:\\S*@|/t/[^/\\s]+|[?&][\\w.%-]+=\\S*"),
                                  line, -1, 0, "", 0, NULL);

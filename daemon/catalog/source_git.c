@@ -4,7 +4,7 @@
 #include "base/download.h"
 #include "base/scratch.h"
 #include "catalog/git_export.h"
-#include "model/child_outcome.h"
+#include "model/command_output.h"
 
 enum { BUILD_SECONDS = 6 * 3600 };
 
@@ -47,7 +47,7 @@ static gboolean build(const Axis *axis, const char *command, const char *dir, GE
   if (child_succeeded(result))
     return TRUE;
   g_autofree char *how = child_describe(result);
-  g_autofree char *line = child_outcome_diagnostic(result->output);
+  g_autofree char *line = command_output_error_line(result->output);
   g_autofree char *public = download_public_url(line);
   g_autofree char *why = text_printable(public);
   return error_set(error, "its build failed (%s)%s%s", how, *why ? ": " : "", why);

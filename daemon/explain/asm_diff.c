@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "catalog/fetch.h"
 #include "catalog/releases.h"
-#include "model/child_outcome.h"
+#include "model/command_output.h"
 #include "model/version.h"
 
 enum { MOST_LINES = 20, DISASSEMBLE_SECONDS = 300 };
@@ -39,7 +39,7 @@ static char *disassemble(const Install *nvdisasm, const char *cubin, const char 
       child_run(&(ChildSpec){.argv = argv, .env = env, .seconds = DISASSEMBLE_SECONDS});
   if (child_succeeded(result))
     return g_steal_pointer(&result->output);
-  g_autofree char *said = result->end == CHILD_EXITED ? child_outcome_diagnostic(result->output)
+  g_autofree char *said = result->end == CHILD_EXITED ? command_output_error_line(result->output)
                                                       : child_describe(result);
   return error_null(error, "nvdisasm %s failed: %s", nvdisasm->version, said);
 }

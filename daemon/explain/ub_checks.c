@@ -24,7 +24,9 @@ UbChecks ub_checks_begin(ExperimentSet *set) {
     for (Limit limit = 0; limit < LIMITS; limit++)
       experiment_edit_probe(ub_checks.debug)->limits[limit] = -1;
   }
-  for (size_t i = 0; i < SANITIZER_TOOLS; i++) {
+  // A program that has failed without a GPU has nothing for them to look at.
+  const gboolean ran_without_gpu = !set->bad->task->waiting && !*set->context.machine->gpu;
+  for (size_t i = 0; i < SANITIZER_TOOLS && !ran_without_gpu; i++) {
     Experiment *run = ub_checks.sanitized[i] = experiment_set_add(
         set, &question->good, tools[i], "under compute-sanitizer's %s", tools[i]);
     run->sanitizer = tools[i];

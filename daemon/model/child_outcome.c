@@ -54,18 +54,3 @@ gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean f
     trial_fail(trial, result->end == CHILD_FLOODED ? KIND_LIMIT : KIND_OUT_OF_MEMORY, how);
   return TRUE;
 }
-
-char *child_outcome_diagnostic(const char *output) {
-  static const char *const clues[] = {
-      "^\\w*(Error|Exception)\\b.*\\n*\\z", // the end of a Python traceback
-      ("undefined reference|multiple definition|cannot find -l|"
-       "(?i)\\b(error|fatal)\\b\\s*(#[\\w-]+)?\\s*:"),
-      "(?i)\\berror\\b|\\bfail|\\bassert",
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(clues); i++) {
-    char *line = text_line_with(clues[i], output);
-    if (line)
-      return line;
-  }
-  return text_last_line(output);
-}

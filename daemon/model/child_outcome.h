@@ -9,6 +9,3 @@
 // Only a child that `is_probe`, and not a compiler or a kernel process, may have killed itself.
 gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean failed_before,
                              gboolean is_probe);
-
-// The line of `output` that most likely says what went wrong. The caller frees it.
-char *child_outcome_diagnostic(const char *output);

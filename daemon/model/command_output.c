@@ -1,7 +1,5 @@
 #include "model/command_output.h"
 
-#include "model/child_outcome.h"
-
 #define PROGRESS                                                                                   \
   "^(\\[ *\\d+%\\] (Built|Building|Linking|Generating)|\\[\\d+/\\d+\\] "                           \
   "(Building|Linking|Generating)|g?make(\\[\\d+\\])?: |ninja: no work).*\\n?"
@@ -15,6 +13,21 @@
   "^(ninja: build stopped|FAILED: |Errors while running CTest|The following tests FAILED|"         \
   "\\d+% tests passed|Output from these tests|Use \"--rerun-failed|\\h*error: subprocess-exited|"  \
   ".*\\h-W(no-)?error\\b).*\\n?"
+
+char *command_output_error_line(const char *output) {
+  static const char *const clues[] = {
+      "^\\w*(Error|Exception)\\b.*\\n*\\z", // the end of a Python traceback
+      ("undefined reference|multiple definition|cannot find -l|"
+       "(?i)\\b(error|fatal)\\b\\s*(#[\\w-]+)?\\s*:"),
+      "(?i)\\berror\\b|\\bfail|\\bassert",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(clues); i++) {
+    char *line = text_line_with(clues[i], output);
+    if (line)
+      return line;
+  }
+  return text_last_line(output);
+}
 
 char *command_output_compile_error(const char *output) {
   return text_line_with("^\\h*\\S.*?(\\(\\d+\\)|:\\d+): (fatal |catastrophic |internal compiler "
@@ -53,7 +66,7 @@ static char *failed_ctest(const char *output) {
   if (!printed)
     return NULL;
   if (*g_strstrip(printed))
-    return child_outcome_diagnostic(printed);
+    return command_output_error_line(printed);
   char *line = text_capture(form, output, 1);
   text_edit(&line, " \\.*\\*\\*\\*", ": ");
   text_edit(&line, "\\h+[\\d.]+ sec$", "");
@@ -73,7 +86,7 @@ char *command_output_diagnostic(const char *output) {
       "^g?make\\S*: (\\*\\*\\* (?!\\[)|.*: (No such file|Command not found))", output);
   if (of_make)
     return g_steal_pointer(&of_make);
-  return child_outcome_diagnostic(*g_strstrip(rest) ? rest : output);
+  return command_output_error_line(*g_strstrip(rest) ? rest : output);
 }
 
 char *command_output_no_test(const char *output) {

@@ -75,7 +75,7 @@ void job_run_judge_end(const JobRun *run, Trial *trial, Kind kind, gboolean retr
     return;
   const gboolean is_command = job_is_command(run->job);
   g_autofree char *diagnostic = is_command ? command_output_diagnostic(result->output)
-                                           : child_outcome_diagnostic(result->output);
+                                           : command_output_error_line(result->output);
   g_autofree char *reason =
       g_strdup_printf("exit status %d%s%s", result->code, *diagnostic ? ": " : "", diagnostic);
   if (is_command && result->code == EXIT_SKIP)

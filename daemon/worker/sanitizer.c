@@ -1,6 +1,6 @@
 #include "worker/sanitizer.h"
 
-#include "model/child_outcome.h"
+#include "model/command_output.h"
 #include "worker/kernel_call.h"
 
 static char *find_tool(const Job *job) {
@@ -36,7 +36,7 @@ void sanitizer_judge(Trial *trial) {
       "^=+ (?i:(?:fatal|error|warn|warning): ?)?((?:Invalid __|Uninitialized __|"
       "Barrier error|Race reported|Malloc/Free|(?:\\(.*\\) )?Potential \\w+ hazard).*)",
       trial->log, 1);
-  g_autofree char *trouble = child_outcome_diagnostic(trial->log);
+  g_autofree char *trouble = command_output_error_line(trial->log);
   if (finding)
     trial_fail(trial, KIND_WRONG_RESULT, finding);
   else if (outcome_is_evidence(trial->outcome) &&
