@@ -27,7 +27,7 @@ _cubisect_words() {
   fi
   usage=$(sed -nE 's/^  cubisect [^]]*\]//p' <<<"$help")
   # In a usage line, words in lower case are typed as they stand.
-  [[ $previous == "$command" ]] && grep -oE '[a-z][a-z-]*' <<<"$usage"
+  [[ $previous == "$command" ]] && grep -oE '[a-z][a-z-]*' <<<"${usage//--build/}"
   if [[ $usage == *PROBE* ]]; then
     "$program" list probes --json "${probes[@]}" | sed -nE 's/^ {6}"name": "(.*)",$/\1/p'
   fi

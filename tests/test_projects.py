@@ -367,3 +367,15 @@ def test_a_tree_is_copied_once(lab):
     lab.project({"new.cu": ""})
     on_lib(lab, "--trials", "3", "proj")
     assert {path: state for path, state in snapshot(copy).items() if path.name != "new.cu"} == before
+
+
+def test_a_typed_project_that_is_gone_does_not_spoil_a_comparison(lab):
+    lab.axis([1, 2])
+    lab.script("true")
+    lab.run("sweep")
+    root = lab.project({})
+    on_lib(lab, "--", "true")
+    lab.cwd = lab.root
+    root.rmdir()
+    assert lab.json("compare", "1", "2")["safe"]
+    assert "is gone" in lab.refusal("first-bad", "proj")

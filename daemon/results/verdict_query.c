@@ -327,7 +327,8 @@ GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query
     char *file = files_resolve(path);
     g_autofree char *name = file && g_hash_table_add(files, file) ? probe_name_of(path) : NULL;
     g_autoptr(GError) problem = NULL;
-    if (name && !add_path(&reader, path, NULL, &problem))
+    // A typed project whose directory is gone is like a probe that was deleted.
+    if (name && !add_path(&reader, path, NULL, &problem) && !files_is_under(path, home->projects))
       list_add(problems, problem->message);
   }
   return db_check(db, error) ? g_ptr_array_ref(reader.answers) : NULL;
