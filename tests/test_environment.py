@@ -75,7 +75,7 @@ def test_a_host_compiler_from_a_module(nvcc):
     nvcc.write("a.cu", "__global__ void k() {}")
     nvcc.write(
         "b.sh",
-        '# probe.uses: toolkit\n$CUDAHOSTCXX --version && [[ "$LD_LIBRARY_PATH" != *other-cuda* ]]',
+        'nvcc --version && $CUDAHOSTCXX --version && [[ "$LD_LIBRARY_PATH" != *other-cuda* ]]',
     )
     nvcc.write("c.cu", USES_RUNTIME)
     assert nvcc.outcomes() == ["pass"] * 3

@@ -371,7 +371,7 @@ def test_commits_that_left_the_branch_are_left_out(lab, repo):
     commits = [repo.commit() for _ in range(3)]
     use(lab, repo.path)
     lab.axis([1], "other")
-    lab.write("s.sh", "# probe.uses: other lib\ntrue")
+    lab.write("s.sh", "# probe.uses: other lib\n: $CUBISECT_OTHER_VERSION $CUBISECT_LIB_VERSION")
     lab.run("fetch", "lib", "all")
     lab.run("sweep")
     repo.git("reset", "--hard", "HEAD^")

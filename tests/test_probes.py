@@ -182,8 +182,8 @@ def test_saving_with_crlf_and_a_mark_changes_nothing(lab, toolkits):
     for header in ("r.h", "v.h"):
         lab.write(header, "#define V \\\n 3\n")
     lab.write("asm.ptx", PTX)
-    lab.write("sh.sh", "#!/bin/sh\nexit 0\n")
-    lab.write("py.py", "#!/usr/bin/env python3\npass\n")
+    lab.write("sh.sh", "#!/bin/sh\nnvcc --version\n")
+    lab.write("py.py", "#!/usr/bin/env python3\nimport os\nassert not os.system('nvcc -V')\n")
     assert lab.outcomes() == ["pass"] * 5
     for path in lab.probes.iterdir():
         mark = b"" if path.name == "r.h" else b"\xef\xbb\xbf"

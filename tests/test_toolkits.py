@@ -161,4 +161,4 @@ def test_an_interrupted_install_is_absent(lab, number):
 def test_nothing_is_fetched_until_a_source_is_named(lab):
     assert "add --from" in lab.refusal("fetch", "nvrtc", "12.4")
     assert "did you mean 'conda'?" in lab.refusal("fetch", "nvrtc", "--from", "cnoda")
-    assert "nvrtc or nvcc" in lab.refusal("fetch", "gcc", "--from", "pip")
+    assert "nvrtc, nvcc, host-compiler" in lab.refusal("fetch", "gcc", "--from", "pip")

@@ -150,6 +150,17 @@ static void read_line(const TraceReader *reader, char letter, const char *text) 
     list_add(letter == 'W' ? uses->written : uses->made_dirs, path);
 }
 
+// A statically linked program leaves no lines, though its children may.
+static gboolean was_traced(const Job *job, const Uses *uses) {
+  if (job->type != JOB_PROGRAM || !job->try_without_gpu)
+    return uses->executed->len > 0;
+  g_autofree char *name = g_path_get_basename(job->argv->pdata[0]);
+  FOR_EACH (char, path, uses->executed)
+    if (!strcmp(strrchr(path, '/') + 1, name))
+      return TRUE;
+  return FALSE;
+}
+
 Uses *uses_read(const Job *job, const char *work) {
   Uses *uses = STRUCT_NEW(Uses, .facts = list_new(), .own = list_new(), .foreign = list_new(),
                           .refused = list_new(), .executed = list_new(), .read = list_new(),
@@ -165,6 +176,6 @@ Uses *uses_read(const Job *job, const char *work) {
   FOR_EACH (char, line, lines)
     if (g_hash_table_add(seen, line))
       read_line(&reader, *line, line + 1);
-  uses->is_traced = uses->executed->len > 0;
+  uses->is_traced = was_traced(job, uses);
   return uses;
 }
