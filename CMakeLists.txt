@@ -15,7 +15,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED glib-2.0>=2.68 jansson>=2.13)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
   gio-2.0 jansson sqlite3>=3.35 libarchive libcrypto libcurl>=7.66 libelf libgit2>=1.1
-  libmicrohttpd>=0.9.71)
+  libmicrohttpd>=0.9.71 liblz4 libzstd)
 
 include_directories(daemon .)
 include_directories(SYSTEM ${CORE_INCLUDE_DIRS})
@@ -29,6 +29,14 @@ add_library(cubisect-tracer MODULE ${tracer_sources})
 set_target_properties(cubisect-tracer PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(cubisect-tracer ${CMAKE_DL_LIBS})
 
+# So is the library that watches launches.
+file(GLOB launch_sources CONFIGURE_DEPENDS daemon/launches/*.c)
+add_library(cubisect-launches MODULE ${launch_sources} daemon/replay/recording.c
+  daemon/replay/compare.c)
+set_target_properties(cubisect-launches PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(cubisect-launches m -pthread ${CMAKE_DL_LIBS})
+target_link_options(cubisect-launches PRIVATE -Wl,-Bsymbolic)
+
 add_library(sanitizers INTERFACE)
 if(CUBISECT_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -38,7 +46,7 @@ if(CUBISECT_SANITIZE)
 endif()
 
 file(GLOB assets RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
-  db/migrations/*.sql web/assets/* daemon/*/data/* daemon/execute/pack-header.sh)
+  db/migrations/*.sql web/assets/* daemon/*/data/* daemon/replay/* daemon/execute/pack-header.sh)
 string(REPLACE ";" "," asset_list "${assets}")
 add_custom_command(OUTPUT assets.c
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${asset_list} -DOUT=assets.c
@@ -47,7 +55,8 @@ add_custom_command(OUTPUT assets.c
   VERBATIM)
 
 # The layers that both executables use. Each links only the objects that it needs.
-file(GLOB core_sources CONFIGURE_DEPENDS daemon/base/*.c daemon/model/*.c daemon/search/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS daemon/base/*.c daemon/model/*.c daemon/search/*.c
+  daemon/replay/*.c)
 add_library(core STATIC ${core_sources} ${PROJECT_BINARY_DIR}/assets.c)
 target_include_directories(core SYSTEM PRIVATE ${LIBS_INCLUDE_DIRS})
 target_link_libraries(core sanitizers m)
@@ -63,14 +72,14 @@ target_link_libraries(cubisect-worker
 target_link_options(cubisect-worker PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 
 file(GLOB sources CONFIGURE_DEPENDS daemon/cli/*.c daemon/service/*.c web/*.c
-  daemon/explain/*.c daemon/engine/*.c daemon/results/*.c
+  daemon/isolate/*.c daemon/explain/*.c daemon/engine/*.c daemon/results/*.c
   daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c
   daemon/probe/*.c)
 add_library(product STATIC ${sources})
 target_link_libraries(product core PkgConfig::LIBS)
 add_executable(cubisect daemon/main.c)
 target_link_libraries(cubisect product)
-add_dependencies(cubisect cubisect-worker cubisect-tracer)
+add_dependencies(cubisect cubisect-worker cubisect-tracer cubisect-launches)
 
 include(deploy/install.cmake)
 

@@ -5,6 +5,7 @@ set -eu
 
 set -- build-essential cmake pkg-config ca-certificates python3-pip libglib2.0-dev libjansson-dev \
   libsqlite3-dev libarchive-dev libcurl4-openssl-dev libssl-dev libelf-dev libmicrohttpd-dev \
+  liblz4-dev libzstd-dev \
   libgit2-dev "$@"
 
 if ! command -v apt-get >/dev/null; then

@@ -11,7 +11,7 @@ add_custom_target(man-page ALL DEPENDS cubisect.1)
 
 install(TARGETS cubisect)
 # Not CMAKE_INSTALL_LIBEXECDIR, which may be anywhere: daemon/main.c looks here.
-install(TARGETS cubisect-worker cubisect-tracer
+install(TARGETS cubisect-worker cubisect-tracer cubisect-launches
   DESTINATION ${CMAKE_INSTALL_BINDIR}/../libexec/cubisect)
 install(DIRECTORY probes DESTINATION ${data}/cubisect)
 install(FILES ${deploy}/cubisect.ini ${deploy}/github-workflow.yml DESTINATION ${data}/cubisect)
