@@ -2,6 +2,8 @@
 #include "base/child.h"
 #include "base/stop.h"
 #include "cli/cli.h"
+#include "isolate/compiler_wrapper.h"
+#include "model/trace_file.h"
 
 // Beside us in a build directory; under libexec once installed.
 static void find_worker(void) {
@@ -13,6 +15,8 @@ static void find_worker(void) {
 }
 
 int main(int argc, char **argv) {
+  if (argc > 3 && !strcmp(argv[1], WRAPPER_MODE))
+    return compiler_wrapper_main(argv[2], argv + 3);
   stop_on_signals();
   find_worker();
   return cli_main(argc, argv);

@@ -46,3 +46,11 @@ void inputs_add(Db *db, const Row *row, const char *path) {
     query_finish(
         db, query(db, "INSERT INTO inputs VALUES (?,?,?,?)", "ittt", row->id, path, stamp, digest));
 }
+
+GHashTable *inputs_paths(Db *db, gint64 row) {
+  GHashTable *paths = TABLE_OF(NULL);
+  Query *found = query(db, "SELECT path FROM inputs WHERE row_id = ?", "i", row);
+  while (query_next(db, found))
+    g_hash_table_add(paths, g_strdup(query_text(found, 0)));
+  return paths;
+}

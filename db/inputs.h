@@ -11,3 +11,5 @@
 void inputs_refresh(Db *db, Row *row, const char *settings, gint64 run);
 // Notes a file as it is now, unless it is noted already.
 void inputs_add(Db *db, const Row *row, const char *path);
+// The set of paths that are noted for a row. The caller frees it.
+GHashTable *inputs_paths(Db *db, gint64 row);

@@ -12,6 +12,7 @@ LAYERS = [
     "cli",
     "service",
     "web",
+    "isolate",
     "explain",
     "engine",
     "results",
@@ -22,6 +23,7 @@ LAYERS = [
     "search",
     "probe",
     "model",
+    "replay",
     "base",
 ]
 
@@ -43,7 +45,12 @@ def test_properties(name):
 def test_includes_point_down_the_layers():
     for source in product_sources():
         layer = source.parent.name
-        apart = {"worker": ["worker", "model", "base"], "tracer": ["tracer", "model"]}
+        apart = {
+            "worker": ["worker", "model", "replay", "base"],
+            "tracer": ["tracer", "model"],
+            "launches": ["launches", "model", "replay"],
+            "replay": ["replay"],
+        }
         allowed = apart.get(layer) or LAYERS[LAYERS.index(layer) :]
         for included in re.findall(r'#include "(\w+)/', source.read_text()):
             assert included in allowed, f"{source} includes {included}"

@@ -105,6 +105,8 @@ void probe_view_draw(Page *page, const json_t *view) {
     put_verdict(page, verdict, verdict_index + 1);
   grid_put_legend(page);
 
+  if (json_is_object(json_object_get(view, "isolation")))
+    isolation_draw(page, json_object_get(view, "isolation"));
   FOR_JSON (explanation, view, "explanations")
     explanation_draw(page, explanation);
   if (json_get_length(view, "news")) {

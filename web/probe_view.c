@@ -92,6 +92,8 @@ json_t *probe_view_json(Request *request, GError **error) {
   FOR_EACH (Explanation, explanation, stored)
     json_array_append_new(explanations, explanation_to_json(explanation));
   json_object_set_new(view, "explanations", explanations);
+  g_autoptr(Isolation) isolation = isolations_find(request->db, first->probe, first->content, NULL);
+  json_object_set_new(view, "isolation", isolation ? isolation_to_json(isolation) : json_null());
   add_source(request, first->probe, view);
   return view;
 }

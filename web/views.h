@@ -9,7 +9,9 @@ void overview_draw(Page *page, const json_t *overview);
 json_t *probe_view_json(Request *request, GError **error); // one probe
 void probe_view_draw(Page *page, const json_t *view);
 
-void explanation_draw(Page *page, const json_t *json); // on a probe's page
+// These are on a probe's page.
+void explanation_draw(Page *page, const json_t *json);
+void isolation_draw(Page *page, const json_t *json);
 
 json_t *cell_view_json(Request *request, GError **error); // one cell
 void cell_view_draw(Page *page, const json_t *cell);

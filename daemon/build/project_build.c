@@ -203,7 +203,8 @@ static Trial *build_in_tree(ProjectBuild *build, Reuse reuse, gboolean retry, GE
   }
   if (trial && trial->outcome == OUTCOME_PASS && !note_binaries(build->job, error))
     return NULL;
-  if (trial && trial->outcome == OUTCOME_PASS)
+  // A wrapper makes something else of the same files each time.
+  if (trial && trial->outcome == OUTCOME_PASS && !build->spec->wrapper_dir)
     remember_pass(build, trial, earlier);
   else
     cache_forget(cache, build->key);

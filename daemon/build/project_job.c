@@ -1,8 +1,10 @@
 #include "build/project_job.h"
 
+#include "base/child.h"
 #include "base/digest.h"
 #include "build/exposure.h"
 #include "model/job_env.h"
+#include "model/trace_file.h"
 #include "probe/project.h"
 
 gboolean project_job_installs_packages(const Probe *probe) {
@@ -20,6 +22,8 @@ static char *tree_of(const BuildSpec *spec, const char *cache) {
                                          : g_strdup(g_getenv("PATH") ? g_getenv("PATH") : ""));
   list_addf(parts, "%s %s %d", spec->arch, spec->host ? spec->host->name : "",
             project_job_installs_packages(probe));
+  if (spec->wrapper_dir)
+    list_add(parts, spec->wrapper_dir);
   if (spec->toolkit)
     list_addf(parts, "%s %s", spec->toolkit->build, spec->toolkit->prefix);
   FOR_EACH (char, axis, spec->toolchain->axes) {
@@ -48,6 +52,10 @@ gboolean project_job_describe(Job *job, const BuildSpec *spec, const char *comma
     list_addf(job->env, "VIRTUAL_ENV=%s/" PROJECT_PYTHON_ENV, job->tree);
     list_addf(job->paths[SEARCH_PROGRAMS], "%s/" PROJECT_PYTHON_ENV "/bin", job->tree);
     list_addf(job->paths[SEARCH_MODULES], "%s/" PROJECT_PYTHON_ENV "/packages", job->tree);
+  }
+  if (spec->wrapper_dir) {
+    list_addf(job->env, WRAPPER_VARIABLE "=%s", child_program());
+    list_addf(job->env, WRAPPER_DIR_VARIABLE "=%s", spec->wrapper_dir);
   }
   if (!exposure_add_versions(job, spec, views, error))
     return FALSE;

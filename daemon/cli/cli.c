@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 static const CliCommand *const commands[] = {
-    &command_fetch,  &command_sweep,  &command_bisect,  &command_first_bad, &command_explain,
-    &command_report, &command_reduce, &command_compare, &command_gate,      &command_show,
-    &command_import, &command_serve,  &command_nightly, &command_export,    &command_list,
-    &command_new,    &command_doctor, &command_retract, &command_backup};
+    &command_fetch,   &command_sweep,  &command_bisect, &command_first_bad, &command_explain,
+    &command_isolate, &command_report, &command_reduce, &command_compare,   &command_gate,
+    &command_show,    &command_import, &command_serve,  &command_nightly,   &command_export,
+    &command_list,    &command_new,    &command_doctor, &command_retract,   &command_backup};
 
 void cli_print_json(json_t *json) {
   json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));

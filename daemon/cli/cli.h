@@ -29,9 +29,9 @@ struct Cli {
 };
 
 extern const CliCommand command_bisect, command_compare, command_doctor, command_explain,
-    command_export, command_fetch, command_first_bad, command_gate, command_import, command_list,
-    command_new, command_nightly, command_reduce, command_report, command_retract, command_backup,
-    command_serve, command_show, command_sweep;
+    command_export, command_fetch, command_first_bad, command_gate, command_import, command_isolate,
+    command_list, command_new, command_nightly, command_reduce, command_report, command_retract,
+    command_backup, command_serve, command_show, command_sweep;
 
 int cli_main(int argc, char **argv);
 

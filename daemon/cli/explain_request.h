@@ -19,11 +19,11 @@ typedef struct {
   CLI_TEXT("axis", (gpointer) & (request).wanted.axis, "The axis to look along", "AXIS"),          \
       CLI_TEXT("good", (gpointer) & (request).wanted.good, "The version that passes", "VERSION"),  \
       CLI_TEXT("bad", (gpointer) & (request).wanted.bad, "The version that fails", "VERSION")
+#define EXPLAIN_SOURCE(request)                                                                    \
+  CLI_TEXT("from", (gpointer) & (request).wanted.source, "Where to fetch tools and libraries",     \
+           "SOURCE")
 #define EXPLAIN_OPTIONS(request)                                                                   \
-  EXPLAIN_SIDES(request),                                                                          \
-      CLI_TEXT("from", (gpointer) & (request).wanted.source, "Where to fetch tools and libraries", \
-               "SOURCE"),                                                                          \
-      TRIAL_OPTIONS((request).trial_options)
+  EXPLAIN_SIDES(request), EXPLAIN_SOURCE(request), TRIAL_OPTIONS((request).trial_options)
 
 // Opens the trial runner, chooses the question about the command's argument, and calls `answer`.
 int explain_request_run(const Cli *cli, ExplainRequest *request,

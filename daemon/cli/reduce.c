@@ -43,7 +43,7 @@ static int run(Cli *cli, GError **error) {
 const CliCommand command_reduce = {
     .name = "reduce",
     .usage = "PROBE",
-    .summary = "Make a smaller repro with C-Vise",
+    .summary = "Make a smaller repro",
     .example = "reduce repro.cu --seconds 600",
     .least = 1,
     .most = 1,

@@ -8,7 +8,18 @@
 
 static ExplainRequest request;
 
-static const GOptionEntry options[] = {EXPLAIN_OPTIONS(request), {0}};
+static gboolean with_data;
+
+static const GOptionEntry options[] = {
+    CLI_FLAG("with-data", &with_data, "Include the memory that a replay has recorded"),
+    EXPLAIN_OPTIONS(request),
+    {0}};
+
+// The directory of the file that the report goes to, or else the current one.
+static char *output_dir(void) {
+  g_autofree char *file = files_resolve("/proc/self/fd/1");
+  return file && files_is_file(file) ? g_path_get_dirname(file) : g_get_current_dir();
+}
 
 static int answer(const Cli *cli, GError **error) {
   g_autoptr(Explanation) explanation = explain_stored(request.runner->db, request.question);
@@ -19,14 +30,21 @@ static int answer(const Cli *cli, GError **error) {
     explanation = explain_run(request.runner, request.question, &request.wanted, error);
   if (!explanation)
     return EXIT_ERROR;
-  g_autofree char *report = explanation->complete ? report_write(request.runner->db, cli->home,
-                                                                 request.question, explanation)
-                                                  : NULL;
+  g_autofree char *dir = output_dir();
+  g_autofree char *archive = NULL;
+  g_autofree char *report = explanation->complete
+                                ? report_write(request.runner->db, request.question, explanation,
+                                               &(ReportOptions){with_data, dir}, &archive, error)
+                                : NULL;
+  if (*error)
+    return EXIT_ERROR;
+  if (archive && !cli->json)
+    progress_say("Its script needs %s, so attach that too.", archive);
   if (!report)
     progress_say("cubisect: there is no report yet. %s", explanation->summary);
   if (cli->json)
-    cli_print_json(json_pack("{ss so}", "probe", request.question->probe->name, "markdown",
-                             json_text(report)));
+    cli_print_json(json_pack("{ss so so}", "probe", request.question->probe->name, "archive",
+                             json_text(archive), "markdown", json_text(report)));
   else if (report)
     fputs(report, stdout);
   else

@@ -10,6 +10,7 @@
 enum { KERNEL_SECONDS = 20, PROGRAM_SECONDS = 300, PROJECT_SECONDS = 3600, SANITIZER_SLOWDOWN = 3 };
 
 #define MAIN_FILE "cubisect-probe"
+#define RECORDING_FILE "cubisect-recording"
 #define CONTROL_FILE "cubisect-control"
 
 static void set_file(Job *job, const char *name, const char *path) {
@@ -51,7 +52,9 @@ static gboolean describe_kernel(Job *job, const Task *task, Builder *builder, GE
   job->kernel_ms = probe->limits[LIMIT_KERNEL_MS];
   if (task->built) {
     add_artifacts(job, task->built);
-    return TRUE;
+    job->replay = probe->replay ? g_strdup(RECORDING_FILE) : NULL;
+    return !probe->replay || set_content(job, builder_cache(builder), RECORDING_FILE,
+                                         source_read(probe, probe->replay, error), error);
   }
   // PTX for the driver to compile.
   return set_content(job, builder_cache(builder), MAIN_FILE, bytes_of(g_strdup(probe->source)),
@@ -129,6 +132,7 @@ Job *job_for(const Task *task, Builder *builder, guint trials, gboolean fresh_pr
   job->trials = trials;
   job->seconds = probe->timeout > 0 ? probe->timeout : job_types[job->type].usual_seconds;
   job->symptom = g_strdup(probe->symptom);
+  job->launch_dir = g_strdup(task->request.launch_dir);
   job->toolkit = task->spec.toolkit ? g_strdup(task->spec.toolkit->prefix) : NULL;
   job->cell = json_pack("[IOs]", (json_int_t)task->row->id, task->cell->builds, task->cell->inputs);
   FOR_EACH (Requirement, requirement, probe->requirements)

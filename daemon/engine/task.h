@@ -22,6 +22,7 @@ typedef struct {
   gboolean fresh_process; // for each run
   gboolean build_only;    // a compile that passes ends it
   const char *sanitizer;  // the compute-sanitizer tool to run it under, or NULL
+  const char *launch_dir; // see Job
 } TaskRequest;
 
 typedef struct {

@@ -111,8 +111,10 @@ static void make_task(const ExperimentContext *context, Experiment *experiment) 
     experiment_skip(experiment, "%s", error->message);
   if (!experiment->task)
     return;
-  experiment->task->request =
-      (TaskRequest){.build_only = experiment->build_only, .sanitizer = experiment->sanitizer};
+  experiment->task->request = (TaskRequest){.build_only = experiment->build_only,
+                                            .sanitizer = experiment->sanitizer,
+                                            .launch_dir = experiment->launch_dir};
+  experiment->task->spec.wrapper_dir = experiment->wrapper_dir;
   experiment->task->spec.keep = experiment->is_tool;
   experiment->task->spec.in_steps = experiment->in_steps;
   row_inputs_save_row(runner->db, experiment->row, probe, runner->run);
@@ -243,12 +245,16 @@ static void read_result(ExperimentContext *context, Experiment *experiment) {
     experiment_skip(experiment, "this nvcc did not run the other %s", tool);
 }
 
+Task *experiment_task(const ExperimentContext *context, Experiment *experiment) {
+  if (!experiment->task && !experiment->reason)
+    make_task(context, experiment);
+  return experiment->task;
+}
+
 gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiments, GError **error) {
   g_autoptr(GPtrArray) tasks = g_ptr_array_new();
   FOR_EACH (Experiment, experiment, experiments) {
-    if (!experiment->task && !experiment->reason)
-      make_task(context, experiment);
-    Task *task = experiment->task;
+    Task *task = experiment_task(context, experiment);
     if (!task || task->request.trials >= experiment->trials)
       continue;
     task->request.trials = experiment->trials;

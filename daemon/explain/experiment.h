@@ -15,10 +15,12 @@ typedef struct {
   const char *driver; // the version of a driver, or NULL for the system's
   guint trials;
   gboolean build_only;
-  gboolean in_steps;     // see BuildSpec
-  gboolean by_kind;      // another tool words its diagnostics, so they cannot be compared
-  gboolean is_tool;      // it makes something to look at, and is shown only if it is cited
-  const char *sanitizer; // a tool of compute-sanitizer, or NULL
+  gboolean in_steps;       // see BuildSpec
+  gboolean by_kind;        // another tool words its diagnostics, so they cannot be compared
+  gboolean is_tool;        // it makes something to look at, and is shown only if it is cited
+  const char *sanitizer;   // a tool of compute-sanitizer, or NULL
+  const char *wrapper_dir; // see BuildSpec
+  const char *launch_dir;  // see Job
 
   Probe *edited; // see experiment_edit_probe(); or NULL
   char *file;    // owned; the path of other code that `edited` names, or NULL
@@ -58,6 +60,9 @@ Probe *experiment_set_source(Experiment *experiment, const char *source);
 
 // Settles that it cannot be run.
 void experiment_skip(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Its task, which is made if need be; NULL if it cannot be run.
+Task *experiment_task(const ExperimentContext *context, Experiment *experiment);
 
 // Tries, as one batch, those that are new or now want more trials, and reads what all of them say.
 gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiments, GError **error);

@@ -1,4 +1,4 @@
-// Making a probe smaller with C-Vise.
+// Making a probe smaller.
 #pragma once
 
 #include "explain/question.h"
@@ -6,7 +6,7 @@
 typedef struct {
   char *path; // of the reduced probe; the caller frees it
   guint lines_before, lines_after, candidates;
-  gboolean finished; // FALSE when it was stopped
+  gboolean finished; // FALSE when it was stopped, or C-Vise is not installed
 } Reduction;
 
 // The best so far is always at `output`, or for NULL beside the probe. No file is overwritten.

@@ -1,27 +1,41 @@
 #include "explain/report.h"
 
+#include "catalog/axis.h"
+#include "db/explanations.h"
 #include "db/history.h"
 #include "explain/redaction.h"
 #include "explain/repro_script.h"
 #include "explain/version_guard.h"
+#include "probe/load.h"
 #include "search/explanation_text.h"
 #include "search/verdict_text.h"
 
-enum { LONGEST_LOG = 4096 };
+enum { LONGEST_LOG = 4096, LONGEST_SOURCE = 16384 };
 
 typedef struct {
   GString *out;
   Redaction *redaction;
   const Question *question;
   const Explanation *explanation;
+  const Isolation *isolation;  // or NULL
+  const Question *repro;       // what the script runs: `question`, or else its isolated probe
+  const ReproFiles *files;     // of that
+  gboolean is_archive_changed; // by its redaction
 } ReportWriter;
+
+// The project's own directory is a local path too.
+static char *publish(const ReportWriter *report, const char *text, gboolean is_code) {
+  const ProjectTree *project = report->question->probe->project;
+  g_autofree char *relative = project ? text_replace(text, project->root, ".") : g_strdup(text);
+  return redaction_apply(report->redaction, relative, is_code);
+}
 
 // Appends Markdown. Each %s in it gets its argument redacted, escaped and on one line.
 G_GNUC_PRINTF(2, 3) static void say(const ReportWriter *report, const char *markdown, ...) {
   va_list args;
   va_start(args, markdown);
   for (const char *hole; (hole = strstr(markdown, "%s")); markdown = hole + 2) {
-    g_autofree char *clean = redaction_apply(report->redaction, va_arg(args, const char *), FALSE);
+    g_autofree char *clean = publish(report, va_arg(args, const char *), FALSE);
     g_autofree char *line = text_printable(clean);
     text_edit(&line, "[\\\\`*_<>|&~$@#!]|\\](?=[(:])", "\\\\\\0");
     g_string_append_printf(report->out, "%.*s%s", (int)(hole - markdown), markdown, line);
@@ -38,7 +52,7 @@ static void say_words(const ReportWriter *report, const char *label, const GPtrA
 }
 
 static void block(const ReportWriter *report, const char *language, const char *text) {
-  g_autofree char *clean = redaction_apply(report->redaction, text, strcmp(language, "text") != 0);
+  g_autofree char *clean = publish(report, text, strcmp(language, "text") != 0);
   g_autoptr(GString) fence = g_string_new("```");
   while (strstr(clean, fence->str))
     g_string_append_c(fence, '`');
@@ -74,7 +88,7 @@ static void add_environment(const ReportWriter *report) {
   for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
     if (*json_get_text(conditions, labels[i][0]))
       say(report, "- %s: %s\n", labels[i][1], json_get_text(conditions, labels[i][0]));
-  say_words(report, "Flags", question->bad.variant->flags);
+  say_words(report, "Flags", report->files->flags);
   say_words(report, "Arguments", question->probe->args);
   say_words(report, "Variables", question->probe->env);
   if (*question->probe->options)
@@ -100,7 +114,7 @@ static void add_outcome(const ReportWriter *report, Db *db) {
   g_autoptr(GPtrArray) trials = history_latest(db, &(Cell){.id = bad_cell});
   FOR_EACH (Trial, trial, trials) {
     // Redact first, since abridging could cut a path in two.
-    g_autofree char *clean = redaction_apply(report->redaction, trial->log, FALSE);
+    g_autofree char *clean = publish(report, trial->log, FALSE);
     g_autofree char *log = text_abridge(clean, LONGEST_LOG);
     // The verdict may count a skip, or a pass with suspect lines, as the failure.
     const gboolean failed = trial->outcome == OUTCOME_FAIL || trial->kind == KIND_MISSING ||
@@ -139,24 +153,50 @@ static void add_explanation(const ReportWriter *report) {
   }
 }
 
+static void add_isolation(const ReportWriter *report) {
+  const Isolation *isolation = report->isolation;
+  if (!isolation || !isolation->findings->len)
+    return;
+  say(report, "\n## Isolated\n\n");
+  FOR_EACH (char, finding, isolation->findings)
+    say(report, "- %s\n", finding);
+  if (isolation->workaround)
+    say(report, "\n**Workaround:** %s The project's test then passes on %s.\n",
+        isolation->workaround, isolation->bad);
+}
+
+static void add_source(const ReportWriter *report) {
+  static const char *const languages[] = {"cuda", "ptx", "python", "bash"}; // by Language
+  const Probe *probe = report->repro->probe;
+  g_autofree char *source =
+      probe->project ? NULL : copied_file_text(report->files->files->pdata[0]);
+  if (!source || (report->files->archive && strlen(source) > LONGEST_SOURCE))
+    return;
+  say(report, "\n## Source\n");
+  block(report, languages[probe->language], source);
+}
+
 static void add_script(const ReportWriter *report, const Home *home) {
-  g_autoptr(GPtrArray) missing = list_new();
+  const GPtrArray *missing = report->files->missing;
   g_autofree char *script =
-      repro_script_write(home, report->question, report->explanation->conditions, missing);
-  say(report,
-      "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the files that it "
-      "needs.\n");
+      repro_script_write(home, report->repro, report->explanation->conditions, report->files);
+  if (report->files->archive)
+    say(report, "\n## To reproduce\n\nRun this with `sh` in a directory that has only %s.\n",
+        report->files->archive);
+  else
+    say(report, "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the "
+                "files that it needs.\n");
   g_autofree char *names = missing->len ? verdict_text_versions(missing) : NULL;
   if (names)
     say(report, "\nIt also needs these, which are not included: %s\n", names);
   g_autofree char *published = redaction_apply(report->redaction, script, TRUE);
-  if (strcmp(published, script) != 0) {
+  if (strcmp(published, script) != 0 || report->is_archive_changed) {
     say(report,
         "\nHiding private text changed this script, so it is not exactly what was tried and may "
         "behave differently. %s\n",
-        strstr(published, REDACTED) ? "Put your own values in place of " REDACTED
-                                      ", and check its paths and URLs."
-                                    : "Check its paths and URLs.");
+        strstr(published, REDACTED) || report->is_archive_changed
+            ? "Put your own values in place of " REDACTED ", and check its paths and URLs."
+            : "Check its paths and URLs.");
   }
   block(report, "sh", script);
 }
@@ -184,29 +224,49 @@ static void add_guards(const ReportWriter *report, Catalog *catalog) {
 }
 
 static void add_all(const ReportWriter *report, Db *db, Catalog *catalog) {
-  static const char *const languages[] = {"cuda", "ptx", "python", "bash"}; // by Language
-  const Probe *probe = report->question->probe;
   add_heading(report);
   add_environment(report);
-  if (!probe->kind->has_tree) {
-    say(report, "\n## Source\n");
-    block(report, languages[probe->language], probe->source);
-  }
+  add_isolation(report);
+  add_source(report);
   add_outcome(report, db);
   add_explanation(report);
   add_script(report, catalog_home(catalog));
   add_guards(report, catalog);
 }
 
-char *report_write(Db *db, const Home *home, const Question *question,
-                   const Explanation *explanation) {
-  g_autoptr(Catalog) catalog = catalog_new(home);
+// The same question, of the probe that was isolated.
+static Question ask_of_isolated(const Question *question, const Probe *probe) {
+  Question repro = *question;
+  repro.probe = probe;
+  repro.axis = AXIS_TOOLKIT;
+  repro.bad.variant = probe->variants->pdata[0];
+  return repro;
+}
+
+char *report_write(Db *db, const Question *question, const Explanation *explanation,
+                   const ReportOptions *options, char **archive, GError **error) {
+  g_autofree char *key = question_key(question);
+  g_autoptr(Isolation) isolation =
+      isolations_find(db, question->probe->name, question->probe->content, key);
+  g_autoptr(Probe) isolated =
+      isolation && isolation->probe ? probe_load(isolation->probe, NULL, NULL) : NULL;
+  const Question repro = isolated ? ask_of_isolated(question, isolated) : *question;
+  g_autoptr(ReproFiles) files = repro_files_new(db, &repro, options->with_data, error);
+  if (!files)
+    return NULL;
+  g_autoptr(Catalog) catalog = catalog_new(question->home);
   g_autoptr(Redaction) redaction = redaction_new(db, catalog, question);
-  const ReportWriter report = {g_string_new(""), redaction, question, explanation};
+  g_autoptr(GString) out = g_string_new("");
+  ReportWriter report = {out, redaction, question, explanation, isolation, &repro, files, FALSE};
   // Write it twice. A secret may appear alone before the place that shows it to be one, and the
   // first pass teaches the redaction all of them.
-  add_all(&report, db, catalog);
-  g_string_truncate(report.out, 0);
-  add_all(&report, db, catalog);
-  return g_string_free(report.out, FALSE);
+  for (int pass = 0; pass < 2; pass++) {
+    if (files->archive && !repro_files_save_archive(files, redaction, options->dir,
+                                                    &report.is_archive_changed, error))
+      return NULL;
+    g_string_truncate(out, 0);
+    add_all(&report, db, catalog);
+  }
+  *archive = files->archive ? g_canonicalize_filename(files->archive, options->dir) : NULL;
+  return g_strdup(out->str);
 }

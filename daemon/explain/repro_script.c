@@ -7,42 +7,12 @@
 #include "probe/project.h"
 #include "probe/source.h"
 
-enum { LARGEST_FILE = 64 * 1024 };
-
 // Marks a shell variable inside a word, so that it is still expanded once the word is quoted.
 #define VARIABLE(name) "\001" name "\002"
 
 static void add_file(GString *script, const char *name, const char *text) {
-  g_autoptr(GString) end = g_string_new("EOF");
-  while (strstr(text, end->str))
-    g_string_append_c(end, '_');
-  g_autofree char *quoted = g_shell_quote(name);
-  g_autofree char *dir = g_path_get_dirname(name);
-  g_autofree char *quoted_dir = g_shell_quote(dir);
-  if (strchr(name, '/'))
-    g_string_append_printf(script, "mkdir -p %s\n", quoted_dir);
-  g_string_append_printf(script, "cat > %s <<'%s'\n%s%s%s\n", quoted, end->str, text,
-                         g_str_has_suffix(text, "\n") ? "" : "\n", end->str);
-}
-
-static void add_own_files(GString *script, const Probe *probe, GPtrArray *missing) {
-  add_file(script, probe->file, probe->source);
-  for (guint i = 1; i < probe->files->len; i++) {
-    const char *name = probe->files->pdata[i];
-    g_autoptr(GBytes) bytes = g_path_is_absolute(name) ? NULL : source_read(probe, name, NULL);
-    gsize length = 0;
-    const char *data = bytes ? g_bytes_get_data(bytes, &length) : NULL;
-    g_autofree char *text =
-        bytes && length <= LARGEST_FILE && g_utf8_validate_len(data, length, NULL)
-            ? g_strndup(length ? data : "", length)
-            : NULL;
-    if (text)
-      add_file(script, name, text);
-    else
-      list_add(missing, name);
-  }
-  if (probe->uses_header)
-    add_file(script, "cubisect.h", asset_text("daemon/build/data/cubisect.h"));
+  g_autoptr(CopiedFile) file = copied_file_new(name, text, strlen(text));
+  repro_files_add_to_script(script, file);
 }
 
 static void add_command(GString *script, const GPtrArray *argv) {
@@ -167,6 +137,17 @@ static void add_variables(GString *script, const Probe *probe) {
   }
 }
 
+static void add_replay(GString *script, const Probe *probe, GPtrArray *argv) {
+  for (const Asset *asset = assets; asset->path; asset++)
+    if (g_str_has_prefix(asset->path, "daemon/replay/"))
+      add_file(script, asset->path + strlen("daemon/"), asset->text);
+  add_file(script, "run-replay.c", asset_text("daemon/explain/data/replay.c"));
+  g_string_append(script, "cc -O1 -I. -o run-replay run-replay.c replay/*.c -ldl -lm\n");
+  list_add(argv, "./run-replay");
+  list_add(argv, BUILD_OUTPUT);
+  list_add(argv, probe->replay);
+}
+
 static void add_run(GString *script, const Probe *probe, const Variant *variant,
                     gboolean compiled) {
   g_autoptr(GPtrArray) argv = list_new();
@@ -178,6 +159,8 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
     list_extend(argv, variant->flags);
   } else if (probe->kind->job == JOB_PROGRAM) {
     list_add(argv, "./" BUILD_OUTPUT);
+  } else if (probe->replay) {
+    add_replay(script, probe, argv);
   } else {
     add_helper(script, "launch");
     list_add(argv, "./launch");
@@ -196,13 +179,12 @@ static void add_run(GString *script, const Probe *probe, const Variant *variant,
 }
 
 // Each command has a shell of its own, as in a trial.
-static void add_project(GString *script, const Question *question, GPtrArray *missing) {
+static void add_project(GString *script, const Question *question) {
   const Probe *probe = question->probe;
   g_autofree char *test =
       question->answer->verdict->stage == STAGE_RUN ? project_command(probe) : NULL;
   const char *const commands[] = {probe->build, test};
-  list_addf(missing, "the project %s", probe->name);
-  g_string_append(script, "cd \"${PROJECT:?set it to a clean copy of the project}\"\n");
+
   add_variables(script, probe);
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
     g_autofree char *relative =
@@ -214,20 +196,20 @@ static void add_project(GString *script, const Question *question, GPtrArray *mi
 }
 
 char *repro_script_write(const Home *home, const Question *question, const json_t *conditions,
-                         GPtrArray *missing) {
+                         const ReproFiles *files) {
   const Probe *probe = question->probe;
+  const Variant variant = {question->bad.variant->name, files->flags};
   GString *script = g_string_new("set -e\n");
   const char *version = !strcmp(question->axis, AXIS_TOOLKIT)
                             ? question->bad.version
                             : json_get_text(conditions, AXIS_TOOLKIT);
   g_autoptr(Install) toolkit = *version ? toolkit_from_variables(script, probe, version) : NULL;
   g_autoptr(GPtrArray) others = other_axes(script, home, question);
-  if (!probe->kind->has_tree)
-    add_own_files(script, probe, missing);
+  repro_files_write(script, files);
   const gboolean compiled = toolkit && probe->kind->compiled;
   if (compiled)
     add_compile(script, &(BuildSpec){.probe = probe,
-                                     .variant = question->bad.variant,
+                                     .variant = &variant,
                                      .toolkit = toolkit,
                                      .others = others,
                                      .arch = !strcmp(question->axis, AXIS_ARCH)
@@ -240,8 +222,9 @@ char *repro_script_write(const Home *home, const Question *question, const json_
                            "CUBISECT_TOOLKIT_PREFIX=\"$CUDA_HOME\" CUBISECT_TOOLKIT_VERSION=%s\n",
                            version);
   if (probe->kind->has_tree)
-    add_project(script, question, missing);
-  else if (question->answer->verdict->stage == STAGE_RUN)
+    add_project(script, question);
+  else if (question->answer->verdict->stage == STAGE_RUN &&
+           probe_runs(probe, question->bad.variant))
     add_run(script, probe, question->bad.variant, compiled);
   return g_string_free(script, FALSE);
 }

@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 #include <elf.h>
+#include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,8 +41,8 @@ uint64_t images_hash(const void *image) { return hash_more(HASH_START, image, si
 
 // `explain` swaps those libraries whole, and they hold thousands of images.
 static bool is_nvidias(const char *path) {
-  static const char *const names[] = {"/libcublas", "/libcudnn",  "/libcufft",  "/libcurand",
-                                      "/libcusolver", "/libcusparse", "/libnccl", "/libnpp"};
+  static const char *const names[] = {"/libcublas",   "/libcudnn",    "/libcufft", "/libcurand",
+                                      "/libcusolver", "/libcusparse", "/libnccl",  "/libnpp"};
   for (size_t i = 0; i < sizeof names / sizeof *names; i++)
     if (strstr(path, names[i]))
       return true;
@@ -88,6 +90,25 @@ static bool is_image_of(const Image *image, void *module, const char *name) {
          its_module == module;
 }
 
+// Triton keeps each kernel's PTX beside its cubin.
+static void save_tritons_ptx(uint64_t hash, const char *name) {
+  const char *cache = getenv("TRITON_CACHE_DIR");
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/*/%s.cubin", cache ? cache : "", name);
+  glob_t found;
+  if (!cache || glob(path, 0, NULL, &found) != 0)
+    return;
+  for (char **each = found.gl_pathv; *each; each++) {
+    snprintf(path, sizeof path, "%.*s.ptx", (int)(strrchr(*each, '.') - *each), *each);
+    char *cubin = launch_read(*each), *ptx = launch_read(path);
+    if (cubin && ptx && images_hash(cubin) == hash)
+      launch_save(hash, LAUNCH_PTX, ptx, strlen(ptx));
+    free(cubin);
+    free(ptx);
+  }
+  globfree(&found);
+}
+
 uint64_t images_save(void *module, const char *name) {
   Image *image = images;
   while (image && !is_image_of(image, module, name))
@@ -95,6 +116,7 @@ uint64_t images_save(void *module, const char *name) {
   if (image && !image->hash) {
     image->hash = images_hash(image->bytes);
     launch_save(image->hash, LAUNCH_IMAGE, image->bytes, size_of(image->bytes));
+    save_tritons_ptx(image->hash, name);
   }
   return image ? image->hash : 0;
 }

@@ -24,6 +24,7 @@ static Job *job_from_json(const json_t *json) {
       .try_without_gpu = json_get_flag(json, "try_without_gpu"),
       .sanitizer = read_text(json, "sanitizer"), .toolkit = read_text(json, "toolkit"),
       .other_axes = json_get_flag(json, "other_axes"), .main = read_text(json, "main"),
+      .replay = read_text(json, "replay"), .launch_dir = read_text(json, "launch_dir"),
       .shape = launch_shape_read(json),
       .kernel_ms = json_object_get(json, "kernel_ms") ? json_get_number(json, "kernel_ms") : -1,
       .argv = json_get_list(json, "argv"), .env = json_get_list(json, "env"),
@@ -45,11 +46,11 @@ json_t *job_to_json(const Job *job) {
                 (int)job->trials, "seconds", job->seconds, "gpu", job->gpu, "alone",
                 job->fresh_process, "try_without_gpu", job->try_without_gpu, "line", (int)job->line,
                 "edge", job->edge, "other_axes", job->other_axes);
-  const char *const texts[][2] = {{"control", job->control},     {"symptom", job->symptom},
-                                  {"sanitizer", job->sanitizer}, {"toolkit", job->toolkit},
-                                  {"main", job->main},           {"key", job->key},
-                                  {"view", job->view},           {"tree", job->tree},
-                                  {"copy", job->copy},           {"original", job->original}};
+  const char *const texts[][2] = {
+      {"control", job->control},   {"symptom", job->symptom}, {"sanitizer", job->sanitizer},
+      {"toolkit", job->toolkit},   {"main", job->main},       {"key", job->key},
+      {"view", job->view},         {"tree", job->tree},       {"copy", job->copy},
+      {"original", job->original}, {"replay", job->replay},   {"launch_dir", job->launch_dir}};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (texts[i][1])
       json_object_set_new(json, texts[i][0], json_text(texts[i][1]));
@@ -87,7 +88,7 @@ void job_free(Job *job) {
   json_decref(job->cell);
   json_decref(job->must_use);
   FREE_ALL(job->view, job->tree, job->copy, job->original, job->control, job->symptom,
-           job->sanitizer, job->toolkit, job->main, job->key, job);
+           job->sanitizer, job->toolkit, job->main, job->replay, job->launch_dir, job->key, job);
 }
 
 LaunchShape launch_shape_read(const json_t *json) {

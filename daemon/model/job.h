@@ -40,7 +40,8 @@ typedef struct {
   gboolean other_axes; // a script is given versions besides the toolkit
   char *sanitizer;     // a tool of compute-sanitizer, which is sought in the toolkit first
 
-  char *main; // kernels and modules: which of the files to load
+  char *main;   // kernels and modules: which of the files to load
+  char *replay; // and which is the recorded launch, or NULL for the kernel `probe`
   LaunchShape shape;
   double kernel_ms; // a limit; negative for none
 
@@ -51,6 +52,7 @@ typedef struct {
   char *view;       // its toolkit in the layout of NVIDIA's installer, or NULL
   gboolean strict;  // any other toolkit's files are replaced with the view's, or end the trial
   json_t *must_use; // a fact -> why a pass without it says nothing
+  char *launch_dir; // where to note its launches (see launch_files.h), or NULL
 
   char *tree;        // projects: the build tree (see tree_notes.h),
   char *copy;        // the copy of the project in it, where the command runs,

@@ -1,7 +1,8 @@
 // What the library that watches launches (daemon/launches) and `isolate` agree on.
 //
 // A kernel's key is a hash of its program's name, its own name without hashes, and the number of
-// other kernels of that name which the process has launched before. So it is the same on both sides.
+// other kernels of that name which the process has launched before. So it is the same on both
+// sides.
 #pragma once
 
 #define LAUNCH_LIBRARY "libcubisect-launches.so"
@@ -14,6 +15,8 @@
 #define LAUNCH_IMAGE ".image"
 // HASH.source, if NVRTC made that image: strings that each start with a letter and end with a zero,
 #define LAUNCH_SOURCE ".source"
+// HASH.ptx, if Triton made it,
+#define LAUNCH_PTX ".ptx"
 // and the first launch that differs, if it is to be recorded.
 #define LAUNCH_RECORDING "recording"
 

@@ -31,6 +31,11 @@ enum { TRACE_SEEN_BYTES = 1 << 21 };
 #define REDIRECT_PTXAS_VARIABLE "CUBISECT_REDIRECT_PTXAS"
 #define REDIRECT_LIBRARIES_VARIABLE "CUBISECT_REDIRECT_LIBRARIES"
 
+// A program to run in place of each compiler, with WRAPPER_MODE, the compiler's path and its argv.
+#define WRAPPER_VARIABLE "CUBISECT_WRAPPER"
+#define WRAPPER_MODE "--as-compiler"
+#define WRAPPER_DIR_VARIABLE "CUBISECT_WRAPPER_DIR" // tells that program what to do
+
 // A view's stand-in for a library that is not fetched is smaller than this, and lies here.
 enum { PLACEHOLDER_MOST_BYTES = 1024 };
 #define PLACEHOLDERS "placeholders"

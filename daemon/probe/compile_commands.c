@@ -2,7 +2,6 @@
 
 #include "probe/flags.h"
 
-#define OPTIONS_FILE "-optf --options-file"
 // They say where the build keeps its own products.
 #define BOOKKEEPING FLAGS_OUTPUT " " FLAGS_DEPENDENCY_FILE " -x --x"
 
@@ -73,26 +72,7 @@ static GPtrArray *flags_of(const json_t *entry, const char *dir, GError **error)
   if (start == words->len)
     return error_null(error, "its command for %s does not run nvcc", json_get_text(entry, "file"));
   g_ptr_array_remove_range(words, 0, start + 1);
-  g_autoptr(GPtrArray) groups = flags_groups(words);
-  g_autoptr(GPtrArray) flags = list_new();
-  FOR_EACH (GPtrArray, group, groups) {
-    g_autoptr(GPtrArray) named = flags_values(group, OPTIONS_FILE);
-    g_autofree char *path = named->len ? g_canonicalize_filename(named->pdata[0], dir) : NULL;
-    g_autofree char *text = path ? files_read_text(path, error) : NULL;
-    if (path && (!text || !flags_split(flags, text, "flags", error)))
-      return NULL;
-    if (!path)
-      list_extend(flags, group);
-  }
-  return g_steal_pointer(&flags);
-}
-
-// A toolkit's own headers or libraries. A project's copy of CCCL is not.
-static gboolean is_toolkit_dir(const char *dir) {
-  g_autofree char *mark =
-      files_first(dir, g_str_has_suffix(dir, "/cccl") ? "../cuda_runtime.h"
-                                                      : "cuda_runtime.h libcudart_static.a");
-  return mark != NULL;
+  return flags_expand_files(words, dir, error);
 }
 
 // The probe is compiled elsewhere, so each path must be absolute.
@@ -107,20 +87,15 @@ static void add_group(GPtrArray *kept, const GPtrArray *group, const char *dir) 
   g_autoptr(GPtrArray) places = list_split(values->pdata[0], ",");
   FOR_EACH (char, place, places) {
     g_autofree char *path = g_canonicalize_filename(place, dir);
-    if (is_dir && is_toolkit_dir(path))
+    if (is_dir && flags_is_toolkit_dir(path))
       continue;
     list_add(kept, option);
     list_add(kept, is_dir || files_is_file(path) ? path : place); // else it is searched for
   }
 }
 
-static char *write_out(const json_t *entry, const GPtrArray *flags, const char *dir,
-                       GError **error) {
-  g_autofree char *source = source_of(entry);
-  g_autofree char *code = files_read_text(source, error);
-  if (!code)
-    return NULL;
-  g_autoptr(GPtrArray) kept = list_split("-I", " ");
+GPtrArray *compile_commands_flags(const GPtrArray *flags, const char *dir, const char *source) {
+  GPtrArray *kept = list_split("-I", " ");
   g_ptr_array_add(kept, g_path_get_dirname(source)); // for its #include "..." lines
   g_autoptr(GPtrArray) others = list_new();
   FOR_EACH (char, flag, flags) {
@@ -132,6 +107,16 @@ static char *write_out(const json_t *entry, const GPtrArray *flags, const char *
   g_autoptr(GPtrArray) groups = flags_groups(others);
   FOR_EACH (GPtrArray, group, groups)
     add_group(kept, group, dir);
+  return kept;
+}
+
+static char *write_out(const json_t *entry, const GPtrArray *flags, const char *dir,
+                       GError **error) {
+  g_autofree char *source = source_of(entry);
+  g_autofree char *code = files_read_text(source, error);
+  if (!code)
+    return NULL;
+  g_autoptr(GPtrArray) kept = compile_commands_flags(flags, dir, source);
   g_autofree char *name = g_path_get_basename(source);
   g_autofree char *title = text_printable(name);
   g_autofree char *line = list_quote(kept);

@@ -7,27 +7,11 @@
 
 enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
-static const char *const key_names[] = {"title",
-                                        "link",
-                                        "compiler",
-                                        "flags",
-                                        "variant",
-                                        "stage",
-                                        "launch",
-                                        "requires",
-                                        "symptom",
-                                        "control",
-                                        "limit",
-                                        "timeout",
-                                        "trials",
-                                        "uses",
-                                        "args",
-                                        "env",
-                                        "must-not-compile",
-                                        "project",
-                                        "build",
-                                        "shell-environment",
-                                        NULL};
+static const char *const key_names[] = {
+    "title",    "link",    "compiler",         "flags",  "variant", "stage",  "launch",
+    "requires", "symptom", "control",          "limit",  "timeout", "trials", "uses",
+    "args",     "env",     "must-not-compile", "replay", "project", "build",  "shell-environment",
+    NULL};
 
 static gboolean repeatable(Key key) {
   return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
@@ -222,11 +206,9 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
       [KEY_LIMIT] = read_limits,      [KEY_TIMEOUT] = read_timeout,
       [KEY_USES] = read_uses,         [KEY_ARGS] = directives_add_args,
       [KEY_ENV] = read_env,           [KEY_MUST_NOT_COMPILE] = read_must_not_compile};
-  char **texts[KEYS] = {[KEY_TITLE] = &probe->title,
-                        [KEY_LINK] = &probe->link,
-                        [KEY_CONTROL] = &probe->control,
-                        [KEY_PROJECT] = &probe->project_dir,
-                        [KEY_BUILD] = &probe->build};
+  char **texts[KEYS] = {[KEY_TITLE] = &probe->title,         [KEY_LINK] = &probe->link,
+                        [KEY_CONTROL] = &probe->control,     [KEY_REPLAY] = &probe->replay,
+                        [KEY_PROJECT] = &probe->project_dir, [KEY_BUILD] = &probe->build};
   if (key == KEY_FLAGS)
     return read_flags(probe, probe->flags, value, error);
   if (key == KEY_SHELL_ENVIRONMENT)
@@ -275,21 +257,27 @@ static void add_line(GString *header, Key key, const char *value) {
   g_string_append_printf(header, "// probe.%s: %s\n", key_names[key], one_line);
 }
 
-char *directives_lift(const Probe *probe, const Overrides *overrides, char **code) {
+void directives_add_words(GString *header, Key key, const GPtrArray *words) {
+  g_autofree char *line = list_quote(words);
+  if (words->len)
+    add_line(header, key, line);
+}
+
+char *directives_lift(const Probe *probe, const Overrides *overrides, guint left_out, char **code) {
   GString *header = g_string_new("");
   g_autoptr(GPtrArray) found = directive_lines_find(probe, key_names, code);
   FOR_EACH (DirectiveLine, each, found) {
     const int key = text_index(each->word, key_names);
     const gboolean overridden =
         (key == KEY_SYMPTOM && overrides->symptom) || (key == KEY_ARGS && overrides->args);
-    if (key >= 0 && !overridden)
+    if (key >= 0 && !overridden && !(left_out & 1U << key))
       add_line(header, (Key)key, each->value);
   }
-  if (overrides->flags)
+  if (overrides->flags && !(left_out & 1U << KEY_FLAGS))
     add_line(header, KEY_FLAGS, overrides->flags);
   if (overrides->symptom)
     add_line(header, KEY_SYMPTOM, overrides->symptom);
-  if (overrides->args && *overrides->args)
+  if (overrides->args && *overrides->args && !(left_out & 1U << KEY_ARGS))
     add_line(header, KEY_ARGS, overrides->args);
   for (char **setting = overrides->env; setting && *setting; setting++) {
     g_autofree char *quoted = g_shell_quote(*setting);

@@ -21,6 +21,7 @@ typedef enum {
   KEY_ARGS,
   KEY_ENV,
   KEY_MUST_NOT_COMPILE,
+  KEY_REPLAY,
   KEY_PROJECT,
   KEY_BUILD,
   KEY_SHELL_ENVIRONMENT,
@@ -35,5 +36,8 @@ gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **erro
 gboolean directives_add_args(Probe *probe, const char *text, GError **error);
 
 // The directives as plain comment lines, with the overrides among them. `*code` gets the source
-// without them. The caller frees both.
-char *directives_lift(const Probe *probe, const Overrides *overrides, char **code);
+// without them, unless `code` is NULL. `left_out` has the bit 1 << key for each that is not wanted.
+// The caller frees both.
+char *directives_lift(const Probe *probe, const Overrides *overrides, guint left_out, char **code);
+// Adds a directive whose value is these words, quoted, unless there are none.
+void directives_add_words(GString *header, Key key, const GPtrArray *words);

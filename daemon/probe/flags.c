@@ -100,3 +100,27 @@ void flags_remove(GPtrArray *flags, const char *names) {
     if (!flags_group_is(group, names))
       list_extend(flags, group);
 }
+
+GPtrArray *flags_expand_files(const GPtrArray *flags, const char *dir, GError **error) {
+  g_autoptr(GPtrArray) expanded = list_new();
+  for (guint i = 0; i < flags->len; i++) {
+    const char *flag = flags->pdata[i];
+    g_autofree char *name = text_capture("^(?:@|(?:-optf|--options-file)=)(.+)", flag, 1);
+    if (text_matches("^(-optf|--options-file)$", flag) && i + 1 < flags->len)
+      name = g_strdup(flags->pdata[++i]);
+    g_autofree char *path = name ? g_canonicalize_filename(name, dir) : NULL;
+    g_autofree char *text = path ? files_read_text(path, error) : NULL;
+    if (path && (!text || !flags_split(expanded, text, "flags", error)))
+      return NULL;
+    if (!path)
+      list_add(expanded, flag);
+  }
+  return g_steal_pointer(&expanded);
+}
+
+gboolean flags_is_toolkit_dir(const char *dir) {
+  g_autofree char *mark =
+      files_first(dir, g_str_has_suffix(dir, "/cccl") ? "../cuda_runtime.h"
+                                                      : "cuda_runtime.h libcudart_static.a");
+  return mark != NULL;
+}

@@ -34,6 +34,12 @@ gboolean flags_group_is(const GPtrArray *group, const char *names);
 // Removes each of the space-separated `names`, with its value.
 void flags_remove(GPtrArray *flags, const char *names);
 
+// The flags with the words of each options file in its place. Relative names start at `dir`.
+GPtrArray *flags_expand_files(const GPtrArray *flags, const char *dir, GError **error);
+
+// Whether a directory has a toolkit's own headers or libraries. A project's copy of CCCL is not.
+gboolean flags_is_toolkit_dir(const char *dir);
+
 #define FLAGS_PHASE                                                                                \
   "-c --compile -dc --device-c -dw --device-w -cubin --cubin -ptx --ptx "                          \
   "-fatbin --fatbin -cuda --cuda -E --preprocess -lib --lib -shared --shared -optix-ir "           \
@@ -41,6 +47,7 @@ void flags_remove(GPtrArray *flags, const char *names);
 #define FLAGS_DEBUG "-G --device-debug"
 #define FLAGS_STANDARD "-std --std"
 #define FLAGS_ARCH "-arch --gpu-architecture --gpu-name"
+#define FLAGS_TARGETS FLAGS_ARCH " -gencode --generate-code -code --gpu-code"
 #define FLAGS_INCLUDE_DIR "-I --include-path -isystem --system-include"
 #define FLAGS_DIRECTORY FLAGS_INCLUDE_DIR " -L --library-path"
 #define FLAGS_OUTPUT "-o --output-file -odir --output-directory -keep-dir --keep-dir"

@@ -7,6 +7,7 @@
 #include "probe/flags.h"
 #include "probe/kind.h"
 #include "probe/source.h"
+#include "replay/recording.h"
 
 #define KERNEL_FORM "`extern \"C\" __global__ void probe(unsigned *out, const unsigned *in)`"
 #define CUDA_KERNEL "__global__[^;{}]*?\\bprobe\\s*\\(([^)]*)\\)"
@@ -155,6 +156,18 @@ static gboolean only_defines_tests(const char *code) {
          !text_matches("\\b__name__\\h*==|\\b(pytest|unittest)\\.main\\(|\\bglobals\\(", code);
 }
 
+static gboolean check_recording(const Probe *probe, GError **error) {
+  if (!probe->folder || strchr(probe->replay, '/') || *probe->replay == '.')
+    return error_set(error, "a replay is a folder, and probe.replay names a file in it");
+  g_autofree char *path = g_build_filename(probe->dir, probe->replay, NULL);
+  Recording *recording = recording_read(path);
+  const gboolean is_whole = recording != NULL;
+  recording_free(recording);
+  return is_whole ||
+         error_set(error, "%s is %s; `cubisect isolate` makes one", path,
+                   files_is_file(path) ? "not a whole recording of a launch" : "missing");
+}
+
 gboolean form_detect(Probe *probe, int *line, GError **error) {
   if (probe->project_dir && probe->language == LANGUAGE_SHELL) {
     probe->kind = &kind_project;
@@ -169,6 +182,11 @@ gboolean form_detect(Probe *probe, int *line, GError **error) {
     probe->kind = &kind_script;
     probe->is_pytest_file = probe->language == LANGUAGE_PYTHON && only_defines_tests(code);
     return check_sourced_files(probe, line, error);
+  }
+  if (probe->replay) {
+    probe->kind = &kind_replay;
+    probe->host_language = NULL;
+    return check_recording(probe, error);
   }
   if (probe->language == LANGUAGE_CUDA)
     return find_cuda_form(probe, code, line, error);

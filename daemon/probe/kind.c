@@ -37,6 +37,14 @@ const ProbeKind kind_kernel = {.name = "kernel",
                                .runs = kernel_runs,
                                .uses_gpu = always};
 
+const ProbeKind kind_replay = {.name = "replay",
+                               .job = JOB_KERNEL,
+                               .compiled = TRUE,
+                               .usual_compiler = COMPILER_NVCC,
+                               .launched = TRUE,
+                               .runs = kernel_runs,
+                               .uses_gpu = always};
+
 // It has a job only where the driver is its compiler, and that job loads it.
 const ProbeKind kind_compile_only = {.name = "compile",
                                      .job = JOB_MODULE,

@@ -165,6 +165,12 @@ static const char *misplaced(const Probe *probe, Key key) {
            "wanted after 'probe.must-not-compile:'";
   if (key == KEY_LIMIT && probe->must_not_compile)
     return "a probe that must not compile has nothing to measure; remove the limit";
+  if (key == KEY_REPLAY && script)
+    return "a script launches its own kernels; remove the line";
+  if (probe->replay && (key == KEY_LAUNCH || (key == KEY_LIMIT && limits[LIMIT_KERNEL_MS] >= 0)))
+    return "a replay is launched once, as it was recorded; remove the line";
+  if (key == KEY_COMPILER && probe->replay && probe->compiler == COMPILER_JIT)
+    return "a replay is compiled by nvcc, nvrtc or ptxas; name one of those";
   if (key == KEY_LAUNCH && !kernel)
     return "probe.launch needs `extern \"C\" __global__ void probe(unsigned *out, const unsigned "
            "*in)` and no main; add that, or remove the line";

@@ -27,7 +27,7 @@ void probe_free(Probe *probe) {
               probe->requirements, probe->uses, probe->args, probe->env);
   FREE_ALL(probe->name, probe->path, probe->dir, probe->file, probe->source, probe->content,
            probe->options, probe->title, probe->link, probe->symptom, probe->control,
-           probe->diagnostic, probe->project_dir, probe->build, probe);
+           probe->diagnostic, probe->replay, probe->project_dir, probe->build, probe);
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {

@@ -76,6 +76,7 @@ struct Probe {
 
   char *title, *link, *symptom, *control; // or NULL
   char *diagnostic; // what a probe that must not compile is to be rejected with, or NULL
+  char *replay;     // which of its files is the recorded launch, or NULL
   GPtrArray *flags;
   GPtrArray *args, *env;   // of a program or script; each of `env` is NAME=value
   GPtrArray *variants;     // Variant

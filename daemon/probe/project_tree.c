@@ -85,6 +85,12 @@ static gboolean is_build_directory(const char *name, const GPtrArray *names) {
          (strstr(name, ".linux-") && text_matches("(^|/)(lib|temp|bdist)\\.linux-[^/]*$", name));
 }
 
+// What `isolate` and `reduce` have made of the project is no part of it.
+static gboolean is_isolated_probe(const char *name) {
+  return strstr(name, PROJECT_ISOLATED) &&
+         text_matches(PROJECT_ISOLATED "(-\\d+|-reduced)*$", name);
+}
+
 static void add_below(ProjectTree *tree, const char *below, const GPtrArray *names);
 
 static void add_directory(ProjectTree *tree, const char *name, const char *path) {
@@ -93,7 +99,8 @@ static void add_directory(ProjectTree *tree, const char *name, const char *path)
     add_entry(tree, name, ENTRY_LINK, g_strdup(path)); // an environment is used where it lies
   } else if (is_build_directory(name, names)) {
     list_add(tree->build_dirs, name);
-  } else if (!list_has(names, "CACHEDIR.TAG") && !list_has(names, "cubisect.db")) {
+  } else if (!list_has(names, "CACHEDIR.TAG") && !list_has(names, "cubisect.db") &&
+             !is_isolated_probe(name)) {
     add_entry(tree, name, ENTRY_DIRECTORY, g_strdup(""));
     add_below(tree, name, names);
   }

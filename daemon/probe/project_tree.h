@@ -3,6 +3,8 @@
 
 #include "base/common.h"
 
+#define PROJECT_ISOLATED "-isolated" // ends the name of a probe that is made from a project
+
 typedef enum {
   ENTRY_DIRECTORY,
   ENTRY_LINK,

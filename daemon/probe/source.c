@@ -24,6 +24,8 @@ static gboolean check_header(const Probe *probe, const char *path, GError **erro
                    path);
 }
 
+gboolean source_is_code(const char *name) { return text_matches(CODE_FILE, name); }
+
 GBytes *source_read(const Probe *probe, const char *name, GError **error) {
   g_autofree char *path = g_canonicalize_filename(name, probe->dir);
   gsize length = 0;

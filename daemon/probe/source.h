@@ -10,6 +10,9 @@ gboolean source_gather(Probe *probe, GError **error);
 // kernel or its checks. The caller frees it.
 char *source_other_code(const Probe *probe);
 
+// Whether a file's name says that it is a source, a header or a script.
+gboolean source_is_code(const char *name);
+
 // One of the probe's files as it is used: text has no byte-order mark and ends its lines in LF.
 GBytes *source_read(const Probe *probe, const char *name, GError **error);
 

@@ -4,8 +4,8 @@
 // records, and a report carries them as source.
 //
 // The file is RECORDING_MAGIC, a RecordedLaunch and the kernel's name. Each region follows as its
-// RegionHeader, its name and `before`, and then `after` and `checked` if it has an answer. A name is
-// its length in 32 bits and its bytes. Numbers are little-endian.
+// RegionHeader, its name and `before`, and then `after` and `checked` if it has an answer. A name
+// is its length in 32 bits and its bytes. Numbers are little-endian.
 #pragma once
 
 #include <stdbool.h>
@@ -19,6 +19,7 @@ typedef struct {
   uint32_t grid[3], block[3], shared;
   uint32_t cluster[3]; // zeros if the launch names none
   uint32_t is_cooperative, region_count;
+  uint32_t ignores_rest; // unless this is set, regions without an answer must stay as they are
 } RecordedLaunch;
 
 typedef enum { REGION_PARAMETERS, REGION_ALLOCATION, REGION_VARIABLE } RegionKind;
@@ -26,7 +27,7 @@ typedef enum { REGION_PARAMETERS, REGION_ALLOCATION, REGION_VARIABLE } RegionKin
 typedef struct {
   uint64_t address, size;
   uint32_t kind;
-  uint32_t has_answer; // without one, the launch must leave the region as it is
+  uint32_t has_answer;
 } RegionHeader;
 
 // Its buffers are whole numbers of 64-bit words.
@@ -54,7 +55,9 @@ Region *recording_add(Recording *recording, RegionHeader header, const char *nam
 const Region *recording_find(const Recording *recording, uint64_t address);
 
 // In 32-bit words.
-static inline size_t region_words(const Region *region) { return (region->header.size + 7) / 8 * 2; }
+static inline size_t region_words(const Region *region) {
+  return (region->header.size + 7) / 8 * 2;
+}
 uint32_t *region_new_buffer(const Region *region);
 // Makes a copy of `words` the answer, with every word checked.
 void region_set_answer(Region *region, const uint32_t *words);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { MARGIN = 1 << 16, ALIGNMENT = 1 << 12, NOT_FOUND = 500, PORTABLE_CLUSTER = 8 };
+enum { FILLER = 0xa5 }; // around the regions, so that a read past their ends shows in the result
 enum { ATTRIBUTE_DYNAMIC_SHARED = 8, ATTRIBUTE_LARGE_CLUSTER = 14 };
 
 typedef struct {
@@ -64,14 +65,17 @@ static int place_allocations(const Replay *replay, size_t *at) {
   const uint64_t base = (*block + MARGIN + ALIGNMENT) / ALIGNMENT * ALIGNMENT;
   for (; *at < last; ++*at)
     replay->addresses[*at] = base + regions[*at].header.address - start;
-  return code ? code : DRIVER("cuMemsetD8_v2", (uint64_t, uint8_t, size_t))(*block, 0, size);
+  return code ? code : DRIVER("cuMemsetD8_v2", (uint64_t, uint8_t, size_t))(*block, FILLER, size);
 }
 
+// A variable that the code no longer has gets no address.
 static int place_variable(const Replay *replay, size_t at) {
   const Region *region = &replay->recording->regions[at];
   size_t size = 0;
   const int code = DRIVER("cuModuleGetGlobal_v2", (uint64_t *, size_t *, void *, const char *))(
       &replay->addresses[at], &size, replay->module, name_in_image(replay, region->name));
+  if (code == NOT_FOUND)
+    return 0;
   return !code && size != region->header.size ? NOT_FOUND : code;
 }
 
@@ -106,7 +110,7 @@ static int upload_regions(const Replay *replay) {
     const Region *region = &replay->recording->regions[i];
     move_pointers(replay, region, region->before);
     move_pointers(replay, region, region->after);
-    if (i)
+    if (replay->addresses[i])
       code = DRIVER("cuMemcpyHtoD_v2", (uint64_t, const void *, size_t))(
           replay->addresses[i], region->before, region->header.size);
   }
@@ -144,33 +148,47 @@ static void check_regions(const Replay *replay, ReplayResult *result) {
   for (uint32_t i = 1; i < recording->launch.region_count && !result->code && !result->is_wrong;
        i++) {
     const Region *region = &recording->regions[i];
+    if (!replay->addresses[i] || (recording->launch.ignores_rest && !region->header.has_answer))
+      continue;
     uint32_t *got = region_new_buffer(region);
     result->code = DRIVER("cuMemcpyDtoH_v2", (void *, uint64_t, size_t))(got, replay->addresses[i],
                                                                          region->header.size);
     Comparison comparison = compare_begin(region, got);
     size_t word = 0;
     if (!result->code && compare_next(&comparison, &word))
-      *result = (ReplayResult){0, true, true, i, got[word], comparison.wanted[word], word};
+      *result = (ReplayResult){0, true, true, got[word], comparison.wanted[word]};
     free(got);
   }
+}
+
+// FALSE if the answer lies in a variable that is gone.
+static bool has_all_answers(const Replay *replay) {
+  for (size_t i = 1; i < replay->recording->launch.region_count; i++)
+    if (replay->recording->regions[i].header.has_answer && !replay->addresses[i])
+      return false;
+  return true;
 }
 
 ReplayResult replay_run(Recording *recording, void *module, const char *image, size_t image_size) {
   const size_t count = recording->launch.region_count;
   uint64_t *addresses = calloc(2 * count, sizeof(uint64_t));
-  const Replay *replay = &(Replay){recording, dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD),
-                                   module,    image,
-                                   image_size, addresses,
-                                   addresses + count};
+  const Replay *replay =
+      &(Replay){recording,        dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD),
+                module,           image,
+                image_size,       addresses,
+                addresses + count};
   void *function = NULL;
   ReplayResult result = {0};
   result.code = DRIVER("cuModuleGetFunction", (void **, void *, const char *))(
       &function, module, name_in_image(replay, recording->kernel));
   result.code = result.code ? result.code : place_regions(replay);
+  if (!result.code && !has_all_answers(replay))
+    result.code = NOT_FOUND;
   result.has_kernel = result.code != NOT_FOUND;
   result.code = result.code ? result.code : upload_regions(replay);
   result.code = result.code ? result.code : launch(replay, function);
   check_regions(replay, &result);
+
   for (size_t i = 0; i < count; i++)
     if (replay->blocks[i])
       DRIVER("cuMemFree_v2", (uint64_t))(replay->blocks[i]);

@@ -18,10 +18,9 @@ typedef struct {
 
 typedef struct {
   int code;        // CUDA's
-  bool has_kernel; // whether the module has the kernel and its variables
+  bool has_kernel; // whether the module has the kernel, with variables of the recorded sizes
   bool is_wrong;
-  uint32_t region, got, wanted; // of the first wrong word
-  uint64_t word;
+  uint32_t got, wanted; // the first wrong word
 } ReplayResult;
 
 // `image` is what `module` was loaded from. The recording is used up.

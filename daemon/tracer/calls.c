@@ -36,6 +36,7 @@ __attribute__((constructor)) static void note_program(int argc, char **argv) {
   if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 && argc)
     redirect_program(path, argv);
   log_path("X", path);
+  redirect_to_wrapper(path, argc, argv);
   if (!log_settings()->uses)
     dl_iterate_phdr(note_object, NULL);
 }

@@ -54,6 +54,7 @@ const TracerSettings *log_settings(void) {
                               .from = variable(REDIRECT_FROM_VARIABLE),
                               .keep = variable(REDIRECT_KEEP_VARIABLE),
                               .ptxas = variable(REDIRECT_PTXAS_VARIABLE),
+                              .wrapper = variable(WRAPPER_VARIABLE),
                               .libraries = variable(REDIRECT_LIBRARIES_VARIABLE)};
   if (settings.trace && settings.uses)
     map_seen_lines();

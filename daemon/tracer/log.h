@@ -15,7 +15,7 @@
 // Read once, because a program may clear its environment. NULL where a variable is not set.
 typedef struct {
   const char *trace, *uses, *no_gpu, *protect, *writable;
-  const char *toolkit, *from, *keep, *ptxas, *libraries;
+  const char *toolkit, *from, *keep, *ptxas, *libraries, *wrapper;
 } TracerSettings;
 const TracerSettings *log_settings(void);
 

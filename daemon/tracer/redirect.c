@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -94,4 +95,23 @@ void redirect_program(const char *own_path, char **argv) {
   *argv = wanted;
   syscall(SYS_execve, wanted, argv, environ);
   *argv = typed;
+}
+
+static bool is_compiler(const char *name) {
+  return !strcmp(name, "nvcc") || strstr(name, "g++") || strstr(name, "c++-") ||
+         !strcmp(name, "c++") || log_starts_with(name, "clang-1") ||
+         log_starts_with(name, "clang-2");
+}
+
+void redirect_to_wrapper(char *own_path, int argc, char **argv) {
+  const char *wrapper = log_settings()->wrapper;
+  char **words = wrapper && argc > 0 && is_compiler(log_base_name(own_path))
+                     ? calloc((size_t)argc + 4, sizeof(char *))
+                     : NULL;
+  if (!words)
+    return;
+  memcpy((void *)words, (const char *[]){wrapper, WRAPPER_MODE, own_path}, 3 * sizeof(char *));
+  memcpy((void *)(words + 3), (void *)argv, (size_t)argc * sizeof(char *));
+  syscall(SYS_execve, wrapper, words, environ);
+  free((void *)words);
 }

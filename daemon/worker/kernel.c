@@ -4,12 +4,14 @@
 #include "model/cuda_errors.h"
 #include "worker/symptom.h"
 
-static void judge_fault(Trial *trial, const KernelReply *reply) {
+static void judge_fault(Trial *trial, const Job *job, const KernelReply *reply) {
   g_autofree char *text = cuda_error_describe(reply->code);
   if (reply->fault == FAULT_UNREADABLE)
     trial_set_aside(trial, OUTCOME_ERROR, "the compiled kernel could not be read");
   else if (reply->fault == FAULT_NO_KERNEL)
-    trial_set_aside(trial, OUTCOME_SKIP, "the compiled code has no kernel named probe");
+    trial_set_aside(trial, OUTCOME_SKIP, "the compiled code %s",
+                    job->replay ? "lacks the recorded kernel or one of its variables"
+                                : "has no kernel named probe");
   else if (!symptom_set_aside(trial, reply->code, text))
     trial_fail(trial, KIND_CUDA_ERROR, text);
 }
@@ -44,7 +46,8 @@ static Trial *launch(GpuRunner *runner, const Job *job, gboolean retry, char **o
   trial->alone = !pool->used;
   pool->used = TRUE;
   g_autofree char *file = gpu_runner_file(runner, job, job->main);
-  kernel_call_send(pool->process, kernel_request_for(job, file));
+  g_autofree char *replay = job->replay ? gpu_runner_file(runner, job, job->replay) : NULL;
+  kernel_call_send(pool->process, kernel_request_for(job, file, replay));
   KernelReply reply;
   if (!kernel_call_receive(pool->process, job->seconds, &reply)) {
     g_autoptr(ChildResult) result = kernel_pool_close(pool);
@@ -55,7 +58,7 @@ static Trial *launch(GpuRunner *runner, const Job *job, gboolean retry, char **o
   }
   *output = child_take_output(pool->process);
   if (reply.code) {
-    judge_fault(trial, &reply);
+    judge_fault(trial, job, &reply);
     kernel_pool_replace(pool);
   } else {
     judge_result(trial, job, &reply);
@@ -67,6 +70,7 @@ static void check_control(GpuRunner *runner, const Job *job, Trial *trial) {
   Job empty = *job;
   empty.main = job->control;
   empty.kernel_ms = -1;
+  empty.replay = NULL;
   g_autofree char *output = NULL;
   g_autoptr(Trial) control = launch(runner, &empty, FALSE, &output);
   symptom_apply_control(trial, job, control);
@@ -88,5 +92,7 @@ Trial *kernel_try(GpuRunner *runner, const Job *job, gboolean fresh_process, gbo
   trial->command =
       g_strdup_printf("launch probe grid=[%u,%u,%u] block=[%u,%u,%u] shared=%u", grid[0], grid[1],
                       grid[2], block[0], block[1], block[2], job->shape.shared);
+  if (job->replay)
+    trial_set_text(&trial->command, "launch the kernel as it was recorded");
   return trial;
 }

@@ -12,8 +12,9 @@ typedef enum {
 
 typedef struct {
   KernelCall call;
-  const char *file; // borrowed
-  int launches;     // 0 only loads the module
+  const char *file;   // borrowed
+  const char *replay; // the same: the recording to launch in place of `probe`; or NULL
+  int launches;       // 0 only loads the module
   LaunchShape shape;
 } KernelRequest;
 
@@ -26,7 +27,7 @@ typedef struct {
 } KernelReply;
 
 // The request that runs `file` as a kernel or module job says.
-KernelRequest kernel_request_for(const Job *job, const char *file);
+KernelRequest kernel_request_for(const Job *job, const char *file, const char *replay);
 json_t *kernel_request_to_json(const KernelRequest *request);
 KernelRequest kernel_request_from_json(const json_t *json);
 json_t *kernel_reply_to_json(const KernelReply *reply);

@@ -1,5 +1,6 @@
 #include "worker/kernel_process.h"
 
+#include "replay/replay.h"
 #include "worker/driver.h"
 #include "worker/kernel_call.h"
 
@@ -76,6 +77,18 @@ static void run_kernel(KernelProcess *process, void *module, const KernelRequest
   }
 }
 
+static KernelReply run_replay(void *module, const char *image, size_t size, const char *path) {
+  Recording *recording = recording_read(path);
+  if (!recording)
+    return (KernelReply){.fault = FAULT_UNREADABLE, .code = CUDA_NOT_FOUND};
+  const ReplayResult result = replay_run(recording, module, image, size);
+  recording_free(recording);
+  return (KernelReply){.fault = result.has_kernel ? FAULT_IN_DRIVER : FAULT_NO_KERNEL,
+                       .code = result.code,
+                       .out = {result.is_wrong, result.got, result.wanted},
+                       .ms = -1};
+}
+
 // The pauses give the GPU to anyone else who wants it. They vary, so as not to keep step with its
 // turns.
 static KernelReply time_empty_kernels(void) {
@@ -101,11 +114,14 @@ static KernelReply answer(KernelProcess *process, const json_t *message) {
   if (request.call == CALL_OPEN)
     return (KernelReply){.code = process->in ? CUDA(synchronize, ) : open_context(process)};
   g_autofree char *image = NULL;
-  if (!g_file_get_contents(request.file, &image, NULL, NULL))
+  gsize size = 0;
+  if (!g_file_get_contents(request.file, &image, &size, NULL))
     return (KernelReply){.fault = FAULT_UNREADABLE, .code = CUDA_NOT_FOUND};
   void *module = NULL;
   KernelReply reply = {.code = CUDA(load_module, &module, image), .ms = -1};
-  if (!reply.code && request.launches)
+  if (!reply.code && request.replay)
+    reply = run_replay(module, image, size, request.replay);
+  else if (!reply.code && request.launches)
     run_kernel(process, module, &request, &reply);
   if (!reply.code)
     CUDA(unload_module, module);

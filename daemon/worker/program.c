@@ -163,7 +163,7 @@ static void check_control(GpuRunner *runner, const Job *job, Trial *trial, gbool
   g_autoptr(json_t) nothing = json_object();
   Job plain = *job;
   plain.argv = argv;
-  plain.symptom = plain.tree = plain.copy = NULL;
+  plain.symptom = plain.tree = plain.copy = plain.launch_dir = NULL;
   plain.must_use = nothing;
   plain.type = is_script ? JOB_SCRIPT : JOB_PROGRAM;
   g_autoptr(Trial) control = run(runner, &plain, retry, &(gboolean){FALSE});

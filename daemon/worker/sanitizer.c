@@ -20,7 +20,7 @@ GPtrArray *sanitizer_command(const Job *job) {
   list_add(argv, "--print-limit=5");
   list_extend(argv, job->argv);
   if (job->main) {
-    const KernelRequest request = kernel_request_for(job, job->main);
+    const KernelRequest request = kernel_request_for(job, job->main, job->replay);
     g_autoptr(json_t) message = kernel_request_to_json(&request);
     list_add(argv, child_worker());
     list_add(argv, "launch");

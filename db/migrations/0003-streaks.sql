@@ -134,3 +134,14 @@ CREATE TABLE fresh_starts (
   row_id INTEGER PRIMARY KEY,
   mark TEXT NOT NULL
 );
+
+-- How far `isolate` has got. The columns are those of `explanations`.
+CREATE TABLE isolations (
+  probe TEXT NOT NULL,
+  content TEXT NOT NULL,
+  question TEXT NOT NULL,
+  retraction INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  body TEXT NOT NULL,
+  PRIMARY KEY (probe, content, question)
+);

@@ -42,7 +42,7 @@ static void directives(Input input) {
     if (!probe)
       continue;
     g_autofree char *code = NULL;
-    g_free(directives_lift(probe, &(Overrides){0}, &code));
+    g_free(directives_lift(probe, &(Overrides){0}, 0, &code));
     FOR_EACH (Variant, variant, probe->variants) {
       g_ptr_array_unref(flags_groups(variant->flags));
       g_free(build_spec_arch(probe, variant, NULL));
