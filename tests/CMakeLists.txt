@@ -1,11 +1,15 @@
-foreach(name bisect nights schedule stopwatch verdict version)
+foreach(name bisect guilty nights schedule stopwatch verdict version)
   add_executable(test-${name} unit/test_${name}.c)
-  target_link_libraries(test-${name} core PkgConfig::LIBS)
+  target_link_libraries(test-${name} product)
 endforeach()
 
 add_library(fake-driver MODULE fake_driver.c)
 target_compile_options(fake-driver PRIVATE -Wno-missing-prototypes)
 target_link_libraries(fake-driver ${CMAKE_DL_LIBS})
+
+add_library(fake-launch-driver MODULE fake_launch_driver.c)
+target_compile_options(fake-launch-driver PRIVATE -Wno-missing-prototypes)
+target_link_options(fake-launch-driver PRIVATE -Wl,-Bsymbolic)
 
 add_executable(one-kernel bench/one_kernel.c)
 target_link_libraries(one-kernel ${CMAKE_DL_LIBS})

@@ -107,12 +107,12 @@ class Lab:
             if self.shared and not link.exists():
                 link.symlink_to(self.shared / "cache" / memo)
 
-    def fake_gpu(self, version="999.1.0", **settings):
+    def fake_gpu(self, version="999.1.0", library="fake-driver", **settings):
         """Puts the fake driver on the library path, and gives its directory."""
         place = self.root / f"driver-{version}"
         if not place.exists():
             place.mkdir()
-            shutil.copy(BUILD / "tests/libfake-driver.so", place / f"libcuda.so.{version}")
+            shutil.copy(BUILD / f"tests/lib{library}.so", place / f"libcuda.so.{version}")
             (place / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
         for name, value in settings.items():
             (place / name).write_text(str(value))

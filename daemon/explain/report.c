@@ -23,11 +23,12 @@ typedef struct {
   gboolean is_archive_changed; // by its redaction
 } ReportWriter;
 
-// The project's own directory is a local path too.
+// The directories of a project and of a probe's headers are local paths too.
 static char *publish(const ReportWriter *report, const char *text, gboolean is_code) {
   const ProjectTree *project = report->question->probe->project;
   g_autofree char *relative = project ? text_replace(text, project->root, ".") : g_strdup(text);
-  return redaction_apply(report->redaction, relative, is_code);
+  g_autofree char *renamed = report->files->copy && !is_code ? probe_copy_rename(report->files->copy, relative) : NULL;
+return redaction_apply(report->redaction, renamed ? renamed : relative, is_code);
 }
 
 // Appends Markdown. Each %s in it gets its argument redacted, escaped and on one line.
@@ -235,8 +236,10 @@ static void add_all(const ReportWriter *report, Db *db, Catalog *catalog) {
 }
 
 // The same question, of the probe that was isolated.
-static Question ask_of_isolated(const Question *question, const Probe *probe) {
-  Question repro = *question;
+static Question ask_of_isolated(const Question *question, const Isolation *isolation, const Probe *probe) {
+ Question repro = *question;
+if (*isolation->arch)
+repro.arch = isolation->arch;
   repro.probe = probe;
   repro.axis = AXIS_TOOLKIT;
   repro.bad.variant = probe->variants->pdata[0];
@@ -250,7 +253,7 @@ char *report_write(Db *db, const Question *question, const Explanation *explanat
       isolations_find(db, question->probe->name, question->probe->content, key);
   g_autoptr(Probe) isolated =
       isolation && isolation->probe ? probe_load(isolation->probe, NULL, NULL) : NULL;
-  const Question repro = isolated ? ask_of_isolated(question, isolated) : *question;
+  const Question repro = isolated ? ask_of_isolated(question, isolation, isolated) : *question;
   g_autoptr(ReproFiles) files = repro_files_new(db, &repro, options->with_data, error);
   if (!files)
     return NULL;

@@ -14,13 +14,14 @@ void repro_files_free(ReproFiles *files) {
   if (!files)
     return;
   UNREF_LISTS(files->files, files->programs, files->flags, files->missing);
-  FREE_ALL(files->archive, files);
+  probe_copy_free(files->copy);
+FREE_ALL(files->archive, files);
 }
 
 static gboolean add_probe(ReproFiles *files, const Question *question, gboolean with_data,
                           GError **error) {
   const Probe *probe = question->probe;
-  g_autoptr(ProbeCopy) copy = probe_copy_new(probe, NULL, error);
+  const ProbeCopy *copy = files->copy = probe_copy_new(probe, NULL, error);
   if (!copy)
     return FALSE;
   g_ptr_array_unref(files->flags);
@@ -63,7 +64,7 @@ static void add_project(ReproFiles *files, Db *db, const Question *question) {
 
 ReproFiles *repro_files_new(Db *db, const Question *question, gboolean with_data, GError **error) {
   g_autoptr(ReproFiles) files =
-      STRUCT_NEW(ReproFiles, LIST_OF(copied_file_free), list_new(), list_new(), list_new(), NULL);
+      STRUCT_NEW(ReproFiles, NULL, LIST_OF(copied_file_free), list_new(), list_new(), list_new(), NULL);
   if (question->probe->project)
     add_project(files, db, question);
   else if (!add_probe(files, question, with_data, error))

@@ -235,6 +235,8 @@ Isolation *isolate_run(TrialRunner *runner, const Question *question, const Bise
   if (lock < 0 || !isolator_open(&isolator, error))
     return NULL;
   cache_note_tree();
+g_autofree char *arch = isolator.sm ? g_strdup_printf("sm_%d", isolator.sm) : g_strdup("");
+trial_set_text(&isolator.isolation->arch, arch);
   run_stages(&isolator, output);
   Isolation *isolation = isolator.isolation;
   if (isolation->probe && !isolator.error)

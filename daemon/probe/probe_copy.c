@@ -178,7 +178,7 @@ static gboolean read_files(ProbeCopy *copy, const GPtrArray *own_dirs, GError **
   const Probe *probe = copy->probe;
   g_autofree char *code = NULL;
   g_free(directives_lift(probe, &(Overrides){0}, 0, &code));
-  add_text(copy, probe->file, code);
+  add_text(copy, probe->file, code + strspn(code, "\n"));
   for (guint i = 1; i < copy->paths->len; i++) {
     const char *path = copy->paths->pdata[i];
     g_autofree char *name = name_here(copy, path);
@@ -299,4 +299,15 @@ char *probe_copy_source(const ProbeCopy *copy) {
   g_autofree char *directives = probe_copy_directives(copy, &(Overrides){0});
   g_autofree char *code = copied_file_text(copy->files->pdata[0]);
   return g_strconcat(directives, code, NULL);
+}
+
+char *probe_copy_rename(const ProbeCopy *copy, const char *text) {
+  char *renamed = g_strdup(text);
+  for (guint i = 0; i < copy->roots->len; i++) {
+    g_autofree char *before = renamed;
+    g_autofree char *root = g_strconcat(copy->roots->pdata[i], "/", NULL);
+    g_autofree char *name = g_strconcat(copy->names->pdata[i], "/", NULL);
+    renamed = text_replace(before, root, name);
+  }
+  return renamed;
 }

@@ -31,3 +31,5 @@ char *probe_copy_directives(const ProbeCopy *copy, const Overrides *overrides);
 GPtrArray *probe_copy_flags(const ProbeCopy *copy, const GPtrArray *flags);
 // The whole main source, which is as it was unless its flags have changed. The caller frees it.
 char *probe_copy_source(const ProbeCopy *copy);
+// The text with the paths of its files as they are in the copy. The caller frees it.
+char *probe_copy_rename(const ProbeCopy *copy, const char *text);

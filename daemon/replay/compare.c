@@ -36,10 +36,11 @@ static double usual_size(const uint32_t *words, size_t count, bool as_doubles) {
       continue;
     exponents += ilogb(value);
     ordinary++;
-    with_low_bits += words[i] + SMALL_INTEGER > 2U * SMALL_INTEGER;
+    const double low = fabs(as_float(words + i));
+ with_low_bits += words[i] + SMALL_INTEGER > 2U * SMALL_INTEGER && !(low > 1e-9 && low < 1e9);
   }
-  // An index beside a float looks like a double too, but the low words of doubles are seldom small.
-  if (!ordinary || (as_doubles && 2 * with_low_bits < ordinary))
+  // A float beside an index or another float looks like a double too, but the low word of a double is seldom either.
+  if (!ordinary || (as_doubles && 2 * with_low_bits <= ordinary))
     return 0;
   return ldexp(1, (int)(exponents / (double)ordinary));
 }

@@ -1,0 +1,122 @@
+"""Watching, swapping and recording launches. NVRTC is real, and the driver is fake: these tests show
+how its answers are handled, and nothing of a real kernel."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import answer
+from test_isolate import run_report, sides
+
+WINDOW = ("regressed", "12.9.86", "13.0.48", None)
+# As CuPy does, it finds both libraries with dlopen and dlsym.
+PROGRAM = """\
+import ctypes as c, os, sys
+nvrtc = c.CDLL(os.environ["CUDA_HOME"] + "/lib64/libnvrtc.so")
+cuda = c.CDLL("libcuda.so.1")
+def made(call, *args):
+    handle = c.c_void_p()
+    assert not call(c.byref(handle), *args)
+    return handle
+def upload(values, kind=c.c_uint):
+    data = (kind * len(values))(*values)
+    pointer = made(cuda.cuMemAlloc_v2, c.c_size_t(c.sizeof(data)))
+    cuda.cuMemcpyHtoD_v2(pointer, data, c.c_size_t(c.sizeof(data)))
+    return pointer
+program = made(nvrtc.nvrtcCreateProgram, open("kernels.cu", "rb").read(), b"k.cu", 0, None, None)
+options = [b"-arch=sm_90", b"--no-cache", b"-I" + os.path.abspath("include").encode()]
+assert not nvrtc.nvrtcCompileProgram(program, 3, (c.c_char_p * 3)(*options))
+cubin = c.create_string_buffer(1 << 20)
+nvrtc.nvrtcGetCUBIN(program, cubin)
+module = made(cuda.cuModuleLoadData, cubin)
+bias = made(cuda.cuModuleGetGlobal_v2, c.byref(c.c_size_t()), module, b"bias")
+cuda.cuMemcpyHtoD_v2(bias, c.byref(c.c_uint(5)), c.c_size_t(4))
+for name in "abcde":
+    for first in (int(sys.argv[1]), 0):
+        values = list(range(first, first + 256))
+        pointers = upload([0] * 256), upload([upload(values).value], c.c_void_p)
+        kernel = made(cuda.cuModuleGetFunction, module, name.encode())
+        parameters = (c.c_void_p * 2)(*map(c.addressof, pointers))
+        cuda.cuLaunchKernel(kernel, 8, 1, 1, 32, 1, 1, 0, None, parameters, None)
+        out = (c.c_uint * 256)()
+        assert not cuda.cuMemcpyDtoH_v2(out, pointers[0], c.c_size_t(1024)), "a fault"
+        assert TEST, "wrong values"
+        if sys.argv[2:]:
+            break
+"""
+EXACT = "list(out) == [value + 5 for value in values]"
+
+
+@pytest.fixture
+def gpu(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    lab.fake_gpu(library="fake-launch-driver")
+    return lab
+
+
+def isolate(lab, marks, args=(1000,), test=EXACT, always=(), status=0):
+    def declare(names):
+        return "".join(f"__device__ int fake_{name};\n" for name in names)
+
+    kernels = "".join(
+        f'extern "C" __global__ void {name}(unsigned *out, unsigned **in) {{\n'
+        f"  out[threadIdx.x] = in[0][threadIdx.x] + bias + __CUDACC_VER_MAJOR__;\n}}\n"
+        for name in "abcde"
+    )
+    marked = f"#if __CUDACC_VER_MAJOR__ >= 13\n{declare(marks)}#endif\n{declare(always)}"
+    lab.project(
+        {
+            "test.py": PROGRAM.replace("TEST", test),
+            "kernels.cu": f'#include "marks.h"\n__constant__ unsigned bias;\n{kernels}',
+            "include/marks.h": marked,
+        }
+    )
+    lab.run("sweep", "--", "python3", "test.py", *args)
+    return lab.json("isolate", "proj", "--output", lab.probes, status=status)
+
+
+@pytest.mark.parametrize("mark", ["wrong", "fault"])
+def test_down_to_a_replay_that_is_reduced_and_reported(gpu, mark):
+    found = isolate(gpu, [f"{mark}_d"])
+    assert found["kernels"] == ["d"] and found["runs"] <= 12, found
+    probe = Path(found["probe"])
+    without = gpu.json("report", "proj")["markdown"]
+    assert "--with-data" in without and "base64" not in without
+    report = gpu.json("report", "proj", "--with-data")["markdown"]
+    runs = [run_report(gpu, report, each).stdout for each in sides(gpu)]
+    wrong = "CUDA error 700\n" if mark == "fault" else "wrong result: got 48 (0x30), wanted 47 (0x2f)\n"
+    assert runs == ["the result is right\n", wrong]
+
+    shutil.rmtree(gpu.cwd)
+    gpu.cwd = gpu.root
+    assert answer(gpu.verdict(probe.name)) == WINDOW
+    gpu.env["PATH"] = str(gpu.root)  # C-Vise would take minutes, and has its own tests
+    reduced = gpu.json("reduce", probe.name)
+    path = Path(reduced["path"])
+    assert sorted(each.name for each in path.iterdir()) == ["launch.bin", "probe.cu"]
+    assert reduced["lines_after"] < 15 and "void a(" not in (path / "probe.cu").read_text()
+    assert (path / "launch.bin").stat().st_size < (probe / "launch.bin").stat().st_size / 2
+    gpu.run("sweep", path.name)
+    assert answer(gpu.verdict(path.name)) == WINDOW
+
+    (path / "launch.bin").write_bytes((path / "launch.bin").read_bytes()[:-3])
+    assert "not a whole recording" in gpu.run("sweep", path.name, status=2).stderr
+
+
+def test_a_second_culprit_that_the_first_failure_hides(gpu):
+    assert sorted(isolate(gpu, ["wrong_b", "fault_e"])["kernels"]) == ["b", "e"]
+
+
+def test_rounding_is_no_miscompile(gpu):
+    found = isolate(gpu, ["round_c"], args=(0x3F812345, "once"))
+    assert not found["probe"] and "only by rounding" in found["stopped"]
+
+
+def test_a_test_that_allows_for_rounding_has_no_culprit(gpu):
+    with pytest.raises(AssertionError, match="there is no failure to look into"):
+        isolate(gpu, ["round_c"], test="abs(out[0] - values[0] - 5) < 2")
+
+
+def test_a_race_is_the_kernels_own_fault(gpu):
+    found = isolate(gpu, ["fault_z", "wrong_c"], always=["race_c"], test="out[42] != 54")
+    assert found["undefined_behaviour"] and not found["probe"], found
