@@ -44,6 +44,7 @@ SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuStreamIsCapturing)
 
+int cuGetExportTable(void) { return NOT_FOUND; } // NVRTC asks, for its cache
 int cuCtxSynchronize(void) { return sticky; }
 int cuStreamQuery(void) { return sticky; }
 int cuDeviceGetCount(int *count) { return *count = 1, 0; }

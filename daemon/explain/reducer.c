@@ -4,6 +4,8 @@
 #include "base/stop.h"
 #include "probe/source.h"
 
+#include <stdio.h>
+
 gboolean reducer_is_going(const Reducer *reducer) {
   return !reducer->error && !stop_requested() &&
          (!reducer->deadline || g_get_monotonic_time() < reducer->deadline);
@@ -62,8 +64,9 @@ static void remove_dropped_files(const Reducer *reducer, const GPtrArray *files)
     g_hash_table_add(names, file->name);
   FOR_EACH (CopiedFile, file, reducer->best) {
     g_autofree char *path = g_build_filename(reducer->path, file->name, NULL);
-    if (!g_hash_table_contains(names, file->name))
-      files_remove(path);
+    // Its directories go too, as far as they are empty.
+    while (!g_hash_table_contains(names, file->name) && remove(path) == 0)
+      *strrchr(path, '/') = '\0';
   }
 }
 
