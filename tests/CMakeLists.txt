@@ -3,6 +3,9 @@ foreach(name bisect guilty nights schedule stopwatch verdict version)
   target_link_libraries(test-${name} product)
 endforeach()
 
+add_executable(print-device-code unit/print_device_code.c)
+target_link_libraries(print-device-code product)
+
 add_library(fake-driver MODULE fake_driver.c)
 target_compile_options(fake-driver PRIVATE -Wno-missing-prototypes)
 target_link_libraries(fake-driver ${CMAKE_DL_LIBS})

@@ -1,11 +1,13 @@
 """Watching, swapping and recording launches. NVRTC is real, and the driver is fake: these tests show
 how its answers are handled, and nothing of a real kernel."""
 
+import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import answer
+from harness import BUILD, answer
 from test_isolate import run_report, sides
 
 WINDOW = ("regressed", "12.9.86", "13.0.48", None)
@@ -120,3 +122,71 @@ def test_a_test_that_allows_for_rounding_has_no_culprit(gpu):
 def test_a_race_is_the_kernels_own_fault(gpu):
     found = isolate(gpu, ["fault_z", "wrong_c"], always=["race_c"], test="out[42] != 54")
     assert found["undefined_behaviour"] and not found["probe"], found
+
+
+HOST = """\
+#include <dlfcn.h>
+#define CALL(name, ...) ((int (*)())dlsym(driver, name))(__VA_ARGS__)
+#include <stdio.h>
+int main(int argc, char **argv) {
+  void *driver = dlopen(argv[1], RTLD_NOW), *module, *kernel;
+  static char image[1 << 20];
+  unsigned *out, *in, **nested;
+  for (char name[] = "a"; *name < 'd'; ++*name) {
+    fread(image, 1, sizeof image, fopen((char[]){*name, '.', 'b', 'i', 'n', 0}, "rb"));
+    CALL("cuModuleLoadData", &module, image);
+    CALL("cuModuleGetFunction", &kernel, module, name);
+    for (int i = 0; i < 3; i++)
+      CALL("cuMemAlloc_v2", (void *[]){&out, &in, &nested}[i], 8L);
+    *(*nested = in) = 42;
+    CALL("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, 0L, (void *[]){&out, &nested}, 0L);
+    if (*out != 42)
+      return 1;
+  }
+}
+"""
+
+
+def test_from_the_file_that_nvcc_compiles_to_its_kernel(two_nvcc):
+    two_nvcc.fake_gpu(library="fake-launch-driver")
+    # Under the driver's own name it would call for the control, which needs a real one.
+    driver = two_nvcc.root / "libcuda.so.d/fake.so"
+    driver.parent.mkdir()
+    shutil.copy(BUILD / "tests/libfake-launch-driver.so", driver)
+    kernel = 'extern "C" __global__ void {}(unsigned *out) {{ *out = __CUDACC_VER_MAJOR__; }}\n'
+    files = {f"{name}.cu": kernel.format(name) for name in "abc"}
+    files["b.cu"] += "#if __CUDACC_VER_MAJOR__ > 12 && !__CUDACC_DEBUG__\n"
+    files["b.cu"] += "__device__ int fake_wrong_b;\n#endif\n"
+    rules = "all: t a.bin b.bin c.bin\n%.bin: %.cu\n\tnvcc -arch=sm_90 -cubin $< -o $@\n"
+    two_nvcc.project(files | {"t.c": HOST, "Makefile": rules})
+    two_nvcc.run("sweep", "--build", "make", "--", "./t", driver)
+    found = two_nvcc.json("isolate", "proj")
+    assert (found["files"], found["kernels"]) == (["b.cu"], ["b"])
+    assert found["workaround"] == "Compile b.cu with -G."
+    assert "// probe.compiler: nvcc" in (Path(found["probe"]) / "probe.cu").read_text()
+
+
+VARIABLES = """\
+namespace { __constant__ int table[4]; __global__ void hidden(int *p) { printf("%d", table[*p]); } }
+__device__ float total = 1;
+void launch() { hidden<<<1, 1>>>(nullptr); }
+__global__ void open() { total++; }
+#ifdef POINTER
+__device__ float *where = &total;
+#endif
+"""
+
+
+@pytest.mark.parametrize("version", ["12.0.76", "12.9.86", "13.2.51"])
+def test_reading_compressed_fatbins(lab, toolkits, version):
+    (toolkit,) = toolkits.get("nvcc", version)
+    source = lab.write("k.cu", "#include <cstdio>\n" + VARIABLES)
+    command = [toolkit / "bin/nvcc", "-c", "-arch=sm_80", "-Xfatbin=-compress-all", source]
+    for flags in ([], ["-DPOINTER"]):
+        subprocess.run([*command, *flags], cwd=lab.root, check=True)
+        for sm in ("86", "90"):  # the first runs the cubin, and the second the PTX
+            printer = [BUILD / "tests/print-device-code", lab.root / "k.o", sm]
+            code = json.loads(subprocess.check_output(printer, env=lab.env))
+            assert sorted(code["kernels"]) == ["_Z4openv", "_ZN6hiddenEPi"]
+            assert len(code["variables"]) == 2 + len(flags) and "total" in code["variables"]
+            assert code["ptx"] and code["pointers"] == bool(flags)

@@ -15,11 +15,11 @@ static void find_workaround(MixedBuild *build, const GPtrArray *sources) {
 typedef struct {
   MixedBuild *build;
   GPtrArray *same; // the sources that are left out of the search
-} FileSearch;
+} GuiltyFileSearch;
 
 // Those of the same code go with the rest: they are bad in the build that is to be mended.
 static MixResult try_files(const GPtrArray *bad_sources, MixPurpose purpose, gpointer data) {
-  const FileSearch *search = data;
+  const GuiltyFileSearch *search = data;
   g_autoptr(GPtrArray) all = list_copy(bad_sources);
   if (purpose == MIX_MENDED)
     list_extend(all, search->same);
@@ -70,7 +70,7 @@ static char *search_files(MixedBuild *build) {
     g_autoptr(GPtrArray) same = list_new();
     FOR_EACH (char, source, sources)
       list_add(is_first && mixed_build_is_same(build, source) ? same : differing, source);
-    g_autoptr(GPtrArray) sets = guilty_sets_find(differing, try_files, &(FileSearch){build, same});
+    g_autoptr(GPtrArray) sets = guilty_sets_find(differing, try_files, &(GuiltyFileSearch){build, same});
     if (sets) {
       note_sets(build, sets);
       return NULL;

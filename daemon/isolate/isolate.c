@@ -211,7 +211,7 @@ static Isolation *find_finished(Db *db, const Question *question, const char *ke
       isolations_find(db, question->probe->name, question->probe->content, key);
   g_autofree char *parent = stored && stored->probe ? g_path_get_dirname(stored->probe) : NULL;
   g_autofree char *wanted = g_canonicalize_filename(output, NULL);
-  return !g_strcmp0(parent, wanted) && files_is_dir(stored->probe) ? g_steal_pointer(&stored)
+  return parent && !strcmp(parent, wanted) && files_is_dir(stored->probe) ? g_steal_pointer(&stored)
                                                                    : NULL;
 }
 

@@ -27,7 +27,7 @@ static int launch(Launch request, bool is_per_thread) {
     request.config.stream = STREAM_PER_THREAD; // NOLINT(performance-no-int-to-ptr)
   char path[PATH_MAX];
   pthread_mutex_lock(&lock);
-  const Swap *swap = kernels_find_swap(request.handle);
+  const KernelSwap *swap = kernels_find_swap(request.handle);
   int code = 0;
   if (swap && access(launch_file(path, LAUNCH_SWAPS "/" LAUNCH_COMPARE), F_OK) == 0)
     code = record_launch(swap, &request);

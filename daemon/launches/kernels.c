@@ -13,7 +13,7 @@ enum { CAPTURE_MODE_RELAXED = 2 };
 typedef struct {
   void *handle;
   uint64_t context;
-  Swap *swap;
+  KernelSwap *swap;
 } Kernel;
 
 // A name, and one image that has a kernel of it.
@@ -51,22 +51,24 @@ static uint64_t key_of(const char *mangled, uint64_t image) {
   return key;
 }
 
+static bool describe(void *function, void **module, const char **name) {
+  return !REAL(cuFuncGetName, (const char **, void *))(name, function) &&
+         !REAL(cuFuncGetModule, (void **, void *))(module, function);
+}
+
 // The runtime passes a CUkernel, which holds for every context, in place of a CUfunction.
-static Swap *examine(void *handle) {
-  int (*module_of)(void **, void *) = REAL(cuFuncGetModule, (void **, void *));
+static KernelSwap *examine(void *handle) {
   void *function = handle, *module = NULL;
   const char *name = NULL;
-  if (module_of(&module, function) &&
+  if (!describe(function, &module, &name) &&
       (REAL(cuKernelGetFunction, (void **, void *))(&function, handle) ||
-       module_of(&module, function)))
-    return NULL;
-  if (REAL(cuFuncGetName, (const char **, void *))(&name, function))
+       !describe(function, &module, &name)))
     return NULL;
   const uint64_t image = images_save(module, name);
   return image ? swap_new(key_of(name, image), module, function) : NULL;
 }
 
-const Swap *kernels_find_swap(void *handle) {
+const KernelSwap *kernels_find_swap(void *handle) {
   Kernel wanted = {.handle = handle};
   REAL(cuCtxGetId, (void *, uint64_t *))(NULL, &wanted.context);
   Kernel *const *found = tfind(&wanted, &kernels, compare_kernels);

@@ -4,6 +4,6 @@
 #include "launches/swap.h"
 
 // Notes a kernel at its first launch in a context, and gives its swap, or NULL.
-const Swap *kernels_find_swap(void *handle);
+const KernelSwap *kernels_find_swap(void *handle);
 // After a module is unloaded, its handles may come to mean other kernels.
 void kernels_forget_handles(void);

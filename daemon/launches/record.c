@@ -18,7 +18,7 @@ enum { HANG_SECONDS = 10, HANG_FACTOR = 20, POLL_US = 50 };
 enum { POINTER_RANGE_START = 11, POINTER_RANGE_SIZE = 12, POINTER_DEVICE = 9 };
 
 typedef struct {
-  const Swap *swap;
+  const KernelSwap *swap;
   const Launch *launch;
   Recording *recording;
   uint64_t size;       // of its regions
@@ -33,8 +33,7 @@ static void add_region(Recorder *recorder, RegionHeader header, const char *name
     return;
   }
   const Region *region = recording_add(recorder->recording, header, name);
-  if (header.kind != REGION_PARAMETERS &&
-      driver_copy((uintptr_t)region->before, header.address, header.size))
+  if (driver_copy((uintptr_t)region->before, header.address, header.size))
     recorder->problem = "some of the memory that it points to cannot be read";
 }
 
@@ -50,8 +49,8 @@ static void add_parameters(Recorder *recorder) {
     recorder->problem = "recording needs the driver of CUDA 12.4 or later";
     return;
   }
-  add_region(recorder, (RegionHeader){.size = total, .kind = REGION_PARAMETERS}, "");
-  char *bytes = (char *)recorder->recording->regions->before;
+  recorder->size = total;
+  char *bytes = (char *)recording_add(recorder->recording, (RegionHeader){.size = total, .kind = REGION_PARAMETERS}, "")->before;
   for (size_t i = 0; launch->parameters && i < count; i++)
     if (!describe(recorder->swap->own, i, &offset, &size))
       memcpy(bytes + offset, launch->parameters[i], size);
@@ -80,7 +79,7 @@ static void follow_pointer(Recorder *recorder, uint64_t address) {
 }
 
 static void take_snapshot(Recorder *recorder) {
-  const Swap *swap = recorder->swap;
+  const KernelSwap *swap = recorder->swap;
   Recording *recording = recorder->recording;
   add_parameters(recorder);
   for (size_t i = 0; i < swap->variable_count && !recorder->problem; i++) {
@@ -205,7 +204,7 @@ static int compare_builds(Recorder *recorder) {
   return code ? code : restore(recorder->recording, true);
 }
 
-int record_launch(const Swap *swap, const Launch *launch) {
+int record_launch(const KernelSwap *swap, const Launch *launch) {
   char path[PATH_MAX];
   Recording *recording =
       access(launch_file(path, LAUNCH_RECORDING), F_OK) == 0 ? NULL : malloc(sizeof(Recording));

@@ -5,4 +5,4 @@
 
 // Launches both builds on the same memory, where the other is the good one. The program goes on
 // with the good one's result.
-int record_launch(const Swap *swap, const Launch *launch);
+int record_launch(const KernelSwap *swap, const Launch *launch);

@@ -32,7 +32,7 @@ static int find_variable(void *module, const char *name, uint64_t *address, size
                                                                                   module, name);
 }
 
-static bool add_variables(Swap *swap, void *own_module, void *other_module, char *words) {
+static bool add_variables(KernelSwap *swap, void *own_module, void *other_module, char *words) {
   for (const char *name; (name = strsep(&words, " ")) && words;) {
     Variable *variable = &swap->variables[swap->variable_count++];
     size_t other_size = 0;
@@ -47,7 +47,7 @@ static bool add_variables(Swap *swap, void *own_module, void *other_module, char
   return true;
 }
 
-static bool load_other(Swap *swap, void *own_module) {
+static bool load_other(KernelSwap *swap, void *own_module) {
   char path[PATH_MAX], *words = swap->plan;
   char *image = launch_read(launch_file(path, "%s" LAUNCH_IMAGE, strsep(&words, " ")));
   swap->name = strsep(&words, " ");
@@ -62,15 +62,15 @@ static bool load_other(Swap *swap, void *own_module) {
   return !code && add_variables(swap, own_module, module, words);
 }
 
-Swap *swap_new(uint64_t key, void *module, void *function) {
+KernelSwap *swap_new(uint64_t key, void *module, void *function) {
   char path[PATH_MAX];
   char *plan = launch_read(launch_file(path, LAUNCH_SWAPS "/%016" PRIx64, key));
-  Swap *swap = plan ? malloc(sizeof(Swap)) : NULL;
+  KernelSwap *swap = plan ? malloc(sizeof(KernelSwap)) : NULL;
   if (!swap) {
     free(plan);
     return NULL;
   }
-  *swap = (Swap){.key = key,
+  *swap = (KernelSwap){.key = key,
                  .own = function,
                  .plan = plan,
                  .variables = calloc(strlen(plan) / 4 + 1, sizeof(Variable))};
@@ -82,7 +82,7 @@ Swap *swap_new(uint64_t key, void *module, void *function) {
   return swap;
 }
 
-void swap_free(Swap *swap) {
+void swap_free(KernelSwap *swap) {
   if (!swap)
     return;
   free(swap->variables);
@@ -91,7 +91,7 @@ void swap_free(Swap *swap) {
 }
 
 // A program may change these before any launch.
-static void copy_attributes(const Swap *swap) {
+static void copy_attributes(const KernelSwap *swap) {
   // CUfunction_attribute: the dynamic shared memory, its carveout, and those of clusters.
   static const int attributes[] = {8, 9, 11, 12, 13, 14, 15};
   int (*get)(int *, int, void *) = REAL(cuFuncGetAttribute, (int *, int, void *));
@@ -107,7 +107,7 @@ static void copy_attributes(const Swap *swap) {
 // through a pointer.
 static int copy_changes_back(const Variable *variable, const char *before) {
   const size_t size = variable->size;
-  char *after = malloc(2 * size), *own = after + size;
+  char *after = calloc(2, size), *own = after + size;
   int code = after ? driver_copy((uintptr_t)after, variable->other, size) : OUT_OF_MEMORY;
   if (!code && memcmp(before, after, size) != 0) {
     code = driver_copy((uintptr_t)own, variable->own, size);
@@ -120,12 +120,12 @@ static int copy_changes_back(const Variable *variable, const char *before) {
   return code;
 }
 
-static int launch_with_variables(const Swap *swap, const Launch *launch) {
+static int launch_with_variables(const KernelSwap *swap, const Launch *launch) {
   const Variable *variables = swap->variables, *end = variables + swap->variable_count;
   size_t size = 1;
   for (const Variable *variable = variables; variable < end; variable++)
     size += variable->size;
-  char *before = malloc(size), *at = before;
+  char *before = calloc(size, 1), *at = before;
   int code = before ? driver_synchronize() : OUT_OF_MEMORY;
   for (const Variable *variable = variables; variable < end && !code; at += variable++->size) {
     code = driver_copy((uintptr_t)at, variable->own, variable->size);
@@ -143,7 +143,7 @@ static int launch_with_variables(const Swap *swap, const Launch *launch) {
   return code;
 }
 
-int swap_launch(const Swap *swap, const Launch *launch) {
+int swap_launch(const KernelSwap *swap, const Launch *launch) {
   copy_attributes(swap);
   if (!swap->variable_count)
     return launch_as(launch, swap->other);

@@ -24,13 +24,13 @@ typedef struct {
   Variable *variables;
   size_t variable_count;
   char *plan; // the text that the names point into
-} Swap;
+} KernelSwap;
 
 // NULL unless there is a plan to swap that kernel, and it can be carried out.
-Swap *swap_new(uint64_t key, void *module, void *function);
-void swap_free(Swap *swap);
+KernelSwap *swap_new(uint64_t key, void *module, void *function);
+void swap_free(KernelSwap *swap);
 // Makes the launch with `handle` in place of its own.
 int launch_as(const Launch *launch, void *handle);
 bool launch_is_captured(const Launch *launch);
 // Launches the other kernel. The program's variables end as if its own had done that work.
-int swap_launch(const Swap *swap, const Launch *launch);
+int swap_launch(const KernelSwap *swap, const Launch *launch);

@@ -5,7 +5,7 @@
 static const Component components[] = {
     {"nvcc",
      .packages = {"nvcc", "cuda-nvcc-impl", "cuda-nvcc-dev", "nvidia-cuda-nvcc", {"cuda_nvcc"}}},
-    {"g++", .packages = {AXIS_HOST_COMPILER, "gxx" CONDA_PLATFORM}},
+    {"g++", .packages = {.id = AXIS_HOST_COMPILER, .conda = "gxx" CONDA_PLATFORM}},
     {"nvdisasm",
      .packages = {"nvdisasm", "cuda-nvdisasm", NULL, "nvidia-cuda-nvdisasm", {"cuda_nvdisasm"}}},
     // Most releases have no cuda_compat, but the whole driver holds the same libraries.

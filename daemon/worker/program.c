@@ -108,7 +108,7 @@ static void run_in(Trial *trial, const GpuRunner *runner, const Job *job, const 
   g_autoptr(GPtrArray) libraries = list_new();
   list_addf(libraries, "%s/" JOB_LIBRARIES, dir);
   list_extend(libraries, job->paths[SEARCH_LIBRARIES]);
-  g_auto(Lock) lock = job->tree ? tree_notes_lock(job->tree, &error) : -1;
+  G_GNUC_UNUSED g_auto(Lock) lock = job->tree ? tree_notes_lock(job->tree, &error) : -1;
   g_autoptr(JobRun) run =
       error ? NULL
             : job_run_new(job, job->argv, gpu_runner_env(runner, dir, libraries, FALSE), dir,
