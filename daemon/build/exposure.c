@@ -152,7 +152,8 @@ static void add_redirections(Job *job, const BuildSpec *spec) {
   }
   child_append_path(job->env, REDIRECT_LIBRARIES_VARIABLE, libraries);
   child_append_path(job->env, REDIRECT_KEEP_VARIABLE, kept);
-  if (!toolchain_part(spec->toolchain, PART_PTXAS, NULL) && !(job->strict && spec->toolkit && spec->toolkit->ptxas))
+  if (!toolchain_part(spec->toolchain, PART_PTXAS, NULL) &&
+      !(job->strict && spec->toolkit && spec->toolkit->ptxas))
     return;
   list_addf(job->env, REDIRECT_PTXAS_VARIABLE "=%s/bin/ptxas", job->view);
   list_addf(job->env, "TRITON_PTXAS_PATH=%s/bin/ptxas", job->view);

@@ -160,13 +160,15 @@ static gboolean fetch_open(Fetch *fetch, const Home *home, const char *list, con
   const Part part = axis_part(home, list);
   if (part == PART_ARCH) {
     error_set(error, "targets need no fetching");
-return FALSE;}
+    return FALSE;
+  }
   if (part == PART_PTXAS) // it comes with nvcc
     list = LIST_NVCC;
   const char *name = part == PART_HOST_COMPILER && !given ? "conda" : source_for(home, list, given);
   if (part == PART_HOST_COMPILER && g_ascii_strcasecmp(name, "conda") != 0) {
     error_set(error, "only conda has host compilers; add --from conda");
-return FALSE;}
+    return FALSE;
+  }
   const Source *source = name ? source_find(name, SERVES_TOOLKITS | SERVES_DRIVERS, error) : NULL;
   if (name && !source)
     return FALSE;

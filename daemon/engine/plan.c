@@ -95,8 +95,9 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
 
 // Every toolkit has a CCCL and parts of its own, which are the fixed ones unless --at names others.
 static gboolean is_built_in(const Planner *planner, const Probe *probe, const char *axis) {
-  const gboolean is_part = axis_part(catalog_home(planner->catalog), axis_version_list(axis, "")) != PART_NONE;
- const Component *library = is_part ? component_of_list(axis) : NULL;
+  const gboolean is_part =
+      axis_part(catalog_home(planner->catalog), axis_version_list(axis, "")) != PART_NONE;
+  const Component *library = is_part ? component_of_list(axis) : NULL;
   const gboolean is_toolkits = is_part ? !library || library->links : !strcmp(axis, AXIS_CCCL);
   return is_toolkits && list_has(axes_of(planner, probe), AXIS_TOOLKIT) &&
          !typed_for(planner, axis);

@@ -27,8 +27,9 @@ typedef struct {
 static char *publish(const ReportWriter *report, const char *text, gboolean is_code) {
   const ProjectTree *project = report->question->probe->project;
   g_autofree char *relative = project ? text_replace(text, project->root, ".") : g_strdup(text);
-  g_autofree char *renamed = report->files->copy && !is_code ? probe_copy_rename(report->files->copy, relative) : NULL;
-return redaction_apply(report->redaction, renamed ? renamed : relative, is_code);
+  g_autofree char *renamed =
+      report->files->copy && !is_code ? probe_copy_rename(report->files->copy, relative) : NULL;
+  return redaction_apply(report->redaction, renamed ? renamed : relative, is_code);
 }
 
 // Appends Markdown. Each %s in it gets its argument redacted, escaped and on one line.
@@ -236,10 +237,11 @@ static void add_all(const ReportWriter *report, Db *db, Catalog *catalog) {
 }
 
 // The same question, of the probe that was isolated.
-static Question ask_of_isolated(const Question *question, const Isolation *isolation, const Probe *probe) {
- Question repro = *question;
-if (*isolation->arch)
-repro.arch = isolation->arch;
+static Question ask_of_isolated(const Question *question, const Isolation *isolation,
+                                const Probe *probe) {
+  Question repro = *question;
+  if (*isolation->arch)
+    repro.arch = isolation->arch;
   repro.probe = probe;
   repro.axis = AXIS_TOOLKIT;
   repro.bad.variant = probe->variants->pdata[0];

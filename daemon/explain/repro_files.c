@@ -15,7 +15,7 @@ void repro_files_free(ReproFiles *files) {
     return;
   UNREF_LISTS(files->files, files->programs, files->flags, files->missing);
   probe_copy_free(files->copy);
-FREE_ALL(files->archive, files);
+  FREE_ALL(files->archive, files);
 }
 
 static gboolean add_probe(ReproFiles *files, const Question *question, gboolean with_data,
@@ -63,8 +63,8 @@ static void add_project(ReproFiles *files, Db *db, const Question *question) {
 }
 
 ReproFiles *repro_files_new(Db *db, const Question *question, gboolean with_data, GError **error) {
-  g_autoptr(ReproFiles) files =
-      STRUCT_NEW(ReproFiles, NULL, LIST_OF(copied_file_free), list_new(), list_new(), list_new(), NULL);
+  g_autoptr(ReproFiles) files = STRUCT_NEW(ReproFiles, NULL, LIST_OF(copied_file_free), list_new(),
+                                           list_new(), list_new(), NULL);
   if (question->probe->project)
     add_project(files, db, question);
   else if (!add_probe(files, question, with_data, error))

@@ -5,8 +5,8 @@
 #include "probe/probe_copy.h"
 
 typedef struct {
-  ProbeCopy *copy; // NULL for a project
-GPtrArray *files;     // CopiedFile
+  ProbeCopy *copy;     // NULL for a project
+  GPtrArray *files;    // CopiedFile
   GPtrArray *programs; // the names of those that are executable
   GPtrArray *flags;    // of the bad side, naming the files as they are here
   GPtrArray *missing;  // what the script needs, and does not get

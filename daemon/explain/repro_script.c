@@ -207,9 +207,12 @@ char *repro_script_write(const Home *home, const Question *question, const json_
   g_autoptr(GPtrArray) others = other_axes(script, home, question);
   repro_files_write(script, files);
   const gboolean compiled = toolkit && probe->kind->compiled;
-const char *tried = !strcmp(question->axis, AXIS_ARCH) ? question->bad.version : json_get_text(conditions, "arch");
-// A project may have chosen its own targets, and then the probe that was made of it has the usual one.
-g_autofree char *arch = *tried ? g_strdup(tried) : build_spec_arch(probe, &variant, question->arch);
+  const char *tried = !strcmp(question->axis, AXIS_ARCH) ? question->bad.version
+                                                         : json_get_text(conditions, "arch");
+  // A project may have chosen its own targets, and then the probe that was made of it has the usual
+  // one.
+  g_autofree char *arch =
+      *tried ? g_strdup(tried) : build_spec_arch(probe, &variant, question->arch);
   if (compiled)
     add_compile(script, &(BuildSpec){.probe = probe,
                                      .variant = &variant,

@@ -70,7 +70,8 @@ static char *search_files(MixedBuild *build) {
     g_autoptr(GPtrArray) same = list_new();
     FOR_EACH (char, source, sources)
       list_add(is_first && mixed_build_is_same(build, source) ? same : differing, source);
-    g_autoptr(GPtrArray) sets = guilty_sets_find(differing, try_files, &(GuiltyFileSearch){build, same});
+    g_autoptr(GPtrArray) sets =
+        guilty_sets_find(differing, try_files, &(GuiltyFileSearch){build, same});
     if (sets) {
       note_sets(build, sets);
       return NULL;

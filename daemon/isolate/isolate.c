@@ -212,7 +212,7 @@ static Isolation *find_finished(Db *db, const Question *question, const char *ke
   g_autofree char *parent = stored && stored->probe ? g_path_get_dirname(stored->probe) : NULL;
   g_autofree char *wanted = g_canonicalize_filename(output, NULL);
   return parent && !strcmp(parent, wanted) && files_is_dir(stored->probe) ? g_steal_pointer(&stored)
-                                                                   : NULL;
+                                                                          : NULL;
 }
 
 Isolation *isolate_run(TrialRunner *runner, const Question *question, const BisectOptions *options,
@@ -235,8 +235,8 @@ Isolation *isolate_run(TrialRunner *runner, const Question *question, const Bise
   if (lock < 0 || !isolator_open(&isolator, error))
     return NULL;
   cache_note_tree();
-g_autofree char *arch = isolator.sm ? g_strdup_printf("sm_%d", isolator.sm) : g_strdup("");
-trial_set_text(&isolator.isolation->arch, arch);
+  g_autofree char *arch = isolator.sm ? g_strdup_printf("sm_%d", isolator.sm) : g_strdup("");
+  trial_set_text(&isolator.isolation->arch, arch);
   run_stages(&isolator, output);
   Isolation *isolation = isolator.isolation;
   if (isolation->probe && !isolator.error)

@@ -73,7 +73,7 @@ static guint passes_needed(const Isolator *isolator, MixPurpose purpose) {
 }
 
 MixResult isolator_run(Isolator *isolator, const TestRun *run) {
-  
+
   g_autofree char *key = digest_bytes(run->key, strlen(run->key));
   const json_t *stored = json_object_get(isolator->results, key);
   guint passes = (guint)json_get_integer(stored, "passes");
@@ -89,7 +89,10 @@ MixResult isolator_run(Isolator *isolator, const TestRun *run) {
   }
   if (isolator->error)
     return MIX_UNKNOWN;
-  progress_say("%s: %s", run->description, result == MIX_UNKNOWN ? isolator->reason : outcome_names[result == MIX_FAILS ? OUTCOME_FAIL : OUTCOME_PASS]);
+  progress_say("%s: %s", run->description,
+               result == MIX_UNKNOWN
+                   ? isolator->reason
+                   : outcome_names[result == MIX_FAILS ? OUTCOME_FAIL : OUTCOME_PASS]);
   json_object_set_new(isolator->results, key,
                       json_pack("{si sb so}", "passes", (int)passes, "fails", result == MIX_FAILS,
                                 "reason", json_text(isolator->reason)));

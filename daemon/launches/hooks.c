@@ -81,12 +81,15 @@ static void note_unload(void *handle) {
 }
 
 #define LOAD_HOOK(name, parameters, arguments, note, is_library)                                   \
-  HOOK(name, parameters) { return note(REAL(name, parameters) arguments, handle, is_library, what); }
+  HOOK(name, parameters) {                                                                         \
+    return note(REAL(name, parameters) arguments, handle, is_library, what);                       \
+  }
 #define OPTIONS void *a, void *b, unsigned c, void *d, void *e, unsigned f
 
 LOAD_HOOK(cuModuleLoad, (void **handle, const char *what), (handle, what), note_load_of_file, false)
 LOAD_HOOK(cuModuleLoadData, (void **handle, const void *what), (handle, what), note_load, false)
-LOAD_HOOK(cuModuleLoadFatBinary, (void **handle, const void *what), (handle, what), note_load, false)
+LOAD_HOOK(cuModuleLoadFatBinary, (void **handle, const void *what), (handle, what), note_load,
+          false)
 LOAD_HOOK(cuModuleLoadDataEx, (void **handle, const void *what, unsigned a, void *b, void *c),
           (handle, what, a, b, c), note_load, false)
 LOAD_HOOK(cuLibraryLoadData, (void **handle, const void *what, OPTIONS),
@@ -120,8 +123,8 @@ static int answer_with_hook(int code, const char *name, Function *function, int 
 }
 
 HOOK(cuGetProcAddress, (const char *name, Function *function, int version, uint64_t flags)) {
-  const int code = REAL(cuGetProcAddress, (const char *, Function *, int, uint64_t))(
-      name, function, version, flags);
+  const int code = REAL(cuGetProcAddress,
+                        (const char *, Function *, int, uint64_t))(name, function, version, flags);
   return answer_with_hook(code, name, function, version, flags);
 }
 
@@ -139,14 +142,27 @@ Function hooks_find(const char *name) {
   static const struct {
     const char *name;
     Function hook;
-  } hooks[] = {
-      ROW(cuLaunchKernel), ROW(cuLaunchKernel_ptsz), ROW(cuLaunchKernelEx),
-      ROW(cuLaunchKernelEx_ptsz), ROW(cuLaunchCooperativeKernel),
-      ROW(cuLaunchCooperativeKernel_ptsz), ROW(cuModuleLoad), ROW(cuModuleLoadData),
-      ROW(cuModuleLoadFatBinary), ROW(cuModuleLoadDataEx), ROW(cuLibraryLoadData),
-      ROW(cuLibraryLoadFromFile), ROW(cuModuleUnload), ROW(cuLibraryUnload), ROW(cuGetProcAddress),
-      ROW(cuGetProcAddress_v2), ROW(nvrtcCreateProgram), ROW(nvrtcAddNameExpression),
-      ROW(nvrtcCompileProgram), ROW(nvrtcGetCUBIN), ROW(nvrtcGetPTX)};
+  } hooks[] = {ROW(cuLaunchKernel),
+               ROW(cuLaunchKernel_ptsz),
+               ROW(cuLaunchKernelEx),
+               ROW(cuLaunchKernelEx_ptsz),
+               ROW(cuLaunchCooperativeKernel),
+               ROW(cuLaunchCooperativeKernel_ptsz),
+               ROW(cuModuleLoad),
+               ROW(cuModuleLoadData),
+               ROW(cuModuleLoadFatBinary),
+               ROW(cuModuleLoadDataEx),
+               ROW(cuLibraryLoadData),
+               ROW(cuLibraryLoadFromFile),
+               ROW(cuModuleUnload),
+               ROW(cuLibraryUnload),
+               ROW(cuGetProcAddress),
+               ROW(cuGetProcAddress_v2),
+               ROW(nvrtcCreateProgram),
+               ROW(nvrtcAddNameExpression),
+               ROW(nvrtcCompileProgram),
+               ROW(nvrtcGetCUBIN),
+               ROW(nvrtcGetPTX)};
   for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++)
     if (!strcmp(hooks[i].name, name))
       return hooks[i].hook;

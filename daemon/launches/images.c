@@ -54,7 +54,8 @@ void images_add(void *handle, bool is_library, const void *image) {
     image = ((const FatbinWrapper *)image)->fatbin;
   Dl_info place;
   // A program may read a cubin into a static buffer, and use that again.
-const bool is_in_file = has_magic(image, FATBIN_MAGIC) && dladdr(image, &place) && place.dli_fname;
+  const bool is_in_file =
+      has_magic(image, FATBIN_MAGIC) && dladdr(image, &place) && place.dli_fname;
   if (is_in_file && is_nvidias(place.dli_fname))
     return;
   void *copy = is_in_file ? NULL : calloc(size_of(image) + 1, 1);

@@ -1,6 +1,6 @@
 // The dynamic loader's auditing interface, which lets dlsym() answer with our hooks. The library is
-// loaded twice: as an auditor, with a libc of its own, and preloaded into the program. The hooks that
-// run must be those of the second copy.
+// loaded twice: as an auditor, with a libc of its own, and preloaded into the program. The hooks
+// that run must be those of the second copy.
 #include "launches/hooks.h"
 
 #include <link.h>

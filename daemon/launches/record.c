@@ -1,5 +1,6 @@
 // The memory that a launch needs is what its parameters and its module's variables point to, and
-// what that points to in turn. A word is taken for a pointer if the driver knows an allocation there.
+// what that points to in turn. A word is taken for a pointer if the driver knows an allocation
+// there.
 //
 // The good build runs several times on that memory. Its first result is the answer, less the words
 // that any later run gave differently.
@@ -50,7 +51,9 @@ static void add_parameters(Recorder *recorder) {
     return;
   }
   recorder->size = total;
-  char *bytes = (char *)recording_add(recorder->recording, (RegionHeader){.size = total, .kind = REGION_PARAMETERS}, "")->before;
+  char *bytes = (char *)recording_add(recorder->recording,
+                                      (RegionHeader){.size = total, .kind = REGION_PARAMETERS}, "")
+                    ->before;
   for (size_t i = 0; launch->parameters && i < count; i++)
     if (!describe(recorder->swap->own, i, &offset, &size))
       memcpy(bytes + offset, launch->parameters[i], size);

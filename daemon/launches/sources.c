@@ -20,9 +20,9 @@ static void note(const void *program, char letter, const char *text) {
 
 int nvrtcCreateProgram(void **program, const char *code, const char *name, int count,
                        const char *const *headers, const char *const *names) {
-  const int result = REAL(nvrtcCreateProgram, (void **, const char *, const char *, int,
-                                               const char *const *, const char *const *))(
-      program, code, name, count, headers, names);
+  const int result =
+      REAL(nvrtcCreateProgram, (void **, const char *, const char *, int, const char *const *,
+                                const char *const *))(program, code, name, count, headers, names);
   if (result)
     return result;
   if (latest.stream)

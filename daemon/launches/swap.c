@@ -52,7 +52,8 @@ static bool load_other(KernelSwap *swap, void *own_module) {
   char *image = launch_read(launch_file(path, "%s" LAUNCH_IMAGE, strsep(&words, " ")));
   swap->name = strsep(&words, " ");
   void *module = NULL;
-  int code = image ? REAL(cuModuleLoadData, (void **, const void *))(&module, image) : OUT_OF_MEMORY;
+  int code =
+      image ? REAL(cuModuleLoadData, (void **, const void *))(&module, image) : OUT_OF_MEMORY;
   free(image);
   if (!code)
     code = REAL(cuModuleGetFunction, (void **, void *, const char *))(&swap->other, module,
@@ -71,9 +72,9 @@ KernelSwap *swap_new(uint64_t key, void *module, void *function) {
     return NULL;
   }
   *swap = (KernelSwap){.key = key,
-                 .own = function,
-                 .plan = plan,
-                 .variables = calloc(strlen(plan) / 4 + 1, sizeof(Variable))};
+                       .own = function,
+                       .plan = plan,
+                       .variables = calloc(strlen(plan) / 4 + 1, sizeof(Variable))};
   if (!swap->variables || !load_other(swap, module)) {
     swap_free(swap);
     return NULL;

@@ -43,7 +43,10 @@ gboolean child_outcome_judge(Trial *trial, const ChildResult *result, gboolean f
   if (is_inconclusive(result, failed_before, is_probe))
     trial_set_aside(trial, OUTCOME_ERROR, "%s", how);
   else if (trouble) // a trial's files are capped at a share of the free space
-trial_set_aside(trial, OUTCOME_ERROR, "%s%s", trouble, text_matches("File (too large|size limit)", trouble) ? "; the disk may be nearly full" : "");
+    trial_set_aside(trial, OUTCOME_ERROR, "%s%s", trouble,
+                    text_matches("File (too large|size limit)", trouble)
+                        ? "; the disk may be nearly full"
+                        : "");
   else if (result->end == CHILD_EXITED)
     return FALSE;
   else if (result->end == CHILD_SIGNALLED)

@@ -6,8 +6,8 @@
 
 typedef struct {
   char *name, *list, *good, *bad; // what was asked
-  char *arch; // the target of the GPU that it ran on, or ""
-char *at;                        // ISO 8601
+  char *arch;                     // the target of the GPU that it ran on, or ""
+  char *at;                       // ISO 8601
   GPtrArray *files, *kernels;     // the guilty ones
   GPtrArray *findings;            // sentences, each of which experiments have shown
   char *workaround;               // or NULL

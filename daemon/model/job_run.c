@@ -52,8 +52,8 @@ JobRun *job_run_new(const Job *job, const GPtrArray *argv, GPtrArray *base, cons
   if (job->try_without_gpu && !job->tree)
     list_add(env, TRACE_NO_GPU_VARIABLE "=1");
   // glibc 2.36 tells only the first auditor of a call of dlsym().
-if ((job->launch_dir && !tracing_watch_launches(env, job->launch_dir, error)) || !tracing_prepare(env, work, TRUE, error) ||
-      (job->tree && !begin_in_tree(run, error)))
+  if ((job->launch_dir && !tracing_watch_launches(env, job->launch_dir, error)) ||
+      !tracing_prepare(env, work, TRUE, error) || (job->tree && !begin_in_tree(run, error)))
     return NULL;
 
   ChildResult *result = run->result = child_run(&(ChildSpec){.argv = argv,

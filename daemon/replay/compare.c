@@ -1,7 +1,7 @@
-// Two words differ by rounding if they are close as floats, as pairs of 16-bit floats, or as part of
-// doubles. Small integers and pointers are never taken for such numbers, since as floats they would
-// be denormal or not a number. Closeness is measured against the region's usual size too, because
-// cancellation leaves a small result with the error of its large terms.
+// Two words differ by rounding if they are close as floats, as pairs of 16-bit floats, or as part
+// of doubles. Small integers and pointers are never taken for such numbers, since as floats they
+// would be denormal or not a number. Closeness is measured against the region's usual size too,
+// because cancellation leaves a small result with the error of its large terms.
 #include "replay/compare.h"
 
 #include <math.h>
@@ -37,9 +37,10 @@ static double usual_size(const uint32_t *words, size_t count, bool as_doubles) {
     exponents += ilogb(value);
     ordinary++;
     const double low = fabs(as_float(words + i));
- with_low_bits += words[i] + SMALL_INTEGER > 2U * SMALL_INTEGER && !(low > 1e-9 && low < 1e9);
+    with_low_bits += words[i] + SMALL_INTEGER > 2U * SMALL_INTEGER && !(low > 1e-9 && low < 1e9);
   }
-  // A float beside an index or another float looks like a double too, but the low word of a double is seldom either.
+  // A float beside an index or another float looks like a double too, but the low word of a double
+  // is seldom either.
   if (!ordinary || (as_doubles && 2 * with_low_bits <= ordinary))
     return 0;
   return ldexp(1, (int)(exponents / (double)ordinary));

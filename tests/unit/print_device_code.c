@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   for (const GList *name = names; name; name = name->next)
     g_ptr_array_add(kernels, recording_plain_name(name->data));
   g_autoptr(json_t) json = json_pack("{so so sb sb}", "kernels", json_list(kernels), "variables",
-                                     json_list(code->variables), "pointers", code->has_pointers, "ptx",
-                                     code->ptx != NULL);
+                                     json_list(code->variables), "pointers", code->has_pointers,
+                                     "ptx", code->ptx != NULL);
   return json_dumpf(json, stdout, 0);
 }
