@@ -159,3 +159,16 @@ def test_what_cannot_be_isolated(nvrtc, toolkits):
     nvrtc.write("b.cu", "// probe.compiler: nvrtc\n#error\n")
     for name, why in {"s": "follows lib", "a": "cubisect reduce a", "b": "that passes"}.items():
         assert why in nvrtc.run("isolate", name, status=2).stderr
+
+
+def test_a_projects_data_is_reported_only_when_asked(two_nvcc):
+    root = parts(two_nvcc, "f0()", count=1)
+    (root / ".env").write_text("PLACE=the-lab\n")
+    (root / "weights.bin").write_bytes(b"\xff\x00\x01")
+    (root / "VERSION").write_text("version one\n")
+    two_nvcc.run("sweep", "--build", "make", "--", "cat .env weights.bin VERSION >/dev/null && ./t")
+    report = two_nvcc.json("report", "proj")["markdown"]
+    assert "version one" in report and "the-lab" not in report and "base64" not in report
+    assert "weights.bin (which --with-data adds)" in report
+    report = two_nvcc.json("report", "proj", "--with-data")["markdown"]
+    assert [run_report(two_nvcc, report, each).returncode for each in sides(two_nvcc)] == [0, 1]

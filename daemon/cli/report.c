@@ -11,7 +11,8 @@ static ExplainRequest request;
 static gboolean with_data;
 
 static const GOptionEntry options[] = {
-    CLI_FLAG("with-data", &with_data, "Include the memory that a replay has recorded"),
+    CLI_FLAG("with-data", &with_data,
+             "Include a replay's recorded memory, or a project's data files"),
     EXPLAIN_OPTIONS(request),
     {0}};
 

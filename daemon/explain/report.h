@@ -4,7 +4,7 @@
 #include "explain/question.h"
 
 typedef struct {
-  gboolean with_data; // a replay's recorded memory may go into it
+  gboolean with_data; // a replay's recorded memory and a project's data may go into it
   const char *dir; // absolute: where to put an archive of files that are too large for its script
 } ReportOptions;
 

@@ -32,7 +32,7 @@ static gboolean add_probe(ReproFiles *files, const Question *question, gboolean 
   for (guint i = 1; i < copied->len; i++) {
     const CopiedFile *file = copied->pdata[i];
     if (!with_data && !g_strcmp0(file->name, probe->replay))
-      list_addf(files->missing, "%s, the recorded memory, which --with-data adds", file->name);
+      list_addf(files->missing, "%s (the recorded memory, which --with-data adds)", file->name);
     else
       g_ptr_array_add(files->files,
                       STRUCT_NEW(CopiedFile, g_strdup(file->name), g_bytes_ref(file->bytes)));
@@ -43,30 +43,37 @@ static gboolean add_probe(ReproFiles *files, const Question *question, gboolean 
   return TRUE;
 }
 
-// Its code, and the other files of it that a trial has read.
-static void add_project(ReproFiles *files, Db *db, const Question *question) {
-  g_autoptr(GHashTable) read = inputs_paths(db, question->answer->row);
-  FOR_EACH (TreeEntry, entry, question->probe->project->entries) {
-    if (entry->type != ENTRY_CODE && !g_hash_table_contains(read, entry->path))
-      continue;
-    gsize length = 0;
-    g_autofree char *bytes = entry->type == ENTRY_BUILT
-                                 ? NULL
-                                 : files_read(entry->path, LARGEST_DATA_MIB, &length, NULL);
-    if (bytes)
-      g_ptr_array_add(files->files, copied_file_new(entry->name, bytes, length));
-    else if (entry->type != ENTRY_BUILT)
-      list_add(files->missing, entry->name);
-    if (bytes && access(entry->path, X_OK) == 0)
-      list_add(files->programs, entry->name);
+// Hidden files such as .env, and files that are not text, are the user's data.
+static void add_project_file(ReproFiles *files, const TreeEntry *entry, gboolean with_data) {
+  gsize length = 0;
+  g_autofree char *bytes = files_read(entry->path, LARGEST_DATA_MIB, &length, NULL);
+  const gboolean is_data = entry->type != ENTRY_CODE &&
+                           (text_matches("(^|/)\\.", entry->name) || length > MOST_IN_SCRIPT ||
+                            !g_utf8_validate_len(bytes ? bytes : "", length, NULL));
+  if (!bytes || (is_data && !with_data)) {
+    list_addf(files->missing, "%s%s", entry->name, bytes ? " (which --with-data adds)" : "");
+    return;
   }
+  g_ptr_array_add(files->files, copied_file_new(entry->name, bytes, length));
+  if (access(entry->path, X_OK) == 0)
+    list_add(files->programs, entry->name);
+}
+
+// Its code, and the other files of it that a trial has read.
+static void add_project(ReproFiles *files, Db *db, const Question *question, gboolean with_data) {
+  g_autoptr(GHashTable) read = inputs_paths(db, question->answer->row);
+  FOR_EACH (TreeEntry, entry, question->probe->project->entries)
+    if (entry->type == ENTRY_CODE ||
+        (entry->type != ENTRY_BUILT && entry->type != ENTRY_DIRECTORY &&
+         g_hash_table_contains(read, entry->path)))
+      add_project_file(files, entry, with_data);
 }
 
 ReproFiles *repro_files_new(Db *db, const Question *question, gboolean with_data, GError **error) {
   g_autoptr(ReproFiles) files = STRUCT_NEW(ReproFiles, NULL, LIST_OF(copied_file_free), list_new(),
                                            list_new(), list_new(), NULL);
   if (question->probe->project)
-    add_project(files, db, question);
+    add_project(files, db, question, with_data);
   else if (!add_probe(files, question, with_data, error))
     return NULL;
   gsize size = 0;

@@ -13,7 +13,7 @@ typedef struct {
   char *archive;       // the name of the archive, if they are too large for the script; or NULL
 } ReproFiles;
 
-// A recorded launch is among them only `with_data`.
+// Data, such as a recorded launch, is among them only `with_data`.
 ReproFiles *repro_files_new(Db *db, const Question *question, gboolean with_data, GError **error);
 void repro_files_free(ReproFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReproFiles, repro_files_free)
