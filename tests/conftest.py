@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import Lab
+from harness import LONG, ROOT, Lab
 from service import Hook
 
 MEASURED = {
@@ -17,6 +17,15 @@ MEASURED = {
 }
 HAS_CONDA = any(map(shutil.which, ("micromamba", "mamba", "conda")))
 KEPT = Path(os.environ.get("CUBISECT_TEST_STORE", Path.home() / ".cache/cubisect-tests"))
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m chooses among them
+def pytest_collection_modifyitems(items):
+    slow = tuple((ROOT / "tests/slow.txt").read_text().splitlines())
+    for item in items:
+        if item.name.startswith(slow):
+            item.add_marker(pytest.mark.long)
+            item.add_marker(pytest.mark.skipif(not LONG, reason="slow; see tests/long.sh"))
 
 
 class Toolkits:

@@ -15,6 +15,10 @@ BUILD = Path(os.environ.get("CUBISECT_BUILD", ROOT / "build-tests")).resolve()
 LONG = bool(os.environ.get("CUBISECT_LONG"))
 KERNEL = 'extern "C" __global__ void probe(unsigned *out, const unsigned *in)'
 
+# python3 may be a shim of pyenv, which takes ten times as long to start as Python does.
+WHERE_IS_PYTHON = "import os, sys; print(os.path.dirname(sys.executable), end='')"
+PYTHON_DIR = subprocess.check_output(["python3", "-c", WHERE_IS_PYTHON], text=True)
+
 
 class Lab:
     def __init__(self, root, shared=None):
@@ -23,6 +27,8 @@ class Lab:
         self.probes = root / "probes"
         self.probes.mkdir(parents=True, exist_ok=True)
         self.env = dict(os.environ, CUBISECT_HOME=str(self.home), CUBISECT_TOOLKITS="")
+        if "/shims/" in shutil.which("python3"):
+            self.env["PATH"] = f"{PYTHON_DIR}:{os.environ['PATH']}"
         self.env["CUDA_VISIBLE_DEVICES"] = ""
         self.env["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/leaks.supp:print_suppressions=0"
         self.shared = shared

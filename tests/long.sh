@@ -1,5 +1,5 @@
 #!/bin/sh
-# The long forms: `tests` runs the fault tests at length, and `fuzz` gives each of five parsers
+# The long forms: `tests` runs the slow tests and the fault tests at length, and `fuzz` gives each of five parsers
 # ten minutes. With no argument, both.
 set -eu
 cd "$(dirname "$0")/.."

@@ -1,7 +1,8 @@
-"""A CMake project of many CUDA files and launches, with one of the corpus's miscompiles in stage 13."""
+"""A CMake project of many CUDA files, with one of the corpus's miscompiles in stage 13."""
 
 import textwrap
 
+STAGES = range(22)
 LISTS = """\
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_CUDA_ARCHITECTURES 90)
@@ -121,7 +122,7 @@ BUGS = {
 }
 
 
-def project_files(bug, stages=range(22)):
+def project_files(bug, stages=STAGES):
     files = {"CMakeLists.txt": LISTS, "include/field.h": FIELD, "include/scene.h": SCENE}
     for k in stages:
         body, wanted = BUGS[bug] if k == 13 else (f"int r = c * {k} + table[1];", f"c * {k} + 40")

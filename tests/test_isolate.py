@@ -94,7 +94,7 @@ COMPILE_ERROR = {
         """,
     "config.h.in": "#define MEMBER clockRate\n",
     "src/fine.cu": "int fine;\n",
-    "src/rate.SUFFIX": '#include "../common/a.h"\n#include PART\nint rate(Prop p) { return of(p); }\n',
+    "src/rate.SUFFIX": '#include "../common/a.h"\n#include PART\nint f(Prop p) { return of(p); }\n',
     "common/a.h": "#include <cuda_runtime.h>\n#include <config.h>\nusing Prop = cudaDeviceProp;\n",
     "include/lib/part.h": "inline int of(Prop p) { return p.MEMBER; }\n",
     "include/lib/unused.h": "#error\n",
@@ -142,7 +142,9 @@ def test_large_files_go_into_an_archive(nvrtc, toolkits):
     include.mkdir()
     filler = "// filler\n" * 9000 + '#define API_KEY "9f8e7d6c5b4a39281706"\n'
     (include / "big.h").write_text(f"{filler}static_assert(!{NEW});\n")
-    nvrtc.write("p.cu", f"// probe.compiler: nvrtc\n// probe.flags: -I{include}\n#include <big.h>\n")
+    nvrtc.write(
+        "p.cu", f"// probe.compiler: nvrtc\n// probe.flags: -I{include}\n#include <big.h>\n"
+    )
     report = nvrtc.json("report", "p")
     assert str(nvrtc.root) not in report["markdown"] and "filler" not in report["markdown"]
     with tarfile.open(report["archive"]) as archive:

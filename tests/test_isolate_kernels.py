@@ -1,5 +1,5 @@
-"""Watching, swapping and recording launches. NVRTC is real, and the driver is fake: these tests show
-how its answers are handled, and nothing of a real kernel."""
+"""Watching, swapping and recording launches. NVRTC is real, and the driver is fake: these tests
+show how its answers are handled, and nothing of a real kernel."""
 
 import json
 import shutil
@@ -86,7 +86,9 @@ def test_down_to_a_replay_that_is_reduced_and_reported(gpu, mark):
     assert "--with-data" in without and "base64" not in without
     report = gpu.json("report", "proj", "--with-data")["markdown"]
     runs = [run_report(gpu, report, each).stdout for each in sides(gpu)]
-    wrong = "CUDA error 700\n" if mark == "fault" else "wrong result: got 48 (0x30), wanted 47 (0x2f)\n"
+    wrong = (
+        "CUDA error 700\n" if mark == "fault" else "wrong result: got 48 (0x30), wanted 47 (0x2f)\n"
+    )
     assert runs == ["the result is right\n", wrong]
 
     shutil.rmtree(gpu.cwd)

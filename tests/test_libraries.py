@@ -51,7 +51,9 @@ def mirror(two_nvcc):
 
 
 def stored(lab):
-    return sorted(f"{path.parent.name} {path.name}" for path in lab.home.glob("store/[a-z]*/[0-9]*"))
+    return sorted(
+        f"{path.parent.name} {path.name}" for path in lab.home.glob("store/[a-z]*/[0-9]*")
+    )
 
 
 def test_without_a_source_the_command_is_printed_and_works(two_nvcc, mirror):

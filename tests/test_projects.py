@@ -176,7 +176,9 @@ def test_a_saved_project_has_a_scrubbed_environment_and_runs_nightly(lab):
     lab.run("new", "saved", *where, "--env", "LIMIT", "--build", build, "--", "bash", "t.sh")
     path = lab.probes / "saved.sh"
     assert f"probe.project: {root}\n" in path.read_text()
-    path.write_bytes(("\ufeff# probe.uses: lib\n" + path.read_text()).replace("\n", "\r\n").encode())
+    path.write_bytes(
+        ("\ufeff# probe.uses: lib\n" + path.read_text()).replace("\n", "\r\n").encode()
+    )
     lab.cwd = lab.root
     assert lab.json("list", "probes")["probes"][0]["form"] == "project"
     lab.run("nightly")
@@ -255,7 +257,10 @@ def test_a_file_of_tests_is_run_by_pytest(lab):
     test = "import os\ndef test_it():\n    assert os.environ['CUBISECT_LIB_VERSION'] == '1'\n"
     lab.write("test_it.py", "# probe.uses: lib\n" + test)
     good, bad = lab.cells()
-    assert (outcome(good), bad["reason"]) == ("pass", "exit status 1: AssertionError: assert '2' == '1'")
+    assert (outcome(good), bad["reason"]) == (
+        "pass",
+        "exit status 1: AssertionError: assert '2' == '1'",
+    )
 
 
 def test_what_an_earlier_trial_or_build_left_is_no_failure(lab):
@@ -314,7 +319,9 @@ def test_bad_input_is_named(lab):
 def test_a_build_that_is_interrupted_is_not_built_upon(lab):
     lab.axis([1])
     begun = lab.root / "begun"
-    rule = f"out:\n\techo half > out; test -e {begun} || (touch {begun}; sleep 60)\n\techo whole > out"
+    rule = (
+        f"out:\n\techo half > out; test -e {begun} || (touch {begun}; sleep 60)\n\techo whole > out"
+    )
     lab.project({"Makefile": rule})
     words = ["--build", "make", "--", "grep", "whole", "out"]
     with lab.start("sweep", "--axis", "lib", *words) as sweep:
@@ -366,7 +373,9 @@ def test_a_tree_is_copied_once(lab):
     time.sleep(0.05)
     lab.project({"new.cu": ""})
     on_lib(lab, "--trials", "3", "proj")
-    assert {path: state for path, state in snapshot(copy).items() if path.name != "new.cu"} == before
+    assert {
+        path: state for path, state in snapshot(copy).items() if path.name != "new.cu"
+    } == before
 
 
 def test_a_typed_project_that_is_gone_does_not_spoil_a_comparison(lab):
