@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, answer
+from harness import BUILD, ROOT, answer
 from test_isolate import run_report, sides
 
 WINDOW = ("regressed", "12.9.86", "13.0.48", None)
@@ -192,3 +192,8 @@ def test_reading_compressed_fatbins(lab, toolkits, version):
             assert sorted(code["kernels"]) == ["_Z4openv", "_ZN6hiddenEPi"]
             assert len(code["variables"]) == 2 + len(flags) and "total" in code["variables"]
             assert code["ptx"] and code["pointers"] == bool(flags)
+
+
+def test_the_recording_of_the_first_release_is_replayed(gpu):
+    shutil.copytree(ROOT / "tests/formats/data/replay-1", gpu.probes / "old")
+    assert gpu.outcomes() == ["pass", "wrong-result"]

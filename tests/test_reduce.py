@@ -80,3 +80,29 @@ def test_a_header_that_was_removed(lab, toolkits):
         process.send_signal(signal.SIGINT)
         process.communicate()
     assert "cuda_surface_types.h" in result.read_text()
+
+
+def without_cvise(lab):
+    lab.env["PATH"] = str(lab.root)
+
+
+def test_headers_outside_the_probe_are_reduced_and_joined(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.48"))
+    without_cvise(lab)
+    include = lab.root / "include"
+    include.mkdir()
+    for n in range(12):
+        body = "".join(FILLER.format(f"{n}{k}") for k in range(1, 6))
+        (include / f"h{n}.h").write_text(f"#pragma once\n{body}")
+    bug = "template <int N> struct Bug { static_assert(__CUDACC_VER_MAJOR__ < N); };\n"
+    with (include / "h7.h").open("a") as header:
+        header.write(f"namespace deep {{\n{FILLER.format(9)}{bug}}}\n")
+    includes = "".join(f"#include <h{n}.h>\n" for n in range(12))
+    lab.write("big.cu", f"// probe.compiler: nvrtc\n// probe.flags: -I../include\n{includes}"
+              "__global__ void k() { deep::Bug<13> bug; }\n")
+    done = lab.json("reduce", "big")
+    assert done["lines_before"] > 600 and done["lines_after"] < 10 and not done["finished"]
+    shutil.rmtree(include)
+    assert [each.name for each in (lab.probes / "big-reduced").iterdir()] == ["probe.cu"]
+    lab.run("sweep", "big-reduced")
+    assert answer(lab.verdict("big-reduced")) == ("regressed", "12.9.86", "13.0.48", None)

@@ -10,7 +10,7 @@
 // Lines that are not dropped by themselves.
 #define FIXED_LINE "^(#\\h*(if|el|endif)|\\.(version|target|address_size)\\b)"
 
-enum { WHOLE_HEADERS = -1, DEEPEST = 12 };
+enum { WHOLE_HEADERS = -1, DEEPEST = 12, MANY_FILES = 8, MAIN_FIRST = 4 };
 
 typedef struct {
   guint file;
@@ -63,9 +63,9 @@ static void add_pieces(GArray *pieces, guint file, const char *text, int wanted)
 }
 
 // The main source comes last, since it uses the others.
-static GArray *cut(const GPtrArray *files, int depth) {
+static GArray *cut(const GPtrArray *files, int depth, gboolean only_main) {
   GArray *pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
-  for (guint file = files->len; file-- > 0;) {
+  for (guint file = only_main ? 1 : files->len; file-- > 0;) {
     g_autofree char *code = reducer_code(files, file);
     const Piece whole = {file, 0, code ? strlen(code) : 0};
     if (depth == WHOLE_HEADERS && file && whole.end)
@@ -117,15 +117,15 @@ static guint try_runs(Reducer *reducer, const GArray *pieces, guint end, guint l
 }
 
 // Says whether there was anything at that depth.
-static gboolean run_pass(Reducer *reducer, int depth) {
-  g_autoptr(GArray) pieces = cut(reducer->best, depth);
+static gboolean run_pass(Reducer *reducer, int depth, gboolean only_main) {
+  g_autoptr(GArray) pieces = cut(reducer->best, depth, only_main);
   const gboolean has_pieces = pieces->len > 0;
   // With many cores, the first rounds of long runs would leave most of them idle.
   for (guint length = MAX(pieces->len / MAX(reducer->threads, 2), 1); length; length /= 2) {
     for (guint end = pieces->len; end && reducer_is_going(reducer);)
       end = try_runs(reducer, pieces, end, length);
     g_array_unref(pieces);
-    pieces = cut(reducer->best, depth);
+    pieces = cut(reducer->best, depth, only_main);
   }
   return has_pieces;
 }
@@ -210,12 +210,15 @@ void reduce_coarse_join(Reducer *reducer) {
 }
 
 void reduce_coarse(Reducer *reducer) {
-  run_pass(reducer, WHOLE_HEADERS);
+  // What the main source no longer uses frees whole headers.
+  for (int depth = 0; depth < MAIN_FIRST && reducer->best->len > MANY_FILES; depth++)
+    run_pass(reducer, depth, TRUE);
+  run_pass(reducer, WHOLE_HEADERS, FALSE);
   tidy(reducer);
   reduce_coarse_join(reducer);
   for (guint before = G_MAXUINT; before != reducer->steps && reducer_is_going(reducer);) {
     before = reducer->steps;
-    for (int depth = 0; depth <= DEEPEST && run_pass(reducer, depth); depth++)
+    for (int depth = 0; depth <= DEEPEST && run_pass(reducer, depth, FALSE); depth++)
       continue;
     tidy(reducer);
     reduce_coarse_join(reducer);
