@@ -6,13 +6,21 @@
 //   fake_fault_NAME   a fault, where the input is 42
 //   fake_round_NAME   1, everywhere
 //   fake_race_NAME    the number of launches so far, where the input is 42
+#include <dlfcn.h>
 #include <elf.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_VALUE = 1, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700, MOST = 4096, WIDE = 256 };
+enum {
+  INVALID_VALUE = 1,
+  INVALID_HANDLE = 400,
+  NOT_FOUND = 500,
+  ILLEGAL_ADDRESS = 700,
+  MOST = 4096,
+  WIDE = 256
+};
 
 typedef struct {
   char *image;
@@ -23,6 +31,7 @@ typedef struct {
 typedef struct {
   Module *module;
   char name[WIDE];
+  int is_kernel; // a CUkernel, which only a launch takes in place of a CUfunction
 } Function;
 
 typedef struct {
@@ -85,6 +94,7 @@ int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return cuMemcpy(t
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { return cuMemcpy(to, from, size); }
 
 int cuModuleLoadData(Module **module, const char *image) {
+  image = memmem(image, WIDE, ELFMAG, SELFMAG); // a fatbin's first cubin
   const size_t size = ((const Elf64_Ehdr *)image)->e_shoff;
   *module = calloc(1, sizeof(Module));
   **module = (Module){.image = memcpy(malloc(size), image, size), .size = size};
@@ -104,6 +114,29 @@ int cuModuleGetFunction(Function **function, Module *module, const char *name) {
   return has_symbol(module, "", name) ? 0 : NOT_FOUND;
 }
 
+// The runtime passes a wrapper, whose second word points to a fatbin. A library is its own module.
+int cuLibraryLoadData(Module **library, const char *const *wrapper) {
+  return cuModuleLoadData(library, wrapper[1]);
+}
+int cuLibraryGetModule(Module **module, Module *library) { return *module = library, 0; }
+
+int cuLibraryGetKernel(Function **kernel, Module *library, const char *name) {
+  const int code = cuModuleGetFunction(kernel, library, name);
+  (*kernel)->is_kernel = 1;
+  return code;
+}
+
+int cuKernelGetFunction(Function **function, const Function *kernel) {
+  return cuModuleGetFunction(function, kernel->module, kernel->name);
+}
+
+int cuGetProcAddress_v2(const char *name, void **function) {
+  Dl_info self;
+  dladdr((void *)&sticky, &self);
+  *function = dlsym(dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+  return *function ? 0 : NOT_FOUND;
+}
+
 int cuModuleGetGlobal_v2(unsigned **address, size_t *size, Module *module, const char *name) {
   static unsigned unused;
   *address = strcmp(name, "bias") ? &unused : &module->bias;
@@ -112,9 +145,11 @@ int cuModuleGetGlobal_v2(unsigned **address, size_t *size, Module *module, const
 }
 
 int cuFuncGetModule(Module **module, const Function *function) {
-  return *module = function->module, 0;
+  return *module = function->module, function->is_kernel ? INVALID_HANDLE : 0;
 }
-int cuFuncGetName(const char **name, const Function *function) { return *name = function->name, 0; }
+int cuFuncGetName(const char **name, const Function *function) {
+  return *name = function->name, function->is_kernel ? INVALID_HANDLE : 0;
+}
 
 // NOLINTNEXTLINE(bugprone-easily-swappable-parameters): the signature is CUDA's
 int cuFuncGetParamInfo(void *function __attribute__((unused)), size_t index, size_t *offset,

@@ -126,18 +126,21 @@ def test_a_race_is_the_kernels_own_fault(gpu):
     assert found["undefined_behaviour"] and not found["probe"], found
 
 
+# It reaches the driver as the CUDA runtime does, and launches on the per-thread stream.
 HOST = """\
 #include <dlfcn.h>
-#define CALL(name, ...) ((int (*)())dlsym(driver, name))(__VA_ARGS__)
 #include <stdio.h>
+#define CALL(name, ...) (find(name, &function, 12000, 2L, 0L), function(__VA_ARGS__))
 int main(int argc, char **argv) {
-  void *driver = dlopen(argv[1], RTLD_NOW), *module, *kernel;
-  static char image[1 << 20];
+  int (*find)() = dlsym(dlopen(argv[1], RTLD_NOW), "cuGetProcAddress_v2"), (*function)();
+  static char fatbins[3][1 << 16];
+  void *library, *kernel;
   unsigned *out, *in, **nested;
   for (char name[] = "a"; *name < 'd'; ++*name) {
-    fread(image, 1, sizeof image, fopen((char[]){*name, '.', 'b', 'i', 'n', 0}, "rb"));
-    CALL("cuModuleLoadData", &module, image);
-    CALL("cuModuleGetFunction", &kernel, module, name);
+    struct { int magic, version; char *fatbin; } wrapper = {0x466243b1, 1, fatbins[*name % 3]};
+    fread(wrapper.fatbin, 1, 1 << 16, fopen((char[]){*name, '.', 'b', 'i', 'n', 0}, "rb"));
+    CALL("cuLibraryLoadData", &library, &wrapper, 0L, 0L, 0, 0L, 0L, 0);
+    CALL("cuLibraryGetKernel", &kernel, library, name);
     for (int i = 0; i < 3; i++)
       CALL("cuMemAlloc_v2", (void *[]){&out, &in, &nested}[i], 8L);
     *(*nested = in) = 42;
@@ -159,7 +162,8 @@ def test_from_the_file_that_nvcc_compiles_to_its_kernel(two_nvcc):
     files = {f"{name}.cu": kernel.format(name) for name in "abc"}
     files["b.cu"] += "#if __CUDACC_VER_MAJOR__ > 12 && !__CUDACC_DEBUG__\n"
     files["b.cu"] += "__device__ int fake_wrong_b;\n#endif\n"
-    rules = "all: t a.bin b.bin c.bin\n%.bin: %.cu\n\tnvcc -arch=sm_90 -cubin $< -o $@\n"
+    flags = "-gencode=arch=compute_90,code=sm_90 -fatbin --no-compress"
+    rules = f"all: t a.bin b.bin c.bin\n%.bin: %.cu\n\tnvcc {flags} $< -o $@\n"
     two_nvcc.project(files | {"t.c": HOST, "Makefile": rules})
     two_nvcc.run("sweep", "--build", "make", "--", "./t", driver)
     found = two_nvcc.json("isolate", "proj")
@@ -197,3 +201,19 @@ def test_reading_compressed_fatbins(lab, toolkits, version):
 def test_the_recording_of_the_first_release_is_replayed(gpu):
     shutil.copytree(ROOT / "tests/formats/data/replay-1", gpu.probes / "old")
     assert gpu.outcomes() == ["pass", "wrong-result"]
+
+
+def test_a_replay_travels_by_pack_as_source_and_as_ptx(gpu, toolkits):
+    (nvcc,) = toolkits.get("nvcc", "13.0.88")
+    gpu.use(*sides(gpu), nvcc)
+    old = shutil.copytree(ROOT / "tests/formats/data/replay-1", gpu.probes / "old")
+    command = [nvcc / "bin/nvcc", "-arch=sm_90", f"-I{old}/include", "-ptx", old / "probe.cu"]
+    subprocess.run(command, cwd=gpu.root, check=True)
+    ptx = (gpu.root / "probe.ptx").read_text()
+    gpu.write("ptx/probe.ptx", f"// probe.replay: launch.bin\n{ptx}")
+    shutil.copy(old / "launch.bin", gpu.probes / "ptx")
+    pack = gpu.root / "work.pack"
+    gpu.run("sweep", "--pack", pack, "--arch", "sm_90")
+    subprocess.run(["sh", pack], cwd=gpu.root, env=gpu.env, check=True)
+    gpu.run("import", f"{pack}.results")
+    assert answer(gpu.verdict("old")) == WINDOW and gpu.verdict("ptx")["status"] == "bad"

@@ -134,3 +134,12 @@ def test_a_site_that_refuses_us(cluster, lab):
     assert [outcome(cell) for cell in lab.json("sweep", status=2)["cells"]] == ["pass"]
     lab.configure("executor = slrum")
     assert "local or slurm" in lab.refusal("sweep")
+
+
+def test_a_project_is_built_here_and_tried_on_a_node(cluster, lab):
+    lab.axis([1, 2])
+    lab.project({"make.sh": "echo $CUBISECT_LIB_VERSION > built\n"})
+    use_slurm(lab)
+    test = '[ -n "$SLURM_JOB_ID" ] && [ $(cat built) = 1 ]'
+    words = ("--axis", "lib", "--build", "sh make.sh", "--", test)
+    assert lab.outcomes(*words) == ["pass", "exit"]
