@@ -98,8 +98,11 @@ def test_headers_outside_the_probe_are_reduced_and_joined(lab, toolkits):
     with (include / "h7.h").open("a") as header:
         header.write(f"namespace deep {{\n{FILLER.format(9)}{bug}}}\n")
     includes = "".join(f"#include <h{n}.h>\n" for n in range(12))
-    lab.write("big.cu", f"// probe.compiler: nvrtc\n// probe.flags: -I../include\n{includes}"
-              "__global__ void k() { deep::Bug<13> bug; }\n")
+    lab.write(
+        "big.cu",
+        f"// probe.compiler: nvrtc\n// probe.flags: -I../include\n{includes}"
+        "__global__ void k() { deep::Bug<13> bug; }\n",
+    )
     done = lab.json("reduce", "big")
     assert done["lines_before"] > 600 and done["lines_after"] < 10 and not done["finished"]
     shutil.rmtree(include)

@@ -1,6 +1,7 @@
 """A trial speaks for a version only if it used that version's files, and no other toolkit's."""
 
 import shutil
+import subprocess
 
 import pytest
 from harness import answer, outcome
@@ -102,3 +103,28 @@ def test_mending_a_file_that_a_script_reads_starts_afresh(lab):
         assert answer(verdict)[:3] == wanted
     limit.write_text("3")  # the same content, and a file that only trials write, change nothing
     assert lab.run("bisect", "s").stdout.rstrip().endswith("ran 0.")
+
+
+def test_a_library_that_is_opened_is_needed_only_if_it_is_used(nvcc):
+    """CuPy opens cuBLAS when it is imported, if there is one."""
+    wheel, user = nvcc.root / "libcublas.so.13", nvcc.root / "user.so"
+    build = ["gcc", "-shared", "-xc", "-", "-xnone", "-Wl,--no-as-needed", "-o"]
+    named = f"-Wl,-soname,{wheel.name}"
+    subprocess.run([*build, wheel, named], input=b"void cublasCreate() {}", check=True)
+    subprocess.run([*build, user, wheel], input=b"", check=True)
+    opens = f"c.CDLL({str(wheel)!r})"
+    seeks = "try: c.CDLL('libcublas.so.13')\nexcept OSError: "
+    scripts = {
+        "calls": (f"{opens}.cublasCreate()", "skip"),
+        "does-without": (f"{seeks}pass", "pass"),
+        "links": (f"{opens}; c.CDLL({str(user)!r})", "skip"),
+        "misses": (f"{seeks}raise", "skip"),
+        "opens": (opens, "pass"),
+        "opens-and-fails": (f"{opens}; exit(1)", "exit"),
+        "skips-a-test": (f"{seeks}print('1 passed, 1 skipped')", "skip"),
+    }
+    for name, (code, _) in scripts.items():
+        nvcc.write(f"{name}.py", f"import ctypes as c, os\nos.system('nvcc -V')\n{code}\n")
+    cells = nvcc.cells()
+    assert {cell["probe"]: outcome(cell) for cell in cells} == {k: v[1] for k, v in scripts.items()}
+    assert all("needs cuBLAS" in cell["reason"] for cell in cells if cell["outcome"] == "skip")

@@ -4,7 +4,8 @@
 // "CWD/./PATH":
 //   R  read; in a compile, also sought in vain      W  written
 //   X  executed or loaded                           D  a directory that was made
-//   G  a library of the driver was asked for        N  a library was asked for, and refused
+//   G  a library of the driver was asked for        N  a library was needed, and is not there
+//   T  one that is not fetched was asked for        O  another copy of it was opened
 // Or it is a letter and the command of one of nvcc's steps: S started, P passed.
 #pragma once
 

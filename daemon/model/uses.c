@@ -14,7 +14,7 @@ void uses_free(Uses *uses) {
   if (!uses)
     return;
   UNREF_LISTS(uses->facts, uses->own, uses->foreign, uses->refused, uses->executed, uses->read,
-              uses->written, uses->made_dirs);
+              uses->written, uses->made_dirs, uses->tried, uses->opened);
   g_free(uses);
 }
 
@@ -142,6 +142,8 @@ static void read_line(const TraceReader *reader, char letter, const char *text) 
     add_fact(uses, FACT_TARGET, target);
   else if (letter == 'G')
     uses->asked_for_gpu = TRUE;
+  else if (letter == 'T' || letter == 'O')
+    list_add(letter == 'T' ? uses->tried : uses->opened, text);
   else if (letter == 'N')
     read_refusal(reader, text);
   else if (path && (letter == 'R' || letter == 'X'))
@@ -164,7 +166,8 @@ static gboolean was_traced(const Job *job, const Uses *uses) {
 Uses *uses_read(const Job *job, const char *work) {
   Uses *uses = STRUCT_NEW(Uses, .facts = list_new(), .own = list_new(), .foreign = list_new(),
                           .refused = list_new(), .executed = list_new(), .read = list_new(),
-                          .written = list_new(), .made_dirs = list_new());
+                          .written = list_new(), .made_dirs = list_new(), .tried = list_new(),
+                          .opened = list_new());
   g_autofree char *carried = g_build_filename(work, JOB_LIBRARIES, NULL);
   g_autofree char *in_view = job->view ? g_build_filename(job->view, "lib64", NULL) : NULL;
   const TraceReader reader = {job, carried, in_view, uses};
@@ -178,4 +181,16 @@ Uses *uses_read(const Job *job, const char *work) {
       read_line(&reader, *line, line + 1);
   uses->is_traced = was_traced(job, uses);
   return uses;
+}
+
+void uses_note_missed_libraries(Uses *uses, const char *output) {
+  g_autofree char *lower = uses->tried->len ? g_ascii_strdown(output, -1) : NULL;
+  FOR_EACH (char, name, uses->tried) {
+    const Component *library = component_of_file(name);
+    gboolean is_missed = library && library->list && !uses->lacking;
+    FOR_EACH (char, other, uses->opened)
+      is_missed = is_missed && component_of_file(other) != library;
+    if (is_missed && (strstr(lower, library->packages.id) || strstr(lower, "skip")))
+      uses->lacking = library;
+  }
 }
