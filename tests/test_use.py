@@ -113,7 +113,7 @@ def test_a_library_that_is_opened_is_needed_only_if_it_is_used(nvcc):
     subprocess.run([*build, wheel, named], input=b"void cublasCreate() {}", check=True)
     subprocess.run([*build, user, wheel], input=b"", check=True)
     opens = f"c.CDLL({str(wheel)!r})"
-    seeks = "try: c.CDLL('libcublas.so.13')\nexcept OSError: "
+    seeks = "try: c.CDLL('libcublas.so.99')\nexcept OSError: "
     scripts = {
         "calls": (f"{opens}.cublasCreate()", "skip"),
         "does-without": (f"{seeks}pass", "pass"),

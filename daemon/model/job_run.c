@@ -51,7 +51,6 @@ JobRun *job_run_new(const Job *job, const GPtrArray *argv, GPtrArray *base, cons
   // A project's command may have compiling left to do after some tool has looked for a GPU.
   if (job->try_without_gpu && !job->tree)
     list_add(env, TRACE_NO_GPU_VARIABLE "=1");
-  // glibc 2.36 tells only the first auditor of a call of dlsym().
   if ((job->launch_dir && !tracing_watch_launches(env, job->launch_dir, error)) ||
       !tracing_prepare(env, work, TRUE, error) || (job->tree && !begin_in_tree(run, error)))
     return NULL;
