@@ -7,10 +7,19 @@
 // The settings are kept under a name that no file has.
 #define SETTINGS "settings"
 
+// A directory stands for the Python packages that are installed in it.
+static char *digest_of(const char *path) {
+  if (!files_is_dir(path))
+    return digest_file(path);
+  g_autoptr(GPtrArray) packages = list_new();
+  files_glob(packages, path, "*.{dist,egg}-info");
+  return digest_list(packages);
+}
+
 static gboolean has_changed(const char *path, const char *stamp, const char *digest) {
   g_autofree char *stamp_now = files_stamp(path);
-  g_autofree char *digest_now =
-      strcmp(stamp, stamp_now) != 0 ? digest_file(path) : g_strdup(digest);
+  const gboolean may_differ = strcmp(stamp, stamp_now) != 0 || !strcmp(stamp, "directory");
+  g_autofree char *digest_now = may_differ ? digest_of(path) : g_strdup(digest);
   return g_strcmp0(digest, digest_now) != 0;
 }
 
@@ -41,7 +50,7 @@ void inputs_add(Db *db, const Row *row, const char *path) {
           db, query(db, "SELECT 1 FROM inputs WHERE row_id = ? AND path = ?", "it", row->id, path)))
     return;
   g_autofree char *stamp = files_stamp(path);
-  g_autofree char *digest = digest_file(path);
+  g_autofree char *digest = digest_of(path);
   if (digest)
     query_finish(
         db, query(db, "INSERT INTO inputs VALUES (?,?,?,?)", "ittt", row->id, path, stamp, digest));

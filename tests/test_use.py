@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import time
 
 import pytest
 from harness import answer, outcome
@@ -128,3 +129,17 @@ def test_a_library_that_is_opened_is_needed_only_if_it_is_used(nvcc):
     cells = nvcc.cells()
     assert {cell["probe"]: outcome(cell) for cell in cells} == {k: v[1] for k, v in scripts.items()}
     assert all("needs cuBLAS" in cell["reason"] for cell in cells if cell["outcome"] == "skip")
+
+
+def test_installing_a_missing_package_starts_afresh(lab):
+    lab.axis([1, 2])
+    packages = lab.root / "site-packages"
+    packages.mkdir()
+    (packages / "first.txt").write_text("1")
+    time.sleep(0.05)  # a file that is as new as a trial is taken to be its output
+    lab.script(f"cat {packages}/first.txt && [ -d {packages}/second-1.0.dist-info ] && [ $V = 1 ]")
+    assert lab.outcomes() == ["exit", "exit"]
+    (packages / "second-1.0.dist-info").mkdir()
+    assert lab.outcomes() == ["pass", "exit"]
+    verdict = lab.verdict("s")
+    assert answer(verdict) == ("regressed", "1", "2", None) and not verdict["flaky"]

@@ -44,9 +44,18 @@ static gboolean is_input(const Home *home, const Task *task, const char *path) {
 
 void row_inputs_note(Db *db, const Home *home, const Task *task, Trial *trial) {
   g_autoptr(json_t) read = g_steal_pointer(&trial->read);
+  g_autoptr(GPtrArray) package_dirs = list_new();
   for (size_t i = 0; i < json_array_size(read); i++) {
     const char *path = json_string_value(json_array_get(read, i));
-    if (path && is_input(home, task, path))
-      inputs_add(db, task->row, path);
+    if (!path || !is_input(home, task, path))
+      continue;
+    inputs_add(db, task->row, path);
+    // A package that was missing has no file that the trial could have read.
+    const char *end = strstr(path, "-packages/");
+    g_autofree char *dir = end ? g_strndup(path, (gsize)(end - path) + strlen("-packages")) : NULL;
+    if (dir)
+      list_add_once(package_dirs, dir);
   }
+  FOR_EACH (char, dir, package_dirs)
+    inputs_add(db, task->row, dir);
 }
