@@ -141,5 +141,5 @@ def test_installing_a_missing_package_starts_afresh(lab):
     assert lab.outcomes() == ["exit", "exit"]
     (packages / "second-1.0.dist-info").mkdir()
     assert lab.outcomes() == ["pass", "exit"]
-    verdict = lab.verdict("s")
-    assert answer(verdict) == ("regressed", "1", "2", None) and not verdict["flaky"]
+    assert answer(lab.verdict("s")) == ("regressed", "1", "2", None)
+    assert lab.sql("SELECT count(*) FROM fresh_starts") == [(1,)]
