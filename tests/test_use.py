@@ -118,6 +118,7 @@ def test_a_library_that_is_opened_is_needed_only_if_it_is_used(nvcc):
     scripts = {
         "calls": (f"{opens}.cublasCreate()", "skip"),
         "does-without": (f"{seeks}pass", "pass"),
+        "fails-without": (f"{seeks}exit('no backend')", "skip"),
         "links": (f"{opens}; c.CDLL({str(user)!r})", "skip"),
         "misses": (f"{seeks}raise", "skip"),
         "opens": (opens, "pass"),

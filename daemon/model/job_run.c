@@ -67,7 +67,7 @@ JobRun *job_run_new(const Job *job, const GPtrArray *argv, GPtrArray *base, cons
   g_free(result->output);
   result->output = quotes_remove(run->printed, xtrace && strstr(run->printed, "+ "));
   run->uses = uses_read(job, work);
-  uses_note_missed_libraries(run->uses, result->output);
+  uses_note_missed_libraries(run->uses, child_succeeded(result), result->output);
   return g_steal_pointer(&run);
 }
 

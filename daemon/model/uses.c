@@ -183,14 +183,14 @@ Uses *uses_read(const Job *job, const char *work) {
   return uses;
 }
 
-void uses_note_missed_libraries(Uses *uses, const char *output) {
+void uses_note_missed_libraries(Uses *uses, gboolean has_passed, const char *output) {
   g_autofree char *lower = uses->tried->len ? g_ascii_strdown(output, -1) : NULL;
   FOR_EACH (char, name, uses->tried) {
     const Component *library = component_of_file(name);
     gboolean is_missed = library && library->list && !uses->lacking;
     FOR_EACH (char, other, uses->opened)
       is_missed = is_missed && component_of_file(other) != library;
-    if (is_missed && (strstr(lower, library->packages.id) || strstr(lower, "skip")))
+    if (is_missed && (!has_passed || strstr(lower, library->packages.id) || strstr(lower, "skip")))
       uses->lacking = library;
   }
 }

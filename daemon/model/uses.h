@@ -24,8 +24,9 @@ typedef struct {
   GPtrArray *refused; // the names of libraries that the view has only in another major version
   const Component *lacking; // a library that the view has only a placeholder for; or NULL
   GPtrArray *executed, *read, *written, *made_dirs; // paths
-  GPtrArray *tried,
-      *opened; // the names of libraries that are not fetched; see T and O in trace_file.h
+  // Of libraries that are not fetched: the names that it asked for, and those that it found
+  // elsewhere.
+  GPtrArray *tried, *opened;
 } Uses;
 
 // Reads the trace in `work`.
@@ -34,5 +35,6 @@ void uses_free(Uses *uses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Uses, uses_free)
 // The component of a header that lies in a toolkit's include directory, or NULL.
 const Component *uses_toolkit_header(const char *path);
-// A library that was sought in vain is needed if the output names it, or tells of skipped tests.
-void uses_note_missed_libraries(Uses *uses, const char *output);
+// Sets `lacking` for a library that was sought in vain, unless the run has plainly done without it:
+// it passed, and its output neither names the library nor tells of skipped tests.
+void uses_note_missed_libraries(Uses *uses, gboolean has_passed, const char *output);
