@@ -1,11 +1,12 @@
 """The real daemon through many nights, and among clients that misbehave."""
 
+import math
 import random
 import re
 import shutil
 import signal
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,15 @@ def footprint(daemon):
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
     descriptors = len(list(Path(f"/proc/{daemon.process.pid}/fd").iterdir()))
     return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) >> 10, descriptors
+
+
+def open_files(daemon):
+    """How many descriptors are of the database, and how many are not."""
+    names = []
+    for link in Path(f"/proc/{daemon.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            names.append(link.readlink().name)
+    return names.count("cubisect.db"), len(names) - names.count("cubisect.db")
 
 
 def mib(*paths):
@@ -43,7 +53,7 @@ def test_a_year_of_nights(lab, toolkits, hook):
     lab.write(
         "k.cu", f"// probe.uses: toolkit lib\n#include <n.h>\n{head} {{ out[9] = big[in[1]]; }}"
     )
-    seen = []
+    seen, fewest = [], math.inf
 
     def publish(night):
         header = f"__device__ char big[200000] = {{{night % 100}, {night // 100}}};".encode()
@@ -58,11 +68,16 @@ def test_a_year_of_nights(lab, toolkits, hook):
             seen.append(footprint(daemon))
             publish(night)
             step((night - 1) * 1.002)  # a little over, for the day that has 25 hours
+            fewest = min(fewest, open_files(daemon)[1])
         wait_until(lambda: daemon.finished() > NIGHTS and len(hook.taken) >= 2)
+        # A socket stays open until the daemon sees its client go, so only the idle count shows a
+        # leak. SQLite keeps a descriptor for each connection that was open at once: the daemon's,
+        # the alert sender's and those of four HTTP threads.
+        wait_until(lambda: open_files(daemon)[1] <= fewest)
+        assert open_files(daemon)[0] <= 6
     half = len(seen) // 2
     print("MiB and descriptors:", seen[half // 10], seen[half], seen[-1])
     assert min(each[0] for each in seen[-2:]) <= max(each[0] for each in seen[:half]) + 4
-    assert min(each[1] for each in seen[-2:]) <= max(each[1] for each in seen[:half])
     assert (
         mib(lab.home / "store") <= 2
         and mib(*(lab.home / "cache" / each for each in ("objects", "entries"))) <= 1
