@@ -2,6 +2,7 @@
 
 #include "db/query.h"
 #include "db/streaks.h"
+#include "model/slowdown.h"
 
 #define CELL_COLUMNS                                                                               \
   "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting, usual"
@@ -151,14 +152,24 @@ static char *exceeded_limit(const GPtrArray *counted_cells) {
   return latest ? text_capture("^([a-z-]+) is ", latest->reason, 1) : NULL;
 }
 
-static void read_measures(Db *db, CellCounts *counted, const char *limit) {
+static Stats read_stats(Db *db, const Cell *cell, const char *name) {
   Query *found =
       query(db, "SELECT count, sum, squares FROM measures WHERE cell_id = ? AND name = ?", "it",
-            counted->cell->id, limit);
-  counted->limit = g_strdup(limit);
+            cell->id, name);
+  Stats stats = {0};
   while (query_next(db, found))
-    counted->measured =
-        (Stats){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
+    stats = (Stats){(int)query_integer(found, 0), query_real(found, 1), query_real(found, 2)};
+  return stats;
+}
+
+// `limit` may be NULL.
+static void read_measures(Db *db, CellCounts *counted, const char *limit) {
+  const gboolean is_timed = *cell_baseline(counted->cell).version != 0;
+  counted->limit = g_strdup(is_timed ? METRIC_RATIO : limit);
+  if (counted->limit)
+    counted->measured = read_stats(db, counted->cell, counted->limit);
+  if (is_timed)
+    counted->upper = read_stats(db, counted->cell, METRIC_RATIO_HIGH);
 }
 
 GPtrArray *trials_records(Db *db, gint64 row) { return trials_records_pooled(db, row, NULL); }
@@ -188,8 +199,8 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
     g_ptr_array_add(counted_cells, counted);
   }
   g_autofree char *limit = exceeded_limit(counted_cells);
-  for (guint i = 0; limit && i < counted_cells->len; i++)
-    read_measures(db, counted_cells->pdata[i], limit);
+  FOR_EACH (CellCounts, counted, counted_cells)
+    read_measures(db, counted, limit);
   if (has_several_drivers(counted_cells))
     FOR_EACH (CellCounts, counted, counted_cells)
       read_machines(db, counted);

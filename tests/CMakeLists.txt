@@ -1,4 +1,4 @@
-foreach(name bisect guilty nights schedule stopwatch verdict version)
+foreach(name bisect guilty nights schedule slowdown stopwatch verdict version)
   add_executable(test-${name} unit/test_${name}.c)
   target_link_libraries(test-${name} product)
 endforeach()

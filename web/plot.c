@@ -8,10 +8,10 @@ typedef struct {
   const char *name, *heading;
 } Metric;
 
-static const Metric metrics[] = {{"registers", "Registers"},
-                                 {"compile-seconds", "Compile time (s)"},
-                                 {"kernel-ms", "Kernel time (ms)"},
-                                 {NULL, NULL}};
+static const Metric metrics[] = {
+    {"ratio", "Ratio to the baseline"}, {"metric", "Captured metric"},
+    {"registers", "Registers"},         {"compile-seconds", "Compile time (s)"},
+    {"kernel-ms", "Kernel time (ms)"},  {NULL, NULL}};
 
 static const json_t *value_of(const json_t *cell, const Metric *metric) {
   return json_object_get(json_object_get(cell, "means"), metric->name);

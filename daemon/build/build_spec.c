@@ -134,7 +134,8 @@ static void add_own_flags(GPtrArray *argv, const BuildSpec *spec, gboolean contr
 }
 
 static gboolean counts_resources(const Probe *probe) {
-  return probe->limits[LIMIT_REGISTERS] >= 0 || probe->limits[LIMIT_SPILLS] >= 0;
+  return probe->slowdown.percent > 0 || probe->limits[LIMIT_REGISTERS] >= 0 ||
+         probe->limits[LIMIT_SPILLS] >= 0;
 }
 
 // "90" for sm_90, or "90a" where the code needs it. The code decides, not a failed compile, so that

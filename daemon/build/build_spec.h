@@ -21,6 +21,7 @@ typedef struct {
   const HostCompiler *host; // nvcc only
   gboolean keep;            // the output, even if it is never run
   gboolean in_steps;        // run nvcc as cached steps, because similar compiles will follow
+  gboolean from_nothing;    // a project is built in an empty tree, to be timed
   gboolean arch_asked;      // the user chose `arch`, and it is not the default
 } BuildSpec;
 

@@ -217,8 +217,8 @@ static Trial *prepare_and_build(ProjectBuild *build, Reuse reuse, gboolean retry
   g_autoptr(TreeNotes) notes = tree_notes_read(job->tree);
   // Ninja knows which of its outputs it did not finish.
   const gboolean is_damaged = notes->unfinished && !list_has(notes->facts, FACT_RAN "ninja");
-  if (lock < 0 ||
-      !(notes->spoiled || is_damaged ? start_afresh(build, error) : sync_tree(build, error)))
+  const gboolean empties = notes->spoiled || is_damaged || build->spec->from_nothing;
+  if (lock < 0 || !(empties ? start_afresh(build, error) : sync_tree(build, error)))
     return NULL;
   cache_note_tree();
   return build->spec->probe->build ? build_in_tree(build, reuse, retry, error)

@@ -45,10 +45,18 @@ void cli_print_json(json_t *json);
   { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, value }
 #define CLI_FLAG(name, target, help)                                                               \
   { name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL }
+#define CLI_SLOWDOWN(overrides)                                                                    \
+  CLI_TEXT("slower", (gpointer) & (overrides).slower,                                              \
+           "Fail when this much slower than the good side", "PERCENT"),                            \
+      CLI_TEXT("metric", (gpointer) & (overrides).metric,                                          \
+               "Compare the number that this captures, not the time", "REGEX"),                    \
+      CLI_TEXT("better", (gpointer) & (overrides).better, "Which way the metric is better",        \
+               "lower|higher")
 #define CLI_OVERRIDES(overrides)                                                                   \
   CLI_TEXT("flags", (gpointer) & (overrides).flags, "Add to the probes' flags", "FLAGS"),          \
       CLI_TEXT("symptom", (gpointer) & (overrides).symptom, "The failure to look for", "REGEX"),   \
       CLI_TEXT("args", (gpointer) & (overrides).args, "A program's or script's arguments",         \
                "ARGS"),                                                                            \
       CLI_TEXTS("env", (gpointer) & (overrides).env, "Set a variable for it; repeatable",          \
-                "NAME=VALUE")
+                "NAME=VALUE"),                                                                     \
+      CLI_SLOWDOWN(overrides)

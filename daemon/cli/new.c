@@ -21,6 +21,7 @@ static const GOptionEntry options[] = {
     CLI_TEXT("symptom", (gpointer)&saved.symptom, "The project's failure to look for", "REGEX"),
     CLI_TEXTS("env", (gpointer)&saved.env, "Set a variable for the project; repeatable",
               "NAME=VALUE"),
+    CLI_SLOWDOWN(saved),
     {0}};
 
 // The probe is loaded once, so that a mistake in it is told now and leaves no file.

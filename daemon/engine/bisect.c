@@ -12,6 +12,7 @@
 #include "catalog/files_read.h"
 #include "catalog/releases.h"
 #include "db/trials.h"
+#include "engine/baseline_choice.h"
 #include "engine/bisect_range.h"
 #include "engine/driver_choice.h"
 #include "engine/pack_io.h"
@@ -28,6 +29,7 @@ enum {
   PACK_WIDTH = 7, // round trips are slow, so each pack holds seven versions
   PACK_KERNEL_TRIALS = 30,
   PACK_PROGRAM_TRIALS = 3,
+  PACK_TIMED_TRIALS = 2,
   LONG_AXIS = 32,
   PASSES_BEFORE_TELLING = 4,
   MOST_COMPARED = 5000, // commits, each with its parent
@@ -38,6 +40,7 @@ typedef struct {
   const Variant *variant;
   Row *row;
   Line *line;             // in the plan; NULL while no version is installed
+  char *baseline;         // the version that the others are timed against, or NULL
   GPtrArray *attempted;   // versions that this command has tried
   json_t *confirmations;  // version -> how often it has asked for a fresh process
   json_t *read_files;     // of its compiles on a git axis,
@@ -67,7 +70,7 @@ static void variant_search_free(VariantSearch *search) {
   json_decref(search->read_files);
   next_steps_free(search->next);
   probe_verdict_free(search->answer);
-  FREE_ALL(search->said, search);
+  FREE_ALL(search->baseline, search->said, search);
 }
 
 static void bisect_result_free(BisectResult *result) {
@@ -104,6 +107,9 @@ static gboolean plan_installed(Bisector *bisector, GError **error) {
         search->line = line;
     if (search->line)
       search->line->row = search->row;
+    if (search->line && search->baseline)
+      search->line->baseline =
+          catalog_find(bisector->range->catalog, bisector->range->list, search->baseline);
   }
   return TRUE;
 }
@@ -132,6 +138,8 @@ static void read_verdict(const Bisector *bisector, VariantSearch *search) {
                         series_under(cell_counts, bisector->axis, bisector->range->order, like),
                         bisector->range->bad);
 }
+
+static gboolean is_timed(const Bisector *bisector) { return bisector->probe->slowdown.percent > 0; }
 
 static gboolean has_no_gpu(const Bisector *bisector, const VariantSearch *search) {
   return probe_needs_gpu(bisector->probe, search->variant) && !bisector->runner->packing &&
@@ -168,7 +176,7 @@ static Candidate candidate_of(const Bisector *bisector, const VariantSearch *sea
   const gboolean at_hand =
       installed || (bisector->range->is_cheap && g_strcmp0(version, bisector->range->good) != 0);
   static const double in_runs[] = {100, 10}, in_compiles[] = {20, 0.5}; // to fetch, and at hand
-  const double cost = runs ? in_runs[at_hand] : in_compiles[at_hand];
+  const double cost = runs && !is_timed(bisector) ? in_runs[at_hand] : in_compiles[at_hand];
   // Always test a good bound that we inferred; only the user's is trusted.
   const gboolean must_try = bisector->options->versions && !strcmp(version, bisector->range->good);
   // What a version lacks may turn out to be its failure, once an older version has been tried.
@@ -227,7 +235,8 @@ static void choose_steps(const Bisector *bisector, VariantSearch *search) {
     candidates[i] = candidate_of(bisector, search, range->versions->pdata[i]);
     all_installed &= bisect_range_is_installed(range, candidates[i].version);
   }
-  const gboolean runs = probe_runs(probe, search->variant);
+  // A timed trial is many runs already, so it is repeated as sparingly as a compile.
+  const gboolean runs = probe_runs(probe, search->variant) && !is_timed(bisector);
   const gboolean packed = bisector->runner->packing && probe_needs_gpu(probe, search->variant);
   const BisectOptions *options = bisector->options;
   const int usual_budget = runs ? RUN_BUDGET : COMPILE_BUDGET;
@@ -235,9 +244,12 @@ static void choose_steps(const Bisector *bisector, VariantSearch *search) {
   // Trials from earlier sweeps do not use up the budget. Those of a search by pack do, since it is
   // one search over many commands.
   const int budget = options->budget ? options->budget : allowance + (packed ? 0 : search->found);
-  const guint width_here =
-      all_installed || range->is_cheap ? bisector->runner->threads : FETCHES_AT_ONCE;
-  const int pack_trials = probe->kind->launched ? PACK_KERNEL_TRIALS : PACK_PROGRAM_TRIALS;
+  guint width_here = all_installed || range->is_cheap ? bisector->runner->threads : FETCHES_AT_ONCE;
+  int pack_trials = probe->kind->launched ? PACK_KERNEL_TRIALS : PACK_PROGRAM_TRIALS;
+  if (is_timed(bisector)) {
+    width_here = 1;
+    pack_trials = PACK_TIMED_TRIALS;
+  }
   const SearchInput input = {.candidates = candidates,
                              .length = range->versions->len,
                              .good = range->good,
@@ -294,8 +306,9 @@ static void make_tasks(const Bisector *bisector, VariantSearch *search, GPtrArra
       task->request.trials = (guint)step->trials;
       task->request.fresh_process = step->alone;
       task->request.recompile = compile_counts;
-      task->request.compiles_at_once =
-          task_runs(task) ? 1 : MIN(task->request.trials, bisector->runner->threads);
+      task->request.compiles_at_once = task_runs(task) || task->is_timed
+                                           ? 1
+                                           : MIN(task->request.trials, bisector->runner->threads);
       g_ptr_array_add(tasks, task);
     }
   }
@@ -326,16 +339,20 @@ static gboolean has_work_for_gpu(const Bisector *bisector) {
   return waits && needs_runs;
 }
 
-static gboolean take_steps(Bisector *bisector, GError **error) {
-  g_autoptr(GPtrArray) versions = list_new();
-  FOR_EACH (VariantSearch, search, bisector->searches)
-    add_step_versions(search, versions);
+static gboolean install(Bisector *bisector, const GPtrArray *versions, GError **error) {
   gboolean fetches = FALSE;
   FOR_EACH (char, version, versions)
     fetches |= !bisect_range_is_installed(bisector->range, version);
   plan_remove_tasks(bisector->plan);
-  if (fetches &&
-      (!bisect_range_install(bisector->range, versions, error) || !plan_installed(bisector, error)))
+  return !fetches || (bisect_range_install(bisector->range, versions, error) &&
+                      plan_installed(bisector, error));
+}
+
+static gboolean take_steps(Bisector *bisector, GError **error) {
+  g_autoptr(GPtrArray) versions = list_new();
+  FOR_EACH (VariantSearch, search, bisector->searches)
+    add_step_versions(search, versions);
+  if (!install(bisector, versions, error))
     return FALSE;
   const Plan *plan = bisector->plan;
   if (!plan->lines->len && plan->notes->len &&
@@ -400,6 +417,60 @@ static gboolean search(Bisector *bisector, GError **error) {
       return FALSE;
   }
   return TRUE;
+}
+
+static const char *given_baseline(const Bisector *bisector) {
+  return bisector->options->baseline ? bisector->options->baseline : bisector->range->good;
+}
+
+// Takes the first of `versions` that can be installed and works, or failing that the last.
+static gboolean take_baseline(Bisector *bisector, VariantSearch *search, const GPtrArray *versions,
+                              GError **error) {
+  gboolean works = FALSE;
+  for (guint i = 0; i < versions->len && !works; i++) {
+    g_autoptr(GPtrArray) one = list_of_one(versions->pdata[i]);
+    trial_set_text(&search->baseline, versions->pdata[i]);
+    if (!install(bisector, one, error) ||
+        (search->line && !baseline_choice_try(bisector->runner, bisector->plan, search->line,
+                                              search->baseline, &works, error)))
+      return FALSE;
+  }
+  g_ptr_array_set_size(search->attempted, 0);
+  json_object_clear(search->confirmations);
+  return TRUE;
+}
+
+static gboolean choose_baseline(Bisector *bisector, VariantSearch *search, GError **error) {
+  const GPtrArray *all = bisector->range->versions;
+  g_autoptr(GPtrArray) versions = NULL;
+  if (given_baseline(bisector))
+    versions = list_of_one(given_baseline(bisector));
+  else if (search->line)
+    versions = baseline_choice_list(bisector->runner, bisector->plan, search->line, all,
+                                    &(gboolean){FALSE});
+  return take_baseline(bisector, search, versions ? versions : all, error);
+}
+
+// Unless the user has named the baseline, the search starts again from any version that is faster.
+static gboolean search_slowdown(Bisector *bisector, GError **error) {
+  FOR_EACH (VariantSearch, each, bisector->searches)
+    if (!choose_baseline(bisector, each, error))
+      return FALSE;
+  for (int moves = 0; search(bisector, error); moves++) {
+    gboolean has_moved = FALSE;
+    FOR_EACH (VariantSearch, each, bisector->searches) {
+      const char *faster = each->answer->verdict->faster;
+      if (!faster || given_baseline(bisector) || bisector->packed || moves == MOST_BASELINE_MOVES)
+        continue;
+      g_autoptr(GPtrArray) one = list_of_one(faster);
+      if (!take_baseline(bisector, each, one, error))
+        return FALSE;
+      has_moved = TRUE;
+    }
+    if (!has_moved)
+      return TRUE;
+  }
+  return FALSE;
 }
 
 // Why a search that did not reach its end gives no answer. The caller frees it.
@@ -468,6 +539,8 @@ gboolean bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions
   const char *axis = options->axis ? options->axis : probe->uses->pdata[0];
   if (!strcmp(axis, AXIS_DRIVER) && runner->packing)
     return driver_refuse_pack(error);
+  if (!strcmp(axis, AXIS_DRIVER) && probe->slowdown.percent > 0)
+    return error_set(error, NO_SLOWDOWN_OF_DRIVERS);
   const Machine *machine =
       probe_axes_check(runner->home, axis, error) ? trial_runner_machine(runner, error) : NULL;
   if (!machine)
@@ -488,8 +561,8 @@ gboolean bisect_run(TrialRunner *runner, const Probe *probe, const BisectOptions
     if (!only || variant == only)
       g_ptr_array_add(searches, variant_search_new(&bisector, variant));
   activity_set("bisecting", json_text(probe->name), TRUE);
-  const gboolean searched =
-      db_commit(runner->db, error) && plan_installed(&bisector, error) && search(&bisector, error);
+  const gboolean searched = db_commit(runner->db, error) && plan_installed(&bisector, error) &&
+                            (is_timed(&bisector) ? search_slowdown : search)(&bisector, error);
   plan_free(bisector.plan);
   activity_set("range", json_null(), FALSE);
   activity_set("bisecting", json_null(), TRUE);

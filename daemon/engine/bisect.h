@@ -8,6 +8,7 @@ typedef struct {
   SweepOptions sweep;
   const char *axis;       // NULL: the first that the probe uses
   const char *good, *bad; // as typed, or NULL
+  const char *baseline;   // of a slowdown; NULL for `good`, or else as a sweep would choose
   const char *source;     // NULL: the configured one, or only what is installed
   int budget;             // trials for each variant, stored ones included; or 0
   int allowance;          // without a budget, how many it may add; 0 for the default

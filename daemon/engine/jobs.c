@@ -123,8 +123,8 @@ static const struct {
     [JOB_PROJECT] = {describe_project, PROJECT_SECONDS},
 };
 
-Job *job_for(const Task *task, Builder *builder, guint trials, gboolean fresh_process,
-             GError **error) {
+static Job *untimed_job_for(const Task *task, Builder *builder, guint trials,
+                            gboolean fresh_process, GError **error) {
   const Probe *probe = task->spec.probe;
   g_autoptr(Job) job = job_new(probe->kind->job);
   job->gpu = task_needs_gpu(task);
@@ -144,6 +144,27 @@ Job *job_for(const Task *task, Builder *builder, guint trials, gboolean fresh_pr
     job->seconds *= SANITIZER_SLOWDOWN;
   }
   return job_types[job->type].describe(job, task, builder, error) ? g_steal_pointer(&job) : NULL;
+}
+
+static void set_rule(Job *job, const SlowdownRule *rule) {
+  job->slowdown = (SlowdownRule){rule->percent, g_strdup(rule->metric), rule->better};
+  if (job->main && job->kernel_ms < 0) // a kernel with a limit is launched several times, and timed
+    job->kernel_ms = G_MAXFLOAT;
+}
+
+Job *job_for(const Task *task, Builder *builder, guint trials, gboolean fresh_process,
+             GError **error) {
+  g_autoptr(Job) job = untimed_job_for(task, builder, trials, fresh_process, error);
+  if (job && task->is_timed)
+    set_rule(job, &task->spec.probe->slowdown);
+  if (job && task->baseline) {
+    job->baseline = untimed_job_for(task->baseline, builder, 1, FALSE, error);
+    if (!job->baseline)
+      return NULL;
+    set_rule(job->baseline, &job->slowdown);
+    job->baseline_name = g_strdup(cell_baseline(task->cell).version);
+  }
+  return g_steal_pointer(&job);
 }
 
 void job_join_build(Trial *trial, const Trial *build) {

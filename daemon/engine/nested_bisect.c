@@ -38,6 +38,7 @@ static BisectResult *bisect_line(const NestedSearch *search, const char *axis,
   const char *oldest = line->pdata[0], *newest = line->pdata[line->len - 1];
   options.axis = axis;
   options.versions = line;
+  options.baseline = NULL;
   options.good = boundary->is_fix ? newest : oldest;
   options.bad = boundary->is_fix ? oldest : newest;
   if (!bisect_run(search->runner, search->probe, &options, search->nested, error))

@@ -27,10 +27,12 @@ static gboolean add_job(TrialRunner *runner, Batch *batch, const Task *task, gui
     return FALSE;
   job->line = line;
   job->edge = edge;
-  if (job->tree)
-    list_add_once(batch->dirs, job->tree);
-  if (job->view && json_object_size(job->needs))
-    list_add_once(batch->dirs, job->view);
+  for (const Job *each = job; each; each = each->baseline) {
+    if (each->tree)
+      list_add_once(batch->dirs, each->tree);
+    if (each->view && json_object_size(each->needs))
+      list_add_once(batch->dirs, each->view);
+  }
   g_ptr_array_add(batch->jobs, job);
   return TRUE;
 }

@@ -150,7 +150,7 @@ static gboolean plan_variant(Planner *planner, const Probe *probe, const Variant
       toolchain_set(subject->toolchain, axis, fixed_among(subject, axis, installs));
     if (installs->len && (!planner->options->along || !strcmp(axis, planner->options->along)))
       g_ptr_array_add(plan->lines, STRUCT_NEW(Line, row, axis, g_ptr_array_ref(installs),
-                                              g_ptr_array_new(), subject, NULL));
+                                              g_ptr_array_new(), subject, NULL, NULL));
   }
   return TRUE;
 }
@@ -205,7 +205,11 @@ const Probe *plan_probe_of_row(const Plan *plan, guint row) {
   return ((VariantPlan *)plan->variants->pdata[row])->probe;
 }
 
-Task *plan_task_new(const Plan *plan, const Line *line, Install *choice) {
+gboolean plan_is_timed(const Line *line) {
+  return line->variant->probe->slowdown.percent > 0 && strcmp(line->axis, AXIS_DRIVER) != 0;
+}
+
+static Task *untimed_task_new(const Plan *plan, const Line *line, Install *choice) {
   const VariantPlan *subject = line->variant;
   g_autoptr(Toolchain) toolchain = toolchain_copy(subject->toolchain);
   Install *driver = subject->driver;
@@ -217,8 +221,26 @@ Task *plan_task_new(const Plan *plan, const Line *line, Install *choice) {
                   NULL);
 }
 
+Task *plan_task_new(const Plan *plan, const Line *line, Install *choice) {
+  Task *task = untimed_task_new(plan, line, choice);
+  Install *baseline = (Install *)line->baseline;
+  if (baseline)
+    task_set_baseline(task, choice == baseline ? NULL : untimed_task_new(plan, line, baseline),
+                      line->axis, baseline);
+  else if (task->spec.probe->slowdown.percent > 0 && !task->skip_reason)
+    task->skip_reason =
+        g_strdup(plan_is_timed(line) ? "no version is installed that can be the baseline; fetch an "
+                                       "older one, or bisect with --good"
+                                     : NO_SLOWDOWN_OF_DRIVERS);
+  return task;
+}
+
 static Task *add_task(Plan *plan, const Line *line, Install *choice) {
   VariantPlan *subject = line->variant;
+  if (plan_is_timed(line)) { // each line has its own baseline, so lines share no task
+    g_ptr_array_add(plan->tasks, plan_task_new(plan, line, choice));
+    return plan->tasks->pdata[plan->tasks->len - 1];
+  }
   const gboolean along_driver = !strcmp(line->axis, AXIS_DRIVER);
   const Install *fixed =
       along_driver ? subject->driver : toolchain_get(subject->toolchain, line->axis);

@@ -14,7 +14,8 @@ typedef struct {
   GPtrArray *choices; // Install, by version; on the driver axis NULL is the system's
   GPtrArray *tasks;   // those that have been made, by version
   VariantPlan *variant;
-  ProbeVerdict *answer; // owned; a sweep puts its verdict here
+  ProbeVerdict *answer;    // owned; a sweep puts its verdict here
+  const Install *baseline; // for a slowdown; set before its tasks are made
 } Line;
 
 typedef struct {
@@ -41,6 +42,8 @@ void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 const Probe *plan_probe_of_row(const Plan *plan, guint row);
+// Whether the line needs a baseline (see baseline_choice.h).
+gboolean plan_is_timed(const Line *line);
 // Gives an empty line its tasks: for those of `versions` that it has, or for NULL all.
 void plan_add_tasks(Plan *plan, Line *line, const GPtrArray *versions);
 void plan_remove_tasks(Plan *plan);

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "db/trials.h"
+#include "engine/baseline_choice.h"
 #include "engine/pack_io.h"
 #include "engine/probe_axes.h"
 #include "engine/row_inputs.h"
@@ -80,12 +81,22 @@ static const Tally *last_known(const GPtrArray *cell_counts, const Order *known,
   return nearest;
 }
 
-// Stores the rows, and notes which failures would not be new.
-static void begin(TrialRunner *runner, const Plan *plan) {
+// Stores the rows, and gives each line its tasks.
+static gboolean make_tasks(TrialRunner *runner, Plan *plan, GError **error) {
   db_begin(runner->db);
   for (guint i = 0; i < plan->rows->len; i++)
     row_inputs_save_row(runner->db, plan->rows->pdata[i], plan_probe_of_row(plan, i), runner->run);
   db_commit(runner->db, NULL);
+  FOR_EACH (Line, line, plan->lines) {
+    if (plan_is_timed(line) && !baseline_choice_settle(runner, plan, line, error))
+      return FALSE;
+    plan_add_tasks(plan, line, NULL);
+  }
+  return TRUE;
+}
+
+// Notes which failures would not be new.
+static void read_history(TrialRunner *runner, const Plan *plan) {
   FOR_EACH (Line, line, plan->lines) {
     g_autoptr(GPtrArray) cell_counts = trials_records(runner->db, line->row->id);
     g_autoptr(Order) known =
@@ -229,15 +240,50 @@ static double seconds_since(gint64 start) {
   return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 }
 
+// Starts anew each line that has shown a version to be faster than its baseline. Gives their tasks.
+static GPtrArray *move_baselines(TrialRunner *runner, Sweep *sweep, GError **error) {
+  Plan *plan = sweep->plan;
+  g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+  FOR_EACH (Line, line, plan->lines) {
+    const char *faster = line->answer->verdict->faster;
+    gboolean works = FALSE;
+    const Install *before = line->baseline;
+    if (!faster || !before)
+      continue;
+    if (!baseline_choice_try(runner, plan, line, faster, &works, error))
+      return NULL;
+    if (!line->baseline) { // it is no longer installed
+      line->baseline = before;
+      continue;
+    }
+    FOR_EACH (Task, task, line->tasks)
+      g_ptr_array_remove(plan->tasks, task);
+    g_ptr_array_set_size(line->tasks, 0);
+    plan_add_tasks(plan, line, NULL);
+    g_ptr_array_extend(tasks, line->tasks, NULL, NULL);
+  }
+  return g_steal_pointer(&tasks);
+}
+
 static gboolean try_and_confirm(TrialRunner *runner, Sweep *sweep, const SweepOptions *options,
                                 gint64 start, GError **error) {
-  begin(runner, sweep->plan);
+  if (!make_tasks(runner, sweep->plan, error))
+    return FALSE;
+  read_history(runner, sweep->plan);
   g_autoptr(GPtrArray) due = choose_due(runner, sweep, options);
   if (!db_check(runner->db, error) || !trial_runner_try(runner, due, FALSE, error))
     return FALSE;
   sweep->run_seconds = seconds_since(start);
   if (!confirm(runner, sweep, options, error))
     return FALSE;
+  for (int moves = 0; moves < MOST_BASELINE_MOVES && !runner->packing; moves++) {
+    g_autoptr(GPtrArray) moved = move_baselines(runner, sweep, error);
+    if (moved && !moved->len)
+      break;
+    if (!moved || !trial_runner_try(runner, moved, FALSE, error) ||
+        !confirm(runner, sweep, options, error))
+      return FALSE;
+  }
   sweep->confirm_seconds = seconds_since(start) - sweep->run_seconds;
 
   return !options->pack || pack_io_write(runner, sweep->plan, options->pack, &sweep->packed, error);
@@ -251,8 +297,6 @@ static Sweep *sweep_pool(TrialRunner *runner, Catalog *catalog, const GPtrArray 
       plan_new(probes, catalog, executor_machine(runner->executor), &options->plan, error);
   if (!sweep->plan)
     return NULL;
-  FOR_EACH (Line, line, sweep->plan->lines)
-    plan_add_tasks(sweep->plan, line, NULL);
   FOR_EACH (char, problem, catalog_problems(catalog))
     progress_say("cubisect: %s", problem);
   FOR_EACH (char, note, sweep->plan->notes)

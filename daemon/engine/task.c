@@ -153,6 +153,7 @@ Task *task_new(const Probe *probe, const Variant *variant, const Toolchain *tool
 void task_free(Task *task) {
   if (!task)
     return;
+  task_free(task->baseline);
   toolchain_free(task->toolchain);
   install_free(task->mixed);
   cell_free(task->cell);
@@ -161,6 +162,18 @@ void task_free(Task *task) {
   UNREF_LISTS((GPtrArray *)task->spec.others, task->builds, task->libraries_got);
   trial_free(task->shown);
   FREE_ALL(task->label, task->skip_reason, task->signature_before, task);
+}
+
+void task_set_baseline(Task *task, Task *baseline, const char *axis, const Install *version) {
+  const CellBaseline pinned = {axis, version->version, task->spec.probe->slowdown.percent};
+  task->is_timed = TRUE;
+  task->baseline = baseline;
+  cell_set_baseline(task->cell, pinned, version->build);
+  cell_set_baseline(task->asked, pinned, version->build);
+}
+
+gboolean task_times_compile(const Task *task) {
+  return task->is_timed && !probe_runs(task->spec.probe, task->spec.variant);
 }
 
 Outcome task_outcome(const Task *task) {

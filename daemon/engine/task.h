@@ -25,7 +25,7 @@ typedef struct {
   const char *launch_dir; // see Job
 } TaskRequest;
 
-typedef struct {
+typedef struct Task {
   // What it is. task_new() settles these.
   Toolchain *toolchain;
   Install *mixed;    // the toolkit of links that a toolchain of several toolkits needs; or NULL
@@ -36,6 +36,9 @@ typedef struct {
   Cell *asked;       // the cell with the driver that is asked for
   char *label;       // "k on nvcc 13.0.88"
   char *skip_reason; // why it is skipped untried, or NULL
+
+  gboolean is_timed;     // see task_set_baseline()
+  struct Task *baseline; // NULL if it is its own
 
   TaskRequest request;
 
@@ -64,6 +67,12 @@ Task *task_new(const Probe *probe, const Variant *variant, const Toolchain *tool
                Install *driver, Row *row, const TaskContext *context, GError **error);
 void task_free(Task *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
+
+// Makes it a trial of a slowdown, against that version of `axis`. Takes `baseline`, which is that
+// version's task, or NULL if that is `task` itself.
+void task_set_baseline(Task *task, Task *baseline, const char *axis, const Install *version);
+// Whether it is its compile that is timed.
+gboolean task_times_compile(const Task *task);
 
 // How it came out; waiting while it has no trial.
 Outcome task_outcome(const Task *task);

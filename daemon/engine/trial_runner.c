@@ -12,6 +12,7 @@
 #include "base/stop.h"
 #include "build/cache.h"
 #include "build/cache_trim.h"
+#include "build/timed_build.h"
 #include "catalog/store.h"
 #include "db/runs.h"
 #include "db/trials.h"
@@ -200,13 +201,22 @@ static gboolean settle_compile(Round *round, Compile *compile, Built *built) {
   return more && db_check(runner->db, NULL);
 }
 
+static Built *build_task(const Round *round, const Task *task, Reuse reuse) {
+  Builder *builder = round->runner->builder;
+  if (!task_times_compile(task))
+    return build_probe(builder, &task->spec, reuse, round->retry);
+  const Task *baseline = task->baseline;
+  return timed_build(builder, &task->spec, baseline ? &baseline->spec : NULL,
+                     baseline ? cell_baseline(task->cell).version : NULL, round->retry);
+}
+
 static void compile_task(gpointer item, gpointer data) {
   Compile *compile = item;
   Round *round = data;
   const Task *task = compile->task;
   progress_step(task->label, 0);
-  for (Reuse reuse = compile->reuse; settle_compile(
-           round, compile, build_probe(round->runner->builder, &task->spec, reuse, round->retry));)
+  for (Reuse reuse = compile->reuse;
+       settle_compile(round, compile, build_task(round, task, reuse));)
     reuse = REUSE_NONE;
   progress_step(task->label, 1);
 }
@@ -227,6 +237,8 @@ static void keep_installed(const TrialRunner *runner, const Task *task) {
       store_hold(runner->home, toolchain_get(task->toolchain, axis)->prefix);
   if (task->compat)
     store_hold(runner->home, task->compat->prefix);
+  if (task->baseline)
+    keep_installed(runner, task->baseline);
 }
 
 // A failed compile is stored once, under no driver. The tasks that waited for it only say so.
@@ -242,6 +254,7 @@ static void share_build(Task *task, const Task *maker) {
 
 static void compile_all(Round *round, const GPtrArray *tasks) {
   g_autoptr(GPtrArray) compiled = LIST_OF(g_free);
+  g_autoptr(GPtrArray) timed = LIST_OF(g_free);
   g_autoptr(GPtrArray) sharing = g_ptr_array_new();
   g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL); // builds -> the task that compiles
   FOR_EACH (Task, task, tasks) {
@@ -258,11 +271,14 @@ static void compile_all(Round *round, const GPtrArray *tasks) {
       continue;
     }
     g_hash_table_insert(makers, task->builds, task);
-    add_compiles(compiled, task, round->again);
+    add_compiles(task_times_compile(task) ? timed : compiled, task, round->again);
   }
   commit(round);
   progress_begin(round->again ? "confirming" : "compiling", compiled->len);
   parallel_each(compiled, round->runner->threads, compile_task, round);
+  progress_end();
+  progress_begin("timing compiles", timed->len);
+  parallel_each(timed, 1, compile_task, round);
   progress_end();
   // What erred may have been starved by the others, so it gets the machine to itself.
   round->retry = TRUE;
@@ -325,6 +341,20 @@ static gboolean may_do_without_gpu(const TrialRunner *runner, const Task *task) 
          (probe->kind->linked || probe->kind->has_tree) && !probe_declares_gpu(probe);
 }
 
+// Gives the reason if the task has a baseline that cannot be run. Its build is usually cached.
+static const char *build_baseline(const TrialRunner *runner, const Task *task) {
+  Task *baseline = task->baseline;
+  if (!baseline)
+    return NULL;
+  if (!baseline->skip_reason && is_compiled(baseline) && !ready_to_run(baseline)) {
+    baseline->built = build_probe(runner->builder, &baseline->spec, REUSE_ANY, FALSE);
+    g_ptr_array_add(baseline->builds, baseline->built);
+  }
+  if (ready_to_run(baseline))
+    return NULL;
+  return baseline->skip_reason ? baseline->skip_reason : baseline->built->probe->trial->reason;
+}
+
 static void run_under(Round *round, const Install *compat, const GPtrArray *tasks) {
   TrialRunner *runner = round->runner;
   g_ptr_array_set_size(round->running, 0);
@@ -335,6 +365,15 @@ static void run_under(Round *round, const Install *compat, const GPtrArray *task
   FOR_EACH (Task, task, tasks) {
     if (task->compat != compat || !ready_to_run(task))
       continue;
+    if (task->baseline)
+      commit(round); // the database must not stay locked while the baseline builds
+    const char *obstacle = build_baseline(runner, task);
+    if (obstacle) {
+      g_autofree char *reason = g_strdup_printf("the baseline %s cannot be run: %s",
+                                                cell_baseline(task->cell).version, obstacle);
+      set_aside(round, task, OUTCOME_ERROR, reason);
+      continue;
+    }
     const gboolean lacks_gpu = no_gpu && task_needs_gpu(task);
     if (lacks_gpu && !may_do_without_gpu(runner, task)) {
       leave_waiting(round, task);

@@ -110,7 +110,11 @@ static gboolean add_dirs(struct archive *archive, const GPtrArray *dirs, GError 
 // Adds each file once, and points the jobs at the copies.
 static gboolean add_job_files(struct archive *archive, const GPtrArray *jobs, GError **error) {
   g_autoptr(GHashTable) carried = TABLE_OF(g_free);
-  FOR_EACH (Job, job, jobs) {
+  g_autoptr(GPtrArray) with_baselines = g_ptr_array_new();
+  FOR_EACH (Job, job, jobs)
+    for (Job *each = job; each; each = each->baseline)
+      g_ptr_array_add(with_baselines, each);
+  FOR_EACH (Job, job, with_baselines) {
     FOR_MEMBER (name, path, job->files) {
       char *inside = g_hash_table_lookup(carried, json_string_value(path));
       if (!inside) {

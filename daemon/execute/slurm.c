@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "execute/slurm_array.h"
+#include "model/paired_ratio.h"
 
 #include <signal.h>
 
@@ -122,7 +123,8 @@ static gboolean covers(const SlurmArray *array, const Machine *machine, GHashTab
 
 static gint64 weight_of(const Job *job) {
   const gboolean shares_process = job->main && !job->fresh_process;
-  return (gint64)job->trials * (shares_process ? 1 : PROCESS_WEIGHT);
+  const gint64 runs = (gint64)job->trials * (job->baseline ? 2 * PAIRS_FEWEST : 1);
+  return runs * (shares_process ? 1 : PROCESS_WEIGHT);
 }
 
 // Each attempt has smaller tasks, in case the last ran out of time.

@@ -43,23 +43,30 @@ static void describe(ExperimentSet *set) {
         STRUCT_NEW(ExplainedFailure, bad->stage, bad->kind, g_strdup(bad->reason));
 }
 
+// A timed trial is many runs already.
+static guint least_trials(const Question *question, gboolean fails_to_compile) {
+  if (question_baseline(question))
+    return 1;
+  return fails_to_compile ? COMPILE_TRIALS : RUN_TRIALS;
+}
+
 gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error) {
   const Question *question = set->context.question;
   const Stage stage = question->answer->verdict->stage;
-  set->trials =
-      MIN(baseline_trials(question, NULL, stage == STAGE_COMPILE ? COMPILE_TRIALS : RUN_TRIALS),
-          MOST_TRIALS);
+  set->trials = MIN(baseline_trials(question, NULL, least_trials(question, stage == STAGE_COMPILE)),
+                    MOST_TRIALS);
   Experiment *bad = experiment_set_add(set, &question->bad, "bad", "%s", "");
   bad->build_only = stage == STAGE_COMPILE && question->answer->verdict->windows->len;
-  if (stage == STAGE_RUN) // enough to notice that it fails only at times
+  if (stage == STAGE_RUN &&
+      !question_baseline(question)) // enough to notice that it fails only at times
     bad->trials = MAX(bad->trials, BAD_RUN_TRIALS);
   set->context.reference = set->bad = bad;
   if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
   if (set->context.machine)
     describe(set);
-  set->trials = baseline_trials(question, bad,
-                                experiment_set_fails_to_compile(set) ? COMPILE_TRIALS : RUN_TRIALS);
+  set->trials =
+      baseline_trials(question, bad, least_trials(question, experiment_set_fails_to_compile(set)));
   *obstacle = set->trials > MOST_TRIALS
                   ? g_strdup("it fails too seldom for a pass to mean anything.")
                   : baseline_fault(bad, RESULT_FAILS);

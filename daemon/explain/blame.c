@@ -28,7 +28,7 @@ static void add_command_swaps(ExperimentSet *set, Blame *blame) {
   g_autoptr(GPtrArray) files = experiment_set_files_used(set);
   g_autofree char *used = list_join(files, "\n");
   const gboolean compiles = text_matches("/nvcc$", used);
-  const gboolean is_early = experiment_set_fails_to_compile(set) &&
+  const gboolean is_early = experiment_set_fails_to_compile(set) && set->bad->kind != KIND_SLOWER &&
                             !text_matches("ptxas|nvlink|undefined reference", set->bad->reason);
   if (compiles &&
       text_matches("/(cub/version\\.cuh|thrust/version\\.h|cuda/std/type_traits)$", used))

@@ -92,6 +92,24 @@ static Row *row_of(const Experiment *experiment) {
   return row;
 }
 
+// Whatever the experiment changes, it is timed against the question's baseline as that is.
+static void add_baseline(const ExperimentContext *context, const TaskContext *where,
+                         Experiment *experiment) {
+  const Question *question = context->question;
+  const Side side = {question->bad.variant, (char *)question_baseline(question)};
+  g_autoptr(Experiment) plain = experiment_new(context, &side, "baseline", "");
+  const Install *version = toolchain_get(plain->toolchain, question->axis);
+  Task *baseline = NULL;
+  if (!plain->reason &&
+      task_complete_toolchain(where, question->probe, side.variant, plain->toolchain, NULL))
+    baseline = task_new(question->probe, side.variant, plain->toolchain, NULL, experiment->row,
+                        where, NULL);
+  if (baseline)
+    task_set_baseline(experiment->task, baseline, question->axis, version);
+  else
+    experiment_skip(experiment, "the baseline %s is not installed", side.version);
+}
+
 static void make_task(const ExperimentContext *context, Experiment *experiment) {
   const TrialRunner *runner = context->runner;
   const TaskContext where = {context->catalog, executor_machine(runner->executor),
@@ -109,6 +127,8 @@ static void make_task(const ExperimentContext *context, Experiment *experiment) 
                                 experiment->row, &where, &error);
   if (error)
     experiment_skip(experiment, "%s", error->message);
+  if (experiment->task && !experiment->is_tool && question_baseline(context->question))
+    add_baseline(context, &where, experiment);
   if (!experiment->task)
     return;
   experiment->task->request = (TaskRequest){.build_only = experiment->build_only,

@@ -55,7 +55,7 @@ static gboolean has_code(const Question *question) {
          strcmp(question->axis, AXIS_ARCH) != 0 && !question->probe->host_language &&
          list_has(question->probe->uses, AXIS_TOOLKIT) &&
          !(bad->failure && bad->failure->stage == STAGE_COMPILE &&
-           bad->failure->kind != KIND_LIMIT);
+           bad->failure->kind != KIND_LIMIT && bad->failure->kind != KIND_SLOWER);
 }
 
 static void fetch_tools(const Home *home, const Question *question, const char *source) {
@@ -87,8 +87,11 @@ static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GE
   const Question *question = set->context.question;
   Blame *blame = &groups->blame;
   Experiment *staged = failing_step_begin(set);
-  if (compares_toolkits(question) && build_spec_uses_nvrtc(question->probe) &&
-      experiment_set_assembles(set))
+  // To swap a part of NVRTC is to compile in another way, whose time cannot be compared.
+  const gboolean can_swap = compares_toolkits(question) &&
+                            !(question_baseline(question) && experiment_set_fails_to_compile(set) &&
+                              build_spec_uses_nvrtc(question->probe));
+  if (can_swap && build_spec_uses_nvrtc(question->probe) && experiment_set_assembles(set))
     blame->ptxas_swap = nvrtc_ptxas_swap_begin(set);
   if (has_code(question))
     add_code_builds(set, groups);
@@ -97,9 +100,12 @@ static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GE
   if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
   blame->stage = failing_step_conclude(set, staged);
-  if (compares_toolkits(question) && !library_swaps_move_failure(groups->library_swaps))
+  if (can_swap && !library_swaps_move_failure(groups->library_swaps))
     blame_add_swaps(set, blame);
-  groups->setting_changes = flag_experiments_begin(set, failing_step_is_early(blame->stage));
+  // Other flags, targets and drivers change the time too, which says nothing of the slowdown.
+  groups->setting_changes = question_baseline(question)
+                                ? g_ptr_array_new()
+                                : flag_experiments_begin(set, failing_step_is_early(blame->stage));
   groups->ub_checks = ub_checks_begin(set);
   return experiments_try(&set->context, set->experiments, error);
 }
@@ -164,6 +170,17 @@ static void compare_code(ExperimentSet *set, const ExperimentGroups *groups) {
     asm_diff_compare(set, good, bad, FALSE);
 }
 
+static void compare_resources(ExperimentSet *set) {
+  const Built *good = set->good->task->built, *bad = set->bad->task->built;
+  const json_t *before = good ? good->probe->trial->metrics : NULL;
+  const json_t *after = bad ? bad->probe->trial->metrics : NULL;
+  if (json_object_get(before, "registers") && json_object_get(after, "registers"))
+    experiment_set_claim(set, CITING(set->good, set->bad),
+                         "Registers go from %g to %g, and spills from %g to %g bytes.",
+                         json_get_number(before, "registers"), json_get_number(after, "registers"),
+                         json_get_number(before, "spills"), json_get_number(after, "spills"));
+}
+
 // Gives the number of cells that the search for a commit has packed.
 static guint draw_conclusions(ExperimentSet *set, ExperimentGroups *groups) {
   Blame *blame = &groups->blame;
@@ -178,6 +195,8 @@ static guint draw_conclusions(ExperimentSet *set, ExperimentGroups *groups) {
     experiment_set_conclude(set, explanation->component,
                             "%s The probe probably relies on undefined behaviour.",
                             explanation->summary);
+  if (set->good && question_baseline(set->context.question))
+    compare_resources(set);
   compare_code(set, groups);
   if (explanation->headers == BLAMED_HEADERS_CCCL)
     return cccl_commit_find(set, &blame->swaps[SWAP_CCCL]);

@@ -32,7 +32,7 @@ static gboolean wrongly_compiles(const ExperimentSet *set) {
 Experiment *failing_step_begin(ExperimentSet *set) {
   const Question *question = set->context.question;
   if (!experiment_set_fails_to_compile(set) || set->bad->kind == KIND_LIMIT ||
-      question->probe->language != LANGUAGE_CUDA)
+      set->bad->kind == KIND_SLOWER || question->probe->language != LANGUAGE_CUDA)
     return NULL;
   if (rejects_options(set->bad))
     return set->bad;

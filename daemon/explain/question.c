@@ -191,6 +191,14 @@ Question *question_choose(TrialRunner *runner, const Probe *probe, const char *v
   return posed ? g_steal_pointer(&question) : NULL;
 }
 
+const char *question_baseline(const Question *question) {
+  const Verdict *verdict = question->answer->verdict;
+  const VersionResult *bad =
+      question->bad.version ? verdict_result(verdict, question->bad.version) : NULL;
+  return bad && bad->failure && bad->failure->kind == KIND_SLOWER ? verdict->series->baseline
+                                                                  : NULL;
+}
+
 char *question_side_name(const Question *question, const Side *side) {
   return question->kind == QUESTION_VARIANTS
              ? g_strdup_printf("%s on %s %s", side->variant->name, question->list, side->version)
@@ -204,5 +212,7 @@ char *question_key(const Question *question) {
       good->variant ? good->variant->name : NULL, good->version, bad->variant->name, bad->version,
       question->arch, json_get_text(question->answer->verdict->series->conditions, "gpu"),
       question->conditions);
+  if (question_baseline(question))
+    json_array_append_new(parts, json_text(question_baseline(question)));
   return json_line(parts);
 }

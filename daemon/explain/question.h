@@ -29,6 +29,9 @@ Question *question_choose(TrialRunner *runner, const Probe *probe, const char *v
 void question_free(Question *question);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Question, question_free)
 
+// The version that the bad side is slower than, or NULL if it fails in another way.
+const char *question_baseline(const Question *question);
+
 // "nvrtc 12.6.85", with the variant where that tells the sides apart. The caller frees it.
 char *question_side_name(const Question *question, const Side *side);
 

@@ -25,6 +25,8 @@ static char *choose_output(const Probe *probe, gboolean is_folder, const char *o
 
 static gboolean check_question(const Question *question, GError **error) {
   const Probe *probe = question->probe;
+  if (probe->slowdown.percent > 0)
+    return error_set(error, "a slowdown cannot be reduced, since taking code out changes its time");
   if (probe->project)
     return error_set(error, "%s is a project; `cubisect isolate %s` makes a probe of it to reduce",
                      probe->name, probe->name);

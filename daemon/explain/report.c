@@ -102,6 +102,8 @@ static void add_environment(const ReportWriter *report) {
 static const char *wanted(const Probe *probe, const ExplainedFailure *failure) {
   if (probe->must_not_compile)
     return "gets the intended error";
+  if (failure && failure->kind == KIND_SLOWER)
+    return "keeps its speed";
   if (failure && failure->kind == KIND_LIMIT)
     return "stays within the limit";
   return failure && failure->stage == STAGE_COMPILE ? "compiles" : "runs and passes its check";
@@ -188,6 +190,9 @@ static void add_script(const ReportWriter *report, const Home *home) {
   else
     say(report, "\n## To reproduce\n\nRun this with `sh` in an empty directory. It writes the "
                 "files that it needs.\n");
+  if (question_baseline(report->question))
+    say(report, "\nIt runs the slow side only. Run it again with %s, and compare the times.\n",
+        question_baseline(report->question));
   g_autofree char *names = missing->len ? verdict_text_versions(missing) : NULL;
   if (names)
     say(report, "\nIt also needs these, which are not included: %s\n", names);

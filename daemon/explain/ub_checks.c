@@ -15,8 +15,9 @@ UbChecks ub_checks_begin(ExperimentSet *set) {
   const Question *question = set->context.question;
   const Probe *probe = question->probe;
   UbChecks ub_checks = {0};
-  if (!set->good || experiment_set_fails_to_compile(set) || is_about_cost(set->bad) ||
-      !(probe->kind->linked || probe->kind->launched) || !task_needs_gpu(set->bad->task))
+  if (!set->good || question_baseline(question) || experiment_set_fails_to_compile(set) ||
+      is_about_cost(set->bad) || !(probe->kind->linked || probe->kind->launched) ||
+      !task_needs_gpu(set->bad->task))
     return ub_checks;
   if (probe->language == LANGUAGE_CUDA && !flags_have(question->bad.variant->flags, FLAGS_DEBUG)) {
     ub_checks.debug = experiment_set_add(set, &question->good, "debug", "with -G");

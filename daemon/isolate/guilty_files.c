@@ -38,7 +38,9 @@ static void note_sets(MixedBuild *build, GPtrArray *sets) {
     list_extend(isolation->files, set);
   }
   isolator_note_sets(build->isolator, sets, "file");
-  find_workaround(build, sources);
+  if (!question_baseline(
+          build->isolator->context.question)) // less optimisation is no mend for that
+    find_workaround(build, sources);
 }
 
 // Gives the reason if the objects of the two sides do not behave as their sides do.

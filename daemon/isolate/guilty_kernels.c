@@ -223,7 +223,10 @@ RecordedKernel *guilty_kernels_find(Isolator *isolator, KernelFilter filter, gpo
   g_autoptr(LaunchLog) log = launch_log_new(dir, isolator->sm);
   KernelSearch search = {.isolator = isolator, .log = log, .candidates = list_new()};
   g_autoptr(GPtrArray) keys = find_candidates(&search, filter, data) ? find_guilty(&search) : NULL;
-  RecordedKernel *recorded = keys ? record(&search, keys) : NULL;
+  const gboolean is_slowdown = question_baseline(isolator->context.question) != NULL;
+  if (keys && is_slowdown)
+    isolator_stop(isolator, "A replay checks results and not time, so no launch is recorded.");
+  RecordedKernel *recorded = keys && !is_slowdown ? record(&search, keys) : NULL;
   g_ptr_array_unref(search.candidates);
   return recorded;
 }

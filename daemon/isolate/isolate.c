@@ -166,6 +166,11 @@ static gboolean check_question(const Question *question, GError **error) {
     return error_set(error,
                      "%s is one file or one kernel already; `cubisect reduce %s` makes it smaller",
                      probe->name, probe->name);
+  if (fails_to_compile && question_baseline(question))
+    return error_set(
+        error,
+        "a slower build cannot be isolated; `cubisect explain %s` names the part of the toolkit",
+        probe->name);
   const gboolean of_compiler = !strcmp(question->axis, AXIS_TOOLKIT) ||
                                !strcmp(question->axis, "nvrtc") ||
                                !strcmp(question->axis, AXIS_PTXAS);

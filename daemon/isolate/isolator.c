@@ -67,6 +67,8 @@ static MixResult run_once(Isolator *isolator, const TestRun *run, guint trials) 
 }
 
 static guint passes_needed(const Isolator *isolator, MixPurpose purpose) {
+  if (question_baseline(isolator->context.question)) // a timed trial is many runs already
+    return isolator->trials;
   if (purpose == MIX_INCOMPLETE)
     return MAX(isolator->trials, LEAST_TO_CLEAR);
   return purpose == MIX_MENDED ? MAX(isolator->trials, LEAST_TO_MEND) : isolator->trials;

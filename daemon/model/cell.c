@@ -43,6 +43,19 @@ const char *cell_version(const Cell *cell, const char *axis) {
   return json_get_text(cell->versions, axis);
 }
 
+// No axis has a name that starts with an underscore.
+void cell_set_baseline(Cell *cell, CellBaseline baseline, const char *build) {
+  json_object_update_new(cell->builds, json_pack("{ss ss ss sf}", "_baseline_axis", baseline.axis,
+                                                 "_baseline", baseline.version, "_baseline_build",
+                                                 build, "_slower", baseline.percent));
+}
+
+CellBaseline cell_baseline(const Cell *cell) {
+  return (CellBaseline){json_get_text(cell->builds, "_baseline_axis"),
+                        json_get_text(cell->builds, "_baseline"),
+                        json_get_number(cell->builds, "_slower")};
+}
+
 const char *axis_version_list(const char *axis, const char *toolkits) {
   if (!strcmp(axis, AXIS_NVRTC))
     return LIST_LIBNVRTC;

@@ -50,5 +50,15 @@ void cell_pin(Cell *cell, const char *axis, const char *version, const char *bui
 // The cell's version on an axis, or "".
 const char *cell_version(const Cell *cell, const char *axis);
 
+// What a timed cell is compared with. It is kept among the builds, so that only cells with one
+// baseline form a series.
+typedef struct {
+  const char *axis, *version; // "" if the cell is not timed
+  double percent;
+} CellBaseline;
+
+void cell_set_baseline(Cell *cell, CellBaseline baseline, const char *build);
+CellBaseline cell_baseline(const Cell *cell);
+
 // The list that an axis's versions come from, for a row whose toolkit list is `toolkits`.
 const char *axis_version_list(const char *axis, const char *toolkits);

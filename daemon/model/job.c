@@ -34,6 +34,10 @@ static Job *job_from_json(const json_t *json) {
       .builds = json_get_flag(json, "builds"), .in_shell = json_get_flag(json, "in_shell"),
       .cell = json_incref(json_object_get(json, "cell")), .key = read_text(json, "key"),
       .line = (guint)json_get_integer(json, "line"), .edge = json_get_flag(json, "edge"));
+  job->slowdown = slowdown_rule_from_json(json_object_get(json, "slowdown"));
+  job->baseline_name = read_text(json, "baseline_name");
+  if (json_object_get(json, "baseline"))
+    job->baseline = job_from_json(json_object_get(json, "baseline"));
   for (SearchPath i = 0; i < SEARCH_PATHS; i++)
     job->paths[i] = json_get_list(json_object_get(json, "paths"), search_path_names[i]);
   return job;
@@ -56,6 +60,11 @@ json_t *job_to_json(const Job *job) {
       json_object_set_new(json, texts[i][0], json_text(texts[i][1]));
   if (job->kernel_ms >= 0)
     json_object_set_new(json, "kernel_ms", json_real(job->kernel_ms));
+  if (job->slowdown.percent > 0)
+    json_object_set_new(json, "slowdown", slowdown_rule_to_json(&job->slowdown));
+  if (job->baseline)
+    json_object_update_new(json, json_pack("{so so}", "baseline", job_to_json(job->baseline),
+                                           "baseline_name", json_text(job->baseline_name)));
   if (job->main) {
     launch_shape_write(&job->shape, json);
     return json;
@@ -87,8 +96,10 @@ void job_free(Job *job) {
   json_decref(job->needs);
   json_decref(job->cell);
   json_decref(job->must_use);
-  FREE_ALL(job->view, job->tree, job->copy, job->original, job->control, job->symptom,
-           job->sanitizer, job->toolkit, job->main, job->replay, job->launch_dir, job->key, job);
+  job_free(job->baseline);
+  FREE_ALL(job->slowdown.metric, job->baseline_name, job->view, job->tree, job->copy, job->original,
+           job->control, job->symptom, job->sanitizer, job->toolkit, job->main, job->replay,
+           job->launch_dir, job->key, job);
 }
 
 LaunchShape launch_shape_read(const json_t *json) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/machine.h"
-#include "model/trial.h"
+#include "model/slowdown.h"
 
 // A module is only loaded; a kernel is loaded and launched.
 typedef enum { JOB_KERNEL, JOB_MODULE, JOB_PROGRAM, JOB_SCRIPT, JOB_PROJECT } JobType;
@@ -22,7 +22,7 @@ typedef struct {
 LaunchShape launch_shape_read(const json_t *json);
 void launch_shape_write(const LaunchShape *shape, json_t *json);
 
-typedef struct {
+typedef struct Job {
   JobType type;
   json_t *files; // name in the working directory -> path; a relative path starts at the manifest
   json_t *needs; // path -> size, of files that are not carried and must be there
@@ -60,6 +60,10 @@ typedef struct {
   gboolean builds;   // the command may build, since the project has no other that does
   gboolean has_test; // only for a build: a test follows, and may be the one to use a version
   gboolean in_shell; // it sees the variables of the shell that started the worker
+
+  SlowdownRule slowdown; // if it has a percentage, the job is timed while nothing else runs
+  struct Job *baseline;  // to time it against; NULL if it is the baseline itself
+  char *baseline_name;
 
   json_t *cell;  // clusters: what its trials will be stored under
   char *key;     // clusters: jobs that do the same work have the same one

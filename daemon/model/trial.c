@@ -9,7 +9,8 @@ const char *const outcome_names[] = {"waiting", "pass", "fail", "skip", "error",
 const char *const stage_names[] = {"compile", "run", NULL};
 const char *const kind_names[] = {
     "",           "compile-error", "crash", "timeout", "out-of-memory", "limit",
-    "cuda-error", "wrong-result",  "exit",  "missing", "no-gpu",        NULL};
+    "cuda-error", "wrong-result",  "exit",  "slower",  "missing",       "no-gpu",
+    NULL};
 
 Trial *trial_new(Stage stage) {
   return STRUCT_NEW(Trial, .uid = g_uuid_string_random(), .at = g_get_real_time(),
@@ -123,7 +124,7 @@ void trial_fail(Trial *trial, Kind kind, const char *reason) {
   g_free(trial->signature);
   if (code > 0) {
     trial->signature = g_strdup_printf("%s %d", kind_names[kind], code);
-  } else if (kind == KIND_TIMEOUT || kind == KIND_OUT_OF_MEMORY) {
+  } else if (kind == KIND_TIMEOUT || kind == KIND_OUT_OF_MEMORY || kind == KIND_SLOWER) {
     trial->signature = g_strdup(kind_names[kind]);
   } else {
     g_autofree char *diagnostic = normalise(trial->reason);

@@ -23,6 +23,7 @@ typedef enum {
   KIND_CUDA_ERROR,
   KIND_WRONG_RESULT,
   KIND_EXIT,
+  KIND_SLOWER,
   // The last two are kinds of skip.
   KIND_MISSING, // the version lacks something; see trial_skip_missing()
   KIND_NO_GPU,  // it was built, and cannot run here for want of a GPU

@@ -5,13 +5,13 @@
 #include "probe/directive_lines.h"
 #include "probe/flags.h"
 
-enum { MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
+enum { USUAL_PERCENT = 10, MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
 static const char *const key_names[] = {
-    "title",    "link",    "compiler",         "flags",  "variant", "stage",  "launch",
-    "requires", "symptom", "control",          "limit",  "timeout", "trials", "uses",
-    "args",     "env",     "must-not-compile", "replay", "project", "build",  "shell-environment",
-    NULL};
+    "title",    "link",    "compiler",          "flags",  "variant", "stage",  "launch",
+    "requires", "symptom", "control",           "limit",  "timeout", "trials", "uses",
+    "args",     "env",     "must-not-compile",  "replay", "slower",  "metric", "better",
+    "project",  "build",   "shell-environment", NULL};
 
 static gboolean repeatable(Key key) {
   return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
@@ -152,6 +152,25 @@ gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **erro
   return read_pattern(&probe->symptom, "symptom", pattern, error);
 }
 
+gboolean directives_set_slowdown(Probe *probe, Key key, const char *value, GError **error) {
+  SlowdownRule *rule = &probe->slowdown;
+  if (key == KEY_BETTER) {
+    const int index = choose("direction", value, (const char *[]){"lower", "higher", NULL}, error);
+    rule->better = index ? BETTER_HIGHER : BETTER_LOWER;
+    return index >= 0;
+  }
+  if (key == KEY_METRIC) {
+    rule->percent = rule->percent > 0 ? rule->percent : USUAL_PERCENT;
+    return read_pattern(&rule->metric, "metric", value, error);
+  }
+  g_autofree char *number = g_str_is_ascii(value)
+                                ? text_capture("\\A\\s*(\\d{1,6}(?:\\.\\d*)?) ?%?\\s*\\z", value, 1)
+                                : NULL;
+  rule->percent = number ? g_ascii_strtod(number, NULL) : 0;
+  return rule->percent > 0 ||
+         error_set(error, "slower takes a percentage above 0, such as 10, not '%s'", value);
+}
+
 static gboolean read_must_not_compile(Probe *probe, const char *value, GError **error) {
   probe->must_not_compile = probe->compile_only = TRUE;
   return text_matches("(?i)^(true|yes)?$", value) ||
@@ -214,6 +233,8 @@ static gboolean read_value(Probe *probe, Key key, const char *value, GError **er
   if (key == KEY_SHELL_ENVIRONMENT)
     return (probe->in_shell = !g_ascii_strcasecmp(value, "yes")) ||
            error_set(error, "write yes, or remove the line");
+  if (key >= KEY_SLOWER && key <= KEY_BETTER)
+    return directives_set_slowdown(probe, key, value, error);
   if (key == KEY_TRIALS)
     return read_count("trials", value, 1, MOST_TRIALS, &probe->trials, error);
   if (texts[key])
@@ -265,20 +286,22 @@ void directives_add_words(GString *header, Key key, const GPtrArray *words) {
 
 char *directives_lift(const Probe *probe, const Overrides *overrides, guint left_out, char **code) {
   GString *header = g_string_new("");
+  const char *const replacing[KEYS] = {[KEY_SYMPTOM] = overrides->symptom,
+                                       [KEY_ARGS] = overrides->args,
+                                       [KEY_SLOWER] = overrides->slower,
+                                       [KEY_METRIC] = overrides->metric,
+                                       [KEY_BETTER] = overrides->better};
   g_autoptr(GPtrArray) found = directive_lines_find(probe, key_names, code);
   FOR_EACH (DirectiveLine, each, found) {
     const int key = text_index(each->word, key_names);
-    const gboolean overridden =
-        (key == KEY_SYMPTOM && overrides->symptom) || (key == KEY_ARGS && overrides->args);
-    if (key >= 0 && !overridden && !(left_out & 1U << key))
+    if (key >= 0 && !replacing[key] && !(left_out & 1U << key))
       add_line(header, (Key)key, each->value);
   }
   if (overrides->flags && !(left_out & 1U << KEY_FLAGS))
     add_line(header, KEY_FLAGS, overrides->flags);
-  if (overrides->symptom)
-    add_line(header, KEY_SYMPTOM, overrides->symptom);
-  if (overrides->args && *overrides->args && !(left_out & 1U << KEY_ARGS))
-    add_line(header, KEY_ARGS, overrides->args);
+  for (Key key = 0; key < KEYS; key++)
+    if (replacing[key] && *replacing[key] && !(left_out & 1U << key))
+      add_line(header, key, replacing[key]);
   for (char **setting = overrides->env; setting && *setting; setting++) {
     g_autofree char *quoted = g_shell_quote(*setting);
     add_line(header, KEY_ENV, quoted);

@@ -22,6 +22,9 @@ typedef enum {
   KEY_ENV,
   KEY_MUST_NOT_COMPILE,
   KEY_REPLAY,
+  KEY_SLOWER,
+  KEY_METRIC,
+  KEY_BETTER,
   KEY_PROJECT,
   KEY_BUILD,
   KEY_SHELL_ENVIRONMENT,
@@ -33,6 +36,8 @@ typedef enum {
 gboolean directives_read(Probe *probe, int lines[KEYS], int *line, GError **error);
 
 gboolean directives_set_symptom(Probe *probe, const char *pattern, GError **error);
+// Sets KEY_SLOWER, KEY_METRIC or KEY_BETTER.
+gboolean directives_set_slowdown(Probe *probe, Key key, const char *value, GError **error);
 gboolean directives_add_args(Probe *probe, const char *text, GError **error);
 
 // The directives as plain comment lines, with the overrides among them. `*code` gets the source

@@ -76,6 +76,25 @@ static gboolean locate(Probe *probe, const char *path, char **shown, GError **er
   return TRUE;
 }
 
+static gboolean apply_slowdown(Probe *probe, const Overrides *overrides, GPtrArray *typed,
+                               GError **error) {
+  const struct {
+    Key key;
+    const char *option, *value;
+  } given[] = {{KEY_SLOWER, "--slower", overrides->slower},
+               {KEY_METRIC, "--metric", overrides->metric},
+               {KEY_BETTER, "--better", overrides->better}};
+  for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
+    if (!given[i].value)
+      continue;
+    if (!directives_set_slowdown(probe, given[i].key, given[i].value, error))
+      return FALSE;
+    list_add(typed, given[i].option);
+    list_add(typed, given[i].value);
+  }
+  return TRUE;
+}
+
 static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError **error) {
   g_autoptr(GPtrArray) typed = list_new();
   if (overrides->flags) {
@@ -107,6 +126,8 @@ static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError
     list_add(typed, "--env");
     list_add(typed, *setting);
   }
+  if (!apply_slowdown(probe, overrides, typed, error))
+    return FALSE;
   probe->options = list_quote(typed);
   if (!probe->variants->len)
     probe_add_variant(probe, "default");
@@ -184,6 +205,22 @@ static const char *misplaced(const Probe *probe, Key key) {
   return NULL;
 }
 
+static gboolean check_slowdown(const Probe *probe, GError **error) {
+  const SlowdownRule *rule = &probe->slowdown;
+  if (rule->better != BETTER_BY_UNIT && !rule->metric)
+    return error_set(error, "'better' is about a metric; give one, or leave it out");
+  if (rule->percent == 0)
+    return TRUE;
+  if (probe->symptom)
+    return error_set(error, "look for either a symptom or a slowdown, not both");
+  if (probe->must_not_compile || probe->replay ||
+      (probe->compiler == COMPILER_JIT && !probe->kind->launched))
+    return error_set(error, "%s has nothing that can be timed; leave out slower and metric",
+                     probe->name);
+  return !list_has(probe->uses, AXIS_DRIVER) || probe->uses->len > 1 ||
+         error_set(error, NO_SLOWDOWN_OF_DRIVERS);
+}
+
 // Flags that name the source would compile it twice, and fail to link.
 static gboolean check_flags(const Probe *probe, GError **error) {
   FOR_EACH (Variant, variant, probe->variants) {
@@ -245,6 +282,9 @@ static gboolean interpret(Probe *probe, const Overrides *overrides, int *line, G
                      probe->name);
   *line = MAX(lines[KEY_FLAGS], 1);
   if (!check_flags(probe, error))
+    return FALSE;
+  *line = MAX(lines[KEY_SLOWER], MAX(lines[KEY_METRIC], lines[KEY_BETTER]));
+  if (!check_slowdown(probe, error))
     return FALSE;
   *line = lines[KEY_REQUIRES];
   return check_requirements(probe, error);

@@ -88,6 +88,7 @@ struct Probe {
   double limits[LIMITS]; // negative: none
   double timeout;        // 0: the stage's default
   guint trials;
+  SlowdownRule slowdown;
 
   gboolean is_pytest_file; // a script that only defines tests
   gboolean on_nvrtc;       // a script or a project whose toolkits are those of the list "nvrtc"
@@ -102,7 +103,8 @@ struct Probe {
 typedef struct {
   const char *flags, *symptom;
   const char *args; // in place of probe.args
-  char **env;       // NAME=value, NULL-terminated
+  const char *slower, *metric, *better;
+  char **env; // NAME=value, NULL-terminated
 } Overrides;
 
 // The overrides that a probe's `options` stand for.

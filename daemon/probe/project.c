@@ -36,10 +36,15 @@ char *project_text(const ProjectWords *words) {
     g_string_append_printf(text, "# probe.build: %s%s\n", enter, build);
   if (words->timeout)
     g_string_append_printf(text, "# probe.timeout: %s\n", words->timeout);
-  const Overrides *overrides = words->overrides;
-  if (overrides && overrides->symptom)
-    g_string_append_printf(text, "# probe.symptom: %s\n", overrides->symptom);
-  for (char **setting = overrides ? overrides->env : NULL; setting && *setting; setting++) {
+  const Overrides given = words->overrides ? *words->overrides : (Overrides){0};
+  const char *const lines[][2] = {{"symptom", given.symptom},
+                                  {"slower", given.slower},
+                                  {"metric", given.metric},
+                                  {"better", given.better}};
+  for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+    if (lines[i][1])
+      g_string_append_printf(text, "# probe.%s: %s\n", lines[i][0], lines[i][1]);
+  for (char **setting = given.env; setting && *setting; setting++) {
     g_autofree char *word = g_shell_quote(*setting);
     g_string_append_printf(text, "# probe.env: %s\n", word);
   }

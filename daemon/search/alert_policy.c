@@ -22,10 +22,13 @@ gboolean alert_policy_classify(Change *change, const Verdict *verdict) {
   }
   const gboolean fails_at_times = verdict->status == STATUS_BAD && verdict->flaky;
   change->kind = fails_at_times ? CHANGE_FLAKY : kinds[verdict->status];
+  const gboolean is_slope = verdict->doubt == DOUBT_SLOPE; // it fails, and no version is to blame
+  if (is_slope)
+    change->kind = CHANGE_FAILING;
   trial_set_text(&change->after, after);
   trial_set_text(&change->by, by);
   trial_set_text(&change->withdraws, "");
-  return verdict->status != STATUS_INCONCLUSIVE || verdict->flaky;
+  return verdict->status != STATUS_INCONCLUSIVE || verdict->flaky || is_slope;
 }
 
 static gboolean fails(const Change *change) {

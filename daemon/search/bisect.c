@@ -348,7 +348,7 @@ static int read_places(Search *search) {
 NextSteps *bisect_next_steps(const SearchInput *input, const Verdict *verdict) {
   NextSteps *next = g_new0(NextSteps, 1);
   next->steps = g_array_new(FALSE, FALSE, sizeof(Step));
-  Search search = {.input = input, .verdict = verdict, .stage = verdict->stage, .next = next};
+  Search search = {.input = input, .verdict = verdict, .stage = verdict->prior, .next = next};
   search.places = g_new0(Place, input->length + 1);
   const int spent = read_places(&search);
   if (!(settle_states(&search) || check_bounds(&search) ||

@@ -47,7 +47,8 @@ typedef struct {
   GPtrArray *tallies;
   json_t *machines; // name -> the last run in which it ran the cell; NULL if the row has one driver
   char *limit;      // the limit that the row's trials last exceeded, or NULL
-  Stats measured;   // this cell's values for it
+  Stats measured;   // this cell's values for it, or its ratios if it is timed,
+  Stats upper;      // and the upper ends of their intervals
 } CellCounts;
 
 // Takes `cell`.

@@ -22,7 +22,7 @@ void series_free(Series *series) {
   order_unref(series->order);
   json_decref(series->conditions);
   UNREF_LISTS(series->versions, series->elsewhere);
-  FREE_ALL(series->axis, series);
+  FREE_ALL(series->baseline, series->axis, series);
 }
 
 static gboolean same_pin(const Cell *a, const Cell *b, const char *axis) {
@@ -121,6 +121,7 @@ static GPtrArray *counts_by_version(GPtrArray *counted_cells, Series *series) {
       g_ptr_array_add(version_counts->cells, counted->cell);
       version_counts->limit = counted->limit;
       stats_add(&version_counts->measured, &counted->measured);
+      stats_add(&version_counts->upper, &counted->upper);
       g_ptr_array_extend(version_counts->tallies, counted->tallies, NULL, NULL);
     }
   }
@@ -142,7 +143,9 @@ static json_t *conditions_of(const Cell *like, const char *axis) {
 }
 
 static gboolean lies_on(const CellCounts *counted, const char *axis) {
-  return *cell_version(counted->cell, axis) && counted->tallies->len;
+  const char *timed_along = cell_baseline(counted->cell).axis;
+  return *cell_version(counted->cell, axis) && counted->tallies->len &&
+         (!*timed_along || !strcmp(timed_along, axis));
 }
 
 // Along any other axis, a trial under a compat driver is not part of the system's series.
@@ -164,10 +167,14 @@ Series *series_under(const GPtrArray *counted_cells, const char *axis, Order *or
   FOR_EACH (CellCounts, counted, counted_cells)
     if (lies_on(counted, axis) &&
         !g_hash_table_contains(versions, cell_version(counted->cell, axis)) &&
-        (!is_aside(counted->cell, axis) || is_aside(like, axis)))
+        (!is_aside(counted->cell, axis) || is_aside(like, axis)) &&
+        !strcmp(cell_baseline(counted->cell).version, cell_baseline(like).version))
       g_ptr_array_add(others, counted);
   Series *series = STRUCT_NEW(Series, .axis = g_strdup(axis), .order = order_ref(order),
                               .conditions = conditions_of(like, axis));
+  const CellBaseline baseline = cell_baseline(like);
+  series->baseline = *baseline.version ? g_strdup(baseline.version) : NULL;
+  series->percent = baseline.percent;
   series->versions = counts_by_version(ours, series);
   series->elsewhere = counts_by_version(others, series);
   return series;

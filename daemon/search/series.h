@@ -8,7 +8,7 @@ typedef struct {
   const char *version;
   GPtrArray *cells, *tallies; // borrowed from the CellCounts
   const char *limit;          // as in a CellCounts
-  Stats measured;
+  Stats measured, upper;
 } VersionCounts;
 
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
   json_t *conditions;   // the other axes' versions, and gpu, arch and host_compiler
   GPtrArray *versions;  // VersionCounts, in the axis's order
   GPtrArray *elsewhere; // the same for versions that were tried only under other conditions
+  char *baseline;       // the version that the others are timed against, or NULL
+  double percent;       // by which they may be slower
 } Series;
 
 // The series under the conditions of `like`. It borrows from `counted_cells`.

@@ -9,25 +9,17 @@
 #include "search/flaky_background.h"
 #include "search/output_change.h"
 #include "search/posterior.h"
+#include "search/slowdown_doubts.h"
 #include "search/version_results.h"
 
 #define SURE_ENOUGH 0.95 // needed when every version always came out the same
 
 const char *const status_names[] = {"good",    "bad",          "regressed", "fixed",
                                     "changed", "inconclusive", NULL};
-const char *const doubt_names[] = {"",
-                                   "no-evidence",
-                                   "waiting",
-                                   "unlike-conditions",
-                                   "unconfirmed",
-                                   "flaky",
-                                   "noise",
-                                   "order",
-                                   "errors",
-                                   "bounds",
-                                   "budget",
-                                   "stalled",
-                                   NULL};
+const char *const doubt_names[] = {
+    "",      "no-evidence", "waiting", "unlike-conditions", "unconfirmed", "flaky",  "noise",
+    "order", "errors",      "slope",   "baseline",          "bounds",      "budget", "stalled",
+    NULL};
 const char *const counts_as_names[] = {"good",  "bad",     "failed-differently", "skipped",
                                        "error", "waiting", "unsettled",          NULL};
 
@@ -59,8 +51,8 @@ static void weigh(Verdict *verdict, const GPtrArray *tested) {
     verdict->flaky |= counts[i].passes && counts[i].failures;
   }
   if (verdict->flaky)
-    posterior_best(counts, tested->len, verdict->stage, bad);
-  verdict->confidence = posterior_of(counts, tested->len, verdict->stage, bad);
+    posterior_best(counts, tested->len, verdict->prior, bad);
+  verdict->confidence = posterior_of(counts, tested->len, verdict->prior, bad);
   for (guint i = 0; i < tested->len; i++)
     ((VersionResult *)tested->pdata[i])->counts_as = bad[i] ? COUNTS_AS_BAD : COUNTS_AS_GOOD;
   if (verdict->flaky && !has_sure_boundary(verdict))
@@ -206,7 +198,12 @@ static void judge(Verdict *verdict, const GPtrArray *tested, gboolean has_sympto
     weigh(verdict, tested);
   find_windows(verdict, tested);
   confirmation_check(verdict, tested, lookup);
+  const Doubt of_ratios =
+      verdict->series->baseline ? slowdown_doubts_check(verdict, tested) : DOUBT_NONE;
   verdict->doubt = doubt_of(verdict, tested, has_symptom);
+  // On a slope, the version nearest to the threshold may come out either way.
+  if (of_ratios && (verdict->doubt == DOUBT_NONE || verdict->doubt == DOUBT_FLAKY))
+    verdict->doubt = of_ratios;
   verdict->status = status_of(verdict);
 }
 
@@ -254,14 +251,16 @@ Verdict *verdict_decide(Series *series, gboolean has_symptom, const char *bad,
   Verdict *verdict = STRUCT_NEW(
       Verdict, .series = series, .texts = list_new(), .results = LIST_OF(version_result_free),
       .windows = LIST_OF(window_free), .wanted = list_new(), .unconfirmed = list_new());
+  if (series->baseline)
+    has_symptom = slowdown_doubts_is_target(series, bad);
   version_results_count(verdict, has_symptom, bad);
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
   FOR_EACH (VersionResult, result, verdict->results) {
     if (result->passes || result->failures)
       g_ptr_array_add(tested, result);
   }
-  // A symptom says what the failure is, so then other output does not matter.
-  if (!has_symptom)
+  // A symptom says what the failure is, so then other output does not matter. Nor do printed times.
+  if (!has_symptom && !series->baseline)
     output_change_find(verdict, tested, bad, lookup);
   judge(verdict, tested, has_symptom, lookup);
   if (!bad)

@@ -47,6 +47,8 @@ static char *describe_windows(const Verdict *verdict) {
 }
 
 static const char *verb_for_passing(const Verdict *verdict) {
+  if (verdict->series->baseline)
+    return "is no slower than its baseline";
   FOR_EACH (VersionResult, result, verdict->results) {
     if (result->has_run)
       return "passes";
@@ -85,6 +87,10 @@ static const char *const doubt_words[][2] = {
                      "Rename them, or set `order` in the axis's section of cubisect.ini."},
     [DOUBT_ERRORS] = {"the versions after the last pass give only errors",
                       "`cubisect show` gives their logs."},
+    [DOUBT_SLOPE] = {"it is a slope, not a step: several versions each lose a little",
+                     "A smaller --slower finds the largest of the losses."},
+    [DOUBT_BASELINE] = {"a version is faster than the baseline, and later ones may have lost that",
+                        "Sweep again, which makes the faster version the baseline."},
     [DOUBT_BOUNDS] = {"the trials contradict a bound", "Correct the bound, or leave it out."},
     [DOUBT_BUDGET] = {"the budget of trials is spent", "Run it again with a larger --budget."},
     [DOUBT_STALLED] = {"the trials that are needed keep erring",
@@ -250,8 +256,8 @@ static void add_values(GPtrArray *lines, const Verdict *verdict) {
   VersionResult **all = (VersionResult **)measured->pdata;
   for (guint i = 0; i < measured->len; i++) {
     const Stats *stats = &all[i]->measured;
-    if (i && i + 1 < measured->len && all[i - 1]->counts_as == all[i]->counts_as &&
-        all[i + 1]->counts_as == all[i]->counts_as)
+    if (i && i + 1 < measured->len && verdict->doubt != DOUBT_SLOPE &&
+        all[i - 1]->counts_as == all[i]->counts_as && all[i + 1]->counts_as == all[i]->counts_as)
       continue;
     g_autofree char *noise = stats_deviation(stats) > 1e-6 * stats_mean(stats)
                                  ? g_strdup_printf(" (sd %.2g)", stats_deviation(stats))
@@ -259,7 +265,9 @@ static void add_values(GPtrArray *lines, const Verdict *verdict) {
     list_addf(values, "%.4g%s on %s", stats_mean(stats), noise ? noise : "", all[i]->version);
   }
   g_autofree char *joined = list_join(values, ", ");
-  if (values->len)
+  if (values->len && verdict->series->baseline)
+    list_addf(lines, "Ratio to the baseline %s: %s", verdict->series->baseline, joined);
+  else if (values->len)
     list_addf(lines, "Measured %s: %s", all[0]->limit, joined);
 }
 
@@ -273,7 +281,7 @@ GPtrArray *verdict_text_details(const Verdict *verdict) {
   if (verdict->doubt == DOUBT_WAITING && *seen && verdict->stage == STAGE_COMPILE)
     list_add(lines,
              "To ask only what compiles, add 'probe.stage: compile' (for nvcc, --flags=-c).");
-  else if (verdict->doubt != DOUBT_NONE && *seen)
+  else if (verdict->doubt != DOUBT_NONE && verdict->doubt != DOUBT_SLOPE && *seen)
     list_addf(lines, "So far, and not to be relied on: %s", seen);
   FOR_EACH (Window, window, verdict->windows)
     add_window(lines, window);
@@ -385,6 +393,7 @@ json_t *verdict_text_json(const Verdict *verdict, const char *variant) {
   }
   const double rate = failure_rate(verdict);
   json_object_set_new(json, "failure_rate", rate < 0 ? json_null() : json_real(rate));
+  json_object_set_new(json, "baseline", json_text(verdict->series->baseline));
   json_object_set_new(json, "output_changes", output_changes_json(verdict));
   json_object_set_new(json, "versions", readings_json(verdict));
   return json;

@@ -27,6 +27,8 @@ typedef enum {
   DOUBT_NOISE,       // a limit is crossed, but by no more than the values vary
   DOUBT_ORDER,       // some versions pass and some fail, and their names do not tell their order
   DOUBT_ERRORS,      // the versions after the last pass give nothing but errors
+  DOUBT_SLOPE,       // it grows slower by small steps, and no one version is to blame
+  DOUBT_BASELINE,    // a version is faster than the baseline, so later ones may have lost that
   DOUBT_BOUNDS,      // the rest end a bisection: a bound is not as it was said to be
   DOUBT_BUDGET,
   DOUBT_STALLED, // trials keep giving no evidence
@@ -63,7 +65,7 @@ typedef struct {
   const Tally *latest;          // for display
   const Tally *failure;         // the latest target failure, or NULL
   const char *limit;            // as in a CellCounts
-  Stats measured;
+  Stats measured, upper;
 } VersionResult;
 
 // A run of bad versions. Those that do not exist are NULL.
@@ -79,6 +81,7 @@ typedef struct {
 typedef struct {
   Series *series;
   Stage stage; // at which the target failure happens
+  Stage prior; // whose share of flaky failures is expected
   Status status;
   Doubt doubt;
   double confidence;
@@ -92,4 +95,5 @@ typedef struct {
   GPtrArray *wanted;       // versions where another trial, in a fresh process, would settle it
   GPtrArray *unconfirmed;  // those of its boundaries' sides that still need such a trial
   const char *unlike;      // for DOUBT_UNLIKE, a version that was tried under other conditions
+  const char *faster;      // a version that should be the baseline instead, or NULL
 } Verdict;

@@ -248,7 +248,8 @@ static VersionResult *read_version(const VersionCounts *version_counts, Timeline
       STRUCT_NEW(VersionResult, .version = version_counts->version, .tallies = timeline->tallies,
                  .passing = g_ptr_array_new(), .failing = g_ptr_array_new(),
                  .wants_trials = timeline->wants_trials, .passed_until = timeline->passed_until,
-                 .limit = version_counts->limit, .measured = version_counts->measured);
+                 .limit = version_counts->limit, .measured = version_counts->measured,
+                 .upper = version_counts->upper);
   g_autoptr(GPtrArray) all = g_ptr_array_new();
   FOR_TALLY (tally, result->tallies) {
     g_ptr_array_add(all, tally);
@@ -277,6 +278,9 @@ void version_results_count(Verdict *verdict, gboolean has_symptom, const char *b
   verdict->outage = timelines_filter(timelines, count);
   const TargetFailure target = choose_target(series, timelines, has_symptom, bad);
   verdict->stage = target.stage;
+  // A timed trial has weighed many runs, and is as steady as a compile.
+  verdict->prior =
+      series->baseline && (has_symptom || !target.found) ? STAGE_COMPILE : target.stage;
   verdict->latest_run = latest_run;
   for (guint i = 0; i < count; i++)
     g_ptr_array_add(verdict->results,

@@ -148,6 +148,7 @@ static void bisect(Review *review, const ProbeVerdict *answer, const char *good,
   BisectOptions options = {.sweep.plan.variant = probe_verdict_variant(answer, probe),
                            .axis = answer->verdict->series->axis,
                            .good = good,
+                           .baseline = answer->verdict->series->baseline,
                            .bad = bad,
                            .allowance = probe->kind->launched ? 0 : REVIEW_PROGRAM_BUDGET};
   pool_choose_like(review->runner, answer->verdict->series->conditions);
@@ -156,7 +157,7 @@ static void bisect(Review *review, const ProbeVerdict *answer, const char *good,
   g_autoptr(Bisection) nested =
       nested_bisect_run(review->runner, probe, &options, good ? NULL : &error);
   if (!nested && good && !stop_requested()) { // a bound may no longer be there to be had
-    options.good = options.bad = NULL;
+    options.good = options.bad = options.baseline = NULL;
     nested = nested_bisect_run(review->runner, probe, &options, &error);
   }
   if (nested) {

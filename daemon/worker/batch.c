@@ -1,5 +1,6 @@
 // Kernels run first, then programs that need a GPU, one at a time on each GPU; then the rest, side
-// by side. Every trial that was asked for is reported once, unless we are told to stop.
+// by side; and last what is timed, with nothing beside it. Every trial that was asked for is
+// reported once, unless we are told to stop.
 #include "worker/batch.h"
 
 #include "base/parallel.h"
@@ -67,7 +68,7 @@ static Trial *check_can_run(const Machine *machine, const Job *job) {
   return trial->outcome == OUTCOME_PASS ? NULL : g_steal_pointer(&trial);
 }
 
-static Trial *try_once(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
+static Trial *run_once(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
   Trial *trial = check_can_run(runner->machine, job);
   if (!trial)
     trial = is_kernel(job) ? kernel_try(runner, job, fresh_process, retry)
@@ -80,6 +81,29 @@ static Trial *try_once(GpuRunner *runner, const Job *job, gboolean fresh_process
         g_strdup_printf("CUDA_VISIBLE_DEVICES=%s %s", runner->devices, trial->command);
     trial_set_text(&trial->command, command);
   }
+  return trial;
+}
+
+typedef struct {
+  GpuRunner *runner;
+  const Job *job;
+  gboolean retry;
+} TimedJob;
+
+static Trial *measure(gboolean of_baseline, gpointer data) {
+  const TimedJob *timed = data;
+  Job side = *(of_baseline ? timed->job->baseline : timed->job);
+  side.gpu = timed->job->gpu;
+  side.try_without_gpu = timed->job->try_without_gpu;
+  return run_once(timed->runner, &side, FALSE, timed->retry);
+}
+
+static Trial *try_once(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
+  Trial *trial = run_once(runner, job, fresh_process, retry);
+  if (job->slowdown.percent > 0)
+    slowdown_compare(
+        trial, &(SlowdownSides){&job->slowdown, is_kernel(job) ? "kernel-ms" : "run-seconds",
+                                job->baseline_name, measure, &(TimedJob){runner, job, retry}});
   return trial;
 }
 
@@ -145,10 +169,13 @@ void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer d
   g_autoptr(GPtrArray) kernels = LIST_OF(g_free);
   g_autoptr(GPtrArray) programs = LIST_OF(g_free);
   g_autoptr(GPtrArray) without_gpu = LIST_OF(g_free);
+  g_autoptr(GPtrArray) timed = LIST_OF(g_free);
   for (guint i = 0; i < batch->jobs->len; i++) {
     const Job *job = batch->jobs->pdata[i];
     GPtrArray *queue = job->gpu ? programs : without_gpu;
-    if (is_kernel(job))
+    if (job->slowdown.percent > 0)
+      queue = timed;
+    else if (is_kernel(job))
       queue = kernels;
     for (guint n = 0; n < job->trials; n++)
       g_ptr_array_add(queue, STRUCT_NEW(TrialAttempt, .index = i, .job = job));
@@ -164,6 +191,9 @@ void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer d
     close_kernel_processes(runner);
   run_queue(&run, programs, runner->cards);
   run_queue(&run, without_gpu, cores);
+  FOR_EACH (TrialAttempt, attempt, timed)
+    if (!stop_requested())
+      report(&run, attempt, batch_try(runner, attempt->job, attempt->job->fresh_process));
   g_mutex_clear(&run.lock);
 }
 

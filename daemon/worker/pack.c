@@ -100,7 +100,8 @@ static int confirmations_for(const PackRun *run, size_t job) {
     const gboolean may_be_failure = own->outcome != OUTCOME_PASS || own->suspect_lines;
     wanted = may_be_failure ? FAILING_CONFIRMATIONS : 1;
   }
-  if (outputs_differ(own, older) || outputs_differ(own, newer))
+  const gboolean is_timed = ((const Job *)run->jobs->pdata[job])->slowdown.percent > 0;
+  if (!is_timed && (outputs_differ(own, older) || outputs_differ(own, newer)))
     wanted = MAX(wanted, MAX(1, OUTPUT_STEADY_TRIALS - own->passes));
   return wanted;
 }

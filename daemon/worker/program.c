@@ -165,6 +165,7 @@ static void check_control(GpuRunner *runner, const Job *job, Trial *trial, gbool
   plain.argv = argv;
   plain.symptom = plain.tree = plain.copy = plain.launch_dir = NULL;
   plain.must_use = nothing;
+  plain.slowdown.metric = NULL;
   plain.type = is_script ? JOB_SCRIPT : JOB_PROGRAM;
   g_autoptr(Trial) control = run(runner, &plain, retry, &(gboolean){FALSE});
   symptom_apply_control(trial, &plain, control);

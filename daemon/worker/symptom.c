@@ -45,6 +45,7 @@ void symptom_judge_output(Trial *trial, const Job *job, const char *output, gboo
                               g_regex_match(symptom, words->cuda_error, 0, NULL);
   if (words->cuda_error && !is_the_bug)
     symptom_set_aside(trial, words->code, words->cuda_error);
+  slowdown_note_metric(trial, &job->slowdown, output);
 }
 
 void symptom_apply_control(Trial *trial, const Job *job, const Trial *control) {
