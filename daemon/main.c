@@ -1,8 +1,8 @@
 // cubisect: finds the worker, then hands over to the command.
 #include "base/child.h"
 #include "base/stop.h"
+#include "build/compiler_wrapper.h"
 #include "cli/cli.h"
-#include "isolate/compiler_wrapper.h"
 #include "model/trace_file.h"
 
 // Beside us in a build directory; under libexec once installed.

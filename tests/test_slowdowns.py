@@ -117,7 +117,7 @@ def test_kernels_take_turns_by_pack_too(nvrtc):
     explanation = nvrtc.json("explain", "k")
     assert [each["result"] for each in explanation["experiments"][:2]] == ["fails", "passes"]
     assert "Registers go from" in str(explanation["claims"])
-    assert "cannot be reduced" in nvrtc.refusal("reduce", "k")
+    assert "cannot be reduced" in nvrtc.run("reduce", "k", status=2).stderr
 
 
 def test_a_timed_build_starts_from_nothing_each_time(lab):

@@ -35,7 +35,8 @@ def product_sources():
 
 
 @pytest.mark.parametrize(
-    "name", ["bisect", "guilty", "nights", "schedule", "slowdown", "stopwatch", "verdict", "version"]
+    "name",
+    ["bisect", "guilty", "nights", "schedule", "slowdown", "stopwatch", "verdict", "version"],
 )
 def test_properties(name):
     done = subprocess.run([BUILD / f"tests/test-{name}"], capture_output=True, text=True)

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OUTPUT_CAP_MIB = 64, BLOCK = 1 << 16, FIRST_FREE_FD = 10 };
+enum { OUTPUT_CAP_MIB = 64, KEPT_OF_FLOOD = 1 << 18, BLOCK = 1 << 16, FIRST_FREE_FD = 10 };
 
 struct Child {
   pid_t supervisor;
@@ -251,6 +251,9 @@ ChildResult *child_finish(Child *child) {
       STRUCT_NEW(ChildResult,
                  .end = report.end == CHILD_LOST || flooded(child) ? child->cut_short : report.end,
                  .code = report.code, .seconds = report.seconds, .cpu_seconds = report.cpu_seconds);
+  // A flood has settled the outcome, and searching all of it for errors would take half a minute.
+  if (flooded(child))
+    g_string_erase(child->output, KEPT_OF_FLOOD, (gssize)child->output->len - 2L * KEPT_OF_FLOOD);
   result->output = child_take_output(child);
   close_fd(&child->control);
   close_fd(&child->output_fd);

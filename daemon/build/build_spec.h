@@ -15,7 +15,7 @@ typedef struct {
   const Toolchain *toolchain; // that the other members come from; NULL only for a command line
   const Install *commit;      // of a project's own history, to build in place of its files; or NULL
   const char
-      *wrapper_dir; // a project's compilers are run through isolate/compiler_wrapper.h; or NULL
+      *wrapper_dir; // a project's compilers are run through build/compiler_wrapper.h; or NULL
   gboolean has_gpu; // what is built will be run on one
   const char *arch;
   const HostCompiler *host; // nvcc only

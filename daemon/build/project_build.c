@@ -11,6 +11,7 @@
 #include "base/scratch.h"
 #include "build/cache.h"
 #include "build/libraries.h"
+#include "build/one_file.h"
 #include "build/project_job.h"
 #include "build/tree_sync.h"
 #include "catalog/project_git.h"
@@ -126,6 +127,29 @@ static gboolean note_binaries(const Job *job, GError **error) {
   return tree_notes_write(job->tree, notes, error);
 }
 
+// The file of which alone the trial speaks, or NULL. `isolate` builds every file itself.
+static const char *only_file_of(const BuildSpec *spec) {
+  return spec->wrapper_dir ? NULL : spec->probe->only_file;
+}
+
+static void judge_build(const ProjectBuild *build, const JobRun *run, Trial *trial) {
+  const char *name = only_file_of(build->spec);
+  const OneFileResult result = name ? one_file_result(build->job) : ONE_FILE_FAILS;
+  if (result == ONE_FILE_COMPILES && outcome_is_evidence(trial->outcome)) {
+    trial_set_aside(trial, OUTCOME_PASS, "only %s was compiled", name);
+    return;
+  }
+  job_run_check_absence(run, trial, KIND_COMPILE_ERROR);
+  if (name && trial->outcome == OUTCOME_PASS && result == ONE_FILE_FAILS)
+    trial_set_aside(trial, OUTCOME_SKIP, "%s does not compile, and the build does without it",
+                    name);
+  else if (result == ONE_FILE_NOT_REACHED && trial->outcome == OUTCOME_PASS)
+    trial_set_aside(trial, OUTCOME_SKIP, "the build does not compile %s", name);
+  else if (result == ONE_FILE_NOT_REACHED && trial->outcome == OUTCOME_FAIL)
+    trial_set_aside(trial, OUTCOME_SKIP, "the build did not get as far as %s: %s", name,
+                    trial->reason);
+}
+
 // Sets `*is_compilers` if it failed with an error of a compiler or a linker.
 static Trial *run_build(const ProjectBuild *build, gboolean retry, gboolean *is_compilers,
                         GError **error) {
@@ -133,7 +157,8 @@ static Trial *run_build(const ProjectBuild *build, gboolean retry, gboolean *is_
   g_autoptr(Trial) trial = trial_new(STAGE_COMPILE);
   trial_set_text(&trial->command, build->spec->probe->build);
   g_autofree char *work = scratch_subdir(builder_scratch(build->builder), error);
-  if (!work)
+  const char *only_file = only_file_of(build->spec);
+  if (!work || (only_file && !one_file_prepare(job, only_file, error)))
     return NULL;
   GPtrArray *env = child_clean_env(work);
   child_append_path(env, "LD_LIBRARY_PATH", job->paths[SEARCH_LIBRARIES]);
@@ -149,7 +174,7 @@ static Trial *run_build(const ProjectBuild *build, gboolean retry, gboolean *is_
                       "the build ran out of memory; have it run fewer jobs at once");
     g_autoptr(GRegex) symptom = symptom_compile(build->spec->probe->symptom, NULL);
     trial_match_symptom(trial, symptom, run->result->output);
-    job_run_check_absence(run, trial, KIND_COMPILE_ERROR);
+    judge_build(build, run, trial);
     job_run_finish(run, trial);
     json_object_set_new(trial->metrics, "compile-seconds", json_real(run->result->cpu_seconds));
     g_autofree char *compile_error = command_output_compile_error(run->result->output);

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/digest.h"
 #include "build/exposure.h"
+#include "build/one_file.h"
 #include "model/job_env.h"
 #include "model/trace_file.h"
 #include "probe/project.h"
@@ -24,6 +25,8 @@ static char *tree_of(const BuildSpec *spec, const char *cache) {
             project_job_installs_packages(probe));
   if (spec->wrapper_dir)
     list_add(parts, spec->wrapper_dir);
+  else if (probe->only_file)
+    list_add(parts, probe->only_file);
   if (spec->toolkit)
     list_addf(parts, "%s %s", spec->toolkit->build, spec->toolkit->prefix);
   FOR_EACH (char, axis, spec->toolchain->axes) {
@@ -53,9 +56,11 @@ gboolean project_job_describe(Job *job, const BuildSpec *spec, const char *comma
     list_addf(job->paths[SEARCH_PROGRAMS], "%s/" PROJECT_PYTHON_ENV "/bin", job->tree);
     list_addf(job->paths[SEARCH_MODULES], "%s/" PROJECT_PYTHON_ENV "/packages", job->tree);
   }
-  if (spec->wrapper_dir) {
+  g_autofree char *own_dir = probe->only_file ? one_file_wrapper_dir(job) : NULL;
+  const char *wrapper_dir = spec->wrapper_dir ? spec->wrapper_dir : own_dir;
+  if (wrapper_dir) {
     list_addf(job->env, WRAPPER_VARIABLE "=%s", child_program());
-    list_addf(job->env, WRAPPER_DIR_VARIABLE "=%s", spec->wrapper_dir);
+    list_addf(job->env, WRAPPER_DIR_VARIABLE "=%s", wrapper_dir);
   }
   if (!exposure_add_versions(job, spec, views, error))
     return FALSE;

@@ -59,4 +59,6 @@ void cli_print_json(json_t *json);
                "ARGS"),                                                                            \
       CLI_TEXTS("env", (gpointer) & (overrides).env, "Set a variable for it; repeatable",          \
                 "NAME=VALUE"),                                                                     \
+      CLI_TEXT("file", (gpointer) & (overrides).file, "Compile only this source of a project",     \
+               "FILE"),                                                                            \
       CLI_SLOWDOWN(overrides)

@@ -18,6 +18,7 @@
 #include "engine/pack_io.h"
 #include "engine/probe_axes.h"
 #include "engine/row_inputs.h"
+#include "probe/project.h"
 #include "search/bisect.h"
 
 #include <math.h>
@@ -30,6 +31,7 @@ enum {
   PACK_KERNEL_TRIALS = 30,
   PACK_PROGRAM_TRIALS = 3,
   PACK_TIMED_TRIALS = 2,
+  BUILD_COST = 20, // of a project's first build with a version, counted in trials
   LONG_AXIS = 32,
   PASSES_BEFORE_TELLING = 4,
   MOST_COMPARED = 5000, // commits, each with its parent
@@ -176,7 +178,9 @@ static Candidate candidate_of(const Bisector *bisector, const VariantSearch *sea
   const gboolean at_hand =
       installed || (bisector->range->is_cheap && g_strcmp0(version, bisector->range->good) != 0);
   static const double in_runs[] = {100, 10}, in_compiles[] = {20, 0.5}; // to fetch, and at hand
-  const double cost = runs && !is_timed(bisector) ? in_runs[at_hand] : in_compiles[at_hand];
+  double cost = runs && !is_timed(bisector) ? in_runs[at_hand] : in_compiles[at_hand];
+  if (bisector->probe->build && !bisector->probe->only_file)
+    cost += BUILD_COST;
   // Always test a good bound that we inferred; only the user's is trusted.
   const gboolean must_try = bisector->options->versions && !strcmp(version, bisector->range->good);
   // What a version lacks may turn out to be its failure, once an older version has been tried.
@@ -226,6 +230,30 @@ static void warn_of_passes(const Bisector *bisector, VariantSearch *search) {
       bisector->probe->name, result->version);
 }
 
+static void take_likely_first(const Bisector *bisector, const VariantSearch *search) {
+  const GPtrArray *likely = bisector->options->likely;
+  g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
+  for (guint i = 0; likely && i < likely->len; i++) {
+    const char *version = likely->pdata[i];
+    if (!verdict_result(search->answer->verdict, version) && !list_has(search->attempted, version))
+      g_array_append_vals(steps, &(Step){version, 1, FALSE}, 1);
+  }
+  if (steps->len && search->next->steps->len) {
+    g_array_unref(search->next->steps);
+    search->next->steps = g_steal_pointer(&steps);
+    search->next->between = 0;
+  }
+}
+
+// Whether each step would only repeat a version.
+static gboolean only_repeats(const VariantSearch *search) {
+  for (guint i = 0; i < search->next->steps->len; i++)
+    if (!verdict_result(search->answer->verdict,
+                        g_array_index(search->next->steps, Step, i).version))
+      return FALSE;
+  return TRUE;
+}
+
 static void choose_steps(const Bisector *bisector, VariantSearch *search) {
   const BisectRange *range = bisector->range;
   const Probe *probe = bisector->probe;
@@ -246,6 +274,8 @@ static void choose_steps(const Bisector *bisector, VariantSearch *search) {
   const int budget = options->budget ? options->budget : allowance + (packed ? 0 : search->found);
   guint width_here = all_installed || range->is_cheap ? bisector->runner->threads : FETCHES_AT_ONCE;
   int pack_trials = probe->kind->launched ? PACK_KERNEL_TRIALS : PACK_PROGRAM_TRIALS;
+  if (project_builds_in_parallel(probe))
+    width_here = 1;
   if (is_timed(bisector)) {
     width_here = 1;
     pack_trials = PACK_TIMED_TRIALS;
@@ -263,6 +293,9 @@ static void choose_steps(const Bisector *bisector, VariantSearch *search) {
   mark_untouched(range, search, candidates);
   next_steps_free(search->next);
   const NextSteps *next = search->next = bisect_next_steps(&input, search->answer->verdict);
+  take_likely_first(bisector, search);
+  if (options->is_guide && only_repeats(search))
+    g_array_set_size(next->steps, 0);
   warn_of_passes(bisector, search);
   g_autofree char *state =
       next->between
@@ -514,8 +547,8 @@ static void conclude(const Bisector *bisector, Bisection *bisection) {
         list_add(unseen, version);
     g_ptr_array_add(bisection->results,
                     STRUCT_NEW(BisectResult, .answer = g_steal_pointer(&search->answer),
-                               .unseen = unseen, .subjects = json_object(),
-                               .followed = LIST_OF(bisect_result_free),
+                               .unseen = unseen, .left = search->next->between,
+                               .subjects = json_object(), .followed = LIST_OF(bisect_result_free),
                                .not_followed = list_new()));
   }
 }

@@ -17,12 +17,15 @@ typedef struct {
   // NULL, or the versions to search in place of the axis's own. Then `good` and `bad` are its ends,
   // and nobody vouches for them.
   const GPtrArray *versions;
+  const GPtrArray *likely; // versions to try before any others, or NULL
+  gboolean is_guide;       // it ends at a boundary without confirming it
 } BisectOptions;
 
 // One variant's verdict, and what nested_bisect.h found below it.
 typedef struct {
   ProbeVerdict *answer;
   GPtrArray *unseen;       // the versions that were not looked at
+  guint left;              // of those, how many lie in the range that was being narrowed
   char *within;            // the boundary that it looks into, in words; NULL at the top
   json_t *subjects;        // commit at a boundary -> the first line of its message
   GPtrArray *followed;     // BisectResult

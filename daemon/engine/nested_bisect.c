@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "catalog/commit_history.h"
 #include "catalog/releases.h"
+#include "engine/file_guide.h"
 #include "engine/probe_axes.h"
 
 typedef struct {
@@ -158,7 +159,10 @@ static gboolean repeats_earlier(const GPtrArray *results, guint index) {
 static gboolean search_pool(Bisection *nested, TrialRunner *runner, const Probe *probe,
                             const BisectOptions *options, GError **error) {
   guint i = nested->results->len;
-  if (!bisect_run(runner, probe, options, nested, error))
+  BisectOptions guided = *options;
+  g_autoptr(GPtrArray) likely = file_guide_find(runner, probe, options, nested, error);
+  guided.likely = likely;
+  if (!likely || !bisect_run(runner, probe, &guided, nested, error))
     return FALSE;
   while (i < nested->results->len) {
     BisectResult *result = nested->results->pdata[i];

@@ -1,7 +1,7 @@
 // A probe that is made from a compiler's command, and whose headers still lie where they were read.
 #pragma once
 
-#include "isolate/build_log.h"
+#include "build/build_log.h"
 #include "isolate/guilty_kernels.h"
 
 typedef struct {

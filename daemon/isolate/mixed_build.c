@@ -40,7 +40,8 @@ MixedBuild *mixed_build_new(Isolator *isolator, gboolean links_with_bad) {
   if (!build->commands->len && own->tree)
     files_remove(own->tree);
   build->plan =
-      STRUCT_NEW(MixPlan, g_strdup(own->view), g_strdup(other->view), list_new(), list_new(), NULL);
+      STRUCT_NEW(MixPlan, .own_view = g_strdup(own->view), .other_view = g_strdup(other->view),
+                 .by_other = list_new(), .with_flag = list_new());
   return build;
 }
 

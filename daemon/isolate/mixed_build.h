@@ -1,7 +1,7 @@
 // A project that one toolkit builds and links, while the other compiles some of its sources.
 #pragma once
 
-#include "isolate/build_log.h"
+#include "build/build_log.h"
 #include "isolate/isolator.h"
 
 typedef struct {

@@ -61,7 +61,7 @@ const ProbeKind kind_script = {.name = "script",
                                .uses_gpu = never};
 
 static gboolean project_runs(const Probe *probe, G_GNUC_UNUSED const Variant *variant) {
-  return text_matches("^\\h*[^#\\s]", probe->source);
+  return !probe->only_file && text_matches("^\\h*[^#\\s]", probe->source);
 }
 
 // Only running its command shows whether that needs a GPU.

@@ -126,6 +126,13 @@ static gboolean apply_overrides(Probe *probe, const Overrides *overrides, GError
     list_add(typed, "--env");
     list_add(typed, *setting);
   }
+  if (overrides->file) {
+    if (!probe->project_dir)
+      return error_set(error, "--file names a source of a project, and %s is none", probe->name);
+    trial_set_text(&probe->only_file, overrides->file);
+    list_add(typed, "--file");
+    list_add(typed, overrides->file);
+  }
   if (!apply_slowdown(probe, overrides, typed, error))
     return FALSE;
   probe->options = list_quote(typed);

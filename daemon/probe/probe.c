@@ -25,10 +25,10 @@ void probe_free(Probe *probe) {
   project_tree_free(probe->project);
   UNREF_LISTS(probe->named_files, probe->files, probe->stamps, probe->flags, probe->variants,
               probe->requirements, probe->uses, probe->args, probe->env);
-  FREE_ALL(probe->slowdown.metric, probe->name, probe->path, probe->dir, probe->file, probe->source,
-           probe->content, probe->options, probe->title, probe->link, probe->symptom,
-           probe->control, probe->diagnostic, probe->replay, probe->project_dir, probe->build,
-           probe);
+  FREE_ALL(probe->only_file, probe->slowdown.metric, probe->name, probe->path, probe->dir,
+           probe->file, probe->source, probe->content, probe->options, probe->title, probe->link,
+           probe->symptom, probe->control, probe->diagnostic, probe->replay, probe->project_dir,
+           probe->build, probe);
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {
@@ -54,7 +54,7 @@ gboolean probe_set_env(Probe *probe, const char *setting, GError **error) {
 gboolean overrides_given(const Overrides *overrides) {
   return overrides &&
          (overrides->flags || overrides->symptom || overrides->args || overrides->env ||
-          overrides->slower || overrides->metric || overrides->better);
+          overrides->slower || overrides->metric || overrides->better || overrides->file);
 }
 
 Overrides *overrides_read(const char *options) {
@@ -75,6 +75,8 @@ Overrides *overrides_read(const char *options) {
       overrides->metric = g_strdup(word[1]);
     else if (!strcmp(word[0], "--better"))
       overrides->better = g_strdup(word[1]);
+    else if (!strcmp(word[0], "--file"))
+      overrides->file = g_strdup(word[1]);
     else if (!strcmp(word[0], "--env"))
       g_ptr_array_add(env, g_strdup(word[1]));
   }
@@ -89,7 +91,7 @@ void overrides_free(Overrides *overrides) {
   g_strfreev(overrides->env);
   FREE_ALL((char *)overrides->flags, (char *)overrides->symptom, (char *)overrides->args,
            (char *)overrides->slower, (char *)overrides->metric, (char *)overrides->better,
-           overrides);
+           (char *)overrides->file, overrides);
 }
 
 gboolean probe_runs(const Probe *probe, const Variant *variant) {

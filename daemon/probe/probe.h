@@ -95,6 +95,7 @@ struct Probe {
   GPtrArray *named_files;  // the paths of the code that a project's commands name
   char *project_dir;       // as probe.project gives it, or NULL
   char *build;             // a project's command, or NULL
+  char *only_file;         // the one source that its build is to compile, from its top; or NULL
   gboolean in_shell;       // its commands see the environment of the shell
   ProjectTree *project;    // or NULL
 };
@@ -103,7 +104,7 @@ struct Probe {
 typedef struct {
   const char *flags, *symptom;
   const char *args; // in place of probe.args
-  const char *slower, *metric, *better;
+  const char *slower, *metric, *better, *file;
   char **env; // NAME=value, NULL-terminated
 } Overrides;
 

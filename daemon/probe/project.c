@@ -1,6 +1,7 @@
 #include "probe/project.h"
 
 #include "base/digest.h"
+#include "model/command_output.h"
 
 // A directive's value is one line, without spaces at its ends.
 static char *on_one_line(const char *command) {
@@ -100,6 +101,80 @@ static void add_named_files(Probe *probe, const char *command) {
   }
 }
 
+#define SOURCE_ENDING "\\.(cu|cpp|cc|cxx)"
+
+static gboolean ends_with_path(const char *path, const char *end) {
+  return g_str_has_suffix(path, end) &&
+         (!path[strlen(end)] || path[strlen(path) - strlen(end) - 1] == '/');
+}
+
+static gboolean is_source(const TreeEntry *entry) {
+  return entry->type == ENTRY_CODE && text_matches(SOURCE_ENDING "$", entry->name);
+}
+
+// A build names a file from its own directory or by its whole path, so either may be the longer.
+static const char *find_source(const ProjectTree *project, const char *typed, GError **error) {
+  g_autofree char *path = g_strdup(typed);
+  text_edit(&path, "^(\\.\\.?/)+", "");
+  const char *within = NULL;
+  g_autoptr(GPtrArray) longer = list_new();
+  const char *last_longer = NULL;
+  FOR_EACH (TreeEntry, entry, project->entries) {
+    if (ends_with_path(path, entry->name) && is_source(entry) &&
+        (!within || strlen(entry->name) > strlen(within)))
+      within = entry->name;
+    else if (ends_with_path(entry->name, path) && is_source(entry))
+      list_add(longer, last_longer = entry->name);
+  }
+  if (within || longer->len == 1)
+    return within ? within : last_longer;
+  g_autofree char *names = list_join(longer, ", ");
+  if (longer->len)
+    return error_null(error, "--file %s could be any of %s; give more of its path", typed, names);
+  return error_null(error, "--file takes a .cu or C++ source of the project, and %s has no %s",
+                    project->root, typed);
+}
+
+char *project_failing_source(const Probe *probe, const char *log) {
+  static const char *const forms[] = {
+      "detected in the compilation of \"([^\"]+)\"", "^FAILED: .*\\n.* -c (\\S+)",
+      "^(\\S+" SOURCE_ENDING ")[:(]\\d.*\\berror\\b",
+      "\\*\\*\\* \\[.*?(?:\\.dir/| )(\\S+?" SOURCE_ENDING ")\\.o\\] Error",
+      "\\bfrom (\\S+" SOURCE_ENDING "):\\d"};
+  g_autofree char *error_line = command_output_compile_error(log);
+  for (size_t i = 0; error_line && i < G_N_ELEMENTS(forms); i++) {
+    g_autofree char *named = text_capture(forms[i], log, 1);
+    const char *name = named ? find_source(probe->project, named, NULL) : NULL;
+    if (name)
+      return g_strdup(name);
+  }
+  return NULL;
+}
+
+guint project_count_sources(const Probe *probe) {
+  guint count = 0;
+  FOR_EACH (TreeEntry, entry, probe->project->entries)
+    count += (guint)is_source(entry);
+  return count;
+}
+
+gboolean project_builds_in_parallel(const Probe *probe) {
+  return probe->project && !probe->only_file &&
+         text_matches("(?i)\\bninja\\b|-GNinja|[ '](-j(?! ?1\\b)|--parallel|--jobs)",
+                      probe->build ? probe->build : probe->source);
+}
+
+// Nothing is run then, so a command that builds is the build.
+static gboolean take_only_file(Probe *probe, const char *command, GError **error) {
+  const char *name = find_source(probe->project, probe->only_file, error);
+  if (!name)
+    return FALSE;
+  trial_set_text(&probe->only_file, name);
+  if (!probe->build)
+    probe->build = g_strdup(command);
+  return TRUE;
+}
+
 gboolean project_gather(Probe *probe, GError **error) {
   g_autofree char *command = project_command(probe);
   if (!command && !probe->build)
@@ -108,6 +183,8 @@ gboolean project_gather(Probe *probe, GError **error) {
   g_autofree char *root = files_resolve(given);
   probe->project = project_tree_read(root ? root : given, error);
   if (!probe->project || !check_build_dirs(probe, command, error))
+    return FALSE;
+  if (probe->only_file && !take_only_file(probe, command, error))
     return FALSE;
   add_named_files(probe, command);
   // Saving a typed command as a probe keeps its results, and so does moving the project.

@@ -21,3 +21,10 @@ char *project_text(const ProjectWords *words);
 gboolean project_gather(Probe *probe, GError **error);
 // Its script without the comments at its top, or NULL if it has none. The caller frees it.
 char *project_command(const Probe *probe);
+
+// The source whose compile fails in a build's log, from the top of the project; or NULL. The caller
+// frees it.
+char *project_failing_source(const Probe *probe, const char *log);
+guint project_count_sources(const Probe *probe);
+// Whether it is a project whose build, going by its command, keeps every core busy.
+gboolean project_builds_in_parallel(const Probe *probe);

@@ -1,15 +1,19 @@
 // Each object is kept under its command and the plan's choice for it, so a source is compiled once
 // for each toolkit however many mixes are built. A command with several sources, or one that
 // compiles and links, is run as a compile for each source and then a link.
-#include "isolate/compiler_wrapper.h"
+#include "build/compiler_wrapper.h"
 
 #include "base/digest.h"
-#include "isolate/build_log.h"
+#include "build/build_log.h"
 #include "model/trace_file.h"
 #include "probe/flags.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
+
+#define LEFT_OUT_NOTE "left-out" // some object is empty, so nothing can be linked
 
 #define MAKES_OBJECTS "-c --compile -dc --device-c -dw --device-w"
 #define MAKES_DEVICE_CODE "-cubin --cubin -ptx --ptx -fatbin --fatbin"
@@ -94,20 +98,50 @@ static gboolean copy_products(const BuildCommand *command, const char *kept, gbo
   return files_copy(kept, command->output, NULL);
 }
 
+// A source that the build made itself may be a test of the compiler, as is one whose object is
+// thrown away.
+static gboolean is_left_out(const MixPlan *plan, const BuildCommand *command) {
+  if (!files_is_under(command->source, plan->copy) ||
+      !files_is_under(command->output, plan->copy) ||
+      text_matches("/CMakeFiles/(CMakeTmp|CMakeScratch)/", command->output))
+    return FALSE;
+  g_autofree char *original =
+      g_strconcat(plan->original, command->source + strlen(plan->copy), NULL);
+  return files_is_file(original);
+}
+
+static int leave_empty(const Wrapper *wrapper, const BuildCommand *command) {
+  g_autoptr(GPtrArray) paths = flags_values(command->flags, "-MF --dependency-output");
+  list_add(paths, command->output);
+  list_addf(paths, "%s/" LEFT_OUT_NOTE, wrapper->log_dir);
+  FOR_EACH (char, path, paths)
+    close(creat(path, FILES_PLAIN));
+  return 0;
+}
+
+static int compile_plainly(const Wrapper *wrapper, const BuildCommand *command, const char *source,
+                           const char *output) {
+  g_autoptr(GPtrArray) words = list_copy(command->flags);
+  if (list_has(wrapper->plan->with_flag, command->source) && wrapper->is_nvcc)
+    list_add(words, wrapper->plan->flag);
+  list_add(words, source);
+  list_add(words, "-o");
+  list_add(words, output);
+  return run_compiler(wrapper, words, g_str_has_prefix(command->choice, CHOICE_OTHER));
+}
+
 static int compile(const Wrapper *wrapper, const GPtrArray *flags, const char *source,
                    const char *output) {
   g_autoptr(BuildCommand) command = command_new(wrapper, flags, source, output);
+  const MixPlan *plan = wrapper->plan;
+  if (*plan->only && strcmp(command->source, plan->only) != 0)
+    return is_left_out(plan, command) ? leave_empty(wrapper, command)
+                                      : compile_plainly(wrapper, command, source, output);
   g_autofree char *kept = build_log_object(wrapper->log_dir, command, command->choice);
   int status = 0;
   if (!files_is_file(kept) || !copy_products(command, kept, FALSE)) {
-    g_autoptr(GPtrArray) words = list_copy(flags);
-    if (list_has(wrapper->plan->with_flag, command->source) && wrapper->is_nvcc)
-      list_add(words, wrapper->plan->flag);
-    list_add(words, source);
-    list_add(words, "-o");
-    list_add(words, output);
-    status = run_compiler(wrapper, words, g_str_has_prefix(command->choice, CHOICE_OTHER));
-    if (!status)
+    status = compile_plainly(wrapper, command, source, output);
+    if (!status && !*plan->only)
       copy_products(command, kept, TRUE);
   }
   command->has_failed = status != 0;
@@ -116,6 +150,10 @@ static int compile(const Wrapper *wrapper, const GPtrArray *flags, const char *s
 
 static int link_objects(const Wrapper *wrapper, const GPtrArray *words, const char *output) {
   g_autoptr(BuildCommand) command = command_new(wrapper, words, NULL, output ? output : "a.out");
+  if (*wrapper->plan->only) {
+    g_autofree char *note = files_first(wrapper->log_dir, LEFT_OUT_NOTE);
+    return note ? leave_empty(wrapper, command) : run_compiler(wrapper, words, FALSE);
+  }
   const int status = run_compiler(wrapper, words, FALSE);
   command->has_failed = status != 0;
   build_log_add(wrapper->log_dir, command, NULL);
@@ -183,7 +221,7 @@ static int wrap(const Wrapper *wrapper, const GPtrArray *typed) {
 int compiler_wrapper_main(const char *compiler, char **argv) {
   const char *log_dir = g_getenv(WRAPPER_DIR_VARIABLE);
   if (!log_dir)
-    return fputs("cubisect: `isolate` starts this for a project's compilers\n", stderr), 2;
+    return fputs("cubisect: this is only started for a project's compilers\n", stderr), 2;
   g_autofree char *dir = g_get_current_dir();
   g_autoptr(MixPlan) plan = mix_plan_read(log_dir);
   g_autoptr(GPtrArray) typed = list_new();

@@ -1,4 +1,4 @@
-// What `isolate` and its compiler wrapper tell each other, through files in one directory.
+// What the compiler wrapper is told and what it reports, through files in one directory.
 #pragma once
 
 #include "base/common.h"
@@ -17,6 +17,7 @@ typedef struct {
 void build_command_free(BuildCommand *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildCommand, build_command_free)
 gboolean build_log_add(const char *dir, const BuildCommand *command, GError **error);
+void build_log_clear(const char *dir);
 // The BuildCommands whose sources still exist, by source.
 GPtrArray *build_log_read(const char *dir);
 // Where the object that a compile made under `choice` is kept. The caller frees the path.
@@ -28,6 +29,8 @@ typedef struct {
   GPtrArray *by_other;         // the sources that the other compiles
   GPtrArray *with_flag;        // the sources that get `flag` too
   char *flag;
+  char *only; // unless "", the one source of the project that is compiled (see one_file.h)
+  char *copy, *original; // then, the top of the project
 } MixPlan;
 
 #define CHOICE_OWN "own"

@@ -1,4 +1,4 @@
-#include "isolate/build_log.h"
+#include "build/build_log.h"
 
 #include "base/digest.h"
 
@@ -25,6 +25,11 @@ gboolean build_log_add(const char *dir, const BuildCommand *command, GError **er
                         json_text(command->output), "nvcc", command->is_nvcc, "failed",
                         command->has_failed, "choice", json_text(command->choice)),
               path, error);
+}
+
+void build_log_clear(const char *dir) {
+  g_autofree char *path = g_build_filename(dir, "commands", NULL);
+  files_remove(path);
 }
 
 static int by_source(gconstpointer a, gconstpointer b) {
@@ -63,18 +68,22 @@ char *build_log_object(const char *dir, const BuildCommand *command, const char 
 MixPlan *mix_plan_read(const char *dir) {
   g_autofree char *path = g_build_filename(dir, PLAN_FILE, NULL);
   g_autoptr(json_t) json = json_load_file(path, 0, NULL);
-  return STRUCT_NEW(MixPlan, .own_view = g_strdup(json_get_text(json, "own_view")),
-                    .other_view = g_strdup(json_get_text(json, "other_view")),
-                    .by_other = json_get_list(json, "by_other"),
-                    .with_flag = json_get_list(json, "with_flag"),
-                    .flag = g_strdup(json_get_text(json, "flag")));
+  return STRUCT_NEW(
+      MixPlan, .own_view = g_strdup(json_get_text(json, "own_view")),
+      .other_view = g_strdup(json_get_text(json, "other_view")),
+      .by_other = json_get_list(json, "by_other"), .with_flag = json_get_list(json, "with_flag"),
+      .flag = g_strdup(json_get_text(json, "flag")), .only = g_strdup(json_get_text(json, "only")),
+      .copy = g_strdup(json_get_text(json, "copy")),
+      .original = g_strdup(json_get_text(json, "original")));
 }
 
 gboolean mix_plan_write(const char *dir, const MixPlan *plan, GError **error) {
   g_autofree char *path = g_build_filename(dir, PLAN_FILE, NULL);
-  return save(json_pack("{so so so so so}", "own_view", json_text(plan->own_view), "other_view",
-                        json_text(plan->other_view), "by_other", json_list(plan->by_other),
-                        "with_flag", json_list(plan->with_flag), "flag", json_text(plan->flag)),
+  return save(json_pack("{so so so so so so so so}", "own_view", json_text(plan->own_view),
+                        "other_view", json_text(plan->other_view), "by_other",
+                        json_list(plan->by_other), "with_flag", json_list(plan->with_flag), "flag",
+                        json_text(plan->flag), "only", json_text(plan->only), "copy",
+                        json_text(plan->copy), "original", json_text(plan->original)),
               path, error);
 }
 
@@ -82,7 +91,8 @@ void mix_plan_free(MixPlan *plan) {
   if (!plan)
     return;
   UNREF_LISTS(plan->by_other, plan->with_flag);
-  FREE_ALL(plan->own_view, plan->other_view, plan->flag, plan);
+  FREE_ALL(plan->own_view, plan->other_view, plan->flag, plan->only, plan->copy, plan->original,
+           plan);
 }
 
 char *mix_plan_choice(const MixPlan *plan, const char *source) {
