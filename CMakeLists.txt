@@ -4,6 +4,7 @@ project(cubisect VERSION 0.3.0 LANGUAGES C)
 option(CUBISECT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CUBISECT_WERROR "Treat compiler warnings as errors" OFF)
 option(CUBISECT_TESTS "Build the unit tests and the fake driver" OFF)
+option(CUBISECT_STATIC_WORKER "Link GLib and Jansson into the worker" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -61,14 +62,19 @@ add_library(core STATIC ${core_sources} ${PROJECT_BINARY_DIR}/assets.c)
 target_include_directories(core SYSTEM PRIVATE ${LIBS_INCLUDE_DIRS})
 target_link_libraries(core sanitizers m)
 
-# A pack runs where only libc can be counted on, so GLib and Jansson go inside the worker.
+# A pack runs where only libc can be counted on, so GLib and Jansson go inside the worker, or else
+# into `lib` beside it.
 file(GLOB worker_sources CONFIGURE_DEPENDS daemon/worker/*.c)
 add_executable(cubisect-worker ${worker_sources})
-set(worker_libraries ${CORE_STATIC_LIBRARIES})
-list(REMOVE_ITEM worker_libraries m dl pthread rt)
-target_link_directories(cubisect-worker PRIVATE ${CORE_STATIC_LIBRARY_DIRS})
-target_link_libraries(cubisect-worker
-  core -Wl,-Bstatic ${worker_libraries} -Wl,-Bdynamic m -pthread ${CMAKE_DL_LIBS})
+if(CUBISECT_STATIC_WORKER)
+  set(worker_libraries -Wl,-Bstatic ${CORE_STATIC_LIBRARIES} -Wl,-Bdynamic)
+  list(REMOVE_ITEM worker_libraries m dl pthread rt)
+  target_link_directories(cubisect-worker PRIVATE ${CORE_STATIC_LIBRARY_DIRS})
+else()
+  set(worker_libraries ${CORE_LINK_LIBRARIES})
+  set_target_properties(cubisect-worker PROPERTIES BUILD_RPATH $ORIGIN/lib)
+endif()
+target_link_libraries(cubisect-worker core ${worker_libraries} m -pthread ${CMAKE_DL_LIBS})
 target_link_options(cubisect-worker PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 
 file(GLOB sources CONFIGURE_DEPENDS daemon/cli/*.c daemon/service/*.c web/*.c

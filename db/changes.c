@@ -4,16 +4,17 @@
 
 #define COLUMNS                                                                                    \
   "run, at, probe, variant, axis, list, gpu, arch, content, kind, after, upto, summary, held, "    \
-  "weight, driver, withdraws"
+  "weight, driver, withdraws, error"
 
 void changes_add(Db *db, const Change *change) {
   query_finish(
       db,
-      query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-            "iittttttttttttttt", change->run, change->at, change->probe, change->variant,
+      query(db, "INSERT INTO changes (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            "iitttttttttttttttt", change->run, change->at, change->probe, change->variant,
             change->axis, change->list, change->gpu, change->arch, change->content,
             change_kind_names[change->kind], change->after, change->by, change->summary,
-            change->conditions, weight_names[change->weight], change->driver, change->withdraws));
+            change->conditions, weight_names[change->weight], change->driver, change->withdraws,
+            change->error ? change->error : ""));
 }
 
 static GPtrArray *read_changes(Db *db, Query *found) {
@@ -30,7 +31,7 @@ static GPtrArray *read_changes(Db *db, Query *found) {
                             .summary = query_copy(found, 12), .conditions = query_copy(found, 13),
                             .weight = (Weight)query_word(found, 14, weight_names),
                             .driver = query_copy(found, 15), .withdraws = query_copy(found, 16),
-                            .id = query_integer(found, 17)));
+                            .error = query_copy(found, 17), .id = query_integer(found, 18)));
   }
   return changes;
 }

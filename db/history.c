@@ -2,27 +2,27 @@
 
 #include "db/query.h"
 
+Trial *history_read_trial(struct sqlite3_stmt *found) {
+  return STRUCT_NEW(Trial, .uid = query_copy(found, 0), .at = query_integer(found, 1),
+                    .machine = query_copy(found, 2),
+                    .outcome = (Outcome)query_word(found, 3, outcome_names),
+                    .stage = (Stage)query_word(found, 4, stage_names),
+                    .kind = (Kind)query_word(found, 5, kind_names),
+                    .symptom = query_integer(found, 6) != 0, .alone = query_integer(found, 7) != 0,
+                    .signature = query_copy(found, 8), .reason = query_copy(found, 9),
+                    .metrics = query_json(found, 10), .command = query_copy(found, 11),
+                    .loaded = query_json(found, 12), .log = query_copy(found, 13));
+}
+
 GPtrArray *history_latest(Db *db, const Cell *cell) {
   GPtrArray *trials = LIST_OF(trial_free);
   Query *found = query(db,
-                       "SELECT t.uid, t.at, t.machine, t.outcome, t.stage, t.kind, t.symptom, "
-                       "t.alone, t.signature, t.reason, t.metrics, said.command, said.loaded, "
-                       "said.log FROM trials AS t JOIN trials AS said "
+                       "SELECT " HISTORY_COLUMNS " FROM trials AS t JOIN trials AS said "
                        "ON said.id = ifnull(t.same_as, t.id) WHERE t.id IN (SELECT max(last) FROM "
                        "tallies WHERE cell_id = ? GROUP BY outcome) ORDER BY t.id DESC",
                        "i", cell->id);
   while (query_next(db, found)) {
-    g_ptr_array_add(trials,
-                    STRUCT_NEW(Trial, .uid = query_copy(found, 0), .at = query_integer(found, 1),
-                               .machine = query_copy(found, 2),
-                               .outcome = (Outcome)query_word(found, 3, outcome_names),
-                               .stage = (Stage)query_word(found, 4, stage_names),
-                               .kind = (Kind)query_word(found, 5, kind_names),
-                               .symptom = query_integer(found, 6) != 0,
-                               .alone = query_integer(found, 7) != 0,
-                               .signature = query_copy(found, 8), .reason = query_copy(found, 9),
-                               .metrics = query_json(found, 10), .command = query_copy(found, 11),
-                               .loaded = query_json(found, 12), .log = query_copy(found, 13)));
+    g_ptr_array_add(trials, history_read_trial(found));
   }
   return trials;
 }

@@ -14,3 +14,11 @@ void history_add_days(Db *db, const Cell *cell, gint64 since, json_t *days);
 
 // {METRIC: MEAN} over the cell's passes and failures. The caller frees it.
 json_t *history_means(Db *db, const Cell *cell);
+
+// For the rest of this directory: a trial `t`, whose texts are in the trial `said`.
+#define HISTORY_COLUMNS                                                                            \
+  "t.uid, t.at, t.machine, t.outcome, t.stage, t.kind, t.symptom, t.alone, t.signature, "          \
+  "t.reason, t.metrics, said.command, said.loaded, said.log"
+enum { HISTORY_COLUMN_COUNT = 14 };
+struct sqlite3_stmt;
+Trial *history_read_trial(struct sqlite3_stmt *found);

@@ -15,3 +15,6 @@ Row *rows_load(Db *db, gint64 id);
 
 // The paths at which probes were swept. Of several with one name, the latest comes first.
 GPtrArray *rows_paths(Db *db);
+
+// The options and the source of every row, each as one text.
+GPtrArray *rows_own_texts(Db *db);

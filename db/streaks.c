@@ -55,15 +55,3 @@ void streaks_add(Db *db, const Cell *cell, const Trial *trial, gint64 run, gint6
                            "SET run = excluded.run WHERE excluded.run > run",
                            "iti", cell->id, trial->machine, run));
 }
-
-void streaks_recount_machine(Db *db, const char *machine, gint64 since) {
-  query_finish(db, query(db,
-                         "INSERT INTO recounting SELECT DISTINCT cell_id, 0, 0, 0 FROM trials "
-                         "WHERE machine = ? AND at >= ?",
-                         "ti", machine, since));
-  query_finish(db, query(db, "DELETE FROM cell_machines WHERE machine = ?", "t", machine));
-  query_finish(db, query(db,
-                         "INSERT INTO cell_machines SELECT cell_id, machine, max(run) FROM "
-                         "standing_trials WHERE machine = ? AND stage = 'run' GROUP BY cell_id",
-                         "t", machine));
-}

@@ -5,8 +5,8 @@
 #include "model/slowdown.h"
 
 #define CELL_COLUMNS                                                                               \
-  "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting, usual"
-enum { COLUMN_SEEN = 8, COLUMN_WAITING, COLUMN_USUAL, COLUMN_TALLY };
+  "id, row_id, versions, builds, arch, host_compiler, gpu, inputs, seen, waiting, usual, imported"
+enum { COLUMN_SEEN = 8, COLUMN_WAITING, COLUMN_USUAL, COLUMN_IMPORTED, COLUMN_TALLY };
 
 void cells_save(Db *db, Cell *cell, gint64 run) {
   cell->id = query_finish(
@@ -182,8 +182,8 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
             "SELECT " CELL_COLUMNS ", outcome, stage, kind, symptom, signature, reason, "
             "count, alone, runs, in_last_run, printed, first_run, first_at, last_run, last_at "
             "FROM cells LEFT JOIN streaks ON cell_id = id "
-            "WHERE row_id = ?1 AND inputs = ifnull((SELECT mark FROM fresh_starts WHERE row_id = "
-            "?1), inputs) "
+            "WHERE row_id = ?1 AND (imported OR inputs = "
+            "ifnull((SELECT mark FROM fresh_starts WHERE row_id = ?1), inputs)) "
             "ORDER BY versions, builds, arch, host_compiler, gpu, inputs",
             "i", row);
   for (gboolean more = query_next(db, found); more;) {
@@ -191,6 +191,7 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool) {
         cell_counts_new(read_cell(found, pool), query_integer(found, COLUMN_SEEN));
     const gint64 waiting = query_integer(found, COLUMN_WAITING);
     counted->usual = query_integer(found, COLUMN_USUAL);
+    counted->origin = (CellOrigin)query_integer(found, COLUMN_IMPORTED);
     for (; more && query_integer(found, 0) == counted->cell->id; more = query_next(db, found))
       if (*query_text(found, COLUMN_TALLY))
         read_tally(found, counted);
@@ -230,41 +231,6 @@ static void add_logs(gpointer db, gint64 cell, guint latest, gboolean first, GPt
 
 TrialLookup trials_lookup(Db *db) {
   return (TrialLookup){.tried_together = tried_together, .add_logs = add_logs, .data = db};
-}
-
-static gint64 count_standing(Db *db, const char *machine) {
-  return query_finish(
-      db, query(db, "SELECT count(*) FROM standing_trials WHERE machine = ?", "t", machine));
-}
-
-#define ITS_CELLS " cell_id IN (SELECT cell_id FROM trials WHERE machine = ? AND at >= ?)"
-
-// Counts again the cells in which `machine` has made a trial since that time.
-static void count_again(Db *db, const char *machine, gint64 since) {
-  query_finish(db, query(db, "DELETE FROM tallies WHERE" ITS_CELLS, "ti", machine, since));
-  query_finish(db, query(db, "DELETE FROM measures WHERE" ITS_CELLS, "ti", machine, since));
-  query_finish(
-      db, query(db, "INSERT INTO counting SELECT id FROM trials WHERE" ITS_CELLS " ORDER BY id",
-                "ti", machine, since));
-  streaks_recount_machine(db, machine, since);
-}
-
-gint64 trials_retract(Db *db, const char *machine, gint64 since) {
-  const gint64 before = count_standing(db, machine);
-  // Its clock may have run ahead of ours.
-  query_finish(db, query(db,
-                         "INSERT INTO retractions (machine, since, until) "
-                         "SELECT ?1, ?2, max(?3, max(at)) FROM trials WHERE machine = ?1",
-                         "tii", machine, since, g_get_real_time()));
-  count_again(db, machine, since);
-  return before - count_standing(db, machine);
-}
-
-gint64 trials_restore(Db *db, const char *machine) {
-  const gint64 before = count_standing(db, machine);
-  query_finish(db, query(db, "UPDATE retractions SET undone = 1 WHERE machine = ?", "t", machine));
-  count_again(db, machine, 0);
-  return count_standing(db, machine) - before;
 }
 
 GPtrArray *trials_machines(Db *db) {

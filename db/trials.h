@@ -29,11 +29,5 @@ GPtrArray *trials_records_pooled(Db *db, gint64 row, json_t *pool);
 // Answers a verdict's further questions from `db`.
 TrialLookup trials_lookup(Db *db);
 
-// Sets aside what a machine did from `since` until now. Gives how many trials that is.
-gint64 trials_retract(Db *db, const char *machine, gint64 since);
-
-// Lets a machine's retracted trials count again. Gives how many that is.
-gint64 trials_restore(Db *db, const char *machine);
-
 // The names of the machines that have made trials.
 GPtrArray *trials_machines(Db *db);

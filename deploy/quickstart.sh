@@ -1,28 +1,33 @@
 #!/bin/sh
-# From a fresh machine to first-bad versions: builds cubisect, fetches a few toolkits and sweeps
-# the corpus.
+# From a fresh machine to first-bad versions: builds cubisect, fetches a few toolkits, and sweeps the
+# probes that are quick and need no GPU.
 set -eu
 cd "$(dirname "$0")/.."
 
-deploy/install-packages.sh
-cmake -S . -B build --log-level=WARNING
-cmake --build build --parallel "$(nproc)" >/dev/null
+has() { command -v "$1" >/dev/null; }
+source=pip
+if has micromamba || has mamba || has conda; then source=conda; fi
+may_install=
+if has apt-get && { [ "$(id -u)" -eq 0 ] || sudo -n true 2>/dev/null; }; then may_install=yes; fi
 
-if command -v micromamba >/dev/null || command -v mamba >/dev/null || command -v conda >/dev/null; then
-  source=conda nvcc="12.6 12.9 13.0 13.1"
+if [ -d build/env ] || { [ $source = conda ] && [ -z "$may_install" ] && [ ! -d build ]; }; then
+  echo "Building with conda's compiler and libraries, which needs no root."
+  deploy/conda-build.sh build
 else
-  source=pip nvcc="13.0 13.1 13.2" # no wheel holds an older nvcc
+  deploy/install-packages.sh
+  cmake -S . -B build --log-level=WARNING
+  cmake --build build --parallel "$(nproc)" >/dev/null
 fi
-# A version that cannot be had is reported, and the rest are still worth sweeping.
-build/cubisect fetch nvrtc 12.1 12.2 12.4 12.9 13.0.48 13.1 --from "$source" || [ $? -eq 2 ]
-build/cubisect fetch nvcc "$nvcc" --from "$source" || [ $? -eq 2 ]
 
-build/cubisect sweep
+# A version that cannot be had is reported, and the rest are still worth sweeping.
+build/cubisect fetch nvrtc 12.1 12.2 12.9 13.0.48 13.1 --from $source || [ $? -eq 2 ]
+build/cubisect sweep --tag quick
 echo
-build/cubisect first-bad nvrtc-virtual-default-dtor
+build/cubisect compare 12.9 13.0 || [ $? -ne 2 ]
 cat <<END
 
 From $PWD:
+  build/cubisect known 12.8        lists the published bugs of a version
   build/cubisect serve             shows the matrix at http://127.0.0.1:8350/
   build/cubisect sweep repro.cu    tries a repro of your own
 END

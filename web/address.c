@@ -24,8 +24,7 @@ void address_add(GString *address, const char *name, const char *value) {
 char *address_file(const char *address) {
   const char *query = strchr(address, '?');
   g_autofree char *path = g_uri_unescape_segment(address, query, NULL);
-  if (!strcmp(path, "style.css") || g_str_has_suffix(path, "/badge.svg") ||
-      !strcmp(path, "badge.svg"))
+  if (text_matches("\\A(style\\.css|feed\\.atom|(.*/)?badge\\.svg|probes/.+/report\\.md)\\z", path))
     return g_steal_pointer(&path);
   if (g_str_has_prefix(path, "cells/"))
     return g_strconcat(path, ".html", NULL);

@@ -6,6 +6,7 @@
 #include "engine/plan.h"
 #include "model/machine.h"
 #include "web/grid.h"
+#include "web/log_comparison.h"
 #include "web/views.h"
 
 #include <microhttpd.h>
@@ -15,7 +16,7 @@ enum { NIGHTS = 30 };
 static char *command_for(const Website *site, const Row *row, const Cell *cell) {
   g_autofree char *probes = g_canonicalize_filename(site->probes_dir, NULL);
   g_autofree char *parent = g_path_get_dirname(row->path);
-  const gboolean named = !strcmp(parent, probes) && *row->probe != '-';
+  const gboolean named = (!strcmp(parent, probes) || !*row->path) && *row->probe != '-';
   const gboolean plain = !strcmp(row->variant, "default");
   g_autoptr(GPtrArray) words = list_split("cubisect sweep", " ");
   list_addf(words, "%s%s%s", named ? row->probe : row->path, plain ? "" : ":",
@@ -52,10 +53,12 @@ static json_t *describe(Request *request, const Row *row, const Row *latest, con
   json_t *days = json_object();
   history_add_days(request->db, cell, g_get_real_time() - NIGHTS * G_TIME_SPAN_DAY, days);
   return json_pack(
-      "{sI so so so sb ss sO sO so so so so so so so}", "id", (json_int_t)cell->id, "probe",
+      "{so sI so so so sb ss sO sO so so so so so so so}", "comparison",
+      log_comparison_json(request, row, cell), "id", (json_int_t)cell->id, "probe",
       json_text(probe), "variant", json_text(row->variant), "title", json_text_or_null(row->title),
-      "edited", !experiment && strcmp(row->content, latest->content) != 0, "toolkits",
-      row->toolkits, "versions", cell->versions, "builds", cell->builds, "gpu",
+      "edited",
+      !experiment && *row->path && *latest->path && strcmp(row->content, latest->content) != 0,
+      "toolkits", row->toolkits, "versions", cell->versions, "builds", cell->builds, "gpu",
       json_text_or_null(cell->gpu), "arch", json_text_or_null(cell->arch), "host_compiler",
       json_text_or_null(cell->host_compiler), "reproduce", json_text(command), "trials",
       trials_json(request->db, cell), "days", days, "means", history_means(request->db, cell));
@@ -145,6 +148,7 @@ void cell_view_draw(Page *page, const json_t *cell) {
   if (!json_get_length(cell, "trials"))
     put(page, "<p class=\"problem\">This cell has no trials: it waits for a GPU, or they were "
               "retracted.</p>");
+  log_comparison_draw(page, json_object_get(cell, "comparison"));
   FOR_JSON (trial, cell, "trials")
     put_trial(page, trial, trial_index == 0);
   put_members(page, cell,

@@ -55,6 +55,8 @@ static void put_head(Page *page, gboolean refreshing) {
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">");
   if (page->exported)
     put(page, "<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">", RESPONSE_POLICY);
+  put(page, "<link rel=\"alternate\" type=\"application/atom+xml\" href=\"%s\">",
+      page_href(page, "feed.atom"));
   if (refreshing)
     put(page, "<meta http-equiv=\"refresh\" content=\"%u\">", page->refresh);
   put(page,
@@ -64,8 +66,9 @@ static void put_head(Page *page, gboolean refreshing) {
       page->title ? page->title : "", page->title ? " · " : "", page_href(page, "style.css"));
   put(page,
       "<header><nav aria-label=\"Website\"><a class=\"brand\" href=\"%s\">cubisect</a>"
-      "<a href=\"%s#matrix\">Matrix</a><a href=\"%s\">Versions</a>",
-      page_href(page, ""), page_href(page, ""), page_href(page, "versions"));
+      "<a href=\"%s#matrix\">Matrix</a><a href=\"%s\">Versions</a><a href=\"%s\">Known bugs</a>",
+      page_href(page, ""), page_href(page, ""), page_href(page, "versions"),
+      page_href(page, "known"));
   if (refreshing)
     put(page, "<a class=\"pause\" href=\"?refresh=off\">Pause updates</a>");
   put(page, "</nav></header>\n<main id=\"main\">\n");
@@ -81,6 +84,7 @@ char *page_finish(Page *page, const char *api) {
   if (api)
     put(page, " · <a href=\"%s\">This page as JSON</a>", page_href(page, api));
   put(page, " · <a href=\"%s\">Badge</a>", page_href(page, "badge.svg"));
+  put(page, " · <a href=\"%s\">Feed</a>", page_href(page, "feed.atom"));
   put(page, "</footer></body></html>\n");
   char *document = g_string_free(page->html, FALSE);
   g_string_chunk_free(page->texts);

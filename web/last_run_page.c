@@ -1,6 +1,7 @@
 #include "search/verdict_text.h"
 #include "web/grid.h"
 #include "web/last_run.h"
+#include "web/open_failures.h"
 
 enum { CHANGES_OPEN = 6, REFRESH_SECONDS = 30 };
 
@@ -68,8 +69,10 @@ void last_run_put_activity(Page *page, const json_t *object, unsigned seconds) {
   }
 }
 
-// The headline says that nothing broke only if the run finished and tested everything.
-static const char *headline(Page *page, const json_t *night, size_t broken, const char **tone) {
+// The headline says that nothing broke only if no failure is waiting for someone to look at it, and
+// the run finished and tested everything.
+static const char *headline(Page *page, const json_t *night, const json_t *open, size_t broken,
+                            const char **tone) {
   const json_t *run = json_object_get(night, "run"), *cells = json_object_get(run, "cells");
   *tone = "warn";
   if (json_get_flag(night, "overdue"))
@@ -78,14 +81,29 @@ static const char *headline(Page *page, const json_t *night, size_t broken, cons
     *tone = "alarm";
     return page_keep(page, g_strdup_printf("%zu new failure%s", broken, plural((gint64)broken)));
   }
+  const size_t unacked = json_get_length(open, "unacked");
   if (json_says(night, "state", "interrupted"))
     return "The last run was interrupted";
   if (json_says(night, "state", "failed") || json_says(night, "state", "stalled"))
     return page_keep(page, g_strconcat("The last run ", json_get_text(night, "state"), NULL));
+  if (unacked) {
+    *tone = "alarm";
+    return page_keep(page, g_strdup_printf("%zu open failure%s that nobody has looked at", unacked,
+                                           plural((gint64)unacked)));
+  }
+  FOR_JSON (machine, open, "machines")
+    if (json_get_flag(machine, "late"))
+      return page_keep(
+          page, g_strconcat(json_get_text(machine, "machine"), " has stopped reporting", NULL));
   g_autoptr(json_t) blocked = changes_in(night, &groups[BLOCKED]);
   if (json_get_length(blocked, "changes"))
     return "Some probes can no longer be tested";
   *tone = "calm";
+  if (json_get_length(open, "acked"))
+    return "Every open failure is acknowledged";
+  if (json_get_length(open, "machines") && !json_object_size(cells) &&
+      !json_get_length(run, "problems"))
+    return "No failure is open in what has been reported";
   if (!json_says(night, "state", "finished"))
     return json_is_null(run) ? "No nightly run yet" : "Nothing has broken so far";
   if (!json_get_integer(cells, "pass") && !json_get_integer(cells, "fail"))
@@ -114,10 +132,10 @@ static void put_run(Page *page, const json_t *run) {
   put_named(page, "Bisected", run, "bisected");
 }
 
-static void put_banner(Page *page, const json_t *night, size_t broken) {
+static void put_banner(Page *page, const json_t *night, const json_t *open, size_t broken) {
   const json_t *run = json_object_get(night, "run");
   const char *tone = NULL;
-  const char *words = headline(page, night, broken, &tone);
+  const char *words = headline(page, night, open, broken, &tone);
   put(page, "<section class=\"banner %s\"><h1>%s</h1><p>", tone, words);
   if (json_is_null(run))
     put(page, "What breaks and what gets fixed appears here once <code>cubisect serve</code> or "
@@ -160,9 +178,10 @@ static void put_past(Page *page, const json_t *night) {
   put(page, "</ul></details>\n");
 }
 
-void last_run_draw(Page *page, const json_t *night) {
+void last_run_draw(Page *page, const json_t *night, const json_t *open) {
   g_autoptr(json_t) broke = changes_in(night, &groups[BROKE]);
-  put_banner(page, night, json_get_length(broke, "changes"));
+  put_banner(page, night, open, json_get_length(broke, "changes"));
+  open_failures_draw(page, open);
   put(page, "<div class=\"cards\">");
   for (const ChangeGroup *group = groups; group < groups + GROUPS; group++) {
     g_autoptr(json_t) news = changes_in(night, group);

@@ -1,7 +1,9 @@
 // The front page's data: last night, then a page of the matrix, with what needs attention first.
+#include "db/history.h"
 #include "search/verdict_text.h"
 #include "web/grid.h"
 #include "web/last_run.h"
+#include "web/open_failures.h"
 #include "web/views.h"
 
 #include <microhttpd.h>
@@ -31,18 +33,45 @@ static const char *gpu_of(const ProbeVerdict *item) {
   return json_get_text(item->verdict->series->conditions, "gpu");
 }
 
+static gboolean mentions(const char *text, const char *folded_part) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  g_autofree char *folded = g_utf8_casefold(valid, -1);
+  return strstr(folded, folded_part) != NULL;
+}
+
+// The error lines of all its versions, and the whole log of the newest that fails.
+static gboolean errors_mention(Db *db, const Verdict *verdict, const char *part) {
+  const Tally *newest = NULL;
+  FOR_EACH (VersionResult, result, verdict->results) {
+    const Tally *tally = result->failure ? result->failure : result->latest;
+    if (tally->outcome != OUTCOME_PASS && mentions(tally->reason, part))
+      return TRUE;
+    newest = tally->outcome == OUTCOME_FAIL ? tally : newest;
+  }
+  g_autoptr(GPtrArray) trials =
+      newest ? history_latest(db, &(Cell){.id = newest->cell}) : list_new();
+  FOR_EACH (Trial, trial, trials)
+    if (trial->outcome == OUTCOME_FAIL && mentions(trial->log, part))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean has_tag(const ProbeVerdict *item, const char *tag) {
+  g_autoptr(GPtrArray) tags = list_split(item->tags, " ");
+  return list_has(tags, tag);
+}
+
 static gboolean is_wanted(const Request *request, const ProbeVerdict *item) {
   const char *axis = request_param(request, "axis"), *gpu = request_param(request, "gpu");
+  const char *tag = request_param(request, "tag");
   if ((*axis && strcmp(axis, item->verdict->series->axis) != 0 && strcmp(axis, item->list) != 0) ||
-      (*gpu && strcmp(gpu, gpu_of(item)) != 0))
+      (*gpu && strcmp(gpu, gpu_of(item)) != 0) || (*tag && !has_tag(item, tag)))
     return FALSE;
   if (!*request_param(request, "name"))
     return TRUE;
   g_autofree char *words = g_strjoin(":", item->probe, item->variant, item->title, NULL);
-  g_autofree char *valid = g_utf8_make_valid(words, -1);
-  g_autofree char *folded = g_utf8_casefold(valid, -1);
   g_autofree char *part = g_utf8_casefold(request_param(request, "name"), -1);
-  return strstr(folded, g_strstrip(part)) != NULL;
+  return mentions(words, g_strstrip(part)) || errors_mention(request->db, item->verdict, part);
 }
 
 // Probe -> last night's changes to it.
@@ -114,13 +143,19 @@ static json_t *tables_json(const GPtrArray *verdicts, const json_t *news) {
 static json_t *choices_json(const GPtrArray *verdicts) {
   g_autoptr(GPtrArray) axes = list_new();
   g_autoptr(GPtrArray) gpus = list_new();
+  g_autoptr(GPtrArray) tags = list_new();
   FOR_EACH (ProbeVerdict, item, verdicts) {
+    g_autoptr(GPtrArray) own = list_split(item->tags, " ");
+    FOR_EACH (char, tag, own)
+      list_add_once(tags, tag);
     list_add_once(axes, item->verdict->series->axis);
     list_add_once(axes, item->list);
     if (*gpu_of(item))
       list_add_once(gpus, gpu_of(item));
   }
-  return json_pack("{so so}", "axis", json_list(axes), "gpu", json_list(gpus));
+  list_sort(tags, strcmp);
+  return json_pack("{so so so}", "axis", json_list(axes), "gpu", json_list(gpus), "tag",
+                   json_list(tags));
 }
 
 // The verdicts that pass every filter. `counts` gets how many each status would give.
@@ -167,10 +202,11 @@ json_t *overview_json(Request *request, GError **error) {
   page = MIN(page, pages);
   g_ptr_array_remove_range(rows, 0, (guint)(page - 1) * PAGE_ROWS);
   g_ptr_array_set_size(rows, (int)MIN(rows->len, PAGE_ROWS));
-  return json_pack("{so so si so so s{ss ss ss ss} si si so}", "night", night, "problems",
-                   json_list(request->problems), "total", (int)request->verdicts->len, "counts",
-                   counts, "choices", choices_json(request->verdicts), "filter", "status", status,
-                   "axis", request_param(request, "axis"), "gpu", request_param(request, "gpu"),
-                   "name", name, "page", (int)page, "pages", (int)pages, "tables",
-                   tables_json(rows, news));
+  return json_pack("{so so so si so so s{ss ss ss ss ss} si si so}", "night", night, "open",
+                   open_failures_json(request), "problems", json_list(request->problems), "total",
+                   (int)request->verdicts->len, "counts", counts, "choices",
+                   choices_json(request->verdicts), "filter", "status", status, "axis",
+                   request_param(request, "axis"), "gpu", request_param(request, "gpu"), "name",
+                   name, "tag", request_param(request, "tag"), "page", (int)page, "pages",
+                   (int)pages, "tables", tables_json(rows, news));
 }

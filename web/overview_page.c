@@ -4,7 +4,7 @@
 
 // The link to the matrix with one parameter changed. An export has no page for two filters at once.
 static const char *link_with(Page *page, const char *name, const char *value) {
-  static const char *const names[] = {"name", "axis", "gpu", "status", "page"};
+  static const char *const names[] = {"name", "axis", "gpu", "status", "tag", "page"};
   const gboolean combines = !page->exported || !strcmp(name, "page") || !strcmp(name, "status");
   g_autoptr(GString) address = g_string_new("");
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -65,10 +65,12 @@ static void put_filters(Page *page, const json_t *overview) {
   if (!page->exported)
     put(page,
         "<form action=\"./#matrix\" role=\"search\"><input type=\"hidden\" name=\"status\" "
-        "value=\"%s\"><label>Name <input type=\"search\" name=\"name\" value=\"%s\"></label>",
+        "value=\"%s\"><label>Name or error <input type=\"search\" name=\"name\" "
+        "value=\"%s\"></label>",
         request_param(page->request, "status"), request_param(page->request, "name"));
   put_select(page, overview, "axis", "Axis");
   put_select(page, overview, "gpu", "GPU");
+  put_select(page, overview, "tag", "Tag");
   put(page, page->exported ? "</div>\n" : "<button>Filter</button></form></div>\n");
 }
 
@@ -114,7 +116,7 @@ static void put_pages(Page *page, const json_t *overview) {
 }
 
 void overview_draw(Page *page, const json_t *overview) {
-  last_run_draw(page, json_object_get(overview, "night"));
+  last_run_draw(page, json_object_get(overview, "night"), json_object_get(overview, "open"));
   FOR_JSON (problem, overview, "problems")
     put(page, "<p class=\"problem\"><strong>Malformed probe.</strong> %s</p>\n",
         json_string_value(problem));

@@ -1,5 +1,6 @@
 #include "web/grid.h"
 #include "web/last_run.h"
+#include "web/open_failures.h"
 #include "web/plot.h"
 #include "web/views.h"
 
@@ -59,6 +60,7 @@ static void put_verdict(Page *page, const json_t *verdict, size_t number) {
   put(page, "</h2><p class=\"quiet\">%s</p>", json_get_text(verdict, "conditions"));
   if (*json_get_text(verdict, "note"))
     put(page, "<p class=\"problem\">%s</p>", json_get_text(verdict, "note"));
+  open_failures_put_ack(page, json_object_get(verdict, "ack"));
   put_lines(page, "details", verdict, "details");
   if (json_get_length(verdict, "cells")) {
     put_nights(page, verdict);
@@ -91,8 +93,23 @@ static void put_heading(Page *page, const json_t *view) {
   put_members(page, view, "<h1>{probe}</h1><p class=\"lead\">{title}</p><p class=\"links\">");
   if (text_matches("(?i)\\Ahttps?://", json_get_text(view, "link")))
     put_members(page, view, "<a href=\"{link}\" rel=\"noreferrer\">{link}</a>");
-  put(page, "<a href=\"#source\">Source</a><a href=\"%s\">Badge</a></p>\n",
+  put(page, "<a href=\"#source\">Source</a><a href=\"%s\">Badge</a>",
       HREF(page, "probes/%s/badge.svg", page->title));
+  if (json_get_flag(view, "has_report"))
+    put(page, "<a href=\"%s\">Bug report</a>", HREF(page, "probes/%s/report.md", page->title));
+  FOR_JSON (tag, view, "tags")
+    put(page, "<a href=\"%s#matrix\">#%s</a>", HREF(page, "?tag=%s", json_string_value(tag)),
+        json_string_value(tag));
+  put(page, "</p>\n");
+  if (*json_get_text(view, "workaround"))
+    put_members(page, view, "<p>Workaround: {workaround}</p>");
+  gboolean fails = FALSE;
+  FOR_JSON (verdict, view, "verdicts")
+    fails |= json_get_length(verdict, "windows") > 0;
+  if (fails && !json_get_flag(view, "has_report"))
+    put_members(page, view,
+                "<p class=\"quiet\">For a bug report, run <code>cubisect report {probe}</code> "
+                "where it fails.</p>");
 }
 
 void probe_view_draw(Page *page, const json_t *view) {

@@ -4,9 +4,11 @@
 #include "db/explanations.h"
 #include "db/history.h"
 #include "db/lookup.h"
+#include "db/notes.h"
 #include "db/rows.h"
 #include "probe/corpus.h"
 #include "probe/load.h"
+#include "results/triage.h"
 #include "search/verdict_text.h"
 #include "web/grid.h"
 #include "web/views.h"
@@ -34,6 +36,7 @@ static json_t *verdict_json(Db *db, const ProbeVerdict *item) {
                                          "list", item->list, "flaky", item->verdict->flaky,
                                          "conditions", json_text_or_null(conditions), "details",
                                          json_list(details), "cells", grid_cells(item, versions)));
+  json_object_update_new(json, json_pack("{so?}", "ack", triage_ack(db, item)));
   FOR_JSON (cell, json, "cells")
     add_history(db, item, cell);
   return json;
@@ -44,7 +47,7 @@ static void add_source(Request *request, const char *name, json_t *view) {
   g_autoptr(GPtrArray) rows = rows_of_probe(request->db, name);
   const Row *row = rows->len ? rows->pdata[0] : NULL;
   g_autofree char *found = corpus_find(request->site->probes_dir, name);
-  const char *path = !found && row ? row->path : found;
+  const char *path = !found && row && *row->path ? row->path : found;
   g_autoptr(Probe) probe = path ? probe_load(path, &(Overrides){0}, NULL) : NULL;
   g_autofree char *stored = !probe && row ? lookup_source(request->db, row->id) : NULL;
   const char *whole = probe ? probe->source : stored;
@@ -94,6 +97,11 @@ json_t *probe_view_json(Request *request, GError **error) {
   json_object_set_new(view, "explanations", explanations);
   g_autoptr(Isolation) isolation = isolations_find(request->db, first->probe, first->content, NULL);
   json_object_set_new(view, "isolation", isolation ? isolation_to_json(isolation) : json_null());
+  g_autofree char *report = notes_report(request->db, first->probe, first->content);
+  g_autoptr(GPtrArray) tags = list_split(first->tags, " ");
+  json_object_update_new(view, json_pack("{sb so so}", "has_report", report != NULL, "tags",
+                                         json_list(tags), "workaround",
+                                         json_text_or_null(first->workaround)));
   add_source(request, first->probe, view);
   return view;
 }

@@ -7,6 +7,7 @@ void request_clear(Request *request) {
   g_clear_pointer(&request->verdicts, g_ptr_array_unref);
   g_clear_pointer(&request->problems, g_ptr_array_unref);
   g_clear_pointer(&request->links, g_ptr_array_unref);
+  g_clear_pointer(&request->redaction, redaction_free);
   g_clear_pointer(&request->db, db_close);
 }
 
@@ -24,6 +25,11 @@ gboolean request_verdicts(Request *request, GError **error) {
                                           request->problems, error);
   }
   return request->verdicts != NULL;
+}
+
+void request_redact(const Request *request, json_t *json) {
+  if (request->redaction)
+    redaction_apply_to_json(request->redaction, json);
 }
 
 const char *request_param(const Request *request, const char *name) {

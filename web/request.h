@@ -2,6 +2,7 @@
 // keeps no results in memory.
 #pragma once
 
+#include "results/redaction.h"
 #include "results/verdict_query.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
   Db *db;                         // once request_open() has succeeded
   GPtrArray *verdicts, *problems; // once request_verdicts() has
   GPtrArray *links;               // an export collects the linked addresses here; else NULL
+  Redaction *redaction;           // likewise only for an export
 
   // Of the address that is being answered:
   const char *path;
@@ -30,6 +32,9 @@ gboolean request_open(Request *request, GError **error);
 
 // Opens the database if need be, and reads the verdicts of all probes, once.
 gboolean request_verdicts(Request *request, GError **error);
+
+// Hides the secrets in what an export is about to write.
+void request_redact(const Request *request, json_t *json);
 
 // A parameter of the query, or "".
 const char *request_param(const Request *request, const char *name);

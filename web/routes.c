@@ -1,6 +1,8 @@
 #include "web/routes.h"
 
 #include "base/assets.h"
+#include "db/notes.h"
+#include "web/feed.h"
 #include "web/monitor.h"
 #include "web/views.h"
 
@@ -24,13 +26,15 @@ static const Route routes[] = {
     {"\\A/probes/([^/]+)\\z", probe_view_json, probe_view_draw},
     {"\\A/probes/([^/]+)/first-bad\\z", first_bad_json, NULL},
     {"\\A/cells/([^/]+)\\z", cell_view_json, cell_view_draw},
+    {"\\A/known\\z", known_view_json, known_view_draw},
     {"\\A/versions\\z", versions_json, versions_draw},
     {"\\A/versions/([^/]+)/([^/]+)\\z", version_view_json, version_view_draw},
 };
 
 // NULL where an export has no JSON for the page: cells and filtered pages would be too many.
 static char *api_address(const Request *request, const Route *route) {
-  static const char *const names[] = {"name", "axis", "gpu", "status", "page", "from"};
+  static const char *const names[] = {"name", "axis", "gpu", "status",
+                                      "page", "from", "tag", "version"};
   if (request->links && (route->read == cell_view_json || g_hash_table_size(request->params)))
     return NULL;
   GString *address = g_string_new("api");
@@ -45,8 +49,12 @@ static Response answer(Request *request, const Route *route, gboolean as_json) {
   g_autoptr(json_t) json = request_open(request, &error) ? route->read(request, &error) : NULL;
   const gboolean read = !error && db_check(request->db, &error) && json;
   const unsigned status = read ? MHD_HTTP_OK : request->refusal;
-  g_autofree char *message =
+  g_autofree char *said =
       text_printable(error ? error->message : "its stored text is not valid UTF-8");
+  g_autofree char *message = request->redaction && !read
+                                 ? redaction_apply(request->redaction, said, TRUE)
+                                 : g_strdup(said);
+  request_redact(request, json);
   if (as_json)
     return read ? response_json(status, json) : response_error(status, message);
   Page *page = page_new(request);
@@ -61,7 +69,16 @@ static Response answer(Request *request, const Route *route, gboolean as_json) {
   return (Response){status, "text/html; charset=utf-8", page_finish(page, api)};
 }
 
-// /metrics, or a badge: of the probe that is picked, or for "" of them all.
+static Response bug_report(Request *request, const char *name) {
+  g_autoptr(GPtrArray) verdicts =
+      request_open(request, NULL) ? request_probe_as(request, name, NULL, TRUE, NULL) : NULL;
+  const ProbeVerdict *first = verdicts ? verdicts->pdata[0] : NULL;
+  char *markdown = first ? notes_report(request->db, first->probe, first->content) : NULL;
+  if (!markdown)
+    return response_error(MHD_HTTP_NOT_FOUND, "it has no report yet; `cubisect report` writes one");
+  return (Response){MHD_HTTP_OK, "text/plain; charset=utf-8", markdown};
+}
+
 static gboolean is_utf8(const char *path, GHashTable *params) {
   g_autoptr(GList) values = g_hash_table_get_values(params);
   for (const GList *value = values; value; value = value->next)
@@ -80,6 +97,11 @@ Response routes_answer(Request *request, const char *path, GHashTable *params) {
     return monitor_health(request);
   if (!strcmp(path, "/metrics"))
     return monitor_metrics(request);
+  if (!strcmp(path, "/feed.atom"))
+    return feed_answer(request);
+  g_autofree char *reported = text_capture("\\A/probes/([^/]+)/report\\.md\\z", path, 1);
+  if (reported)
+    return bug_report(request, reported);
   g_autofree char *badge = text_capture("\\A/(?:probes/([^/]+)/)?badge\\.svg\\z", path, 1);
   if (badge)
     return monitor_badge(request, badge);

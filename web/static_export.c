@@ -27,6 +27,7 @@ guint static_export_write(const Website *site, const char *dir, GError **error) 
       request_verdicts(&request, error) ? export_manifest_open(dir, error) : NULL;
   if (!manifest)
     return 0;
+  request.redaction = redaction_new_for_home(request.db, site->home);
   g_autoptr(GHashTable) files = TABLE_OF(NULL);
   list_add(request.links, "");
   while (request.links->len) {

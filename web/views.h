@@ -16,6 +16,9 @@ void isolation_draw(Page *page, const json_t *json);
 json_t *cell_view_json(Request *request, GError **error); // one cell
 void cell_view_draw(Page *page, const json_t *cell);
 
+json_t *known_view_json(Request *request, GError **error); // the published results
+void known_view_draw(Page *page, const json_t *known);
+
 json_t *versions_json(Request *request, GError **error);
 void versions_draw(Page *page, const json_t *versions);
 

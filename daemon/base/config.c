@@ -32,6 +32,7 @@ static const char *const general_keys[] = {"probes",
                                            "slurm-constraints",
                                            "slurm-options",
                                            "cache-mib",
+                                           "inbox",
                                            NULL};
 static const char *const number_keys[] = {"jobs",      "compile-memory-mib", "store-mib",
                                           "cache-mib", "recent-versions",    NULL};

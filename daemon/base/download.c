@@ -2,6 +2,7 @@
 // process that holds its lock can go on where another stopped. Nothing is handed out unchecked.
 #include "base/download.h"
 
+#include "base/certificates.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -107,8 +108,8 @@ static CURL *handle_for(const char *url) {
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cubisect/" CUBISECT_VERSION);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  if (g_getenv("SSL_CERT_FILE"))
-    curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
+  if (certificates_file())
+    curl_easy_setopt(curl, CURLOPT_CAINFO, certificates_file());
   return curl;
 }
 

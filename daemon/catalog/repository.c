@@ -1,5 +1,6 @@
 #include "catalog/repository.h"
 
+#include "base/certificates.h"
 #include "base/digest.h"
 #include "base/download.h"
 #include "base/parallel.h"
@@ -43,7 +44,10 @@ static git_repository *open_at(const char *path, const char *what, GError **erro
       path, g_get_user_name(), quoted, g_get_user_name());
 }
 
-static void start_library(void) { git_libgit2_init(); }
+static void start_library(void) {
+  git_libgit2_init();
+  git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, certificates_file(), NULL);
+}
 
 static const char *url_key(const Axis *axis) {
   g_autofree char *section = axis_section(axis->name);

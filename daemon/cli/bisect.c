@@ -1,7 +1,9 @@
+#include "cli/known_text.h"
 #include "cli/matrix.h"
 #include "cli/project_options.h"
 #include "cli/trial_options.h"
 #include "engine/nested_bisect.h"
+#include "explain/known.h"
 #include "probe/corpus.h"
 #include "search/verdict_text.h"
 
@@ -21,7 +23,7 @@ static const GOptionEntry options[] = {
     TRIAL_OPTIONS(trial_options),
     {0}};
 
-static json_t *findings_json(const GPtrArray *findings) {
+static json_t *findings_json(const Home *home, const GPtrArray *findings) {
   json_t *verdicts = json_array();
   FOR_EACH (BisectResult, finding, findings) {
     g_autoptr(GPtrArray) answers = list_of_one(finding->answer);
@@ -30,20 +32,21 @@ static json_t *findings_json(const GPtrArray *findings) {
     json_object_update_new(
         verdict, json_pack("{so so sO so so}", "not_looked_at", json_list(finding->unseen),
                            "within", json_text(finding->within), "subjects", finding->subjects,
-                           "followed", findings_json(finding->followed), "not_followed",
+                           "followed", findings_json(home, finding->followed), "not_followed",
                            json_list(finding->not_followed)));
+    known_add_like(verdict, home, finding->answer);
     json_array_append(verdicts, verdict);
   }
   return verdicts;
 }
 
-static void print_json(const Probe *probe, const Bisection *nested) {
+static void print_json(const Home *home, const Probe *probe, const Bisection *nested) {
   cli_print_json(json_pack("{ss so si si}", "probe", probe->name, "verdicts",
-                           findings_json(nested->results), "installs", (int)nested->installs,
+                           findings_json(home, nested->results), "installs", (int)nested->installs,
                            "packed", (int)nested->packed));
 }
 
-static void print_finding(const BisectResult *finding) {
+static void print_finding(const Home *home, const BisectResult *finding) {
   if (finding->within)
     style_line(COLOUR_BOLD, "Within %s:", finding->within);
   // These bounds are not the user's to correct.
@@ -61,14 +64,15 @@ static void print_finding(const BisectResult *finding) {
     style_line(COLOUR_DIM, "  Not looked at: %s", names);
   FOR_EACH (char, why, finding->not_followed)
     style_line(COLOUR_PLAIN, "  Cannot follow %s", why);
+  known_text_like(home, finding->answer);
   putchar('\n');
   FOR_EACH (BisectResult, below, finding->followed)
-    print_finding(below);
+    print_finding(home, below);
 }
 
 static void print_text(const TrialRunner *runner, const Bisection *nested) {
   FOR_EACH (BisectResult, finding, nested->results)
-    print_finding(finding);
+    print_finding(runner->home, finding);
   style_line(COLOUR_PLAIN, "Installed %u, compiled %u, ran %u.", nested->installs,
              builder_compiles(runner->builder), runner->runs);
   if (nested->packed) {
@@ -87,7 +91,7 @@ static int bisect_probe(const Cli *cli, TrialRunner *runner, GError **error) {
   if (!all || !trial_options_note_question(runner, corpus->probes, wanted.axis, error))
     return EXIT_ERROR;
   if (cli->json)
-    print_json(corpus->probes->pdata[0], all);
+    print_json(cli->home, corpus->probes->pdata[0], all);
   else
     print_text(runner, all);
   FOR_EACH (BisectResult, finding, all->results)

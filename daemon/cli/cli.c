@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "probe/corpus.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -10,13 +11,22 @@
 static const CliCommand *const commands[] = {
     &command_fetch,   &command_sweep,  &command_bisect, &command_first_bad, &command_explain,
     &command_isolate, &command_report, &command_reduce, &command_compare,   &command_gate,
-    &command_show,    &command_import, &command_serve,  &command_nightly,   &command_export,
-    &command_list,    &command_new,    &command_doctor, &command_retract,   &command_backup};
+    &command_known,   &command_ack,    &command_show,   &command_import,    &command_serve,
+    &command_nightly, &command_export, &command_list,   &command_new,       &command_doctor,
+    &command_retract, &command_backup};
 
 void cli_print_json(json_t *json) {
   json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
   putchar('\n');
   json_decref(json);
+}
+
+void cli_use_installed_corpus(Cli *cli) {
+  g_autofree char *dir = files_is_dir(cli->probes) ? NULL : corpus_installed();
+  if (!dir)
+    return;
+  progress_say("There is no %s yet, so these are the probes that came with cubisect.", cli->probes);
+  trial_set_text(&cli->probes, dir);
 }
 
 static void print_usage(FILE *to) {

@@ -28,12 +28,15 @@ struct Cli {
   char **command; // the words after --, NULL-terminated and borrowed; or NULL
 };
 
-extern const CliCommand command_bisect, command_compare, command_doctor, command_explain,
-    command_export, command_fetch, command_first_bad, command_gate, command_import, command_isolate,
-    command_list, command_new, command_nightly, command_reduce, command_report, command_retract,
-    command_backup, command_serve, command_show, command_sweep;
+extern const CliCommand command_ack, command_known, command_bisect, command_compare, command_doctor,
+    command_explain, command_export, command_fetch, command_first_bad, command_gate, command_import,
+    command_isolate, command_list, command_new, command_nightly, command_reduce, command_report,
+    command_retract, command_backup, command_serve, command_show, command_sweep;
 
 int cli_main(int argc, char **argv);
+
+// Where the user has no probes directory yet, takes that of the corpus that came with the program.
+void cli_use_installed_corpus(Cli *cli);
 
 // Prints `json` and releases it.
 void cli_print_json(json_t *json);

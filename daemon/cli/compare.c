@@ -2,8 +2,10 @@
 
 #include "base/progress.h"
 #include "cli/cli.h"
+#include "cli/known_text.h"
 #include "cli/matrix.h"
 #include "cli/style.h"
+#include "explain/known.h"
 #include "probe/corpus.h"
 
 #include <stdio.h>
@@ -24,6 +26,23 @@ static const char *side_of(const json_t *list, const char *side) {
   return *json_get_text(list, side) ? json_get_text(list, side) : "no known version";
 }
 
+static void print_known(const json_t *known) {
+  if (!json_is_object(known))
+    return;
+  known_text_bugs(known, "breaks", COLOUR_RED,
+                  "Known bugs that appear (published by cubisect; see `cubisect known`)", FALSE);
+  known_text_bugs(known, "fixes", COLOUR_GREEN, "Known bugs that go away (published by cubisect)",
+                  FALSE);
+  known_text_never_measured(known);
+  putchar('\n');
+}
+
+// The published results are shown beside the user's own, and never decide whether it is safe.
+static json_t *known_for(const Cli *cli) {
+  g_autoptr(GPtrArray) known = known_load(cli->home, NULL);
+  return known ? known_between(known, cli->args[0], cli->args[1]) : NULL;
+}
+
 static void print_text(const json_t *comparison, const GPtrArray *problems) {
   FOR_JSON (list, comparison, "lists") {
     style_line(COLOUR_BOLD, "%s: from %s to %s", json_get_text(list, "list"), side_of(list, "from"),
@@ -34,6 +53,7 @@ static void print_text(const json_t *comparison, const GPtrArray *problems) {
   print_group(comparison, "still_fails", COLOUR_BOLD, "Still fails");
   print_group(comparison, "unknown", COLOUR_YELLOW, "Unknown");
   putchar('\n');
+  print_known(json_object_get(comparison, "known"));
   FOR_EACH (char, problem, problems)
     style_line(COLOUR_YELLOW, "%s", problem);
   style_line(COLOUR_BOLD, "%s", json_get_text(comparison, "summary"));
@@ -51,11 +71,15 @@ static int run(Cli *cli, GError **error) {
   g_autoptr(GPtrArray) left_out = corpus_left_out(cli->probes);
   FOR_EACH (char, message, left_out)
     progress_say("%s", message);
-  g_autoptr(json_t) comparison =
-      answers ? compare_versions(cli->home, answers, axis, cli->args[0], cli->args[1], error)
-              : NULL;
+  g_autoptr(json_t) known = answers && !answers->len && !axis ? known_for(cli) : NULL;
+  g_autoptr(json_t) comparison = known ? compare_without_probes() : NULL;
+  if (answers && !comparison)
+    comparison = compare_versions(cli->home, answers, axis, cli->args[0], cli->args[1], error);
   if (!comparison)
     return EXIT_ERROR;
+  if (!known && json_says(comparison, "axis", AXIS_TOOLKIT))
+    known = known_for(cli);
+  json_object_set_new(comparison, "known", known ? json_incref(known) : json_null());
   compare_add_problems(comparison, problems);
   if (cli->json)
     cli_print_json(json_incref(comparison));

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
+#include "cli/known_text.h"
 #include "cli/matrix.h"
+#include "explain/known.h"
 #include "model/at_option.h"
 
 #include <stdio.h>
@@ -21,11 +23,15 @@ static int run(Cli *cli, GError **error) {
       db ? verdict_query_probe(db, cli->home, &query, cli->args[0], NULL, error) : NULL;
   if (!answers)
     return EXIT_ERROR;
-  if (cli->json)
-    cli_print_json(verdict_query_json(answers));
+  json_t *json = cli->json ? verdict_query_json(answers) : NULL;
+  FOR_JSON (verdict, json, "verdicts")
+    known_add_like(verdict, cli->home, answers->pdata[verdict_index]);
+  if (json)
+    cli_print_json(json);
   for (guint i = 0; !cli->json && i < answers->len; i++) {
     fputs(i ? "\n" : "", stdout);
     print_answer(answers->pdata[i]);
+    known_text_like(cli->home, answers->pdata[i]);
   }
   return verdict_query_is_conclusive(answers) ? EXIT_ANSWERED : EXIT_INCONCLUSIVE;
 }

@@ -9,7 +9,7 @@ static void warn(const Import *import, const char *path) {
   if (!import->finished)
     progress_say(
         "cubisect: %s is cut short, and was imported as far as it is whole; copy it again, or "
-        "run the pack again, for the rest",
+        "run the pack or `export --all` again, for the rest",
         path);
 }
 
@@ -49,7 +49,7 @@ static int run(Cli *cli, GError **error) {
 const CliCommand command_import = {
     .name = "import",
     .usage = "FILE...",
-    .summary = "Store the results of a pack that ran on another machine",
+    .summary = "Store the results of a pack, or those that another home exported",
     .example = "import work.pack.results",
     .least = 1,
     .most = G_MAXUINT,

@@ -15,11 +15,11 @@ static json_t *probe_json(const Probe *probe) {
     json_array_append_new(variants, json_pack("{ss so sb}", "name", variant->name, "flags",
                                               json_list(variant->flags), "needs_gpu",
                                               probe_needs_gpu(probe, variant)));
-  return json_pack("{ss ss ss ss? ss? ss? so so}", "name", probe->name, "path", probe->path, "form",
-                   probe->kind->name, "compiler",
+  return json_pack("{ss ss ss ss? ss? ss? so so so}", "name", probe->name, "path", probe->path,
+                   "form", probe->kind->name, "compiler",
                    probe->compiler == COMPILER_NONE ? NULL : compiler_names[probe->compiler],
                    "title", probe->title, "link", probe->link, "uses", json_list(probe->uses),
-                   "variants", variants);
+                   "variants", variants, "tags", json_list(probe->tags));
 }
 
 static void print_probe(const Probe *probe, guint width) {
@@ -116,8 +116,10 @@ static void print_installs(const char *list, const json_t *installs) {
 
 static int run(Cli *cli, GError **error) {
   g_autofree char *asked = g_ascii_strdown(cli->args[0] ? cli->args[0] : "", -1);
-  if (!strcmp(asked, "probes"))
+  if (!strcmp(asked, "probes")) {
+    cli_use_installed_corpus(cli);
     return list_probes(cli, error);
+  }
   g_autoptr(GPtrArray) lists = catalog_lists(cli->home);
   const gboolean toolkits = !strcmp(asked, AXIS_TOOLKIT);
   g_autoptr(GPtrArray) parts = catalog_part_lists(cli->home);

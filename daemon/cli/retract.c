@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/style.h"
+#include "db/retractions.h"
 #include "db/trials.h"
 
 static char *since;
@@ -37,9 +38,8 @@ static int run(Cli *cli, GError **error) {
     return db_check(db, error) &&
            error_set(error, "no trial was made on '%s'; the machines are: %s", machine,
                      machines->len ? all : "none");
-  db_begin(db);
-  const gint64 count = undo ? trials_restore(db, machine) : trials_retract(db, machine, start);
-  if (!db_commit(db, error))
+  const gint64 count = undo ? retractions_undo(db, machine) : retractions_add(db, machine, start);
+  if (!db_check(db, error))
     return EXIT_ERROR;
   if (cli->json)
     cli_print_json(json_pack("{sI}", undo ? "restored" : "retracted", (json_int_t)count));

@@ -14,12 +14,14 @@ static TrialOptions trial_options;
 static gboolean check;
 static int trials;
 static char *junit;
+static char **tags;
 static ProjectOptions project;
 
 static const GOptionEntry options[] = {
     CLI_FLAG("check", &check, "Exit 1 on a new failure"),
     {"trials", 0, 0, G_OPTION_ARG_INT, &trials, "Trials for each cell", "N"},
     CLI_TEXT("junit", (gpointer)&junit, "Also write a JUnit report", "FILE"),
+    CLI_TEXTS("tag", (gpointer)&tags, "Only the probes with this tag; repeatable", "TAG"),
     CLI_TEXT("axis", (gpointer)&trial_options.sweep.plan.along, "The one axis to vary", "AXIS"),
     CLI_TEXT("from", (gpointer)&trial_options.source, "Where to fetch libraries", "SOURCE"),
     PROJECT_OPTIONS(project),
@@ -123,9 +125,22 @@ static int status_of(const Sweep *sweep, const Corpus *corpus) {
   return EXIT_INCONCLUSIVE;
 }
 
+static gboolean has_a_tag(const Probe *probe) {
+  FOR_EACH (char, own, probe->tags)
+    if (text_index(own, (const char *const *)tags) >= 0)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean keep_tagged(Corpus *corpus, GError **error) {
+  REMOVE_IF(Probe, probe, corpus->probes, !has_a_tag(probe));
+  return corpus->probes->len ||
+         error_set(error, "no probe has the tag '%s'; add it with 'probe.tags: %s'", *tags, *tags);
+}
+
 static int sweep_corpus(const Cli *cli, TrialRunner *runner, GError **error) {
   g_autoptr(Corpus) corpus = trial_options_load(cli, &trial_options, cli->args, error);
-  if (!corpus)
+  if (!corpus || (tags && !keep_tagged(corpus, error)))
     return EXIT_ERROR;
   const char *axis = trial_options.sweep.plan.along;
   FOR_EACH (Probe, probe, corpus->probes)
@@ -154,6 +169,8 @@ static int run(Cli *cli, GError **error) {
     return error_set(error, "--trials takes a number above 0");
   if (!project_options_apply(cli, &project, error) || (junit && !junit_begin(junit, error)))
     return EXIT_ERROR;
+  if (!*cli->args && !check)
+    cli_use_installed_corpus(cli);
   trial_options.sweep.trials = (guint)trials;
   return trial_options_run(cli, &trial_options, sweep_corpus, error);
 }

@@ -7,13 +7,13 @@
 #include "execute/pack.h"
 #include "model/at_option.h"
 
-static gboolean read_arch(TrialOptions *trial_options, GError **error) {
-  g_autofree char *lower = g_ascii_strdown(trial_options->arch, -1);
+char *trial_options_read_arch(const char *typed, GError **error) {
+  g_autofree char *lower = g_ascii_strdown(typed, -1);
   g_autofree char *number =
       g_str_is_ascii(lower) ? text_capture("^(?:sm_?)?(\\d{2,3}[af]?)$", lower, 1) : NULL;
-  trial_options->sweep.plan.arch = number ? g_strconcat("sm_", number, NULL) : NULL;
-  return number ||
-         error_set(error, "--arch takes a target such as sm_90, not '%s'", trial_options->arch);
+  if (!number)
+    return error_null(error, "--arch takes a target such as sm_90, not '%s'", typed);
+  return g_strconcat("sm_", number, NULL);
 }
 
 TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_options,
@@ -23,7 +23,8 @@ TrialRunner *trial_options_open_runner(const Cli *cli, TrialOptions *trial_optio
   const gboolean valid =
       (trial_options->jobs >= 0 || error_set(error, "--jobs takes a number above 0")) &&
       (!pack || pack_check_path(pack, error)) &&
-      (!trial_options->arch || read_arch(trial_options, error)) &&
+      (!trial_options->arch ||
+       (trial_options->sweep.plan.arch = trial_options_read_arch(trial_options->arch, error))) &&
       (trial_options->sweep.plan.at = at_option_read(trial_options->at, error));
   project_options_fill_env(&trial_options->overrides);
   TrialRunner *runner = valid ? trial_runner_open(cli->home, (guint)trial_options->jobs,

@@ -45,3 +45,6 @@ gboolean trial_options_note_question(TrialRunner *runner, const GPtrArray *probe
                                      GError **error);
 
 void trial_options_print_pack(const TrialOptions *trial_options, guint cells);
+
+// "sm_90" for what was typed after --arch. The caller frees it.
+char *trial_options_read_arch(const char *typed, GError **error);

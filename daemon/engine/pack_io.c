@@ -172,10 +172,24 @@ static gboolean read_lines(Db *db, const GPtrArray *lines, Import *import, GErro
     if (!header && !import->finished)
       read_trial(db, line, &origin, import);
   }
-  return origin.run || error_set(error, "this is not the results file of a pack");
+  return origin.run ||
+         error_set(error,
+                   "this is not the results file of a pack, nor one from `export --results`");
+}
+
+static gboolean import_export(Db *db, const char *path, Import *import, GError **error) {
+  FILE *file = fopen(path, "re");
+  if (!file)
+    return error_from_errno(error, "%s", path);
+  const gboolean is_read = results_import(db, file, import, error);
+  fclose(file);
+  g_prefix_error(error, "%s: ", path);
+  return is_read;
 }
 
 gboolean pack_io_import(Db *db, const char *path, Import *import, GError **error) {
+  if (results_import_recognise(path))
+    return import_export(db, path, import, error);
   if (pack_recognise(path))
     return error_set(error,
                      "%s is the pack itself; run `sh %s` on a machine with a GPU, and import "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/trial_runner.h"
+#include "results/results_import.h"
 
 // Writes a pack of the plan's waiting tasks, and notes in the database what its jobs stand for.
 gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, guint *cells,
@@ -10,13 +11,6 @@ gboolean pack_io_write(TrialRunner *runner, const Plan *plan, const char *path, 
 // The same for waiting tasks that are not neighbours of each other.
 gboolean pack_io_write_tasks(TrialRunner *runner, const GPtrArray *tasks, const char *path,
                              guint *cells, GError **error);
-
-typedef struct {
-  guint added, repeated; // trials that were new, and that were already stored
-  guint unreadable;      // lines
-  gboolean finished;     // the last run in the file reached its end
-  GPtrArray *cells;      // the caller's, or NULL: gets a copy of the cell of each new trial
-} Import;
 
 // Stores every whole trial of a results file, or on an error none. Importing again adds nothing.
 gboolean pack_io_import(Db *db, const char *path, Import *import, GError **error);

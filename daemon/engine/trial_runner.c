@@ -14,6 +14,7 @@
 #include "build/cache_trim.h"
 #include "build/timed_build.h"
 #include "catalog/store.h"
+#include "db/retractions.h"
 #include "db/runs.h"
 #include "db/trials.h"
 #include "engine/driver_choice.h"
@@ -57,6 +58,7 @@ static TrialRunner *runner_new(const Home *home, guint threads, gboolean here, g
     if (runner->cache &&
         (runner->db = db_open(temporary ? IN_MEMORY : home->database, DB_WRITE, error)) &&
         (runner->builder = builder_new(home, runner->cache, runner->scratch->path, error))) {
+      retractions_finish(runner->db);
       runner->run = runs_new_mark(runner->db);
       return runner;
     }

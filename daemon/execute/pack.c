@@ -1,10 +1,9 @@
 #include "execute/pack.h"
 
 #include "base/assets.h"
-#include "base/child.h"
 #include "base/digest.h"
 #include "base/stop.h"
-#include "model/tracing.h"
+#include "execute/worker_files.h"
 #include "model/tree_notes.h"
 
 #include <archive.h>
@@ -130,10 +129,11 @@ static gboolean add_job_files(struct archive *archive, const GPtrArray *jobs, GE
 }
 
 static gboolean add_all(struct archive *archive, Batch *batch, GError **error) {
-  g_autofree char *tracer = tracing_library();
-  if (!add_file(archive, "cubisect-worker", child_worker(), error) ||
-      !add_file(archive, TRACER, tracer, error) || !add_dirs(archive, batch->dirs, error) ||
-      !add_job_files(archive, batch->jobs, error))
+  g_autoptr(json_t) own = worker_files();
+  FOR_MEMBER (name, path, own)
+    if (!add_file(archive, name, json_string_value(path), error))
+      return FALSE;
+  if (!add_dirs(archive, batch->dirs, error) || !add_job_files(archive, batch->jobs, error))
     return FALSE;
   g_autoptr(json_t) manifest = batch_to_json(batch);
   g_autofree char *text = json_line(manifest);

@@ -5,7 +5,7 @@
 #include "base/stop.h"
 #include "base/wait.h"
 #include "execute/slurm_cli.h"
-#include "model/tracing.h"
+#include "execute/worker_files.h"
 
 #include <sys/stat.h>
 
@@ -52,14 +52,16 @@ static gboolean write_files(SlurmArray *array, const GPtrArray *batches, guint c
     if (!json_save(manifest, path, error))
       return FALSE;
   }
-  g_autofree char *worker = g_build_filename(array->dir, "cubisect-worker", NULL);
+  g_autoptr(json_t) own = worker_files();
+  FOR_MEMBER (name, path, own) {
+    g_autofree char *copy = g_build_filename(array->dir, name, NULL);
+    if (!files_copy(json_string_value(path), copy, error))
+      return FALSE;
+  }
   g_autofree char *dir = g_shell_quote(array->dir);
   g_autofree char *text = g_strdup_printf(
       "#!/bin/sh\nexec %s/cubisect-worker task %s \"$SLURM_ARRAY_TASK_ID\"\n", dir, dir);
-  g_autofree char *tracer = tracing_library();
-  g_autofree char *tracer_copy = g_build_filename(array->dir, TRACER, NULL);
-  return files_copy(child_worker(), worker, error) && files_copy(tracer, tracer_copy, error) &&
-         files_write(script, text, strlen(text), FILES_EXECUTABLE, error);
+  return files_write(script, text, strlen(text), FILES_EXECUTABLE, error);
 }
 
 static SlurmArray *submit_first(const Executor *executor, const GPtrArray *batches, guint count,

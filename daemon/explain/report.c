@@ -3,10 +3,11 @@
 #include "catalog/axis.h"
 #include "db/explanations.h"
 #include "db/history.h"
-#include "explain/redaction.h"
+#include "db/notes.h"
 #include "explain/repro_script.h"
 #include "explain/version_guard.h"
 #include "probe/load.h"
+#include "results/redaction.h"
 #include "search/explanation_text.h"
 #include "search/verdict_text.h"
 
@@ -253,6 +254,16 @@ static Question ask_of_isolated(const Question *question, const Isolation *isola
   return repro;
 }
 
+static Redaction *redaction_for(Db *db, Catalog *catalog, const Question *question) {
+  Redaction *redaction = redaction_new(db, question->home);
+  redaction_add_place(redaction, question->probe->dir, ".");
+  FOR_EACH (Install, toolkit, catalog_installed(catalog, probe_toolkits(question->probe)))
+    redaction_add_place(redaction, toolkit->prefix, "$CUDA_HOME");
+  FOR_EACH (char, setting, question->probe->env)
+    redaction_add_setting(redaction, setting);
+  return redaction;
+}
+
 char *report_write(Db *db, const Question *question, const Explanation *explanation,
                    const ReportOptions *options, char **archive, GError **error) {
   g_autofree char *key = question_key(question);
@@ -265,7 +276,7 @@ char *report_write(Db *db, const Question *question, const Explanation *explanat
   if (!files)
     return NULL;
   g_autoptr(Catalog) catalog = catalog_new(question->home);
-  g_autoptr(Redaction) redaction = redaction_new(db, catalog, question);
+  g_autoptr(Redaction) redaction = redaction_for(db, catalog, question);
   g_autoptr(GString) out = g_string_new("");
   ReportWriter report = {out, redaction, question, explanation, isolation, &repro, files, FALSE};
   // Write it twice. A secret may appear alone before the place that shows it to be one, and the
@@ -277,6 +288,8 @@ char *report_write(Db *db, const Question *question, const Explanation *explanat
     g_string_truncate(out, 0);
     add_all(&report, db, catalog);
   }
+  if (!files->archive) // a page could not offer the archive
+    notes_save_report(db, question->probe->name, question->probe->content, out->str);
   *archive = files->archive ? g_canonicalize_filename(files->archive, options->dir) : NULL;
   return g_strdup(out->str);
 }

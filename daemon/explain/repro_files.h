@@ -1,8 +1,9 @@
 // The files that a report's script needs: in the script itself, or in an archive beside it.
 #pragma once
 
-#include "explain/redaction.h"
+#include "explain/question.h"
 #include "probe/probe_copy.h"
+#include "results/redaction.h"
 
 typedef struct {
   ProbeCopy *copy;     // NULL for a project

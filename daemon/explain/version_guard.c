@@ -56,20 +56,18 @@ static char *condition(const Verdict *verdict, const VersionMacro *macro, gboole
 
 // The two compilers of a release share their ptxas and headers, but the other one was not tried,
 // and its front end may never lead to the fault.
-static char *definitions(const Question *question, const Explanation *explanation,
+static char *definitions(const Verdict *verdict, const char *list, gboolean needs_debug,
                          const VersionMacro *macro, const char *preamble) {
-  g_autofree char *seen = condition(question->answer->verdict, macro, FALSE);
-  g_autofree char *possible = condition(question->answer->verdict, macro, TRUE);
+  g_autofree char *seen = condition(verdict, macro, FALSE);
+  g_autofree char *possible = condition(verdict, macro, TRUE);
   if (!seen || !possible)
     return NULL;
-  const gboolean nvrtc = !strcmp(question->list, LIST_NVRTC);
-  return g_strdup_printf(
-      "%s\n#if %sdefined(__CUDACC_RTC__)%s\n"
-      "#define AFFECTED %s\n#define MAYBE_AFFECTED %s\n"
-      "#else\n#define AFFECTED 0\n#define MAYBE_AFFECTED 0\n#endif\n",
-      preamble, nvrtc ? "" : "defined(__NVCC__) && !",
-      flags_have(explanation->flags, FLAGS_DEBUG) ? " && defined(__CUDACC_DEBUG__)" : "", seen,
-      possible);
+  const gboolean nvrtc = !strcmp(list, LIST_NVRTC);
+  return g_strdup_printf("%s\n#if %sdefined(__CUDACC_RTC__)%s\n"
+                         "#define AFFECTED %s\n#define MAYBE_AFFECTED %s\n"
+                         "#else\n#define AFFECTED 0\n#define MAYBE_AFFECTED 0\n#endif\n",
+                         preamble, nvrtc ? "" : "defined(__NVCC__) && !",
+                         needs_debug ? " && defined(__CUDACC_DEBUG__)" : "", seen, possible);
 }
 
 static gboolean can_guard(const Question *question) {
@@ -78,12 +76,17 @@ static gboolean can_guard(const Question *question) {
          status != STATUS_INCONCLUSIVE && status != STATUS_GOOD;
 }
 
+char *version_guard_of_verdict(const Verdict *verdict, const char *list, gboolean needs_debug) {
+  return definitions(verdict, list, needs_debug, &(VersionMacro){.name = "CUDACC_VERSION"},
+                     "#define CUDACC_VERSION (__CUDACC_VER_MAJOR__ * 100000 + "
+                     "__CUDACC_VER_MINOR__ * 1000 + __CUDACC_VER_BUILD__)");
+}
+
 char *version_guard_by_compiler(const Question *question, const Explanation *explanation) {
   if (!can_guard(question))
     return NULL;
-  return definitions(question, explanation, &(VersionMacro){.name = "CUDACC_VERSION"},
-                     "#define CUDACC_VERSION (__CUDACC_VER_MAJOR__ * 100000 + "
-                     "__CUDACC_VER_MINOR__ * 1000 + __CUDACC_VER_BUILD__)");
+  return version_guard_of_verdict(question->answer->verdict, question->list,
+                                  flags_have(explanation->flags, FLAGS_DEBUG));
 }
 
 char *version_guard_by_headers(const Question *question, const Explanation *explanation,
@@ -102,5 +105,7 @@ char *version_guard_by_headers(const Question *question, const Explanation *expl
       return NULL;
     before = result;
   }
-  return definitions(question, explanation, &macro, "#include <cub/version.cuh>");
+  return definitions(question->answer->verdict, question->list,
+                     flags_have(explanation->flags, FLAGS_DEBUG), &macro,
+                     "#include <cub/version.cuh>");
 }

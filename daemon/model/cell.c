@@ -4,7 +4,7 @@ void row_free(Row *row) {
   if (!row)
     return;
   FREE_ALL(row->probe, row->variant, row->content, row->options, row->title, row->link, row->path,
-           row->source, row->toolkits, row->axes, row->inputs, row);
+           row->source, row->toolkits, row->axes, row->inputs, row->tags, row->workaround, row);
 }
 
 Cell *cell_new(gint64 row) {

@@ -24,6 +24,8 @@ typedef struct {
   char *title, *link, *path, *source;
   char *toolkits; // which list its toolkit versions come from: "nvcc" or "nvrtc"
   char *axes;     // separated by spaces
+  char *tags;     // likewise
+  char *workaround;
   gboolean has_symptom;
   char *inputs; // for its cells, if only running shows what it reads (see db/inputs.h); or NULL
 } Row;
@@ -39,6 +41,9 @@ typedef struct {
   char *arch, *host_compiler, *gpu;
   char *inputs; // digest of the user's other files that the compile read
 } Cell;
+
+// Where a cell first came from. With the last, the names of its versions do not tell their order.
+typedef enum { CELL_OWN, CELL_IMPORTED, CELL_IMPORTED_UNORDERED } CellOrigin;
 
 Cell *cell_new(gint64 row);
 Cell *cell_copy(const Cell *cell);

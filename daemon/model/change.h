@@ -32,6 +32,7 @@ typedef struct {
   char *summary;    // the verdict in a sentence
   char *conditions; // its conditions in words
   char *withdraws;  // the version that an earlier alert blamed wrongly
+  char *error;      // the line that it fails with; may be NULL until it is stored
   Weight weight;
 } Change;
 
@@ -40,3 +41,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
 
 // As the API and the webhooks give it.
 json_t *change_json(const Change *change);
+
+// "Regression", "Fixed" and so on. The caller frees it.
+char *change_heading(const Change *change);

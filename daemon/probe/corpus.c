@@ -1,5 +1,6 @@
 #include "probe/corpus.h"
 
+#include "base/child.h"
 #include "probe/load.h"
 #include "probe/scan.h"
 
@@ -40,13 +41,25 @@ char *corpus_find(const char *dir, const char *name) {
   return found ? found : find_among(all, name);
 }
 
+char *corpus_installed(void) {
+  g_autofree char *bin = g_path_get_dirname(child_program() ? child_program() : ".");
+  g_autofree char *dir = g_canonicalize_filename("../share/cubisect/probes", bin);
+  return files_is_dir(dir) ? g_steal_pointer(&dir) : NULL;
+}
+
+// A name that is nothing else may be of a probe that came with the program.
+static char *installed_probe(const char *name) {
+  g_autofree char *dir = corpus_installed();
+  return dir ? corpus_find(dir, name) : NULL;
+}
+
 static char *path_of(const char *dir, const char *target) {
   g_autofree char *name = probe_name_of(target);
   // A bare word is first a name: a built program or a folder here may share it.
   char *found =
       strchr(target, '/') || (name && files_is_file(target)) ? NULL : corpus_find(dir, target);
   if (found || !g_file_test(target, G_FILE_TEST_EXISTS) || !(name || strpbrk(target, "/.")))
-    return found;
+    return found ? found : installed_probe(target);
   // NAME/probe.cu stands for its folder.
   g_autofree char *parent = g_path_get_dirname(target);
   g_autofree char *real_parent = files_resolve(parent);

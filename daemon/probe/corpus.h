@@ -36,3 +36,6 @@ gboolean corpus_has_variant(const Probe *probe, const char *name, GError **error
 
 // Drops every variant but the one called `name`.
 gboolean corpus_pick_variant(Probe *probe, const char *name, GError **error);
+
+// The directory of the corpus that was installed with the program, or NULL. The caller frees it.
+char *corpus_installed(void);

@@ -7,15 +7,37 @@
 
 enum { USUAL_PERCENT = 10, MOST_TRIALS = 100000, MOST_SECONDS = 7 * 24 * 3600 };
 
-static const char *const key_names[] = {
-    "title",    "link",    "compiler",          "flags",  "variant", "stage",  "launch",
-    "requires", "symptom", "control",           "limit",  "timeout", "trials", "uses",
-    "args",     "env",     "must-not-compile",  "replay", "slower",  "metric", "better",
-    "project",  "build",   "shell-environment", NULL};
+static const char *const key_names[] = {"title",
+                                        "link",
+                                        "compiler",
+                                        "flags",
+                                        "variant",
+                                        "stage",
+                                        "launch",
+                                        "requires",
+                                        "symptom",
+                                        "control",
+                                        "limit",
+                                        "timeout",
+                                        "trials",
+                                        "uses",
+                                        "args",
+                                        "env",
+                                        "must-not-compile",
+                                        "replay",
+                                        "slower",
+                                        "metric",
+                                        "better",
+                                        "tags",
+                                        "workaround",
+                                        "project",
+                                        "build",
+                                        "shell-environment",
+                                        NULL};
 
 static gboolean repeatable(Key key) {
   return key == KEY_FLAGS || key == KEY_VARIANT || key == KEY_REQUIRES || key == KEY_LIMIT ||
-         key == KEY_USES || key == KEY_ARGS || key == KEY_ENV;
+         key == KEY_USES || key == KEY_TAGS || key == KEY_ARGS || key == KEY_ENV;
 }
 
 static int choose(const char *what, const char *word, const char *const *names, GError **error) {
@@ -203,6 +225,16 @@ static gboolean read_uses(Probe *probe, const char *value, GError **error) {
   return TRUE;
 }
 
+static gboolean read_tags(Probe *probe, const char *value, GError **error) {
+  g_autoptr(GPtrArray) tags = items_of(value, " \t,");
+  FOR_EACH (char, tag, tags) {
+    if (!text_matches("^[a-z0-9][a-z0-9._+-]*$", tag))
+      return error_set(error, "'%s' cannot be a tag; list words such as 'solver quick'", tag);
+    list_add_once(probe->tags, tag);
+  }
+  return TRUE;
+}
+
 static gboolean read_compiler(Probe *probe, const char *value, GError **error) {
   static const char *const compilers[] = {"nvrtc", "nvcc", "ptxas", "jit", NULL};
   const int index = choose("compiler", value, compilers, error);
@@ -219,15 +251,23 @@ static gboolean read_stage(Probe *probe, const char *value, GError **error) {
 
 static gboolean read_value(Probe *probe, Key key, const char *value, GError **error) {
   static gboolean (*const readers[KEYS])(Probe *, const char *, GError **) = {
-      [KEY_COMPILER] = read_compiler, [KEY_STAGE] = read_stage,
-      [KEY_VARIANT] = read_variant,   [KEY_LAUNCH] = read_launch,
-      [KEY_REQUIRES] = read_requires, [KEY_SYMPTOM] = directives_set_symptom,
-      [KEY_LIMIT] = read_limits,      [KEY_TIMEOUT] = read_timeout,
-      [KEY_USES] = read_uses,         [KEY_ARGS] = directives_add_args,
-      [KEY_ENV] = read_env,           [KEY_MUST_NOT_COMPILE] = read_must_not_compile};
-  char **texts[KEYS] = {[KEY_TITLE] = &probe->title,         [KEY_LINK] = &probe->link,
-                        [KEY_CONTROL] = &probe->control,     [KEY_REPLAY] = &probe->replay,
-                        [KEY_PROJECT] = &probe->project_dir, [KEY_BUILD] = &probe->build};
+      [KEY_COMPILER] = read_compiler,
+      [KEY_TAGS] = read_tags,
+      [KEY_STAGE] = read_stage,
+      [KEY_VARIANT] = read_variant,
+      [KEY_LAUNCH] = read_launch,
+      [KEY_REQUIRES] = read_requires,
+      [KEY_SYMPTOM] = directives_set_symptom,
+      [KEY_LIMIT] = read_limits,
+      [KEY_TIMEOUT] = read_timeout,
+      [KEY_USES] = read_uses,
+      [KEY_ARGS] = directives_add_args,
+      [KEY_ENV] = read_env,
+      [KEY_MUST_NOT_COMPILE] = read_must_not_compile};
+  char **texts[KEYS] = {[KEY_TITLE] = &probe->title,   [KEY_WORKAROUND] = &probe->workaround,
+                        [KEY_LINK] = &probe->link,     [KEY_CONTROL] = &probe->control,
+                        [KEY_REPLAY] = &probe->replay, [KEY_PROJECT] = &probe->project_dir,
+                        [KEY_BUILD] = &probe->build};
   if (key == KEY_FLAGS)
     return read_flags(probe, probe->flags, value, error);
   if (key == KEY_SHELL_ENVIRONMENT)

@@ -11,9 +11,9 @@ static void variant_free(Variant *variant) {
 }
 
 Probe *probe_new(void) {
-  return STRUCT_NEW(Probe, .files = list_new(), .stamps = list_new(), .named_files = list_new(),
-                    .compiler = COMPILER_NONE, .flags = list_new(), .args = list_new(),
-                    .env = list_new(), .variants = LIST_OF(variant_free),
+  return STRUCT_NEW(Probe, .files = list_new(), .tags = list_new(), .stamps = list_new(),
+                    .named_files = list_new(), .compiler = COMPILER_NONE, .flags = list_new(),
+                    .args = list_new(), .env = list_new(), .variants = LIST_OF(variant_free),
                     .requirements = LIST_OF(requirement_free), .uses = list_new(),
                     .shape = {.grid = {1, 1, 1}, .block = {DEFAULT_BLOCK, 1, 1}},
                     .limits = {-1, -1, -1, -1}, .trials = 1);
@@ -23,12 +23,12 @@ void probe_free(Probe *probe) {
   if (!probe)
     return;
   project_tree_free(probe->project);
-  UNREF_LISTS(probe->named_files, probe->files, probe->stamps, probe->flags, probe->variants,
-              probe->requirements, probe->uses, probe->args, probe->env);
-  FREE_ALL(probe->only_file, probe->slowdown.metric, probe->name, probe->path, probe->dir,
-           probe->file, probe->source, probe->content, probe->options, probe->title, probe->link,
-           probe->symptom, probe->control, probe->diagnostic, probe->replay, probe->project_dir,
-           probe->build, probe);
+  UNREF_LISTS(probe->tags, probe->named_files, probe->files, probe->stamps, probe->flags,
+              probe->variants, probe->requirements, probe->uses, probe->args, probe->env);
+  FREE_ALL(probe->workaround, probe->only_file, probe->slowdown.metric, probe->name, probe->path,
+           probe->dir, probe->file, probe->source, probe->content, probe->options, probe->title,
+           probe->link, probe->symptom, probe->control, probe->diagnostic, probe->replay,
+           probe->project_dir, probe->build, probe);
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {
@@ -146,5 +146,7 @@ Row *probe_row_new(const Probe *probe, const Variant *variant) {
                     .title = g_strdup(probe->title ? probe->title : ""),
                     .link = g_strdup(probe->link ? probe->link : ""), .path = g_strdup(probe->path),
                     .source = g_strdup(probe->source), .toolkits = g_strdup(probe_toolkits(probe)),
-                    .axes = list_join(probe->uses, " "), .has_symptom = probe->symptom != NULL);
+                    .axes = list_join(probe->uses, " "), .tags = list_join(probe->tags, " "),
+                    .workaround = g_strdup(probe->workaround ? probe->workaround : ""),
+                    .has_symptom = probe->symptom != NULL);
 }

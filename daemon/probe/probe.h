@@ -75,6 +75,8 @@ struct Probe {
   gboolean uses_header;   // includes <cubisect.h>
 
   char *title, *link, *symptom, *control; // or NULL
+  char *workaround;                       // or NULL
+  GPtrArray *tags;
   char *diagnostic; // what a probe that must not compile is to be rejected with, or NULL
   char *replay;     // which of its files is the recorded launch, or NULL
   GPtrArray *flags;

@@ -135,7 +135,7 @@ static void conclude(json_t *comparison) {
                 parts[i].count == 1 ? parts[i].one : parts[i].several);
   const gboolean breaks = json_get_length(comparison, "breaks") > 0;
   // A probe that fails on both versions would fail on the new one whatever else it broke.
-  const gboolean unsure = json_get_length(comparison, "unknown") ||
+  const gboolean unsure = !counts->len || json_get_length(comparison, "unknown") ||
                           json_get_length(comparison, "problems") ||
                           json_get_length(comparison, "still_fails");
   const char *answer = "Safe, as far as these probes go";
@@ -148,10 +148,19 @@ static void conclude(json_t *comparison) {
     safe = json_null();
   }
   g_autofree char *joined = list_join(counts, ", ");
-  g_autofree char *summary = g_strdup_printf("%s: %s.", answer, joined);
+  g_autofree char *summary =
+      g_strdup_printf("%s: %s.", answer, counts->len ? joined : "there are no probes of your own");
   json_object_set_new(comparison, "safe", safe);
   json_object_set_new(comparison, "summary", json_text(summary));
 }
+
+static json_t *comparison_new(const char *axis) {
+  return json_pack("{so sn sn s[] s[] s[] s[] s[] si s[]}", "axis", json_text(axis), "safe",
+                   "summary", "lists", "breaks", "fixes", "still_fails", "unknown", "still_passes",
+                   0, "problems");
+}
+
+json_t *compare_without_probes(void) { return comparison_new(AXIS_TOOLKIT); }
 
 json_t *compare_versions(const Home *home, const GPtrArray *answers, const char *axis,
                          const char *from, const char *to, GError **error) {
@@ -164,9 +173,7 @@ json_t *compare_versions(const Home *home, const GPtrArray *answers, const char 
   g_autofree char *chosen = pairs->len ? choose_axis(pairs, from, to, error) : NULL;
   if (!chosen)
     return NULL;
-  json_t *comparison = json_pack("{so sn sn s[] s[] s[] s[] s[] si s[]}", "axis", json_text(chosen),
-                                 "safe", "summary", "lists", "breaks", "fixes", "still_fails",
-                                 "unknown", "still_passes", 0, "problems");
+  json_t *comparison = comparison_new(chosen);
   FOR_EACH (Pair, pair, pairs) {
     if (strcmp(pair->axis, chosen) != 0)
       continue;

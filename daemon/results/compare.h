@@ -14,5 +14,8 @@
 json_t *compare_versions(const Home *home, const GPtrArray *answers, const char *axis,
                          const char *from, const char *to, GError **error);
 
+// A comparison of toolkits with nothing in it, which is never safe.
+json_t *compare_without_probes(void);
+
 // Tells a comparison of the probes that could not be loaded. With any, it is never safe.
 void compare_add_problems(json_t *comparison, const GPtrArray *problems);

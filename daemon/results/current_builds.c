@@ -37,7 +37,11 @@ void current_builds_free(CurrentBuilds *current) {
 
 void current_builds_filter(const CurrentBuilds *current, const char *axis, GPtrArray *cell_counts) {
   for (guint i = cell_counts->len; i-- > 0;) {
-    const Cell *cell = ((CellCounts *)cell_counts->pdata[i])->cell;
+    const CellCounts *counts = cell_counts->pdata[i];
+    const Cell *cell = counts->cell;
+    if (counts->origin !=
+        CELL_OWN) // what is installed here says nothing of another machine's builds
+      continue;
     const char *build = json_get_text(cell->builds, axis);
     const char *now = g_hash_table_lookup(current->builds, cell_version(cell, axis));
     if (*build && (now ? strcmp(now, build) != 0 : !g_str_has_prefix(build, current->mark)))

@@ -2,6 +2,7 @@
 
 #include "catalog/axis.h"
 #include "catalog/releases.h"
+#include "db/exchange.h"
 #include "db/questions.h"
 #include "db/rows.h"
 #include "db/trials.h"
@@ -18,8 +19,8 @@ void probe_verdict_free(ProbeVerdict *answer) {
     return;
   verdict_free(answer->verdict);
   g_ptr_array_unref(answer->cell_counts);
-  FREE_ALL(answer->probe, answer->variant, answer->title, answer->link, answer->list, answer->note,
-           answer->content, answer->path, answer);
+  FREE_ALL(answer->tags, answer->workaround, answer->probe, answer->variant, answer->title,
+           answer->link, answer->list, answer->note, answer->content, answer->path, answer);
 }
 
 ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *cell_counts, Series *series,
@@ -30,7 +31,8 @@ ProbeVerdict *probe_verdict_new(Db *db, const Row *row, GPtrArray *cell_counts, 
   return STRUCT_NEW(ProbeVerdict, .probe = g_strdup(row->probe), .variant = g_strdup(row->variant),
                     .title = g_strdup(row->title), .link = g_strdup(row->link),
                     .content = g_strdup(row->content), .path = g_strdup(row->path), .row = row->id,
-                    .list = g_strdup(list),
+                    .list = g_strdup(list), .tags = g_strdup(row->tags),
+                    .workaround = g_strdup(row->workaround),
                     .verdict = verdict_decide(series, row->has_symptom, bad, &lookup),
                     .cell_counts = g_ptr_array_ref(cell_counts),
                     .note = *row->options ? g_strconcat("Swept with ", row->options, NULL) : NULL);
@@ -261,17 +263,55 @@ static gboolean add_path(VerdictReader *reader, const char *path, const char *va
   return !reader->unknown && add_loaded(reader, probe, axis, note, error);
 }
 
+static gboolean has_answer(const GPtrArray *answers, guint count, const json_t *imported) {
+  for (guint i = 0; i < count; i++) {
+    const ProbeVerdict *answer = answers->pdata[i];
+    if (json_says(imported, "probe", answer->probe) &&
+        json_says(imported, "content", answer->content))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+// Adds the imported probes, or those of one `name`, whose files are not among the answers already.
+static void add_imported(VerdictReader *reader, const char *name, const char *variant) {
+  g_autoptr(json_t) all = json_pack("{so}", "probes", exchange_probes(reader->db, name));
+  const guint own = reader->answers->len;
+  FOR_JSON (imported, all, "probes") {
+    if (has_answer(reader->answers, own, imported))
+      continue;
+    g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, json_get_text(imported, "probe"));
+    g_autofree char *note =
+        g_strconcat("Imported from ", json_get_text(imported, "machines"), NULL);
+    FOR_EACH (Row, row, stored) {
+      g_autoptr(GPtrArray) uses = list_split(row->axes, " ");
+      if (json_says(imported, "content", row->content) && !*row->options &&
+          (!variant || !strcmp(row->variant, variant)) &&
+          (!reader->query->axis || is_axis(reader->home, uses, reader->query->axis)))
+        add_row(reader, &(RowQuery){row, uses, reader->query->axis, note}, NULL);
+    }
+  }
+}
+
 // A probe that was swept by path, or has since been deleted, is known by what was stored.
 static gboolean add_stored(VerdictReader *reader, const char *name, const char *variant,
                            GError **error) {
   g_autoptr(GPtrArray) stored = rows_of_probe(reader->db, name);
   const Row *latest = stored->len ? stored->pdata[0] : NULL;
-  if (latest && g_file_test(latest->path, G_FILE_TEST_EXISTS))
-    return add_path(reader, latest->path, variant, error);
+  FOR_EACH (Row, row, stored) { // an imported row has no path
+    if (*row->path && g_file_test(row->path, G_FILE_TEST_EXISTS))
+      return add_path(reader, row->path, variant, error);
+    if (*row->path)
+      break;
+  }
+  if (latest && (!*latest->options || reader->query->as_written))
+    add_imported(reader, name, variant);
+  if (reader->answers->len)
+    return TRUE;
   FOR_EACH (Row, row, stored) {
     g_autoptr(GPtrArray) uses = list_split(row->axes, " ");
     const RowQuery wanted = {row, uses, reader->query->axis,
-                             "Its file is gone; this is from its last sweep."};
+                             *row->path ? "Its file is gone; this is from its last sweep." : NULL};
     if (latest && !strcmp(row->content, latest->content) &&
         !strcmp(row->options, latest->options) && (!variant || !strcmp(row->variant, variant)) &&
         !add_row(reader, &wanted, error))
@@ -307,6 +347,8 @@ GPtrArray *verdict_query_probe(Db *db, const Home *home, const VerdictQuery *que
       corpus_resolve(query->probes_dir, pick, query->names_only, &target, &variant);
   const gboolean read =
       path ? add_path(&reader, path, variant, error) : add_stored(&reader, target, variant, error);
+  if (read && reader.answers->len && !overrides_given(&query->overrides))
+    add_imported(&reader, ((ProbeVerdict *)reader.answers->pdata[0])->probe, variant);
   if (unknown)
     *unknown = reader.unknown;
   return read && db_check(db, error) ? g_ptr_array_ref(reader.answers) : NULL;
@@ -331,7 +373,16 @@ GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query
     if (name && !add_path(&reader, path, NULL, &problem) && !files_is_under(path, home->projects))
       list_add(problems, problem->message);
   }
+  if (!query->only_directory)
+    add_imported(&reader, NULL, NULL);
   return db_check(db, error) ? g_ptr_array_ref(reader.answers) : NULL;
+}
+
+GPtrArray *verdict_query_imported(Db *db, const Home *home) {
+  const VerdictQuery query = {.as_written = TRUE};
+  g_auto(VerdictReader) reader = reader_of(db, home, &query);
+  add_imported(&reader, NULL, NULL);
+  return g_ptr_array_ref(reader.answers);
 }
 
 GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *query,

@@ -8,7 +8,7 @@
 
 // One variant's verdict along one axis, under one set of conditions.
 typedef struct {
-  char *probe, *variant, *title, *link, *path;
+  char *probe, *variant, *title, *link, *path, *tags, *workaround;
   gint64 row;    // its id; 0 if it was never stored
   char *content; // of the probe's files
   char *list;    // whose versions it runs along: "nvcc", "nvrtc" or the axis
@@ -63,6 +63,9 @@ GPtrArray *verdict_query_probe(Db *db, const Home *home, const VerdictQuery *que
 // driver can affect are given. Probes that cannot be loaded add a message to `problems`.
 GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query,
                              GPtrArray *problems, GError **error);
+
+// The verdicts of the probes that were imported, as they are written.
+GPtrArray *verdict_query_imported(Db *db, const Home *home);
 
 // The verdicts of a probe as it is loaded, whatever was last asked of it.
 GPtrArray *verdict_query_loaded(Db *db, const Home *home, const VerdictQuery *query,

@@ -44,6 +44,7 @@ typedef struct {
   Cell *cell;
   gint64 seen;  // when the latest sweep that asked for the cell began
   gint64 usual; // the same, among sweeps with no --at
+  CellOrigin origin;
   GPtrArray *tallies;
   json_t *machines; // name -> the last run in which it ran the cell; NULL if the row has one driver
   char *limit;      // the limit that the row's trials last exceeded, or NULL

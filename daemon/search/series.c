@@ -119,6 +119,8 @@ static GPtrArray *counts_by_version(GPtrArray *counted_cells, Series *series) {
     if (same_pin(cell, current_build, axis) &&
         (!strcmp(cell->inputs, current_build->inputs) || only_errors(counted))) {
       g_ptr_array_add(version_counts->cells, counted->cell);
+      series->lacks_order |= counted->origin == CELL_IMPORTED_UNORDERED &&
+                             !order_has(series->order, version_counts->version);
       version_counts->limit = counted->limit;
       stats_add(&version_counts->measured, &counted->measured);
       stats_add(&version_counts->upper, &counted->upper);
@@ -361,6 +363,32 @@ static GPtrArray *current_conditions(const GPtrArray *counted_cells, const GPtrA
   return current;
 }
 
+static gboolean has_host_compiler(const GPtrArray *cells, const Cell *cell) {
+  FOR_EACH (Cell, other, cells)
+    if (same_target(other, cell) && !strcmp(other->host_compiler, cell->host_compiler))
+      return TRUE;
+  return FALSE;
+}
+
+// In one home, a new host compiler takes the place of the old. Machines that import into one home
+// may each have their own, and then none may hide what another shows.
+static void add_other_host_compilers(GPtrArray *current, const GPtrArray *ranked) {
+  gboolean any_imported = FALSE, has_own = FALSE;
+  gint64 newest = 0;
+  FOR_EACH (CellCounts, counted, ranked) {
+    any_imported |= counted->origin != CELL_OWN;
+    newest = MAX(newest, counted->seen);
+  }
+  FOR_EACH (CellCounts, counted, ranked) {
+    const gboolean is_replaced = counted->origin == CELL_OWN && has_own;
+    has_own |= counted->origin == CELL_OWN;
+    if (any_imported && !is_replaced &&
+        newest - counted->seen < DRIVER_IN_USE_DAYS * G_TIME_SPAN_DAY &&
+        has_same_target(current, counted->cell) && !has_host_compiler(current, counted->cell))
+      g_ptr_array_add(current, counted->cell);
+  }
+}
+
 GPtrArray *series_current(const GPtrArray *counted_cells, const char *axis, Order *order,
                           gboolean usual_first) {
   gboolean any_gpu = FALSE;
@@ -376,6 +404,7 @@ GPtrArray *series_current(const GPtrArray *counted_cells, const char *axis, Orde
 
   GPtrArray *all = LIST_OF(series_free);
   g_autoptr(GPtrArray) fixed = current_conditions(counted_cells, ranked, axis, any_gpu);
+  add_other_host_compilers(fixed, ranked);
   FOR_EACH (Cell, like, fixed)
     g_ptr_array_add(all, best_series(counted_cells, ranked, axis, order, like));
   return all;

@@ -17,6 +17,7 @@ typedef struct {
   json_t *conditions;   // the other axes' versions, and gpu, arch and host_compiler
   GPtrArray *versions;  // VersionCounts, in the axis's order
   GPtrArray *elsewhere; // the same for versions that were tried only under other conditions
+  gboolean lacks_order; // some versions are imported, and only their own home knows their order
   char *baseline;       // the version that the others are timed against, or NULL
   double percent;       // by which they may be slower
 } Series;

@@ -162,7 +162,7 @@ static Doubt doubt_of(Verdict *verdict, const GPtrArray *tested, gboolean has_sy
     return DOUBT_WAITING;
   if (!tested->len)
     return DOUBT_NO_EVIDENCE;
-  if (has_good && has_bad && verdict->series->order->is_guessed)
+  if (has_good && has_bad && (verdict->series->order->is_guessed || verdict->series->lacks_order))
     return DOUBT_ORDER;
   if (errs_after_last_pass(verdict))
     return DOUBT_ERRORS;

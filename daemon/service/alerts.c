@@ -6,6 +6,7 @@
 #include "base/stop.h"
 #include "base/wait.h"
 #include "db/alerts.h"
+#include "results/redaction.h"
 
 enum { LONGEST_TEXT = 2000 };
 
@@ -39,13 +40,17 @@ gboolean alerts_check(const Config *config, GError **error) {
 }
 
 // Takes `alert`. `page` is below the dashboard's address.
-static void queue(Db *db, const Config *config, json_t *alert, const char *text, const char *page) {
+static void queue(Db *db, const Home *home, json_t *alert, const char *text, const char *page) {
+  const Config *config = home->config;
   const char *configured = config_get(config, NULL, "public-url");
   g_autofree char *public = configured ? download_public_url(configured) : NULL;
   g_autofree char *url =
       public ? g_strconcat(public, g_str_has_suffix(public, "/") ? "" : "/", page, NULL) : NULL;
   g_autofree char *id = g_uuid_string_random();
-  g_autofree char *brief = text_abridge(text, LONGEST_TEXT);
+  g_autoptr(Redaction) redaction = redaction_new_for_home(db, home);
+  json_object_set_new(alert, "text", json_text(text));
+  redaction_apply_to_json(redaction, alert);
+  g_autofree char *brief = text_abridge(json_get_text(alert, "text"), LONGEST_TEXT);
   json_object_update_new(
       alert, json_pack("{ss so so}", "id", id, "text", json_text(brief), "url", json_text(url)));
   for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
@@ -54,34 +59,24 @@ static void queue(Db *db, const Config *config, json_t *alert, const char *text,
   json_decref(alert);
 }
 
-// The caller frees it.
-static char *heading_of(const Change *change) {
-  if (*change->withdraws)
-    return g_strdup_printf("Withdrawn (%s was blamed wrongly)", change->withdraws);
-  if (change->kind == CHANGE_BLOCKED)
-    return g_strdup("Cannot be tested");
-  if (change->kind == CHANGE_FAILING)
-    return g_strdup("Failing");
-  return g_strdup(change->kind == CHANGE_FIX ? "Fixed" : "Regression");
-}
-
-void alerts_queue_change(Db *db, const Config *config, const Change *change) {
+void alerts_queue_change(Db *db, const Home *home, const Change *change) {
   const gboolean plain = !strcmp(change->variant, "default");
-  g_autofree char *heading = heading_of(change);
+  const char *error = change->error ? change->error : "";
+  g_autofree char *heading = change_heading(change);
   g_autofree char *text = g_strdup_printf(
-      "%s: %s%s%s, %s: %s%s%s%s", heading, change->probe, plain ? "" : ":",
+      "%s: %s%s%s, %s: %s%s%s%s%s%s", heading, change->probe, plain ? "" : ":",
       plain ? "" : change->variant, change->list, change->summary, *change->conditions ? " (" : "",
-      change->conditions, *change->conditions ? ")" : "");
+      change->conditions, *change->conditions ? ")" : "", *error ? "\n" : "", error);
   g_autofree char *name = g_uri_escape_string(change->probe, NULL, FALSE);
   g_autofree char *page = g_strconcat("probes/", name, NULL);
-  queue(db, config, change_json(change), text, page);
+  queue(db, home, change_json(change), text, page);
 }
 
-void alerts_give_up(Db *db, const Config *config, Run *run, RunState state, const char *why) {
+void alerts_give_up(Db *db, const Home *home, Run *run, RunState state, const char *why) {
   run_give_up(run, state, why);
   runs_save(db, run);
   g_autofree char *text = g_strconcat("A cubisect run did not finish: ", why, NULL);
-  queue(db, config,
+  queue(db, home,
         json_pack("{ss so so}", "event", "stalled", "at", json_time(run->ended), "run",
                   run_json(run)),
         text, "");

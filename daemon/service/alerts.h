@@ -8,10 +8,10 @@
 gboolean alerts_check(const Config *config, GError **error);
 
 // These two add to the caller's transaction.
-void alerts_queue_change(Db *db, const Config *config, const Change *change);
+void alerts_queue_change(Db *db, const Home *home, const Change *change);
 
 // Ends the run as failed or stalled.
-void alerts_give_up(Db *db, const Config *config, Run *run, RunState state, const char *why);
+void alerts_give_up(Db *db, const Home *home, Run *run, RunState state, const char *why);
 
 // Sends what waits, oldest first. FALSE when some must be tried again later.
 gboolean alerts_deliver(const Home *home, GError **error);

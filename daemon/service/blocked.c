@@ -107,7 +107,7 @@ static void review_variant(TrialRunner *runner, const Run *run, const Probe *pro
                    .weight = obstacle ? WEIGHT_ALERT : WEIGHT_SILENT};
   changes_add(runner->db, &change);
   if (obstacle) {
-    alerts_queue_change(runner->db, runner->home->config, &change);
+    alerts_queue_change(runner->db, runner->home, &change);
     progress_say("blocked: %s:%s, %s: %s", probe->name, variant->name, change.list, obstacle);
   }
 }

@@ -6,13 +6,16 @@
 #include "base/wait.h"
 #include "catalog/probes_checkout.h"
 #include "db/changes.h"
+#include "db/exchange.h"
 #include "engine/pool_choice.h"
 #include "engine/sweep.h"
 #include "explain/explain.h"
+#include "explain/report.h"
 #include "probe/corpus.h"
 #include "service/alerts.h"
 #include "service/blocked.h"
 #include "service/fetch_new.h"
+#include "service/inbox.h"
 #include "service/review.h"
 
 enum { MOST_ERRORS = 10 };
@@ -101,6 +104,10 @@ static void explain_regressions(TrialRunner *runner, Run *run, const Probe *prob
         question && !known ? explain_run(runner, question, &options, &error) : NULL;
     g_autofree char *problem =
         error ? g_strdup_printf("cannot explain %s: %s", probe->name, error->message) : NULL;
+    g_autofree char *archive = NULL;
+    if (made && made->complete && !probe->project) // so that the probe's page can offer it
+      g_free(report_write(runner->db, question, made,
+                          &(ReportOptions){.dir = runner->scratch->path}, &archive, NULL));
     if (made)
       progress_say("explained %s:%s: %s", probe->name, answer->variant, made->summary);
     if (problem && !stop_requested())
@@ -110,12 +117,17 @@ static void explain_regressions(TrialRunner *runner, Run *run, const Probe *prob
 
 static gboolean carry_out(const Settings *settings, TrialRunner *runner, Run *run, GError **error) {
   const Home *home = settings->home;
+  inbox_take(runner->db, settings->inbox, run);
+  if (!review_imported(runner, run, error))
+    return FALSE;
+  g_autoptr(json_t) reporters = exchange_reporters(runner->db);
   g_autoptr(GError) unreached = NULL;
   if (run->whole && config_get(home->config, NULL, "probes-repository"))
     g_free(probes_checkout_update(home, &unreached));
   if (unreached && !stop_requested())
     run_note(run, "problems", unreached->message);
-  if (!files_is_dir(settings->probes) && run->whole)
+  // A home that only collects other machines' results needs no probes of its own.
+  if (!files_is_dir(settings->probes) && run->whole && (unreached || !json_array_size(reporters)))
     return error_set(error, "the probes directory %s does not exist%s%s", settings->probes,
                      unreached ? ": " : "", unreached ? unreached->message : "");
   g_autoptr(Corpus) corpus = corpus_load(settings->probes, NULL, &(Overrides){0}, error);
@@ -155,7 +167,7 @@ static gboolean end(const Home *home, Db *db, Run *run, const GError *failure, G
   if (failure && has_alert_already(db, run))
     run_give_up(run, RUN_FAILED, failure->message);
   else if (failure)
-    alerts_give_up(db, home->config, run, RUN_FAILED, failure->message);
+    alerts_give_up(db, home, run, RUN_FAILED, failure->message);
   runs_save(db, run);
   return db_commit(db, error);
 }

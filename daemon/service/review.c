@@ -7,6 +7,7 @@
 #include "db/trials.h"
 #include "engine/nested_bisect.h"
 #include "engine/pool_choice.h"
+#include "results/triage.h"
 #include "search/alert_policy.h"
 #include "search/verdict_text.h"
 #include "search/version_results.h"
@@ -36,14 +37,16 @@ static const char *condition_of(const ProbeVerdict *answer, const char *conditio
   return json_get_text(answer->verdict->series->conditions, condition);
 }
 
-// Whether `change` is of another driver that is still in use beside the verdict's.
+// Whether `change` is of another driver or host compiler that is still in use beside the verdict's.
 static gboolean is_of_sibling(const Change *change, const ProbeVerdict *answer,
                               const GPtrArray *answers) {
   FOR_EACH (ProbeVerdict, other, answers)
     if (other != answer && !strcmp(other->variant, answer->variant) &&
         !strcmp(other->list, answer->list) && !strcmp(condition_of(other, "arch"), change->arch) &&
         !strcmp(condition_of(other, "gpu"), change->gpu) &&
-        !strcmp(condition_of(other, AXIS_DRIVER), change->driver))
+        !strcmp(condition_of(other, AXIS_DRIVER), change->driver) &&
+        (strcmp(condition_of(answer, AXIS_DRIVER), change->driver) != 0 ||
+         !strstr(change->conditions, condition_of(answer, "host_compiler"))))
       return TRUE;
   return FALSE;
 }
@@ -99,6 +102,8 @@ static Change *change_in(const Review *review, const ProbeVerdict *answer,
       .conditions = verdict_text_conditions(answer->verdict));
   if (!alert_policy_classify(change, answer->verdict))
     return NULL;
+  const VersionResult *open = triage_open_failure(answer->verdict);
+  change->error = g_strdup(open ? open->failure->reason : "");
   g_autoptr(GPtrArray) history = changes_like(review->runner->db, change);
   const gboolean told = remove_siblings(history, change, answer, answers);
   if (!alert_policy_weigh(change, answer->verdict, history))
@@ -224,10 +229,23 @@ static void note(const Review *review, const ProbeVerdict *answer, Change *chang
     change->weight = WEIGHT_NEWS;
   changes_add(review->runner->db, change);
   if (change->weight == WEIGHT_ALERT)
-    alerts_queue_change(review->runner->db, review->runner->home->config, change);
+    alerts_queue_change(review->runner->db, review->runner->home, change);
   if (change->weight != WEIGHT_SILENT)
     progress_say("%s: %s:%s, %s: %s", change_kind_names[change->kind], change->probe,
                  change->variant, change->list, change->summary);
+}
+
+// `answers` are those of one probe.
+static gboolean note_all(const Review *review, const GPtrArray *answers, GError **error) {
+  Db *db = review->runner->db;
+  db_begin(db);
+  FOR_EACH (ProbeVerdict, answer, answers) {
+    g_autoptr(Change) change = change_in(review, answer, answers);
+    if (change)
+      note(review, answer, change);
+  }
+  runs_save(db, review->run);
+  return db_commit(db, error);
 }
 
 static gboolean review_probe(Review *review, GError **error) {
@@ -243,14 +261,7 @@ static gboolean review_probe(Review *review, GError **error) {
     return db_check(db, error);
   g_autoptr(GPtrArray) after = verdict_query_plain(
       db, review->runner->home, &(VerdictQuery){.as_written = TRUE}, review->probe);
-  db_begin(db);
-  FOR_EACH (ProbeVerdict, answer, after) {
-    g_autoptr(Change) change = change_in(review, answer, after);
-    if (change)
-      note(review, answer, change);
-  }
-  runs_save(db, review->run);
-  return db_commit(db, error);
+  return note_all(review, after, error);
 }
 
 gboolean review_probes(TrialRunner *runner, Run *run, const GPtrArray *probes,
@@ -265,4 +276,22 @@ gboolean review_probes(TrialRunner *runner, Run *run, const GPtrArray *probes,
   }
   catalog_free(review.catalog);
   return going;
+}
+
+gboolean review_imported(TrialRunner *runner, Run *run, GError **error) {
+  g_autoptr(GHashTable) commits = TABLE_OF(g_free);
+  const Review review = {.runner = runner, .run = run, .commits = commits};
+  g_autoptr(GPtrArray) all = verdict_query_imported(runner->db, runner->home);
+  REMOVE_IF(ProbeVerdict, answer, all, !answer->verdict->results->len);
+  g_autoptr(GPtrArray) of_probe = g_ptr_array_new();
+  for (guint i = 0; i < all->len; i++) {
+    const ProbeVerdict *answer = all->pdata[i];
+    g_ptr_array_add(of_probe, all->pdata[i]);
+    if (i + 1 < all->len && !strcmp(((ProbeVerdict *)all->pdata[i + 1])->probe, answer->probe))
+      continue;
+    if (!note_all(&review, of_probe, error))
+      return FALSE;
+    g_ptr_array_set_size(of_probe, 0);
+  }
+  return db_check(runner->db, error);
 }

@@ -11,3 +11,6 @@ gboolean review_probes(TrialRunner *runner, Run *run, const GPtrArray *probes,
 
 // Nobody is watching a bisection, and each trial of a program can take minutes.
 enum { REVIEW_PROGRAM_BUDGET = 500 };
+
+// The same for the probes that were imported, with nothing run.
+gboolean review_imported(TrialRunner *runner, Run *run, GError **error);

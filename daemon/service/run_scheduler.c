@@ -33,6 +33,8 @@ void run_scheduler_free(RunScheduler *scheduler) {
   FREE_ALL(scheduler->beat, scheduler->failure, scheduler);
 }
 
+void run_scheduler_request(RunScheduler *scheduler) { scheduler->changed = TRUE; }
+
 void run_scheduler_restart(RunScheduler *scheduler) {
   scheduler->changed = TRUE;
   subcommand_stop(&scheduler->subcommand);
@@ -56,7 +58,7 @@ static void store_failure(RunScheduler *scheduler, const Home *home, Db *db) {
     run_free(run);
     run = run_new(runs_new_mark(db), scheduler->whole);
   }
-  alerts_give_up(db, home->config, run, scheduler->state, scheduler->failure);
+  alerts_give_up(db, home, run, scheduler->state, scheduler->failure);
   if (db_commit(db, NULL))
     g_clear_pointer(&scheduler->failure, g_free);
 }

@@ -16,3 +16,6 @@ void run_scheduler_tick(RunScheduler *scheduler, const Settings *settings, Db *d
 
 // The probes or the configuration have changed. A run gives way, and is resumed with them first.
 void run_scheduler_restart(RunScheduler *scheduler);
+
+// Asks for a run of what changed, once any run that is going on has ended.
+void run_scheduler_request(RunScheduler *scheduler);

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "base/wait.h"
 #include "service/alert_sender.h"
+#include "service/inbox.h"
 #include "service/probe_watch.h"
 #include "service/run_scheduler.h"
 #include "service/subcommand.h"
@@ -32,6 +33,7 @@ typedef struct {
   ProbeWatch watch;
   Subcommand pull;
   gint64 next_pull;
+  char *arrivals; // what was last seen in the inbox
 } Service;
 
 static atomic_bool hung_up;
@@ -50,8 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
 // The home's own probes directory is made, so that there is a place to drop them.
 static gboolean prepare(const Settings *settings, GError **error) {
   const Home *home = settings->home;
-  return home_prepare(home, error) && (files_is_under(settings->probes, home->checkout) ||
-                                       files_make_dir(settings->probes, error));
+  return home_prepare(home, error) && files_make_dir(settings->inbox, error) &&
+         (files_is_under(settings->probes, home->checkout) ||
+          files_make_dir(settings->probes, error));
 }
 
 static Setup *setup_read(const ServiceOptions *options, GError **error) {
@@ -110,6 +113,18 @@ static void pull_probes(Service *service) {
     progress_say("cubisect: %s", error->message);
 }
 
+// A file that cannot be taken out of the inbox must not start one run after another.
+static void watch_inbox(Service *service) {
+  g_autoptr(GPtrArray) paths = inbox_arrivals(service->setup->settings->inbox);
+  g_autoptr(GPtrArray) stamps = list_new();
+  FOR_EACH (char, path, paths)
+    g_ptr_array_add(stamps, files_stamp(path));
+  g_autofree char *now = list_join(stamps, " ");
+  if (*now && g_strcmp0(now, service->arrivals) != 0)
+    run_scheduler_request(service->scheduler);
+  trial_set_text(&service->arrivals, now);
+}
+
 static void tick(Service *service) {
   const Settings *settings = service->setup->settings;
   if (!service->db || !db_check(service->db, NULL)) { // a full disk may have been cleared
@@ -117,6 +132,7 @@ static void tick(Service *service) {
     service->db = db_open(settings->home->database, DB_WRITE, NULL);
   }
   pull_probes(service);
+  watch_inbox(service);
   if (probe_watch_poll(&service->watch, settings->probes))
     run_scheduler_restart(service->scheduler);
   if (service->watch.probes) // or the first run would give way at once
@@ -148,5 +164,6 @@ gboolean service_run(const ServiceOptions *options, GError **error) {
   db_close(service.db);
   probe_watch_clear(&service.watch);
   setup_free(service.setup);
+  g_free(service.arrivals);
   return served || (!*error && error_set(error, "the address was lost while reloading"));
 }

@@ -8,7 +8,7 @@ enum { DEFAULT_RECENT = 10 };
 
 void settings_free(Settings *settings) {
   if (settings)
-    g_free(settings->probes);
+    FREE_ALL(settings->probes, settings->inbox);
   g_free(settings);
 }
 
@@ -28,6 +28,8 @@ Settings *settings_read(Home *home, const char *probes, GError **error) {
       STRUCT_NEW(Settings, .home = home, .probes = home_probes(home, probes, FALSE, error),
                  .probes_given = probes != NULL, .stall_after = schedule_span(stall ? stall : "2h"),
                  .recent = (guint)config_get_number(config, "recent-versions", DEFAULT_RECENT));
+  settings->inbox = config_get(config, NULL, "inbox") ? config_get_path(config, NULL, "inbox")
+                                                      : g_build_filename(home->data, "inbox", NULL);
   if (!settings->probes || !check_axes(home, error))
     return NULL;
   if (schedule_parse(&settings->schedule, config_get(config, NULL, "schedule"), error) &&

@@ -6,8 +6,9 @@
 #include "base/schedule.h"
 
 typedef struct {
-  Home *home;            // borrowed
-  char *probes;          // the directory
+  Home *home;   // borrowed
+  char *probes; // the directory
+  char *inbox;
   gboolean probes_given; // by --probes
   Schedule schedule;
   gint64 stall_after; // microseconds

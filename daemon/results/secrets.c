@@ -1,7 +1,7 @@
 // A value is a secret if it has the form of a well-known token, or if its name and its shape both
 // say so. A name alone does not: NUM_TOKENS=128 is ordinary, and a repro may not work without it.
 // The plainer the name, the less random the value has to look.
-#include "explain/secrets.h"
+#include "results/secrets.h"
 
 // These match names in lower case, with _ between the words.
 #define PASSWORD_WORDS                                                                             \

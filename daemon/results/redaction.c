@@ -1,28 +1,31 @@
-#include "explain/redaction.h"
+#include "results/redaction.h"
 
+#include "db/rows.h"
 #include "db/trials.h"
-#include "explain/secrets.h"
+#include "results/secrets.h"
 
-enum { SHORTEST_INSIDE_A_WORD = 12, SHORTEST_PIECE = 8 };
+enum { SHORTEST_INSIDE_A_WORD = 12, SHORTEST_PIECE = 8, MOST_REMEMBERED = 4096 };
 
 struct Redaction {
   json_t *places;   // directory -> what stands for it
   GPtrArray *paths; // those directories, longest first
   GPtrArray *hosts, *secrets;
+  GHashTable *done; // text -> what it becomes with the secrets that are known
 };
 
 static int longest_first(const char *a, const char *b) { return (int)strlen(b) - (int)strlen(a); }
 
-static void add_place(Redaction *redaction, const char *path, const char *name) {
+void redaction_add_place(Redaction *redaction, const char *path, const char *name) {
   g_autofree char *real = files_resolve(path);
   const char *const forms[] = {path, real};
   for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
     if (forms[i] && !text_matches("^(/|/usr|/usr/local|/tmp)?$", forms[i]) &&
         !json_object_set_new(redaction->places, forms[i], json_text(name)))
       list_add_once(redaction->paths, forms[i]);
+  list_sort(redaction->paths, longest_first);
 }
 
-static void add_setting(Redaction *redaction, const char *setting) {
+void redaction_add_setting(Redaction *redaction, const char *setting) {
   g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
   if (!g_utf8_validate(setting, -1, NULL) || g_strv_length(parts) < 2)
     return;
@@ -30,27 +33,34 @@ static void add_setting(Redaction *redaction, const char *setting) {
     list_add_once(redaction->secrets, parts[1]);
 }
 
-Redaction *redaction_new(Db *db, Catalog *catalog, const Question *question) {
+// Takes `hosts`.
+static Redaction *redaction_with_hosts(const Home *home, GPtrArray *hosts) {
   Redaction *redaction =
-      STRUCT_NEW(Redaction, json_object(), list_new(), trials_machines(db), list_new());
-  const Home *home = catalog_home(catalog);
-  add_place(redaction, g_get_home_dir(), "$HOME");
-  add_place(redaction, home->data, "$STATE");
-  add_place(redaction, home->cache, "$CACHE");
-  add_place(redaction, question->probe->dir, ".");
-  FOR_EACH (Install, toolkit, catalog_installed(catalog, probe_toolkits(question->probe)))
-    add_place(redaction, toolkit->prefix, "$CUDA_HOME");
-  list_sort(redaction->paths, longest_first);
-  list_add_once(redaction->hosts, g_get_host_name());
-  for (guint i = redaction->hosts->len; i-- > 0;)
-    g_ptr_array_add(redaction->hosts, g_strndup(redaction->hosts->pdata[i],
-                                                strcspn(redaction->hosts->pdata[i], ".")));
-  list_sort(redaction->hosts, longest_first);
+      STRUCT_NEW(Redaction, json_object(), list_new(), hosts, list_new(), TABLE_OF(g_free));
+  redaction_add_place(redaction, g_get_home_dir(), "$HOME");
+  redaction_add_place(redaction, home->data, "$STATE");
+  redaction_add_place(redaction, home->store, "$STATE/store");
+  redaction_add_place(redaction, home->cache, "$CACHE");
   g_auto(GStrv) environment = g_get_environ();
   for (char **setting = environment; *setting; setting++)
-    add_setting(redaction, *setting);
-  FOR_EACH (char, setting, question->probe->env)
-    add_setting(redaction, setting);
+    redaction_add_setting(redaction, *setting);
+  return redaction;
+}
+
+Redaction *redaction_new(Db *db, const Home *home) {
+  GPtrArray *hosts = trials_machines(db);
+  list_add_once(hosts, g_get_host_name());
+  for (guint i = hosts->len; i-- > 0;)
+    g_ptr_array_add(hosts, g_strndup(hosts->pdata[i], strcspn(hosts->pdata[i], ".")));
+  list_sort(hosts, longest_first);
+  return redaction_with_hosts(home, hosts);
+}
+
+Redaction *redaction_new_for_home(Db *db, const Home *home) {
+  Redaction *redaction = redaction_with_hosts(home, list_new());
+  g_autoptr(GPtrArray) texts = rows_own_texts(db);
+  FOR_EACH (char, text, texts)
+    secrets_find(redaction->secrets, text);
   return redaction;
 }
 
@@ -58,6 +68,7 @@ void redaction_free(Redaction *redaction) {
   if (!redaction)
     return;
   json_decref(redaction->places);
+  g_hash_table_unref(redaction->done);
   UNREF_LISTS(redaction->paths, redaction->hosts, redaction->secrets);
   g_free(redaction);
 }
@@ -73,6 +84,8 @@ static void replace_matches(char **text, const char *pattern, const char *replac
 
 // Only where `word` is whole: /home/a is not the start of /home/ab.
 static void replace_word(char **text, const char *word, const char *replacement) {
+  if (!strstr(*text, word))
+    return;
   g_autofree char *escaped = g_regex_escape_string(word, -1);
   g_autofree char *pattern = g_strdup_printf(
       "%s%s(?![\\w-])", *word == '/' ? "(?:(?<=-[IL])|(?<![\\w.]))" : "(?<![\\w-])", escaped);
@@ -106,6 +119,8 @@ static void hide_cut_secret(char **text, const char *secret) {
 }
 
 static void hide_secret(char **text, const char *secret) {
+  if (!memmem(*text, strlen(*text), secret, MIN(strlen(secret), SHORTEST_PIECE)))
+    return;
   g_autofree char *escaped = g_regex_escape_string(secret, -1);
   // A short secret of letters alone, or of digits alone, may be a piece of something ordinary.
   const gboolean is_plain =
@@ -130,4 +145,45 @@ char *redaction_apply(Redaction *redaction, const char *text, gboolean is_code) 
     if (!is_code || text_matches("[-.\\d]", host))
       replace_word(&clean, host, "HOST");
   return clean;
+}
+
+// These identify a row or a cell, or lead to one, so they must stay as they are.
+static gboolean is_name(const char *key) {
+  static const char *const names[] = {
+      "probe",  "variant", "content", "uid",  "machine",  "machines", "version", "versions",
+      "builds", "axis",    "axes",    "list", "toolkits", "inputs",   "outcome", "stage",
+      "kind",   "status",  "mark",    "at",   "gpu",      "arch",     NULL};
+  return g_strv_contains(names, key);
+}
+
+static void apply_to_string(Redaction *redaction, json_t *json) {
+  const char *text = json_string_value(json);
+  if (g_hash_table_size(redaction->done) > MOST_REMEMBERED)
+    g_hash_table_remove_all(redaction->done);
+  if (!g_hash_table_contains(redaction->done, text)) {
+    const guint known = redaction->secrets->len;
+    char *clean = redaction_apply(redaction, text, TRUE);
+    if (redaction->secrets->len != known)
+      g_hash_table_remove_all(redaction->done);
+    g_hash_table_insert(redaction->done, g_strdup(text), clean);
+  }
+  json_string_set(json, g_hash_table_lookup(redaction->done, text));
+}
+
+static void apply_below(Redaction *redaction, json_t *json, gboolean of_names) {
+  if (json_is_string(json) && !of_names)
+    apply_to_string(redaction, json);
+  for (size_t i = 0; i < json_array_size(json); i++)
+    apply_below(redaction, json_array_get(json, i), of_names);
+  FOR_MEMBER (key, value, json)
+    if (!json_is_object(value) || !is_name(key))
+      apply_below(redaction, value, is_name(key));
+}
+
+// A secret may appear alone before the place that shows it to be one.
+void redaction_apply_to_json(Redaction *redaction, json_t *json) {
+  const guint known = redaction->secrets->len;
+  apply_below(redaction, json, FALSE);
+  if (redaction->secrets->len != known)
+    apply_below(redaction, json, FALSE);
 }
