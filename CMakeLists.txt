@@ -82,7 +82,7 @@ file(GLOB sources CONFIGURE_DEPENDS daemon/cli/*.c daemon/service/*.c web/*.c
   daemon/build/*.c daemon/execute/*.c daemon/catalog/*.c db/*.c
   daemon/probe/*.c)
 add_library(product STATIC ${sources})
-target_link_libraries(product core PkgConfig::LIBS)
+target_link_libraries(product core PkgConfig::LIBS -pthread)
 add_executable(cubisect daemon/main.c)
 target_link_libraries(cubisect product)
 add_dependencies(cubisect cubisect-worker cubisect-tracer cubisect-launches)

@@ -74,8 +74,8 @@ patchelf --force-rpath --set-rpath '$ORIGIN/../lib/cubisect' "$program"
 
 # The worker loads NVRTC and the driver, which must find none of our libraries but its own few.
 mkdir "${worker%/*}/lib"
-for library in $(LD_LIBRARY_PATH=$libraries ldd "$worker" | awk '$2 == "=>" { print $3 }'); do
-  [ "${library%/*}" != "$libraries" ] || cp "$library" "${worker%/*}/lib/"
+for name in $(LD_LIBRARY_PATH=$libraries ldd "$worker" | awk '$2 == "=>" { print $1 }'); do
+  [ ! -e "$libraries/$name" ] || cp "$libraries/$name" "${worker%/*}/lib/"
 done
 # shellcheck disable=SC2016
 patchelf --force-rpath --set-rpath '$ORIGIN/lib' "$worker"

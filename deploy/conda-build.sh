@@ -24,5 +24,5 @@ touch "$env/complete"
 
 export PATH="$env/bin:$PATH" PKG_CONFIG_LIBDIR="$env/lib/pkgconfig"
 cmake -S "$source" -B "$build" -G Ninja --log-level=WARNING -DCUBISECT_STATIC_WORKER=OFF \
-  -DCMAKE_C_COMPILER="$env/bin/$(uname -m)-conda-linux-gnu-gcc" -DCMAKE_PREFIX_PATH="$env"
-cmake --build "$build" >/dev/null
+  -DCMAKE_C_COMPILER="$env/bin/$(uname -m)-conda-linux-gnu-gcc" -DCMAKE_PREFIX_PATH="$env" >/dev/null
+ninja --quiet -C "$build"

@@ -1,4 +1,7 @@
 # What `cmake --install` installs, and what the .deb adds to that. See docs/deployment.md.
+if(POLICY CMP0177) # destinations with ".." in them are normalised
+  cmake_policy(SET CMP0177 NEW)
+endif()
 include(GNUInstallDirs)
 set(deploy ${CMAKE_CURRENT_LIST_DIR})
 set(data ${CMAKE_INSTALL_DATADIR})

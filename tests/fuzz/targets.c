@@ -75,7 +75,8 @@ static void versions(Input input) {
 }
 
 static gint64 add_pack(Db *db) {
-  Row row = {0, "p", "default", "", "", "", "", "", "", LIST_NVRTC, AXIS_TOOLKIT, FALSE, NULL};
+  Row row = {0,  "p",        "default",    "", "", "",    "",  "",
+             "", LIST_NVRTC, AXIS_TOOLKIT, "", "", FALSE, NULL};
   rows_save(db, &row, 1);
   packs_add(db, "pack", 1);
   for (int job = 0; job < 3; job++) {
