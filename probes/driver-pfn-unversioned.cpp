@@ -1,0 +1,7 @@
+// probe.title: The driver's function pointer types lose their unversioned names
+// probe.link: https://github.com/EricLBuehler/mistral.rs/issues/1700
+// probe.compiler: nvcc
+// probe.flags: -arch=sm_80 -std=c++17 -c
+// Name the type of a driver entry point without a version suffix.
+#include <cudaTypedefs.h>
+PFN_cuTensorMapEncodeTiled encode_tiled;
