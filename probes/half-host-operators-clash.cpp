@@ -1,0 +1,7 @@
+// probe.title: New host operators for __half clash with a project's own
+// probe.link: https://github.com/llnl/Elemental/pull/175
+// probe.compiler: nvcc
+// probe.flags: -arch=sm_80 -std=c++17 -c
+// Define addition of halves for host code.
+#include <cuda_fp16.h>
+inline __half operator+(const __half& a, const __half& b) { return __float2half(__half2float(a) + __half2float(b)); }
