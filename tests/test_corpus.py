@@ -2,11 +2,12 @@
 
 import csv
 import os
+import re
 import shutil
 
 import pytest
-from conftest import HAS_CONDA
-from harness import KERNEL, ROOT, answer, outcome
+from conftest import HAS_CONDA, MEASURED
+from harness import KERNEL, LONG, ROOT, answer, outcome
 
 with open(ROOT / "tests/expected.tsv") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t"))
@@ -27,23 +28,23 @@ def numbers(version):
 
 def expected(row, version):
     for name in ("fail", "skip"):
-        if row[name] != "-":
-            low, high = row[name].split("..")
+        for low, high in re.findall(r"([\d.]+?)\.\.([\d.]+)", row[name]):
             if numbers(low) <= numbers(version) <= numbers(high):
                 return name
     return "pass"
 
 
 def expected_answer(row, versions):
-    """The status and edges that the row's one range of failing versions amounts to."""
+    """The status, and the edges of the row's last range of failing versions."""
     tested = [version for version in versions if expected(row, version) != "skip"]
     bad = [i for i, version in enumerate(tested) if expected(row, version) == "fail"]
     if not bad:
         return ("good", None, None, None)
-    edge = (tested[bad[0] - 1], tested[bad[0]]) if bad[0] else (None, None)
+    first = max(i for i in bad if i - 1 not in bad)
+    edge = (tested[first - 1], tested[first]) if first else (None, None)
     if bad[-1] + 1 < len(tested):
         return ("fixed", *edge, tested[bad[-1] + 1])
-    return ("regressed" if bad[0] else "bad", *edge, None)
+    return ("regressed" if first else "bad", *edge, None)
 
 
 def rejects_our_gcc(version):
@@ -62,7 +63,14 @@ def use_real_gpu(lab):
         pytest.skip("needs a real sm_90 GPU")
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['probe']}:{row['variant']}")
+def as_case(row):
+    """Twelve runs of nvcc take half a minute, so CI has only one such row."""
+    is_slow = (row["compiler"], row["gpu"]) == ("nvcc", "no") and row["probe"] != "ctad-closure"
+    slow = [pytest.mark.long, pytest.mark.skipif(not LONG, reason="slow; see tests/long.sh")]
+    return pytest.param(row, id=f"{row['probe']}:{row['variant']}", marks=slow * is_slow)
+
+
+@pytest.mark.parametrize("row", map(as_case, ROWS))
 def test_measured_outcomes(lab, toolkits, row):
     if row["gpu"] != "no":
         use_real_gpu(lab)
@@ -71,7 +79,7 @@ def test_measured_outcomes(lab, toolkits, row):
     if KINDS.get(row["probe"]) == "out-of-memory":
         lab.configure("[cubisect]\ncompile-memory-mib = 1024")  # it runs away just the same
     pick = f"{row['probe']}:{row['variant']}"
-    cells = lab.cells(pick, *CORPUS)
+    cells = lab.cells(pick, *CORPUS, "--from", "conda" if HAS_CONDA else "pip")
     too_old = {v for v in versions if row["compiler"] == "nvcc" and rejects_our_gcc(v)}
     got = {cell["versions"]["toolkit"]: cell["outcome"] for cell in cells}
     assert got == {v: "skip" if v in too_old else expected(row, v) for v in versions}
@@ -81,16 +89,36 @@ def test_measured_outcomes(lab, toolkits, row):
         pytest.skip("only some versions agree: the rest need a conda client and g++ 12")
     verdict = lab.verdict(pick, *CORPUS)
     assert answer(verdict) == expected_answer(row, versions)
-    assert len(verdict["windows"]) == (row["fail"] != "-")
+    assert len(verdict["windows"]) == row["fail"].count("..")
 
 
 def test_every_probe_is_described_and_measured(lab):
     probes = lab.json("list", "probes", *CORPUS)["probes"]
-    assert len(probes) >= 20
+    assert len(probes) >= 50
     assert all(probe["title"] and probe["link"].startswith("https://") for probe in probes)
     tabled = [probe for probe in probes if "toolkit" in probe["uses"]]
     rows = {(probe["name"], variant["name"]) for probe in tabled for variant in probe["variants"]}
     assert rows == {(row["probe"], row["variant"]) for row in ROWS}
+
+
+def test_the_published_results_are_the_answer_key(lab):
+    """Each row that needs no GPU, version by version. The others are never shown as passing."""
+    lab.run("import", ROOT / "daemon/explain/data/known.jsonl")
+    published = lab.json("known")
+    bugs = {(bug["probe"], bug["variant"]): bug for bug in published["bugs"]}
+    for row in ROWS:
+        bug = bugs.pop((row["probe"], row["variant"]), None)
+        if row["gpu"] != "no" and not bug:
+            continue
+        versions = MEASURED[row["compiler"]].split()
+        assert answer(bug) == expected_answer(row, versions), row["probe"]
+        assert bug["tested"] == [v for v in versions if expected(row, v) != "skip"]
+        assert len(bug["windows"]) == row["fail"].count("..") and bug["date"] and bug["guard"]
+    assert bugs == {}
+    # They are of the probes as those are now.
+    for name, source in lab.sql("SELECT probe, source FROM probe_rows"):
+        (path,) = [*ROOT.glob(f"probes/{name}.*"), *ROOT.glob(f"probes/{name}/probe.*")]
+        assert source == path.read_text(), name
 
 
 def test_every_nvrtc_has_its_headers(lab, toolkits):

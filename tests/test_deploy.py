@@ -141,6 +141,18 @@ def test_the_tarball_runs_the_main_job_and_serves_it_on_its_own_libraries(lab, t
 
 
 @on_debian
+def test_the_wheel_answers_with_nothing_fetched_and_finds_the_corpus(lab, tmp_path_factory):
+    place = tmp_path_factory.mktemp("wheel")
+    wheel = package("wheel", place)
+    output("python3", "-m", "pip", "install", "--no-index", "--prefix", place / "env", wheel)
+    (program,) = place.glob("env/**/bin/cubisect")
+    use_installed(lab, program.parent.parent)
+    lab.probes.rmdir()
+    assert lab.json("known", "13.0")["bugs"]
+    assert len(lab.json("list", "probes")["probes"]) >= 50
+
+
+@on_debian
 def test_the_tarball_has_a_licence_for_each_library(tarball):
     licences = tarball / "share/doc/cubisect/licences"
     listed = [line.split()[0] for line in (licences / "SOURCES").read_text().splitlines()]

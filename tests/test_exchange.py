@@ -63,7 +63,7 @@ def test_three_homes_feed_one_dashboard_and_a_regression_alerts_once(lab, machin
         "exit status 1: error: solver diverged"
     ]
     assert verdicts(lab)["GPU of b"] == ("regressed", "2", "3", None)
-    assert verdicts(lab)["GPU of c"][0] == "good"
+    assert [each[0] for each in verdicts(lab).values()].count("regressed") == 1
 
 
 def test_any_order_and_any_repeat_give_the_same_verdicts(lab, machine):

@@ -29,7 +29,7 @@ def test_the_default_home_is_in_the_xdg_directories(swept):
 
 
 def test_the_database_is_numbered_and_in_wal_mode(swept):
-    assert swept.sql("PRAGMA user_version") == [(3,)]
+    assert swept.sql("PRAGMA user_version") == [(4,)]
     assert swept.sql("PRAGMA journal_mode") == [("wal",)]
 
 

@@ -31,7 +31,7 @@ def test_a_regression_and_its_fix_alert_once_each(lab, hook):
         assert night(lab) == ([(news, "s")] if news else [])
         assert night(lab) == []
     assert hook.events() == [("regression", "2", "3"), ("fix", "4", "5")]
-    assert hook.taken[0][1]["text"] == "Regression: s, lib: last good 2, first bad 3"
+    assert hook.taken[0][1]["text"] == "Regression: s, lib: last good 2, first bad 3\nexit status 1"
     assert len({body["id"] for _, body in hook.taken}) == 2
 
 
@@ -144,7 +144,8 @@ def test_an_alert_waits_for_its_webhook_and_keeps_the_address_secret(lab, hook):
     assert plain["url"] == "https://ci.example.org/c/probes/%3C%21channel%3E%20%26%20co"
     assert (path, slack["text"]) == (
         "/slack",
-        f"Regression: &lt;!channel&gt; &amp; co, lib: last good 1, first bad 2\n<{plain['url']}>",
+        f"Regression: &lt;!channel&gt; &amp; co, lib: last good 1, first bad 2\n"
+        f"exit status 1\n<{plain['url']}>",
     )
     kept = b"".join(path.read_bytes() for path in lab.home.glob("cubisect.db*"))
     assert "s3cret" not in refused.stdout + refused.stderr and b"s3cret" not in kept

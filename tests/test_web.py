@@ -114,6 +114,8 @@ def crawl(start, read):
         pages[address] = page = Page(text if text.startswith("<!doctype") else "")
         assert not page.tags & {"script", "img", "b"}, address
         for link in set(page.links) - {"data:,", "https://example.org/?a=1&b=2"}:
+            if address.startswith("/known") and link.startswith("https://"):
+                continue  # a public bug report
             assert ":" not in link, link
             waiting.append(urldefrag(urljoin(address, link))[0])
     return pages

@@ -6,7 +6,7 @@
 
 json_t *known_view_json(Request *request, GError **error) {
   const char *version = request_param(request, "version");
-  g_autoptr(GPtrArray) all = known_load(request->site->home, error);
+  const GPtrArray *all = request_known(request, error);
   json_t *known = all ? known_of_version(all, *version ? version : NULL, NULL, error) : NULL;
   if (all && !known)
     request->refusal = MHD_HTTP_BAD_REQUEST;
@@ -32,6 +32,16 @@ static void put_bug(Page *page, const json_t *bug) {
   put(page, "</li>\n");
 }
 
+void known_put_never_measured(Page *page, const json_t *known) {
+  const json_t *lists = json_object_get(known, "never_measured");
+  FOR_MEMBER (list, unused, lists) {
+    g_autoptr(GPtrArray) versions = json_get_list(lists, list);
+    if (versions->len)
+      put(page, "<p class=\"problem\">Never measured: %s %s</p>", list,
+          page_keep(page, list_join(versions, ", ")));
+  }
+}
+
 void known_view_draw(Page *page, const json_t *known) {
   page->title = "Known bugs";
   put_members(page, known,
@@ -42,13 +52,7 @@ void known_view_draw(Page *page, const json_t *known) {
     put_members(page, known,
                 "<form class=\"filters start\"><label>CUDA version <input name=\"version\" "
                 "value=\"{version}\" placeholder=\"12.8\"></label><button>Show</button></form>");
-  const json_t *lists = json_object_get(known, "never_measured");
-  FOR_MEMBER (list, unused, lists) {
-    g_autoptr(GPtrArray) versions = json_get_list(lists, list);
-    if (versions->len)
-      put(page, "<p class=\"problem\">Never measured: %s %s</p>", list,
-          page_keep(page, list_join(versions, ", ")));
-  }
+  known_put_never_measured(page, known);
   put(page, "<section class=\"card\"><h2>Bugs <small>%zu</small></h2><ul class=\"changes\">",
       json_get_length(known, "bugs"));
   FOR_JSON (bug, known, "bugs")

@@ -1,11 +1,13 @@
 #include "web/request.h"
 #include "db/questions.h"
+#include "explain/known.h"
 
 #include <microhttpd.h>
 
 void request_clear(Request *request) {
   g_clear_pointer(&request->verdicts, g_ptr_array_unref);
   g_clear_pointer(&request->problems, g_ptr_array_unref);
+  g_clear_pointer(&request->known, g_ptr_array_unref);
   g_clear_pointer(&request->links, g_ptr_array_unref);
   g_clear_pointer(&request->redaction, redaction_free);
   g_clear_pointer(&request->db, db_close);
@@ -25,6 +27,12 @@ gboolean request_verdicts(Request *request, GError **error) {
                                           request->problems, error);
   }
   return request->verdicts != NULL;
+}
+
+const GPtrArray *request_known(Request *request, GError **error) {
+  if (!request->known)
+    request->known = known_load(request->site->home, error);
+  return request->known;
 }
 
 void request_redact(const Request *request, json_t *json) {

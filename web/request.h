@@ -14,6 +14,7 @@ typedef struct {
   const Website *site;
   Db *db;                         // once request_open() has succeeded
   GPtrArray *verdicts, *problems; // once request_verdicts() has
+  GPtrArray *known;               // once request_known() has
   GPtrArray *links;               // an export collects the linked addresses here; else NULL
   Redaction *redaction;           // likewise only for an export
 
@@ -32,6 +33,9 @@ gboolean request_open(Request *request, GError **error);
 
 // Opens the database if need be, and reads the verdicts of all probes, once.
 gboolean request_verdicts(Request *request, GError **error);
+
+// The published verdicts (see explain/known.h), read once.
+const GPtrArray *request_known(Request *request, GError **error);
 
 // Hides the secrets in what an export is about to write.
 void request_redact(const Request *request, json_t *json);

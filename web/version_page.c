@@ -92,6 +92,18 @@ static void put_items(Page *page, const json_t *comparison, const char *key, int
   put(page, "</ul></section>\n");
 }
 
+static void put_known(Page *page, const json_t *known, const char *key, const char *heading) {
+  if (!json_get_length(known, key))
+    return;
+  put(page, "<section class=\"card\"><h2>%s <small>%s</small></h2><ul class=\"changes\">", heading,
+      json_get_text(known, "origin"));
+  FOR_JSON (bug, known, key)
+    put_members(page, bug,
+                "<li><a href=\"{link}\" rel=\"noreferrer\">{title}</a> <small>{list}: "
+                "{summary}</small></li>\n");
+  put(page, "</ul></section>\n");
+}
+
 void version_view_draw(Page *page, const json_t *upgrade) {
   const json_t *comparison = json_object_get(upgrade, "comparison");
   const json_t *safe = json_object_get(comparison, "safe");
@@ -118,4 +130,8 @@ void version_view_draw(Page *page, const json_t *upgrade) {
   put_items(page, comparison, "unknown", MARK_WAITING, "Not known");
   put_items(page, comparison, "still_fails", MARK_SKIP, "Fails on both");
   put_members(page, comparison, "<p class=\"quiet\">Passing on both: {still_passes}.</p>\n");
+  const json_t *known = json_object_get(comparison, "known");
+  put_known(page, known, "breaks", "Known bugs that appear");
+  put_known(page, known, "fixes", "Known bugs that go away");
+  known_put_never_measured(page, known);
 }

@@ -1,4 +1,5 @@
 // The versions, and whether it is safe to go from one to another.
+#include "explain/known.h"
 #include "results/compare.h"
 #include "web/grid.h"
 #include "web/views.h"
@@ -93,8 +94,12 @@ json_t *version_view_json(Request *request, GError **error) {
     request->refusal = MHD_HTTP_NOT_FOUND;
     return NULL;
   }
-  if (*from)
+  if (*from) {
+    const GPtrArray *all = strcmp(axis, AXIS_TOOLKIT) ? NULL : request_known(request, NULL);
+    json_t *known = all ? known_between(all, from, version) : NULL;
+    json_object_set_new(comparison, "known", known ? known : json_null());
     compare_add_problems(comparison, request->problems);
+  }
   json_object_set_new(upgrade, "from", json_text_or_null(from));
   json_object_set_new(upgrade, "comparison", comparison);
   return g_steal_pointer(&upgrade);

@@ -18,6 +18,7 @@ void cell_view_draw(Page *page, const json_t *cell);
 
 json_t *known_view_json(Request *request, GError **error); // the published results
 void known_view_draw(Page *page, const json_t *known);
+void known_put_never_measured(Page *page, const json_t *known);
 
 json_t *versions_json(Request *request, GError **error);
 void versions_draw(Page *page, const json_t *versions);

@@ -99,9 +99,9 @@ typedef struct {
   const char *name;   // of the metric
   GArray *ratios;     // double
   double log_sums[2]; // of the candidate's values and the baseline's
-} Comparison;
+} TimedTrial;
 
-static double value_of(const Comparison *comparison, Trial *attempt) {
+static double value_of(const TimedTrial *comparison, Trial *attempt) {
   const double value = json_get_number(attempt->metrics, comparison->name);
   if (attempt->outcome == OUTCOME_PASS && value <= 0)
     trial_set_aside(attempt, OUTCOME_ERROR, "%s could not be measured", comparison->name);
@@ -109,7 +109,7 @@ static double value_of(const Comparison *comparison, Trial *attempt) {
 }
 
 // Gives 0 once the trial has an outcome of another kind.
-static double measure(const Comparison *comparison, gboolean of_baseline) {
+static double measure(const TimedTrial *comparison, gboolean of_baseline) {
   Trial *trial = comparison->trial;
   if (stop_requested())
     trial_set_aside(trial, OUTCOME_ERROR, "stopped");
@@ -128,7 +128,7 @@ static double measure(const Comparison *comparison, gboolean of_baseline) {
   return value;
 }
 
-static void add_pair(Comparison *comparison) {
+static void add_pair(TimedTrial *comparison) {
   const gboolean baseline_first = comparison->ratios->len % 2 != 0;
   double values[2] = {0};
   values[baseline_first] = measure(comparison, baseline_first);
@@ -149,7 +149,7 @@ static void note_ratio(Trial *trial, Ratio ratio) {
                                    ratio.low, METRIC_RATIO_HIGH, ratio.high));
 }
 
-static void conclude(const Comparison *comparison, Ratio ratio, PairsAnswer answer) {
+static void conclude(const TimedTrial *comparison, Ratio ratio, PairsAnswer answer) {
   Trial *trial = comparison->trial;
   const guint pairs = comparison->ratios->len;
   const double own = exp(comparison->log_sums[0] / pairs);
@@ -172,7 +172,7 @@ static void conclude(const Comparison *comparison, Ratio ratio, PairsAnswer answ
 
 void slowdown_compare(Trial *trial, const SlowdownSides *sides) {
   g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
-  Comparison comparison = {.sides = sides,
+  TimedTrial comparison = {.sides = sides,
                            .trial = trial,
                            .name = sides->rule->metric ? METRIC_CAPTURED : sides->time,
                            .ratios = ratios};

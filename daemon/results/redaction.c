@@ -130,13 +130,18 @@ static void hide_secret(char **text, const char *secret) {
   hide_cut_secret(text, secret);
 }
 
-char *redaction_apply(Redaction *redaction, const char *text, gboolean is_code) {
-  g_autofree char *plain = without_escapes(text, is_code);
+static char *without_secrets(Redaction *redaction, const char *text, gboolean is_code) {
+  char *plain = without_escapes(text, is_code);
   secrets_find(redaction->secrets, plain);
   list_sort(redaction->secrets, longest_first);
   FOR_EACH (char, secret, redaction->secrets)
     if (strcmp(secret, REDACTED) != 0)
       hide_secret(&plain, secret);
+  return plain;
+}
+
+char *redaction_apply(Redaction *redaction, const char *text, gboolean is_code) {
+  g_autofree char *plain = without_secrets(redaction, text, is_code);
   char *clean = text_without_credentials(plain);
   FOR_EACH (char, path, redaction->paths)
     replace_word(&clean, path, json_get_text(redaction->places, path));
@@ -170,14 +175,24 @@ static void apply_to_string(Redaction *redaction, json_t *json) {
   json_string_set(json, g_hash_table_lookup(redaction->done, text));
 }
 
+// A link to a bug tracker may need its query, so only a login and known secrets are taken out.
+static void apply_to_link(Redaction *redaction, json_t *json) {
+  g_autofree char *link = without_secrets(redaction, json_string_value(json), TRUE);
+  text_edit(&link, "//\\K\\S*@", "");
+  json_string_set(json, link);
+}
+
 static void apply_below(Redaction *redaction, json_t *json, gboolean of_names) {
   if (json_is_string(json) && !of_names)
     apply_to_string(redaction, json);
   for (size_t i = 0; i < json_array_size(json); i++)
     apply_below(redaction, json_array_get(json, i), of_names);
-  FOR_MEMBER (key, value, json)
-    if (!json_is_object(value) || !is_name(key))
+  FOR_MEMBER (key, value, json) {
+    if (json_is_string(value) && (!strcmp(key, "link") || !strcmp(key, "ticket")))
+      apply_to_link(redaction, value);
+    else if (!json_is_object(value) || !is_name(key))
       apply_below(redaction, value, is_name(key));
+  }
 }
 
 // A secret may appear alone before the place that shows it to be one.
