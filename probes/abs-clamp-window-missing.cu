@@ -1,5 +1,6 @@
 // probe.title: Clamp of an absolute value loses its upper bound
 // probe.link: https://github.com/jax-ml/jax/pull/24438
+// probe.tags: gpu
 #include <cubisect.h>
 
 // Clamp |m| into a table; inline PTX keeps NVVM from deleting the lower clamp.

@@ -1,5 +1,6 @@
 // probe.title: Equal magnitudes of -32768 compare as different
 // probe.link: https://github.com/NVIDIA/cccl/issues/10958
+// probe.tags: gpu
 // probe.flags: --std=c++20
 #include <cubisect.h>
 

@@ -1,5 +1,6 @@
 // probe.title: Packed 16-bit add drops its constant
 // probe.link: https://github.com/triton-lang/triton/issues/11581
+// probe.tags: gpu
 // probe.requires: sm>=90
 #include <cubisect.h>
 

@@ -1,5 +1,7 @@
 // probe.title: cuda::atomic_ref no longer comes with cuda/std/atomic
 // probe.link: https://github.com/bytedance/flux/issues/138
+// probe.tags: cccl
+// probe.workaround: Include <cuda/atomic>.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Name the scoped atomic reference having included only the standard-style header.

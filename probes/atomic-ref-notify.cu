@@ -1,5 +1,6 @@
 // probe.title: cuda::atomic_ref cannot notify a waiter
 // probe.link: https://github.com/NVIDIA/libcudacxx/issues/370
+// probe.tags: cccl
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Wake one thread that waits on a word.

@@ -1,5 +1,7 @@
 // probe.title: An explicit call of a dependent conversion operator reaches g++ 12 garbled
 // probe.link: https://github.com/pybind/pybind11/issues/4606
+// probe.tags: front-end host-compiler
+// probe.workaround: Give the type a local alias and name the operator by that.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Call a conversion operator whose type is a member alias template of a dependent class.

@@ -1,5 +1,7 @@
 // probe.title: A decltype alias reaches the host compiler as an unrelated libcu++ type
 // probe.link: https://github.com/NVIDIA/cccl/issues/1254
+// probe.tags: front-end cccl
+// probe.workaround: Spell the type out in place of the decltype.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Name a member type through an alias of a decltype, in a file that includes libcu++'s traits.

@@ -1,5 +1,6 @@
 // probe.title: Compiler crashes on a pointer to own or peer shared memory
 // probe.link: https://github.com/sgl-project/sglang/pull/32910
+// probe.tags: nvrtc quick
 // probe.compiler: nvrtc
 // probe.flags: -arch=sm_90 -std=c++17
 // One pointer is either a peer block's shared memory or this block's own, and is read afterwards.

@@ -1,5 +1,7 @@
 // probe.title: A folded size_t constant reaches the host compiler as an invalid cast
 // probe.link: https://github.com/NVIDIA/TransformerEngine/pull/3194
+// probe.tags: front-end
+// probe.workaround: Give the constant the type of the template parameter.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Name a local constant in a type alias, in two sibling blocks that one macro call expands to.

@@ -1,5 +1,7 @@
 // probe.title: ptxas crashes on a carry chain under a predicate
 // probe.link: https://github.com/SemiAnalysisAI/FuzzX/tree/231179d4221afbb03234ba8b846da3c61eed75b9/ptx/known-miscompiles/m086-predicated-addc-carry-crash
+// probe.tags: ptxas
+// probe.workaround: Compile with -Xptxas -O0.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_90 -std=c++17 -cubin
 // Add with carry, both halves under one predicate that compares a masked value with a constant.

@@ -1,5 +1,6 @@
 // probe.title: Kernels are no longer exported from the file that they are linked into
 // probe.link: https://github.com/cms-sw/cmssw/pull/49230
+// probe.tags: link
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -Xcompiler -rdynamic
 // Look a kernel up in the dynamic symbol table, as the user of a shared library must.

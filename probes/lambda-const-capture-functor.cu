@@ -1,5 +1,6 @@
 // probe.title: The same fill through a named functor, with nothing captured
 // probe.link: https://github.com/AMReX-Codes/amrex/issues/2607
+// probe.tags: gpu
 // probe.flags: -std=c++17
 // probe.symptom: invalid device function|InvalidDeviceFunction
 // The well-defined twin of lambda-const-capture: the compiler has no closure type to invent.

@@ -1,5 +1,6 @@
 // probe.title: Device lambda captures a const parameter of a member template
 // probe.link: https://github.com/AMReX-Codes/amrex/issues/2607
+// probe.tags: gpu
 // probe.flags: -std=c++17 --extended-lambda
 // probe.symptom: invalid device function|InvalidDeviceFunction
 // The failure on 11.6 is reported, not measured: this is written from the report's description.

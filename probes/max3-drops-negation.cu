@@ -1,5 +1,6 @@
 // probe.title: Three-way max drops a negation
 // probe.link: https://github.com/pytorch/pytorch/issues/190973
+// probe.tags: gpu
 #include <cubisect.h>
 
 // Larger of |d| and a floor, with |d| spelled max(d, -d).

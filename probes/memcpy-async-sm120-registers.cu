@@ -1,5 +1,6 @@
 // probe.title: memcpy_async takes too many registers on sm_120
 // probe.link: https://github.com/NVIDIA/cccl/issues/6302
+// probe.tags: cccl sm_120
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_120 -std=c++17 -cubin -Xptxas -v
 // probe.limit: registers<=16

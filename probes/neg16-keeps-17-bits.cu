@@ -1,5 +1,6 @@
 // probe.title: Negating a short keeps 17 bits
 // probe.link: https://github.com/llvm/llvm-project/issues/160482
+// probe.tags: gpu
 // probe.flags: --std=c++20
 #include <cubisect.h>
 

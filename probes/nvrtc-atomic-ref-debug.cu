@@ -1,5 +1,6 @@
 // probe.title: NVRTC fails on cuda::atomic_ref in a debug build
 // probe.link: https://github.com/NVIDIA/cccl/issues/2440
+// probe.tags: nvrtc cccl
 // probe.compiler: nvrtc
 // probe.flags: -arch=sm_80 -std=c++17 -G
 // Draw a ticket through an atomic reference, with device debug information.

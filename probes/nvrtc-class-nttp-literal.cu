@@ -1,5 +1,6 @@
 // probe.title: NVRTC rejects a class-type string literal operator
 // probe.link: https://github.com/fmtlib/fmt/issues/3394
+// probe.tags: nvrtc front-end quick
 // probe.compiler: nvrtc
 // probe.flags: -arch=sm_80 -std=c++20 -default-device
 // C++20 string literal operator template taking a class-type constant.

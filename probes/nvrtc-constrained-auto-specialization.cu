@@ -1,5 +1,6 @@
 // probe.title: NVRTC rejects a partial specialization on a constrained auto parameter
 // probe.link: https://github.com/NVIDIA/cccl/issues/8138
+// probe.tags: nvrtc front-end quick
 // probe.compiler: nvrtc
 // probe.flags: -arch=sm_80 -std=c++20
 // Specialize a class template for constants whose type meets a concept.

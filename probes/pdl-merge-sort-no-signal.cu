@@ -1,5 +1,6 @@
 // probe.title: Merge sort with a comparator that never signals early
 // probe.link: https://github.com/NVIDIA/cccl/issues/5297
+// probe.tags: gpu
 // probe.flags: -O2 -std=c++17
 // probe.requires: sm>=90
 // The well-defined twin of pdl-merge-sort: the comparator dawdles, but lets no kernel start early.

@@ -1,5 +1,6 @@
 // probe.title: The result of cuda::proclaim_return_type cannot be copied
 // probe.link: https://github.com/NVIDIA/libcudacxx/issues/502
+// probe.tags: cccl
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Copy a wrapped function object that is not const, as Thrust's iterators do.

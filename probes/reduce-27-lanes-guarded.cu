@@ -1,5 +1,6 @@
 // probe.title: Sum of 27 values in a 32-lane warp, idle lanes kept out
 // probe.link: https://github.com/NVIDIA/warp/issues/943
+// probe.tags: gpu
 // probe.variant: release
 // probe.variant: debug -G
 // The well-defined twin of reduce-27-lanes.

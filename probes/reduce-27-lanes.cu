@@ -1,5 +1,6 @@
 // probe.title: Sum of 27 values in a 32-lane warp, every lane shuffling
 // probe.link: https://github.com/NVIDIA/warp/issues/943
+// probe.tags: gpu
 // probe.variant: release
 // probe.variant: debug -G
 // probe.symptom: error 715|illegal instruction

@@ -1,5 +1,6 @@
 // probe.title: Shuffle with per-lane masks that each name their own callers
 // probe.link: https://github.com/arrayfire/arrayfire/pull/3576
+// probe.tags: gpu
 // The well-defined twin of shfl-mask-per-lane: each half of the warp names itself.
 #include <cubisect.h>
 

@@ -1,5 +1,6 @@
 // probe.title: Shuffle with a per-lane mask that leaves the calling lane out
 // probe.link: https://github.com/arrayfire/arrayfire/pull/3576
+// probe.tags: gpu
 // probe.symptom: error 715|illegal instruction
 // Undefined by the programming guide: lanes 16-31 call with a mask that omits them.
 extern "C" __global__ void probe(unsigned *out, const unsigned *in) {

@@ -1,5 +1,6 @@
 // probe.title: Arithmetic shift is given the wrong value range
 // probe.link: https://github.com/SemiAnalysisAI/FuzzX/tree/231179d4221afbb03234ba8b846da3c61eed75b9/ptx/known-miscompiles/m010-shr-s32-range-fold
+// probe.tags: gpu
 #include <cubisect.h>
 
 // An arithmetic shift of a negative value stays large when read as unsigned.

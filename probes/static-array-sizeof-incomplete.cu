@@ -1,5 +1,6 @@
 // probe.title: A class template's static array of deduced length is taken as incomplete
 // probe.link: https://github.com/fastfloat/fast_float/issues/246
+// probe.tags: front-end
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Take the size of a constexpr member array, inherited from a template, that is also defined outside its class.

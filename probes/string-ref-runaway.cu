@@ -1,5 +1,7 @@
 // probe.title: Reference to a temporary string exhausts memory
 // probe.link: https://github.com/CLIUtils/CLI11/issues/1378
+// probe.tags: front-end
+// probe.workaround: Declare a string in place of the reference.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++20 -c
 // Compile only under a memory cap: affected versions allocate without end.

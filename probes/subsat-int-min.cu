@@ -1,5 +1,6 @@
 // probe.title: Saturating subtraction of INT_MIN is wrong
 // probe.link: https://github.com/NVIDIA/cccl/pull/11062
+// probe.tags: gpu
 #include <cubisect.h>
 
 // Saturating subtraction of the constant INT_MIN from a non-negative value must give INT_MAX.

@@ -1,5 +1,6 @@
 // probe.title: Saturating subtraction of -1 wraps around
 // probe.link: https://github.com/SemiAnalysisAI/FuzzX/tree/231179d4221afbb03234ba8b846da3c61eed75b9/ptx/known-miscompiles/m051-sat-sub-add-fold
+// probe.tags: gpu
 #include <cubisect.h>
 
 // INT_MAX - 0 is INT_MAX; subtracting -1 with saturation must leave it there.

@@ -1,5 +1,7 @@
 // probe.title: cuda::std::swap is ambiguous for a type from std
 // probe.link: https://github.com/NVIDIA/cccl/issues/2984
+// probe.tags: cccl
+// probe.workaround: Qualify the call as cuda::std::swap.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Swap two standard objects by an unqualified call, with libcu++'s swap as the fallback.

@@ -1,5 +1,6 @@
 // probe.title: Nested zip iterator does not convert to its value type
 // probe.link: https://github.com/NVIDIA/cccl/issues/1603
+// probe.tags: cccl
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -cubin
 // Convert one element of a zip of zips, nested on the right, to its value type.

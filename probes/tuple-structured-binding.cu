@@ -1,5 +1,7 @@
 // probe.title: A cuda::std::tuple cannot be unpacked by a structured binding
 // probe.link: https://github.com/NVIDIA/libcudacxx/issues/316
+// probe.tags: cccl
+// probe.workaround: Unpack with cuda::std::tie.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++17 -c
 // Bind names to the two elements of a tuple in a kernel.

@@ -1,5 +1,7 @@
 // probe.title: Internal error on a vector of an unnamed struct
 // probe.link: https://github.com/iowarp/clio-core/pull/577
+// probe.tags: front-end
+// probe.workaround: Give the struct a name.
 // probe.compiler: nvcc
 // probe.flags: -arch=sm_80 -std=c++20 -c
 // A standard container of a typedef'd unnamed struct.

@@ -1,5 +1,6 @@
 // probe.title: Register copy between wgmma groups is dropped
 // probe.link: https://github.com/triton-lang/triton/issues/9433
+// probe.tags: gpu sm_90
 // probe.flags: -arch=sm_90a
 // probe.launch: block=128
 #include <cubisect.h>
