@@ -1,6 +1,6 @@
 # probe.title: wp.static() takes a global in place of the loop variable of the same name
 # probe.link: https://github.com/NVIDIA/warp/issues/1139
-# probe.tags: gpu
+# probe.tags: warp
 # probe.uses: warp-lang
 # probe.requires: warp-lang>=1.4
 # probe.symptom: ^AssertionError: wrong values

@@ -1,6 +1,6 @@
 # probe.title: Scalar wp.tid() gives the flat index under a two-dimensional launch
 # probe.link: https://github.com/newton-physics/newton/issues/2546
-# probe.tags: gpu
+# probe.tags: warp
 # probe.uses: warp-lang
 # probe.symptom: ^AssertionError: wrong indices
 """The report's kernel indexed out of bounds and crashed only at times. This one counts indices."""
