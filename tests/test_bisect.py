@@ -142,3 +142,10 @@ def test_what_cannot_be_bisected(nvrtc):
     assert "one version" in nvrtc.refusal("bisect", "a", "--bad", "12.2..12.6")
     assert "no [axis nope]" in nvrtc.refusal("bisect", "a", "--axis", "nope")
     assert "add --from" in nvrtc.refusal("bisect", "b")
+
+
+def test_a_bound_that_cannot_be_tried_is_not_called_wrong(lab):
+    lab.axis(range(1, 9))
+    lab.write("s.sh", "#!/no/such/interpreter\n# probe.uses: lib\n")
+    verdict = bisect(lab, "s", "--good", "1", "--bad", "8", status=None)
+    assert verdict["status"] == "inconclusive" and verdict["doubt"] == "stalled"

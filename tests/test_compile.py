@@ -195,3 +195,13 @@ def test_sides_built_for_different_targets_are_not_compared(nvrtc):
     nvrtc.run("sweep", "--at", "toolkit=12.6", "--arch", "sm_90")
     verdicts = nvrtc.json("first-bad", "a", status=3)["verdicts"]
     assert [verdict["doubt"] for verdict in verdicts] == ["unlike-conditions"] * 2
+
+
+def test_a_source_compiled_as_plain_cxx_shows_its_own_error(nvcc):
+    flags = "// probe.flags: -c -x c++\n"
+    nvcc.write("a.cu", f"{flags}int x = undeclared;")
+    nvcc.write("b.cu", f"{flags}#include <cuda/std/array>\ncuda::std::array<void, 1> y;")
+    cells = nvcc.cells()
+    assert {cell["kind"] for cell in cells} == {"compile-error"}
+    assert "undeclared" in cells[0]["reason"]
+    assert cells[-1]["reason"].startswith(("cuda/std/", "cccl/cuda/std/"))

@@ -516,7 +516,7 @@ static char *why_unfinished(const Bisector *bisector, const VariantSearch *searc
   *doubt = DOUBT_WAITING;
   if (lacks_gpu(bisector, search) && (!bad || bad->counts_as == COUNTS_AS_WAITING))
     return NULL;
-  *doubt = DOUBT_BOUNDS;
+  *doubt = bad && bad->counts_as == COUNTS_AS_ERROR ? DOUBT_STALLED : DOUBT_BOUNDS;
   if (next->ending == SEARCH_END_BAD_PASSES && bad)
     return g_strdup_printf("%s%s passed all its %d trials.", as_bad, range->bad, bad->passes);
   if (next->ending == SEARCH_END_GOOD_FAILS)
