@@ -32,7 +32,7 @@ void exchange_each_trial(Db *db, const ExchangedCell *cell, HistoryMark after, H
 // Each of these keeps the later of two times, so the order of imports does not matter. An imported
 // row has no path, and so can never be run. The first two set the id.
 void exchange_save_row(Db *db, Row *row, gint64 seen, const char *machine);
-void exchange_save_cell(Db *db, const ExchangedCell *cell);
+void exchange_save_cell(Db *db, const ExchangedCell *exchanged);
 void exchange_note_reporter(Db *db, const char *machine, gint64 at);
 
 // [{"machine", "at"}], with times in microseconds. The caller frees it.

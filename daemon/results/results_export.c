@@ -92,7 +92,8 @@ static json_t *row_json(Exporter *exporter, const GPtrArray *cells) {
       list_add_once(axes, axis);
   }
   const gboolean is_ordered = names_tell_order(exporter->home, axes);
-  g_autoptr(json_t) numbers = exporter->numbers = json_object();
+  g_autoptr(json_t) numbers = json_object();
+  exporter->numbers = numbers;
   exporter->texts = json_array();
   json_t *all = json_array();
   FOR_EACH (ExchangedCell, cell, cells)

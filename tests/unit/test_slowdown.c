@@ -140,22 +140,22 @@ static Score simulate(double step, double slope, gboolean is_bounded) {
 static void a_step_is_placed(void) {
   for (int is_bounded = FALSE; is_bounded <= TRUE; is_bounded++) {
     const Score score = simulate(0.1, 0, is_bounded);
-    g_assert_cmpint(score.right * 100, >=, runs * 95);
-    g_assert_cmpint((score.wrong + score.good) * 100, <=, runs);
+    g_assert_cmpint(score.right * 100L, >=, runs * 95L);
+    g_assert_cmpint((score.wrong + score.good) * 100L, <=, runs);
   }
-  g_assert_cmpint(simulate(0.3, 0, TRUE).right * 100, >=, runs * 99);
+  g_assert_cmpint(simulate(0.3, 0, TRUE).right * 100L, >=, runs * 99L);
 }
 
 static void noise_gives_no_boundary(void) {
-  g_assert_cmpint(simulate(0, 0, TRUE).wrong * 100, <=, runs);
+  g_assert_cmpint(simulate(0, 0, TRUE).wrong * 100L, <=, runs);
   const Score score = simulate(0, 0, FALSE);
-  g_assert_cmpint(score.wrong * 100, <=, runs);
-  g_assert_cmpint(score.good * 100, >=, runs * 95);
+  g_assert_cmpint(score.wrong * 100L, <=, runs);
+  g_assert_cmpint(score.good * 100L, >=, runs * 95L);
 }
 
 static void a_slope_is_no_step(void) {
   const Score score = simulate(0, 0.025, TRUE);
-  g_assert_cmpint(score.slopes * 100, >=, runs * 90);
+  g_assert_cmpint(score.slopes * 100L, >=, runs * 90L);
   g_assert_cmpint(score.good, ==, 0);
 }
 
