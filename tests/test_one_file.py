@@ -1,4 +1,4 @@
-"""--file, and the search that it guides. The host compiler on an axis of headers keeps these quick."""
+"""--file, and the search that it guides. The host compiler and an axis of headers are quick."""
 
 import pytest
 from harness import answer
@@ -13,7 +13,7 @@ app: $(patsubst %.cpp,%.o,$(wildcard src/*.cpp))
 
 @pytest.fixture
 def project(lab):
-    """Gives a function that makes 21 sources, of which those named fail where the conditions hold."""
+    """Gives a function that makes 21 sources. Those named fail where their conditions hold."""
     root = lab.axis(range(1, 10))
     for version in root.iterdir():
         (version / "v.h").write_text(f"#define V {version.name}\n")

@@ -72,13 +72,14 @@ def compare(place, seed):
     main = f"__global__ void run(int *x) {{ *x = step{len(parts) - 1}(*x); }}\n"
     lab = lab_in(place)
     for n in range(HEADERS):
-        lab.write(f"big/h{n}.h", "".join(parts[n * PARTS : (n + 1) * PARTS]))
+        lab.write(f"h{n}.h", "".join(parts[n * PARTS : (n + 1) * PARTS]))
     includes = "".join(f'#include "h{n}.h"\n' for n in range(HEADERS))
-    lab.write("big/probe.cu", f"// probe.compiler: nvrtc\n{includes}{main}")
+    lab.write("big.cu", f"// probe.compiler: nvrtc\n{includes}{main}")
     error = ours(lab, "sweep").json()["cells"][-1]["reason"].split("error: ")[1].split('"')[0]
     small = place / "small.cu"
     command = lab.command("reduce", "big", "--output", small)
     mine = time_until(command, small, size_of(repro), env=lab.env)
+    print(f"cubisect took {mine:.1f} s; C-Vise may take many minutes", flush=True)
 
     joined, script = place / "all.cu", place / "interesting.sh"
     joined.write_text("".join(parts) + main)
