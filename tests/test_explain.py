@@ -347,3 +347,13 @@ def test_the_daemon_explains_a_new_regression(lab, toolkits):
         assert "The behaviour changed in the front end." in daemon.get("/probes/a")[1]
         lab.run("retract", lab.sql("SELECT machine FROM trials")[0][0])
         assert "The behaviour changed" not in daemon.get("/probes/a")[1]
+
+
+def test_a_flag_is_blamed_only_after_two_passes_without_it(lab, toolkits):
+    lab.use(*toolkits.get("nvrtc", "12.9.86", "13.0.88"))
+    head = "// probe.compiler: nvrtc\n// probe.flags: -DNEEDED -DIDLE\n"
+    lab.write("a.cu", head + "#if defined(NEEDED) && __CUDACC_VER_MAJOR__ > 12\n#error no\n#endif")
+    lab.run("sweep")
+    said = lab.run("explain", "a", status=None).stdout
+    assert "without -DNEEDED: passes 2 of 2" in said and "The failure needs -DNEEDED" in said
+    assert "without -DIDLE: fails 1 of 1" in said

@@ -107,7 +107,8 @@ static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GE
                                 ? g_ptr_array_new()
                                 : flag_experiments_begin(set, failing_step_is_early(blame->stage));
   groups->ub_checks = ub_checks_begin(set);
-  return experiments_try(&set->context, set->experiments, error);
+  return experiments_try(&set->context, set->experiments, error) &&
+         flag_experiments_repeat_passes(set, groups->setting_changes, error);
 }
 
 static void name_toolkit_part(ExperimentSet *set, const ExperimentGroups *groups) {

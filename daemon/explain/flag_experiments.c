@@ -24,6 +24,9 @@ static Experiment *add(ExperimentSet *set, GPtrArray *changes, SettingKind kind,
   static const char *const words[] = {"without", "with", "under driver", "with g++", "for"};
   g_autofree char *name = g_strconcat(words[kind], " ", setting, NULL);
   Experiment *experiment = experiment_set_add(set, &set->context.question->bad, name, "%s", name);
+  // One failed compile settles a change. flag_experiments_repeat_passes() sees to the rest.
+  if (experiment_set_fails_to_compile(set))
+    experiment->trials = 1;
   g_ptr_array_add(changes, STRUCT_NEW(SettingChange, kind, g_strdup(setting), experiment));
   return experiment;
 }
@@ -138,6 +141,18 @@ GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early) {
   try_other_hosts(set, changes);
   try_another_target(set, changes);
   return changes;
+}
+
+gboolean flag_experiments_repeat_passes(ExperimentSet *set, const GPtrArray *changes,
+                                        GError **error) {
+  g_autoptr(GPtrArray) again = g_ptr_array_new();
+  FOR_EACH (SettingChange, change, changes) {
+    if (change->experiment->result != RESULT_PASSES || change->experiment->trials >= set->trials)
+      continue;
+    change->experiment->trials = set->trials;
+    g_ptr_array_add(again, change->experiment);
+  }
+  return !again->len || experiments_try(&set->context, again, error);
 }
 
 // Makes a claim for each change of this kind that passes, and adds its setting to `settings`.

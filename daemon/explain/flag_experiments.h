@@ -7,6 +7,10 @@
 // `early` says that the failure comes before ptxas.
 GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early);
 
+// Gives each change that has passed so far as many trials as a pass needs.
+gboolean flag_experiments_repeat_passes(ExperimentSet *set, const GPtrArray *changes,
+                                        GError **error);
+
 // Makes the claims, and fills the explanation's `flags`, `workarounds` and `drivers`.
 void flag_experiments_conclude(ExperimentSet *set, const GPtrArray *changes);
 // Once the component is named: says so if the failure needs this host compiler or this target.
