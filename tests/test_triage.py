@@ -76,3 +76,22 @@ def test_tags_errors_the_feed_and_both_logs(lab, add_version):
     (entry,) = feed.findall("{*}entry")
     assert entry.findtext("{*}title") == "Regression: s"
     assert "<b>pivot</b> is zero" in entry.findtext("{*}content")
+
+
+def test_a_copy_of_a_probe_elsewhere_is_counted_once(lab):
+    lab.axis([1, 2])
+    source = lab.script("[ $V = 1 ]").read_text()
+    (lab.root / "copy").mkdir()
+    (lab.root / "copy/s.sh").write_text(source)
+    lab.run("sweep", lab.root / "copy/s.sh")
+    with Daemon(lab, "--no-runs") as daemon:
+        assert api(daemon, "overview")["total"] == 1
+
+
+def test_long_version_names_show_what_tells_them_apart(lab):
+    lab.axis([f"1.13.0.dev2026041{day}+cu128.gabcdef" for day in (1, 2)])
+    lab.script("false")
+    lab.run("sweep")
+    with Daemon(lab, "--no-runs") as daemon:
+        page = daemon.get("/")[1]
+    assert ">…dev20260412+cu128.gabcdef<" in page and 'title="1.13.0.dev20260412+' in page

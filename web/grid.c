@@ -1,6 +1,6 @@
 #include "web/grid.h"
 
-enum { ROOMY_COLUMNS = 30, MOST_REASON = 160 };
+enum { ROOMY_COLUMNS = 30, MOST_REASON = 160, LONGEST_HEADING = 14 };
 
 static gboolean in_window(const Verdict *verdict, const char *version) {
   const Order *order = verdict->series->order;
@@ -31,20 +31,35 @@ json_t *grid_cells(const ProbeVerdict *item, const GPtrArray *versions) {
   return cells;
 }
 
+// How many bytes to leave off the start of each heading. The style cuts a long name off at its end,
+// so the parts that all names begin with would hide what tells them apart.
+static size_t shared_start(const json_t *table) {
+  const char *first = json_string_value(json_array_get(json_object_get(table, "versions"), 0));
+  size_t shared = first ? strlen(first) : 0, longest = 0;
+  FOR_JSON (item, table, "versions") {
+    longest = MAX(longest, json_string_length(item));
+    while (shared && (strncmp(first, json_string_value(item), shared) != 0 ||
+                      !g_ascii_ispunct(first[shared - 1])))
+      shared--;
+  }
+  return longest > LONGEST_HEADING && json_get_length(table, "versions") > 1 ? shared : 0;
+}
+
 void grid_open(Page *page, const json_t *table, const char *corner, const char *axis) {
-  const size_t columns = json_get_length(table, "versions");
+  const size_t columns = json_get_length(table, "versions"), shared = shared_start(table);
+  const char *dots = shared ? "…" : "";
   put(page,
       "<div class=\"scroll%s\" tabindex=\"0\" role=\"group\" aria-label=\"Results by version\">"
       "<table class=\"grid%s\"><thead><tr><th scope=\"col\">%s</th>",
       axis ? " fits" : "", columns > ROOMY_COLUMNS ? " dense" : "", corner);
   FOR_JSON (item, table, "versions") {
     const char *version = json_string_value(item);
-    put(page, "<th scope=\"col\" class=\"version\">");
+    put(page, "<th scope=\"col\" class=\"version\" title=\"%s\">", version);
     if (axis)
-      put(page, "<a href=\"%s\" tabindex=\"-1\">%s</a></th>",
-          HREF(page, "versions/%s/%s", axis, version), version);
+      put(page, "<a href=\"%s\" tabindex=\"-1\">%s%s</a></th>",
+          HREF(page, "versions/%s/%s", axis, version), dots, version + shared);
     else
-      put(page, "<span>%s</span></th>", version);
+      put(page, "<span>%s%s</span></th>", dots, version + shared);
   }
 }
 

@@ -100,6 +100,7 @@ typedef struct {
   json_t *pool;      // for trials_records_pooled()
   gboolean unknown;
   gboolean only_with_driver; // leaves out the variants that never meet a driver
+  GHashTable *seen;          // borrowed; the probes that were added, by name and content; or NULL
 } VerdictReader;
 
 static VerdictReader reader_of(Db *db, const Home *home, const VerdictQuery *query) {
@@ -259,6 +260,10 @@ static gboolean add_path(VerdictReader *reader, const char *path, const char *va
                                                       &query->overrides, &axis, &note, error);
   if (!probe)
     return FALSE;
+  // A copy of a probe in another directory has the same trials, and would be counted twice.
+  if (reader->seen &&
+      !g_hash_table_add(reader->seen, g_strconcat(probe->name, "/", probe->content, NULL)))
+    return TRUE;
   reader->unknown = variant && !corpus_pick_variant(probe, variant, error);
   return !reader->unknown && add_loaded(reader, probe, axis, note, error);
 }
@@ -364,7 +369,8 @@ GPtrArray *verdict_query_all(Db *db, const Home *home, const VerdictQuery *query
   list_extend(problems, scan->problems);
   g_autoptr(GPtrArray) stored = query->only_directory ? list_new() : rows_paths(db);
   list_extend(scan->paths, stored);
-  g_autoptr(GHashTable) files = TABLE_OF(NULL);
+  g_autoptr(GHashTable) files = TABLE_OF(NULL), probes = TABLE_OF(NULL);
+  reader.seen = probes;
   FOR_EACH (char, path, scan->paths) {
     char *file = files_resolve(path);
     g_autofree char *name = file && g_hash_table_add(files, file) ? probe_name_of(path) : NULL;
