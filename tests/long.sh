@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 
 [ "${1-}" = fuzz ] || CUBISECT_LONG=1 tests/run.sh -m long
 [ "${1-}" = fuzz ] || build-tests/tests/test-nights 1000
+[ "${1-}" = fuzz ] || build-tests/tests/test-slowdown 300
 [ "${1-}" != tests ] || exit 0
 
 deploy/install-packages.sh clang-14 libclang-rt-14-dev

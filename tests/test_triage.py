@@ -95,3 +95,14 @@ def test_long_version_names_show_what_tells_them_apart(lab):
     with Daemon(lab, "--no-runs") as daemon:
         page = daemon.get("/")[1]
     assert ">…dev20260412+cu128.gabcdef<" in page and 'title="1.13.0.dev20260412+' in page
+
+
+def test_compare_names_only_the_first_unknown_probes(lab):
+    lab.axis([1, 2])
+    lab.script("[ $V = 1 ]")
+    lab.run("sweep")
+    for number in range(13):
+        lab.script("true", f"new{number}.sh")
+    said = lab.run("compare", 1, 2, "--axis", "lib", status=1).stdout
+    assert said.count("  new") == 10 and "and 3 more" in said
+    assert len(lab.json("compare", 1, 2, "--axis", "lib", status=1)["unknown"]) == 13

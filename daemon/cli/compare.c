@@ -10,6 +10,8 @@
 
 #include <stdio.h>
 
+enum { MOST_UNKNOWN = 10 };
+
 static char *axis;
 
 static const GOptionEntry options[] = {
@@ -20,6 +22,19 @@ static void print_group(const json_t *comparison, const char *member, Colour col
   if (json_get_length(comparison, member))
     putchar('\n');
   print_items(comparison, member, colour, heading);
+}
+
+// Dozens of probes that were never swept would push what breaks off the screen.
+static void print_unknown(const json_t *comparison) {
+  json_t *first = json_array();
+  FOR_JSON (item, comparison, "unknown")
+    if (json_array_size(first) < MOST_UNKNOWN)
+      json_array_append_new(first, json_deep_copy(item));
+  const size_t more = json_get_length(comparison, "unknown") - json_array_size(first);
+  g_autoptr(json_t) shown = json_pack("{so}", "unknown", first);
+  print_group(shown, "unknown", COLOUR_YELLOW, "Unknown");
+  if (more)
+    printf("  and %zu more, which --json lists\n", more);
 }
 
 static const char *side_of(const json_t *list, const char *side) {
@@ -51,7 +66,7 @@ static void print_text(const json_t *comparison, const GPtrArray *problems) {
   print_group(comparison, "breaks", COLOUR_RED, "Breaks");
   print_group(comparison, "fixes", COLOUR_GREEN, "Fixed");
   print_group(comparison, "still_fails", COLOUR_BOLD, "Still fails");
-  print_group(comparison, "unknown", COLOUR_YELLOW, "Unknown");
+  print_unknown(comparison);
   putchar('\n');
   print_known(json_object_get(comparison, "known"));
   FOR_EACH (char, problem, problems)
