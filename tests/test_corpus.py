@@ -64,8 +64,8 @@ def use_real_gpu(lab):
 
 
 def as_case(row):
-    """Twelve runs of nvcc take half a minute, so CI has only one such row."""
-    is_slow = (row["compiler"], row["gpu"]) == ("nvcc", "no") and row["probe"] != "ctad-closure"
+    """Twelve runs of nvcc take half a minute, so those rows are among the long tests."""
+    is_slow = (row["compiler"], row["gpu"]) == ("nvcc", "no")
     slow = [pytest.mark.long, pytest.mark.skipif(not LONG, reason="slow; see tests/long.sh")]
     return pytest.param(row, id=f"{row['probe']}:{row['variant']}", marks=slow * is_slow)
 
