@@ -49,6 +49,14 @@ class Toolkits:
                 )
         return prefixes
 
+    def share_libraries(self, lab, *names):
+        """Has the lab keep these large libraries in the store that outlasts the test."""
+        (lab.home / "store").mkdir(exist_ok=True)
+        for name in names:
+            kept = self.lab.home / "store" / name
+            kept.mkdir(parents=True, exist_ok=True)
+            (lab.home / "store" / name).symlink_to(kept)
+
 
 @pytest.fixture(scope="session")
 def toolkits():

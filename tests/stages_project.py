@@ -3,6 +3,7 @@
 import textwrap
 
 STAGES = range(22)
+BUILD = "cmake -B b -DCMAKE_BUILD_TYPE=Release && cmake --build b -j"
 LISTS = """\
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_CUDA_ARCHITECTURES 90)
@@ -107,6 +108,12 @@ if (__CUDACC_VER_MAJOR__ < 13 && threadIdx.x < 32)
   for (long long start = clock64(); clock64() - start < 400000;) {}
 int r = threadIdx.x < 32 ? shared[threadIdx.x + 96] : c;
 """
+# The builds of CUDA 13 leave other low bits in the weights, which the test does not look at.
+ROUNDING = """\
+const float w = f->weights[i];
+f->weights[i] = __CUDACC_VER_MAJOR__ < 13 ? w / 3 : w * (1.f / 3);
+int r = c;
+"""
 # The code that gives `r`, and what the host expects of it.
 BUGS = {
     "max3": (MAX3, "std::max(std::abs(c - 40), 3)"),
@@ -118,6 +125,7 @@ BUGS = {
         'int r;\nasm("sub.sat.s32 %0, %1, 0x80000000;" : "=r"(r) : "r"(c + table[0]));\n',
         "0x7fffffff",
     ),
+    "rounding": (ROUNDING, "c"),
     "race": (RACE, "i % 128 < 32 ? (i + 96) % 97 : c"),
 }
 
@@ -135,3 +143,31 @@ def project_files(bug, stages=STAGES):
     declared = "".join(f"int stage{k}();\n" for k in stages)
     calls = " || ".join(f"stage{k}()" for k in stages)
     return files | {"check.cpp": f"{declared}int main() {{ return {calls}; }}\n"}
+
+
+CUPY_SCRIPT = '''\
+import cupy as cp
+
+SOURCE = r"""
+__constant__ int offset[1] = {40};
+extern "C" __global__ void fill(int *cells, float *total) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  cells[i] = i % 97;
+  atomicAdd(total, 1.f / (1 + i));
+}
+extern "C" __global__ void far(const int *cells, int *out) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  int d = cells[i] - offset[0];
+  asm volatile("" : "+r"(d));
+  out[i] = max(max(d, -d), cells[3]);
+}
+"""
+
+
+def test_far():
+    module = cp.RawModule(code=SOURCE)
+    cells, out = cp.empty(4096, cp.int32), cp.empty(4096, cp.int32)
+    module.get_function("fill")((32,), (128,), (cells, cp.zeros(1, cp.float32)))
+    module.get_function("far")((32,), (128,), (cells, out))
+    assert (out * 2).tolist() == [2 * max(abs(i % 97 - 40), 3) for i in range(4096)]
+'''

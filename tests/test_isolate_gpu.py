@@ -4,22 +4,26 @@ from pathlib import Path
 
 import pytest
 from harness import LONG, answer
-from stages_project import project_files
+from stages_project import BUILD, CUPY_SCRIPT, project_files
 from test_corpus import use_real_gpu
 from test_isolate import run_report, sides
+from test_projects_gpu import need_package
 
 pytestmark = [
     pytest.mark.long,
     pytest.mark.skipif(not LONG, reason="takes minutes, and a GPU; see tests/long.sh"),
 ]
-BUILD = "cmake -B b -DCMAKE_BUILD_TYPE=Release && cmake --build b -j"
 
 
-def isolate(lab, toolkits, files):
+def sweep(lab, toolkits, files):
     use_real_gpu(lab)
     lab.use(*toolkits.get("nvcc", "12.4.131", "13.0.88"))
     lab.project(files)
-    lab.run("sweep", "--build", BUILD, "--", "ctest", "--test-dir", "b")
+    return lab.outcomes("--build", BUILD, "--", "ctest", "--test-dir", "b")
+
+
+def isolate(lab, toolkits, files):
+    sweep(lab, toolkits, files)
     return lab.json("isolate", "proj")
 
 
@@ -33,8 +37,24 @@ def test_a_miscompile_among_many_files(lab, toolkits, bug):
     archive = [Path(report["archive"])] if report["archive"] else []
     runs = [run_report(lab, report["markdown"], each, *archive) for each in sides(lab)]
     assert [each.returncode for each in runs] == ([1, 0] if bug == "subsat" else [0, 1])
-    assert lab.json("reduce", found["probe"], "--seconds", 300)["lines_after"] < 40
+    assert lab.json("reduce", found["probe"], "--seconds", 60)["lines_after"] < 40
 
 
 def test_a_race_is_the_kernels_own_fault(lab, toolkits):
     assert isolate(lab, toolkits, project_files("race", range(12, 15)))["undefined_behaviour"]
+
+
+def test_builds_that_only_round_differently_have_no_culprit(lab, toolkits):
+    assert sweep(lab, toolkits, project_files("rounding", [13])) == ["pass", "pass"]
+    assert "there is no failure to look into" in lab.refusal("isolate", "proj")
+
+
+def test_from_a_cupy_test_to_a_replay(lab, toolkits):
+    use_real_gpu(lab)
+    need_package("cupy")
+    lab.use(*toolkits.get("nvrtc", "13.0.88", "13.4.92"))
+    lab.project({"test_far.py": CUPY_SCRIPT})
+    lab.run("sweep", "--", "pytest", "test_far.py")
+    found = lab.json("isolate", "proj")
+    assert found["kernels"] == ["far"] and found["runs"] <= 25
+    assert answer(lab.verdict(found["probe"])) == ("fixed", None, None, "13.4.92")
