@@ -68,6 +68,16 @@ def test_without_a_source_the_command_is_printed_and_works(two_nvcc, mirror):
     assert (explanation["component"], explanation["library"]) == ("libraries", "cufft")
 
 
+@pytest.mark.parametrize("declaration", ["#include <nvjpeg.h>", 'extern "C" int nvjpegMajor();'])
+def test_a_linked_library_that_the_system_lacks_too_is_fetched(two_nvcc, mirror, declaration):
+    lab = two_nvcc
+    files = stand_in(lab.root, "nvjpeg", "13.0.1.86")
+    mirror.publish("13.0.2", {"libnvjpeg": mirror.component("libnvjpeg", "13.0.1.86", files)})
+    main = "int main() { return nvjpegMajor() != 13; }"
+    lab.write("p.cpp", f"// probe.flags: -lnvjpeg\n{declaration}\n{main}")
+    assert lab.outcomes("--from", "nvidia", "--at", "toolkit=13.0") == ["pass"]
+
+
 @pytest.mark.parametrize("form", ["program", "script", "project"])
 def test_libraries_are_fetched_and_the_guilty_one_is_named(two_nvcc, mirror, form):
     lab = two_nvcc

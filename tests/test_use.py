@@ -56,6 +56,25 @@ def test_a_packages_own_ptxas_is_replaced(two_nvcc, toolkits):
         assert reasons == ["exit status 1: V12.9.86", "exit status 1: V13.0.88"]
 
 
+def test_another_preloaded_library_may_open_files_in_its_own_hooks(lab):
+    """compute-sanitizer preloads such a library."""
+    hook = """
+        #include <stdio.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int close(int fd) {
+          FILE *file = fopen("/proc/self/status", "r");
+          if (file) fclose(file);
+          return syscall(SYS_close, fd);
+        }"""
+    library = lab.root / "hook.so"
+    build = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(build, input=hook.encode(), check=True)
+    lab.axis([1])
+    lab.script(f'LD_PRELOAD="{library} $LD_PRELOAD" cat /etc/passwd')
+    assert lab.outcomes() == ["pass"]
+
+
 def test_a_pass_that_used_nothing_of_the_version_says_so(nvcc):
     nvcc.write("idle.py", "print('running on the CPU')\n")
     nvcc.write("fails.py", "raise SystemExit('no such data set')\n")

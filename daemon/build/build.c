@@ -139,6 +139,7 @@ static void apply_control(Trial *trial, gboolean rejected, Compiled *control,
     trial_skip_missing(trial, "%s", reason);
   else
     trial_set_aside(trial, OUTCOME_SKIP, "%s", reason);
+  trial->lacks = g_strdup(empty->lacks); // it links the probe's libraries
 }
 
 // The linker takes a library that the toolkit lacks from the system, if that has one.
@@ -159,7 +160,7 @@ static Built *build_source(Builder *builder, const BuildSpec *spec, Reuse reuse,
       probe_runs(spec->probe, spec->variant))
     find_libraries(compiled, spec);
   const gboolean to_run = trial->outcome == OUTCOME_PASS && probe_runs(spec->probe, spec->variant);
-  if (to_run || rejected) {
+  if (to_run || (rejected && !trial->lacks)) {
     // A failure seen just now needs a control that was compiled just now.
     g_autoptr(Compiled) control = compile(
         builder, spec, TRUE, rejected && !compiled->cached ? REUSE_RECENT : REUSE_ANY, retry);

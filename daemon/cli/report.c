@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "cli/explain_request.h"
 #include "explain/explain.h"
+#include "isolate/standalone.h"
 
 #include <stdio.h>
 
@@ -22,13 +23,22 @@ static char *output_dir(void) {
   return file && files_is_file(file) ? g_path_get_dirname(file) : g_get_current_dir();
 }
 
+// The report's script runs the isolated probe, and each experiment on that is one compile where one
+// on the project is a whole build.
+static Explanation *find_explanation(GError **error) {
+  const Question *question = request.question;
+  g_autoptr(Isolation) isolation = question_isolation(request.runner->db, question);
+  g_autoptr(Explanation) of_isolated =
+      isolation && isolation->probe
+          ? standalone_explain(request.runner, isolation, &request.wanted, error)
+          : NULL;
+  if (*error || (of_isolated && of_isolated->complete))
+    return g_steal_pointer(&of_isolated);
+  return explain_recall(request.runner, question, &request.wanted, error);
+}
+
 static int answer(const Cli *cli, GError **error) {
-  g_autoptr(Explanation) explanation = explain_stored(request.runner->db, request.question);
-  // Always try a "cannot tell" again: its cause may be gone, or --from may fetch what it lacked.
-  if (explanation && explanation->component == CULPRIT_UNKNOWN)
-    g_clear_pointer(&explanation, explanation_free);
-  if (!explanation)
-    explanation = explain_run(request.runner, request.question, &request.wanted, error);
+  g_autoptr(Explanation) explanation = find_explanation(error);
   if (!explanation)
     return EXIT_ERROR;
   g_autofree char *dir = output_dir();

@@ -339,3 +339,12 @@ Explanation *explain_stored(Db *db, const Question *question) {
   return found->len && is_current(found->pdata[0], question) ? g_ptr_array_steal_index(found, 0)
                                                              : NULL;
 }
+
+Explanation *explain_recall(TrialRunner *runner, const Question *question,
+                            const BisectOptions *options, GError **error) {
+  g_autoptr(Explanation) stored = explain_stored(runner->db, question);
+  // Always try a "cannot tell" again: its cause may be gone, or --from may fetch what it lacked.
+  if (stored && stored->component != CULPRIT_UNKNOWN)
+    return g_steal_pointer(&stored);
+  return explain_run(runner, question, options, error);
+}

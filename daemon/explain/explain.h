@@ -11,3 +11,7 @@ Explanation *explain_run(TrialRunner *runner, const Question *question,
 // The stored answer to the question, or NULL. A "cannot tell" is dropped when the installed
 // toolkits or drivers change.
 Explanation *explain_stored(Db *db, const Question *question);
+
+// The stored explanation if that names a component, or else a new one.
+Explanation *explain_recall(TrialRunner *runner, const Question *question,
+                            const BisectOptions *options, GError **error);

@@ -1,5 +1,6 @@
 #include "explain/question.h"
 
+#include "db/explanations.h"
 #include "engine/pool_choice.h"
 #include "search/verdict_text.h"
 
@@ -215,4 +216,9 @@ char *question_key(const Question *question) {
   if (question_baseline(question))
     json_array_append_new(parts, json_text(question_baseline(question)));
   return json_line(parts);
+}
+
+Isolation *question_isolation(Db *db, const Question *question) {
+  g_autofree char *key = question_key(question);
+  return isolations_find(db, question->probe->name, question->probe->content, key);
 }

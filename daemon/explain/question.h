@@ -3,6 +3,7 @@
 
 #include "engine/bisect.h"
 #include "model/explanation.h"
+#include "model/isolation.h"
 
 typedef struct {
   const Variant *variant; // NULL when there is no such side
@@ -37,3 +38,6 @@ char *question_side_name(const Question *question, const Side *side);
 
 // Text that is equal for equal questions about one probe's files. The caller frees it.
 char *question_key(const Question *question);
+
+// What `isolate` has stored for it, for the caller to free; or NULL.
+Isolation *question_isolation(Db *db, const Question *question);

@@ -1,7 +1,6 @@
 #include "explain/report.h"
 
 #include "catalog/axis.h"
-#include "db/explanations.h"
 #include "db/history.h"
 #include "db/notes.h"
 #include "explain/repro_script.h"
@@ -266,9 +265,7 @@ static Redaction *redaction_for(Db *db, Catalog *catalog, const Question *questi
 
 char *report_write(Db *db, const Question *question, const Explanation *explanation,
                    const ReportOptions *options, char **archive, GError **error) {
-  g_autofree char *key = question_key(question);
-  g_autoptr(Isolation) isolation =
-      isolations_find(db, question->probe->name, question->probe->content, key);
+  g_autoptr(Isolation) isolation = question_isolation(db, question);
   g_autoptr(Probe) isolated =
       isolation && isolation->probe ? probe_load(isolation->probe, NULL, NULL) : NULL;
   const Question repro = isolated ? ask_of_isolated(question, isolation, isolated) : *question;

@@ -64,7 +64,7 @@ static MixResult run(KernelSearch *search, BuildSide side, const GPtrArray *swap
   g_autofree char *key = search->compares ? g_uuid_string_random()
                                           : g_strjoin(" ", "kernels", own->version, keys, NULL);
   g_autofree char *description = search->compares
-                                     ? g_strdup("comparing each launch")
+                                     ? g_strdup("the run that compares each launch of both builds")
                                      : g_strdup_printf("%s with %u of its kernels from %s",
                                                        own->version, swapped->len, other->version);
   return isolator_run(search->isolator, &(TestRun){.key = key,

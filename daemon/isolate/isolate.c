@@ -210,10 +210,8 @@ static Isolation *describe_question(const Question *question) {
   return isolation;
 }
 
-static Isolation *find_finished(Db *db, const Question *question, const char *key,
-                                const char *output) {
-  g_autoptr(Isolation) stored =
-      isolations_find(db, question->probe->name, question->probe->content, key);
+static Isolation *find_finished(Db *db, const Question *question, const char *output) {
+  g_autoptr(Isolation) stored = question_isolation(db, question);
   g_autofree char *parent = stored && stored->probe ? g_path_get_dirname(stored->probe) : NULL;
   g_autofree char *wanted = g_canonicalize_filename(output, NULL);
   return parent && !strcmp(parent, wanted) && files_is_dir(stored->probe) ? g_steal_pointer(&stored)
@@ -225,7 +223,7 @@ Isolation *isolate_run(TrialRunner *runner, const Question *question, const Bise
   if (!check_question(question, error) || !files_make_dir(output, error))
     return NULL;
   g_autofree char *key = question_key(question);
-  Isolation *finished = find_finished(runner->db, question, key, output);
+  Isolation *finished = find_finished(runner->db, question, output);
   if (finished)
     return finished;
   runner->trials = 0;

@@ -18,9 +18,7 @@
 enum { REPLAY_TRIALS = 20 }; // they are cheap, and a replay must not be flaky
 
 // The toolkit of the probe's own list that stands for one side, or NULL.
-static const Install *toolkit_for(const Isolator *isolator, const Probe *probe,
-                                  const char *version) {
-  Catalog *catalog = isolator->context.catalog;
+static const Install *toolkit_for(Catalog *catalog, const Probe *probe, const char *version) {
   const Install *found = catalog_find(catalog, probe_toolkits(probe), version);
   g_autofree char *release = text_capture("^\\d+\\.\\d+\\.", version, 0);
   FOR_EACH (Install, install, catalog_installed(catalog, probe_toolkits(probe)))
@@ -40,7 +38,7 @@ static GPtrArray *try_sides(Isolator *isolator, const Probe *probe, gboolean onl
   GPtrArray *sides = LIST_OF(experiment_free);
   const char *const versions[] = {question.bad.version, question.good.version};
   for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
-    const Install *toolkit = toolkit_for(isolator, probe, versions[i]);
+    const Install *toolkit = toolkit_for(context.catalog, probe, versions[i]);
     const Side side = {probe->variants->pdata[0], toolkit ? toolkit->version : (char *)versions[i]};
     g_autofree char *name = g_uuid_string_random();
     g_autofree char *description = g_strjoin(" ", probe_toolkits(probe), side.version, NULL);
@@ -186,6 +184,22 @@ static void compare_windows(Isolator *isolator, const Verdict *own) {
                   isolator->isolation->name, compared);
 }
 
+Explanation *standalone_explain(TrialRunner *runner, const Isolation *isolation,
+                                const BisectOptions *options, GError **error) {
+  g_autoptr(Catalog) catalog = catalog_new(runner->home);
+  g_autoptr(Probe) probe = probe_load(isolation->probe, NULL, NULL);
+  const Install *good = probe ? toolkit_for(catalog, probe, isolation->good) : NULL;
+  const Install *bad = probe ? toolkit_for(catalog, probe, isolation->bad) : NULL;
+  if (!good || !bad)
+    return NULL;
+  const BisectOptions sides = {.source = options->source,
+                               .good = good->version,
+                               .bad = bad->version,
+                               .sweep.plan.arch = options->sweep.plan.arch};
+  g_autoptr(Question) question = question_choose(runner, probe, NULL, &sides, &(guint){0}, NULL);
+  return question ? explain_recall(runner, question, &sides, error) : NULL;
+}
+
 void standalone_examine(Isolator *isolator, const BisectOptions *options) {
   Isolation *isolation = isolator->isolation;
   TrialRunner *runner = isolator->context.runner;
@@ -193,22 +207,14 @@ void standalone_examine(Isolator *isolator, const BisectOptions *options) {
   g_autoptr(Probe) probe = probe_load(isolation->probe, NULL, error);
   if (!probe)
     return;
-  BisectOptions sides = {.source = options->source, .sweep.plan.arch = options->sweep.plan.arch};
+  const SweepOptions sweeping = {.plan.arch = options->sweep.plan.arch};
   g_autoptr(GPtrArray) probes = list_of_one(probe);
-  g_autoptr(Sweep) sweep =
-      sweep_run(runner, isolator->context.catalog, probes, &sides.sweep, error);
+  g_autoptr(Sweep) sweep = sweep_run(runner, isolator->context.catalog, probes, &sweeping, error);
   if (!sweep || !sweep->answers->len)
     return;
   compare_windows(isolator, ((ProbeVerdict *)sweep->answers->pdata[0])->verdict);
-  const Install *good = toolkit_for(isolator, probe, isolation->good);
-  const Install *bad = toolkit_for(isolator, probe, isolation->bad);
-  if (!good || !bad || !probe->replay)
-    return;
-  sides.good = good->version;
-  sides.bad = bad->version;
-  g_autoptr(Question) question = question_choose(runner, probe, NULL, &sides, &(guint){0}, NULL);
   g_autoptr(Explanation) explanation =
-      question ? explain_run(runner, question, &sides, error) : NULL;
+      probe->replay ? standalone_explain(runner, isolation, options, error) : NULL;
   if (!explanation)
     return;
   isolation->component = explanation->component;

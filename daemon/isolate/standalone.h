@@ -10,3 +10,8 @@ gboolean standalone_make(Isolator *isolator, const Draft *draft, const char *tit
 
 // Sweeps that probe, compares its window with the project's, and explains it.
 void standalone_examine(Isolator *isolator, const BisectOptions *options);
+
+// Explains the probe that was isolated, between the same two versions. Gives NULL with no error if
+// the probe or one of the versions is gone.
+Explanation *standalone_explain(TrialRunner *runner, const Isolation *isolation,
+                                const BisectOptions *options, GError **error);

@@ -1,3 +1,6 @@
+// Files are handled by system calls here, never through libc. Another preloaded library may replace
+// those functions and open files of its own in them, as compute-sanitizer's close() does, which
+// would bring it back here without end.
 #include "tracer/log.h"
 
 #include <errno.h>
@@ -27,7 +30,7 @@ static void map_seen_lines(void) {
     return;
   void *table = mmap(NULL, TRACE_SEEN_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   seen = table == MAP_FAILED ? NULL : table;
-  close(fd);
+  syscall(SYS_close, fd);
 }
 
 // Bash has a getenv() of its own, and frees what that returns.
@@ -90,10 +93,10 @@ static void write_line(const char *letter, const char *dir, const char *text) {
     return;
   const int fd = (int)syscall(SYS_openat, AT_FDCWD, trace, O_WRONLY | O_APPEND | O_CLOEXEC);
   // Without the line a stale result could be served, so losing the whole trace is the safe way.
-  if (fd < 0 || writev(fd, line, count) < 0)
-    unlink(trace);
+  if (fd < 0 || syscall(SYS_writev, fd, line, count) < 0)
+    syscall(SYS_unlinkat, AT_FDCWD, trace, 0);
   if (fd >= 0)
-    close(fd);
+    syscall(SYS_close, fd);
 }
 
 void log_text(const char *letter, const char *text) {
