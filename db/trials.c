@@ -18,6 +18,14 @@ void cells_save(Db *db, Cell *cell, gint64 run) {
                 cell->host_compiler, cell->gpu, cell->inputs, run));
 }
 
+gint64 cells_find(Db *db, const Cell *cell) {
+  return query_finish(db, query(db,
+                                "SELECT id FROM cells WHERE (row_id, versions, builds, arch, "
+                                "host_compiler, gpu, inputs) = (?,?,?,?,?,?,?)",
+                                "ijjtttt", cell->row, cell->versions, cell->builds, cell->arch,
+                                cell->host_compiler, cell->gpu, cell->inputs));
+}
+
 void cells_mark_usual(Db *db, const Cell *cell, gint64 run) {
   query_finish(db, query(db, "UPDATE cells SET usual = ?1 WHERE id = ?2 AND usual < ?1", "ii", run,
                          cell->id));

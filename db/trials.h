@@ -6,6 +6,8 @@
 
 // Stores the cell if it is new, notes that sweep `run` saw it, and sets cell->id.
 void cells_save(Db *db, Cell *cell, gint64 run);
+// The id of the stored cell that is equal to it, or 0.
+gint64 cells_find(Db *db, const Cell *cell);
 // Notes that sweep `run` chose the cell's versions by itself, with no --at.
 void cells_mark_usual(Db *db, const Cell *cell, gint64 run);
 // Whether that was so in `run` or later.

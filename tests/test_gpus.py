@@ -77,3 +77,47 @@ def test_faults_on_a_gpu_that_takes_one_process(nvrtc):
     nvrtc.write("a.cu", "// probe.trials: 4\n" + marked("fake_fault", NEWER))
     assert nvrtc.outcomes() == ["pass", "cuda-error", "cuda-error"]
     assert nvrtc.sql("SELECT count(*) FROM trials WHERE outcome NOT IN ('pass', 'fail')") == [(0,)]
+
+
+# The control launches a kernel, which the fake driver cannot do for the CUDA runtime.
+ENDS_CONTROL = """\
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+static int ended = strstr(program_invocation_name, "control") ? (exit(0), 1) : 0;
+"""
+PROGRAM = """\
+// probe.requires: gpu
+// probe.flags: -include ../ends_control.h
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+int main() {{
+  const bool shares = getenv("C" "UDA_DEVICE_MAX_CONNECTIONS");
+  {body}
+}}
+"""
+
+
+def test_programs_share_a_gpu_only_to_repeat_a_pass(nvcc, tmp_path):
+    nvcc.fake_gpu()
+    (tmp_path / "ends_control.h").write_text(ENDS_CONTROL)
+    broken = tmp_path / "broken"
+    bodies = {
+        "passes": 'puts("ok");',
+        "breaks": f'return fopen("{broken}", "r") != NULL;',
+        "fails-if-shared": "return shares;",
+        "differs-if-shared": 'puts(shares ? "no memory, so I skip it" : "ok");',
+        "names-a-stream": "int myStream = 0; return myStream;",
+    }
+    for name, body in bodies.items():
+        nvcc.write(f"{name}.cpp", PROGRAM.format(body=body))
+    assert nvcc.outcomes() == ["pass"] * 5
+    shared = "SELECT count(*) FROM trials WHERE NOT alone"
+    assert nvcc.sql(shared) == [(0,)]
+    broken.touch()
+    cells = {cell["probe"]: outcome(cell) for cell in nvcc.cells()}
+    assert cells == dict.fromkeys(bodies, "pass") | {"breaks": "exit"}
+    assert nvcc.sql(shared) == [(1,)]
+    command = nvcc.json("show", "passes")["trials"][0]["command"]
+    assert "CONNECTIONS=1 ./cubisect-probe  # beside other programs" in command

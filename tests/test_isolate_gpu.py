@@ -37,7 +37,7 @@ def test_a_miscompile_among_many_files(lab, toolkits, bug):
     archive = [Path(report["archive"])] if report["archive"] else []
     runs = [run_report(lab, report["markdown"], each, *archive) for each in sides(lab)]
     assert [each.returncode for each in runs] == ([1, 0] if bug == "subsat" else [0, 1])
-    assert lab.json("reduce", found["probe"], "--seconds", 60)["lines_after"] < 40
+    assert lab.json("reduce", found["probe"], "--seconds", 40)["lines_after"] < 40
 
 
 def test_a_race_is_the_kernels_own_fault(lab, toolkits):

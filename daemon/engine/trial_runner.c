@@ -18,6 +18,7 @@
 #include "db/runs.h"
 #include "db/trials.h"
 #include "engine/driver_choice.h"
+#include "engine/gpu_sharing.h"
 #include "engine/jobs.h"
 #include "engine/row_inputs.h"
 
@@ -357,6 +358,15 @@ static const char *build_baseline(const TrialRunner *runner, const Task *task) {
   return baseline->skip_reason ? baseline->skip_reason : baseline->built->probe->trial->reason;
 }
 
+static void offer_sharing(TrialRunner *runner, const Task *task, Job *job) {
+  if (job->type != JOB_PROGRAM)
+    return;
+  g_autoptr(Cell) cell = cell_copy(task->cell);
+  cell->row = task->row->id;
+  trial_runner_stamp(runner, task, cell);
+  gpu_sharing_offer(job, task, runner->db, cell);
+}
+
 static void run_under(Round *round, const Install *compat, const GPtrArray *tasks) {
   TrialRunner *runner = round->runner;
   g_ptr_array_set_size(round->running, 0);
@@ -391,6 +401,7 @@ static void run_under(Round *round, const Install *compat, const GPtrArray *task
     }
     job->try_without_gpu = lacks_gpu;
     job->gpu = job->gpu && !lacks_gpu;
+    offer_sharing(runner, task, job);
     g_ptr_array_add(batch->jobs, job);
     g_ptr_array_add(round->running, task);
     total += trials;

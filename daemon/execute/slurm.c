@@ -77,7 +77,7 @@ static Machine *discover(Executor *executor) {
 static char *key_of(const Executor *executor, const Job *job) {
   Job work = *job;
   work.trials = 0;
-  work.key = NULL;
+  work.key = work.passed_with = NULL;
   g_autoptr(json_t) all =
       json_pack("[soo]", executor->pool->name, json_text(executor->compat), job_to_json(&work));
   g_autofree char *text = json_line(all);

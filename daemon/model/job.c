@@ -35,6 +35,7 @@ static Job *job_from_json(const json_t *json) {
       .cell = json_incref(json_object_get(json, "cell")), .key = read_text(json, "key"),
       .line = (guint)json_get_integer(json, "line"), .edge = json_get_flag(json, "edge"));
   job->slowdown = slowdown_rule_from_json(json_object_get(json, "slowdown"));
+  job->passed_with = g_strdup(json_string_value(json_object_get(json, "passed_with")));
   job->baseline_name = read_text(json, "baseline_name");
   if (json_object_get(json, "baseline"))
     job->baseline = job_from_json(json_object_get(json, "baseline"));
@@ -50,11 +51,19 @@ json_t *job_to_json(const Job *job) {
                 (int)job->trials, "seconds", job->seconds, "gpu", job->gpu, "alone",
                 job->fresh_process, "try_without_gpu", job->try_without_gpu, "line", (int)job->line,
                 "edge", job->edge, "other_axes", job->other_axes);
-  const char *const texts[][2] = {
-      {"control", job->control},   {"symptom", job->symptom}, {"sanitizer", job->sanitizer},
-      {"toolkit", job->toolkit},   {"main", job->main},       {"key", job->key},
-      {"view", job->view},         {"tree", job->tree},       {"copy", job->copy},
-      {"original", job->original}, {"replay", job->replay},   {"launch_dir", job->launch_dir}};
+  const char *const texts[][2] = {{"control", job->control},
+                                  {"symptom", job->symptom},
+                                  {"sanitizer", job->sanitizer},
+                                  {"toolkit", job->toolkit},
+                                  {"main", job->main},
+                                  {"key", job->key},
+                                  {"view", job->view},
+                                  {"tree", job->tree},
+                                  {"copy", job->copy},
+                                  {"original", job->original},
+                                  {"replay", job->replay},
+                                  {"launch_dir", job->launch_dir},
+                                  {"passed_with", job->passed_with}};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (texts[i][1])
       json_object_set_new(json, texts[i][0], json_text(texts[i][1]));
@@ -99,7 +108,7 @@ void job_free(Job *job) {
   job_free(job->baseline);
   FREE_ALL(job->slowdown.metric, job->baseline_name, job->view, job->tree, job->copy, job->original,
            job->control, job->symptom, job->sanitizer, job->toolkit, job->main, job->replay,
-           job->launch_dir, job->key, job);
+           job->launch_dir, job->key, job->passed_with, job);
 }
 
 LaunchShape launch_shape_read(const json_t *json) {

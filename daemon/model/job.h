@@ -47,6 +47,8 @@ typedef struct Job {
 
   GPtrArray *argv, *env;          // programs and scripts
   GPtrArray *paths[SEARCH_PATHS]; // the directories to put first
+  // What a program printed when it last passed, if it may share the GPU to do so again; or NULL.
+  char *passed_with;
 
   // Scripts and projects. See uses.h for what is redirected, and for the facts that prove a use.
   char *view;       // its toolkit in the layout of NVIDIA's installer, or NULL

@@ -1,6 +1,6 @@
-// Kernels run first, then programs that need a GPU, one at a time on each GPU; then the rest, side
-// by side; and last what is timed, with nothing beside it. Every trial that was asked for is
-// reported once, unless we are told to stop.
+// Kernels run first; then the programs that may share a GPU; then the others that need one, one at
+// a time on each GPU; then the rest, side by side; and last what is timed, with nothing beside it.
+// Every trial that was asked for is reported once, unless we are told to stop.
 #include "worker/batch.h"
 
 #include "base/parallel.h"
@@ -13,12 +13,14 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-enum { RETRY_PAUSE_US = 200000 }; // for a busy GPU to come free
+enum { RETRY_PAUSE_US = 200000 };                // for a busy GPU to come free
+enum { FEWEST_TO_SHARE = 4, MOST_AT_ONCE = 12 }; // programs on one GPU
 
 typedef struct {
   size_t index;
   const Job *job;
   const GpuRunner *error_on; // or NULL
+  gboolean passed_beside_others;
 } TrialAttempt;
 
 typedef struct {
@@ -68,12 +70,8 @@ static Trial *check_can_run(const Machine *machine, const Job *job) {
   return trial->outcome == OUTCOME_PASS ? NULL : g_steal_pointer(&trial);
 }
 
-static Trial *run_once(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
-  Trial *trial = check_can_run(runner->machine, job);
-  if (!trial)
-    trial = is_kernel(job) ? kernel_try(runner, job, fresh_process, retry)
-                           : program_try(runner, job, retry);
-  shared_gpu_check(runner, job, trial, retry);
+static void note_gpu(Trial *trial, const GpuRunner *runner, const Job *job) {
+
   if (runner->machine->state == GPU_READY)
     json_array_append_new(trial->loaded, json_text(runner->machine->driver_file));
   if (runner->devices && job->gpu) {
@@ -81,6 +79,15 @@ static Trial *run_once(GpuRunner *runner, const Job *job, gboolean fresh_process
         g_strdup_printf("CUDA_VISIBLE_DEVICES=%s %s", runner->devices, trial->command);
     trial_set_text(&trial->command, command);
   }
+}
+
+static Trial *run_once(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
+  Trial *trial = check_can_run(runner->machine, job);
+  if (!trial)
+    trial = is_kernel(job) ? kernel_try(runner, job, fresh_process, retry)
+                           : program_try(runner, job, retry);
+  shared_gpu_check(runner, job, trial, retry);
+  note_gpu(trial, runner, job);
   return trial;
 }
 
@@ -165,6 +172,46 @@ static void run_queue(BatchRun *run, const GPtrArray *queue, const GPtrArray *ru
   }
 }
 
+static void run_sharing_attempts(gpointer card, gpointer data) {
+  BatchRun *run = data;
+  for (guint i; !stop_requested() && (i = run->next++) < run->queue->len;) {
+    TrialAttempt *attempt = run->queue->pdata[i];
+    g_autoptr(Trial) refusal = check_can_run(run->runner->machine, attempt->job);
+    Trial *trial = refusal ? NULL : program_try_beside_others(card, attempt->job);
+    if (!trial)
+      continue;
+    attempt->passed_beside_others = TRUE;
+    note_gpu(trial, card, attempt->job);
+    report(run, attempt, trial);
+  }
+}
+
+// Takes those out of `programs` that pass again while they share a GPU.
+static void run_sharing(BatchRun *run, GPtrArray *programs, guint threads) {
+  g_autoptr(GPtrArray) queue = g_ptr_array_new();
+  FOR_EACH (TrialAttempt, attempt, programs)
+    if (attempt->job->passed_with)
+      g_ptr_array_add(queue, attempt);
+  if (queue->len < FEWEST_TO_SHARE)
+    return;
+  const GPtrArray *cards = run->runner->cards;
+  g_autoptr(GPtrArray) runners = g_ptr_array_new();
+  while (runners->len < CLAMP(threads, cards->len, cards->len * MOST_AT_ONCE))
+    g_ptr_array_add(runners, cards->pdata[runners->len % cards->len]);
+  run->queue = queue;
+  run->next = 0;
+  parallel_each(runners, runners->len, run_sharing_attempts, run);
+  REMOVE_IF(TrialAttempt, attempt, programs, attempt->passed_beside_others);
+}
+
+static void expect_fresh_processes(const GpuRunner *runner, const GPtrArray *kernels) {
+  guint count = 0;
+  FOR_EACH (TrialAttempt, attempt, kernels)
+    count += attempt->job->fresh_process != 0;
+  FOR_EACH (GpuRunner, card, runner->cards)
+    card->kernels->expected = count / runner->cards->len;
+}
+
 void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer data) {
   g_autoptr(GPtrArray) kernels = LIST_OF(g_free);
   g_autoptr(GPtrArray) programs = LIST_OF(g_free);
@@ -186,9 +233,11 @@ void batch_run(GpuRunner *runner, const Batch *batch, BatchSink sink, gpointer d
 
   BatchRun run = {.runner = runner, .sink = sink, .data = data};
   g_mutex_init(&run.lock);
+  expect_fresh_processes(runner, kernels);
   run_queue(&run, kernels, runner->cards);
   if (programs->len || without_gpu->len)
     close_kernel_processes(runner);
+  run_sharing(&run, programs, batch->threads);
   run_queue(&run, programs, runner->cards);
   run_queue(&run, without_gpu, cores);
   FOR_EACH (TrialAttempt, attempt, timed)

@@ -80,6 +80,8 @@ static void check_control(GpuRunner *runner, const Job *job, Trial *trial) {
 Trial *kernel_try(GpuRunner *runner, const Job *job, gboolean fresh_process, gboolean retry) {
   if (fresh_process && runner->kernels->used)
     kernel_pool_replace(runner->kernels);
+  if (fresh_process && runner->kernels->expected)
+    runner->kernels->expected--;
   g_autofree char *output = NULL;
   Trial *trial = launch(runner, job, retry, &output);
   // A kernel that ran to its end has shown that the environment works.

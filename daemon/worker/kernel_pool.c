@@ -4,7 +4,7 @@
 
 enum {
   START_SECONDS = 180, // a large machine without persistence mode wakes slowly
-  MOST_SPARES = 4,     // the driver starts processes nearly one at a time, so more gain little
+  MOST_SPARES = 8,     // the driver starts processes nearly one at a time, so more gain little
 };
 
 KernelPool *kernel_pool_new(const char *dir) {
@@ -116,14 +116,16 @@ static void end_all_but(GPtrArray *processes, guint kept) {
 void kernel_pool_replace(KernelPool *pool) {
   g_ptr_array_add(pool->leaving, g_steal_pointer(&pool->process));
   pool->open = pool->used = FALSE;
-  const guint wanted = pool->exclusive ? 0 : MIN(pool->replaced / 2 + 1, MOST_SPARES);
+  // Faults come unannounced, so each one makes it keep more spares.
+  const guint needed = pool->expected ? pool->expected : pool->replaced + 1;
+  const guint most = pool->exclusive ? 0 : MOST_SPARES, wanted = MIN(needed, most);
   pool->replaced++;
   while (pool->spares->len < wanted) {
     Child *spare = spawn(pool);
     ask_to_open(spare);
     g_ptr_array_add(pool->spares, spare);
   }
-  end_all_but(pool->leaving, wanted);
+  end_all_but(pool->leaving, most);
 }
 
 void kernel_pool_end_others(KernelPool *pool) {

@@ -14,6 +14,7 @@ typedef struct {
   gboolean open, used;         // it has a context; it has run a kernel
   GPtrArray *spares, *leaving; // Child: those that are starting, and those that are ending
   guint replaced;              // processes so far
+  guint expected;              // kernels still to come that need a fresh process
   gboolean exclusive;          // the GPU did not take a second process
 } KernelPool;
 

@@ -6,12 +6,13 @@
 #include "model/command_output.h"
 #include "model/job_env.h"
 #include "model/job_run.h"
+#include "model/output.h"
 #include "worker/sanitizer.h"
 #include "worker/symptom.h"
 
 #include <unistd.h>
 
-enum { LARGEST_SCRIPT = 1 << 20 };
+enum { LARGEST_SCRIPT = 1 << 20, MOST_SHARED_SECONDS = 30 };
 
 // From a child that the trace does not show: a static one, or one that is not installed.
 static const char misses_gpu[] = "no CUDA-capable device is detected|CUDA driver version is "
@@ -196,4 +197,23 @@ Trial *program_try(GpuRunner *runner, const Job *job, gboolean retry) {
   if (job->control && outcome_is_evidence(trial->outcome) && !job->try_without_gpu && runs_own_code)
     check_control(runner, job, trial, retry);
   return trial;
+}
+
+Trial *program_try_beside_others(GpuRunner *runner, const Job *job) {
+  g_autoptr(GPtrArray) env = list_copy(job->env);
+  list_add(env, ONE_CONNECTION);
+  Job sharing = *job;
+  sharing.env = env;
+  sharing.seconds = MIN(job->seconds, MOST_SHARED_SECONDS);
+  g_autoptr(Trial) trial = program_try(runner, &sharing, FALSE);
+  g_autoptr(Output) before = output_read(job->passed_with, NULL);
+  g_autoptr(Output) now = output_read(trial->log, NULL);
+  g_autoptr(GPtrArray) differences = output_differences(before, now);
+  if (trial->outcome != OUTCOME_PASS || differences->len)
+    return NULL;
+  g_autofree char *command =
+      g_strconcat(ONE_CONNECTION " ", trial->command, "  # beside other programs", NULL);
+  trial_set_text(&trial->command, command);
+  trial->alone = FALSE;
+  return g_steal_pointer(&trial);
 }

@@ -1,6 +1,7 @@
 """Sweeps against a process for each cell, on the toolkits of CUBISECT_TOOLKITS.
 
     sweeps.py cold|nightly|faults [--probes N] [--runners xargs lit tuned]    needs an sm_90 GPU
+    sweeps.py programs [--probes N]                                           the same
     sweeps.py nvrtc|nvcc [--probes N]                                         only compiles
 
 `tuned` is xargs with CUDA_DEVICE_MAX_CONNECTIONS=1, which cubisect sets for its own kernels.
@@ -17,6 +18,14 @@ import tempfile
 from timing import BUILD, CORES, bare_compile, installed, lab_in, ours, say, timed, xargs
 
 HEAD = 'extern "C" __global__ void {}(unsigned *out, const unsigned *in)'
+MAIN = """int main() {
+  unsigned words[3] = {0, 1, 1}, *on_gpu;
+  cudaMalloc(&on_gpu, sizeof words);
+  cudaMemcpy(on_gpu, words, sizeof words, cudaMemcpyDefault);
+  k<<<1, 1>>>(on_gpu + 2, on_gpu);
+  return cudaMemcpy(words, on_gpu, sizeof words, cudaMemcpyDefault) || words[2];
+}
+"""
 LIT_CONFIG = """import os, lit.formats
 config.name, config.suffixes, config.test_format = "b", [".test"], lit.formats.ShTest()
 config.environment.update(os.environ)
@@ -85,6 +94,22 @@ def on_the_gpu(lab, work, count, runners):
         say(f"{work}, {len(commands)} cells", mine, **{runner: done.seconds})
 
 
+def programs(lab, count):
+    commands = []
+    for number in range(count):
+        source = lab.write(f"{number:04}.cu", kernel(number * 20, "k") + MAIN)
+        for toolkit in installed(lab.root, "nvcc"):
+            program = lab.root / f"{number}-{toolkit['version']}"
+            commands.append((f"{toolkit['prefix']}/bin/nvcc -arch=sm_90 {source} -o", program))
+    assert all(xargs([f"{build} {program}" for build, program in commands])[1])
+    first = ours(lab, "sweep")
+    again = ours(lab, "sweep")
+    bare, passed = xargs([str(program) for _, program in commands])
+    assert passed == passes(again) and all(passed) and again.json()["compiles"] == 0
+    print(first.json()["cells"][0]["gpu"], "the first sweep:", first.json()["seconds"])
+    say(f"rerun of {len(commands)} programs", again.seconds, xargs=bare.seconds)
+
+
 def only_compiled(lab, compiler, count):
     def write(number, more=""):
         lab.write(f"{number:04}.cu", f"// probe.compiler: {compiler}\n{kernel(number, 'k')}{more}")
@@ -106,7 +131,7 @@ def only_compiled(lab, compiler, count):
 
 
 if __name__ == "__main__":
-    sizes = {"cold": 100, "nightly": 250, "faults": 8, "nvrtc": 20, "nvcc": 20}
+    sizes = {"cold": 100, "nightly": 250, "faults": 8, "programs": 100, "nvrtc": 20, "nvcc": 20}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", choices=sizes)
     parser.add_argument("--probes", type=int)
@@ -116,5 +141,7 @@ if __name__ == "__main__":
         count = args.probes or sizes[args.work]
         if args.work in ("nvrtc", "nvcc"):
             only_compiled(lab_in(scratch), args.work, count)
+        elif args.work == "programs":
+            programs(lab_in(scratch), count)
         else:
             on_the_gpu(lab_in(scratch), args.work, count, args.runners)
