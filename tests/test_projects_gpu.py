@@ -49,6 +49,7 @@ def test_a_librarys_regression_is_found_and_named(lab, toolkits):
     assert answer(lab.verdict(probe)) == ("regressed", "13.0.88", "13.1.115", None)
     explained = lab.json("explain", probe)
     assert (explained["component"], explained["library"]) == ("libraries", "cusolver")
+    assert not explained["undefined_behaviour"]  # racecheck reports a kernel of cuSOLVER's own
 
 
 def test_cupy_compiles_with_each_nvrtc_and_not_with_its_wheels(lab, toolkits):

@@ -123,7 +123,9 @@ static char *key_of(const Builder *builder, const BuildSpec *spec, const Command
             keeps_artifact(spec) ? " kept" : "");
   list_add(parts, spec->toolkit->build);
   list_add(parts, spec->host ? spec->host->name : "");
-  list_add(parts, control ? "" : spec->probe->content);
+  const Probe *probe = spec->probe;
+  const char *content = probe->content_of_code ? probe->content_of_code : probe->content;
+  list_add(parts, control ? "" : content);
   list_add(parts, command->staged_text ? command->staged_text : "");
   FOR_EACH (char, word, command->argv)
     list_add(parts, !strcmp(word, child_worker()) ? "" : word);

@@ -69,6 +69,7 @@ Probe *experiment_set_source(Experiment *experiment, const char *source) {
   trial_set_text(&probe->source, source);
   g_free(probe->content);
   probe->content = digest_bytes(both, strlen(both));
+  probe->content_of_code = NULL;
   return probe;
 }
 
@@ -279,7 +280,8 @@ gboolean experiments_try(ExperimentContext *context, const GPtrArray *experiment
       continue;
     task->request.trials = experiment->trials;
     task->request.compile_trials = task_runs(task) ? 1 : experiment->trials;
-    task->request.fresh_process = experiment->trials <= MOST_FRESH_PROCESSES;
+    task->request.fresh_process =
+        !experiment->shares_process && experiment->trials <= MOST_FRESH_PROCESSES;
     g_ptr_array_add(tasks, task);
   }
   if (!trial_runner_try(context->runner, tasks, FALSE, error))

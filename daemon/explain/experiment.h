@@ -15,6 +15,7 @@ typedef struct {
   const char *driver; // the version of a driver, or NULL for the system's
   guint trials;
   gboolean build_only;
+  gboolean shares_process; // with other kernels, as in a sweep
   gboolean in_steps;       // see BuildSpec
   gboolean by_kind;        // another tool words its diagnostics, so they cannot be compared
   gboolean is_tool;        // it makes something to look at, and is shown only if it is cited

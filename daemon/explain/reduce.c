@@ -1,5 +1,6 @@
-// A probe is reduced as a copy that stands alone. A replay's recording shrinks first, then whole
-// pieces of code go, and C-Vise works on the rest. The output is always the best so far.
+// A probe is reduced as a copy that stands alone. A replay's launch shrinks first, then whole
+// pieces of code go, with the memory that they used, and C-Vise works on the rest. The output is
+// always the best so far.
 #include "explain/reduce.h"
 
 #include "base/progress.h"
@@ -43,14 +44,16 @@ static gboolean check_question(const Question *question, GError **error) {
 // Says whether there is nothing more to try.
 static gboolean run_passes(Reducer *reducer) {
   g_autofree char *cvise = g_find_program_in_path("cvise");
-  reduce_replay(reducer);
+  reduce_replay_launch(reducer);
   reduce_coarse(reducer);
+  reduce_replay_memory(reducer);
   if (cvise)
     reduce_cvise(reducer);
   else
     progress_say(
         "C-Vise would make it smaller still; on Debian or Ubuntu, install the package cvise");
-  reduce_replay(reducer);
+  reduce_replay_launch(reducer);
+  reduce_replay_memory(reducer);
   return cvise && reducer_is_going(reducer);
 }
 

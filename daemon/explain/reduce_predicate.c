@@ -101,6 +101,7 @@ static Experiment *experiment_for(const ReducePredicate *predicate, const Check 
   Experiment *experiment = experiment_new(&predicate->context, &side, "candidate", description);
   experiment->probe = candidate;
   experiment->trials = predicate->trials;
+  experiment->shares_process = TRUE; // a fresh one takes as long as a compile, and is not parallel
   experiment->build_only = question->answer->verdict->stage == STAGE_COMPILE;
   g_autoptr(GPtrArray) flags = list_split(check->flags, " ");
   list_extend(experiment->variant.flags, flags);

@@ -142,7 +142,7 @@ static guint count_regions(const Reducer *reducer) {
   return count;
 }
 
-void reduce_replay(Reducer *reducer) {
+void reduce_replay_launch(Reducer *reducer) {
   if (!reducer->probe->replay)
     return;
   try_edit(reducer, keep_one_answer, 0, count_regions(reducer));
@@ -151,6 +151,11 @@ void reduce_replay(Reducer *reducer) {
       continue;
   for (guint dimension = 0; dimension < 3; dimension++)
     try_edit(reducer, shrink_grid, dimension, SIZES);
+}
+
+void reduce_replay_memory(Reducer *reducer) {
+  if (!reducer->probe->replay)
+    return;
   for (guint region = count_regions(reducer); region-- > 1;) {
     const guint before = count_regions(reducer);
     try_edit(reducer, shrink_region, region, SIZES);

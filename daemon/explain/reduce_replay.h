@@ -3,5 +3,6 @@
 
 #include "explain/reducer.h"
 
-// Does nothing for a probe that is no replay.
-void reduce_replay(Reducer *reducer);
+// These do nothing for a probe that is no replay. The first shrinks the answer and the grid.
+void reduce_replay_launch(Reducer *reducer);
+void reduce_replay_memory(Reducer *reducer);

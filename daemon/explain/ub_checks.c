@@ -36,6 +36,20 @@ UbChecks ub_checks_begin(ExperimentSet *set) {
   return ub_checks;
 }
 
+// A race or a bad barrier lies within one kernel, so one in a library's kernel is not the probe's
+// doing. A bad access there may be, since the probe gives the library its memory.
+static gboolean is_within_library(const Experiment *run) {
+  const GPtrArray *libraries = run->task->built ? run->task->built->probe->libraries : NULL;
+  if (!libraries || !libraries->len || !run->task->shown ||
+      !text_matches("^(race|sync)check$", run->sanitizer))
+    return FALSE;
+  g_autofree char *name =
+      text_capture("^=+ .*?\\bat (?:void )?(?:\\S*::)?(\\w+)[<(+]", run->task->shown->log, 1);
+  g_autofree char *defined =
+      name ? g_strconcat("__(global|device)__[^;{]*\\b", name, "\\s*\\(", NULL) : NULL;
+  return defined && !probe_mentions(run->probe, defined);
+}
+
 gboolean ub_checks_conclude(ExperimentSet *set, const UbChecks *ub_checks) {
   gboolean suspect = experiment_is(ub_checks->debug, RESULT_FAILS);
   if (suspect)
@@ -46,6 +60,11 @@ gboolean ub_checks_conclude(ExperimentSet *set, const UbChecks *ub_checks) {
     Experiment *run = ub_checks->sanitized[i];
     if (!experiment_is(run, RESULT_FAILS))
       continue;
+    if (is_within_library(run)) {
+      experiment_set_claim(set, CITING(run), "%s has a finding in a library's kernel: %s",
+                           run->sanitizer, run->reason);
+      continue;
+    }
     suspect = TRUE;
     experiment_set_claim(set, CITING(run), "compute-sanitizer finds a fault on the good side: %s",
                          run->reason);

@@ -26,9 +26,9 @@ void probe_free(Probe *probe) {
   UNREF_LISTS(probe->tags, probe->named_files, probe->files, probe->stamps, probe->flags,
               probe->variants, probe->requirements, probe->uses, probe->args, probe->env);
   FREE_ALL(probe->workaround, probe->only_file, probe->slowdown.metric, probe->name, probe->path,
-           probe->dir, probe->file, probe->source, probe->content, probe->options, probe->title,
-           probe->link, probe->symptom, probe->control, probe->diagnostic, probe->replay,
-           probe->project_dir, probe->build, probe);
+           probe->dir, probe->file, probe->source, probe->content, probe->content_of_code,
+           probe->options, probe->title, probe->link, probe->symptom, probe->control,
+           probe->diagnostic, probe->replay, probe->project_dir, probe->build, probe);
 }
 
 Variant *probe_add_variant(Probe *probe, const char *name) {

@@ -58,10 +58,11 @@ struct Probe {
   char *dir, *file; // where the source really is, and its name there
   char *source;     // normalised, valid UTF-8
   gboolean folder;
-  GPtrArray *files;  // its own: the folder's, and the headers it includes; relative to `dir`
-  GPtrArray *stamps; // of those files when they were read
-  char *content;     // digest of those files
-  char *options;     // the overrides, as they would be typed
+  GPtrArray *files;      // its own: the folder's, and the headers it includes; relative to `dir`
+  GPtrArray *stamps;     // of those files when they were read
+  char *content;         // digest of those files
+  char *content_of_code; // the same without its recorded launch; NULL if it has none
+  char *options;         // the overrides, as they would be typed
 
   Language language;
   const char *host_language; // "c" or "c++" if nvcc is to hand it to the host compiler, or NULL

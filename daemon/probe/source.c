@@ -119,6 +119,7 @@ gboolean source_gather(Probe *probe, GError **error) {
   const guint named = probe->files->len;
 
   g_autoptr(GPtrArray) parts = list_new();
+  guint recording = 0; // the index of its digest in `parts`
   for (guint i = 0; i < probe->files->len; i++) {
     const char *name = probe->files->pdata[i];
     g_autofree char *path = g_canonicalize_filename(name, probe->dir);
@@ -130,6 +131,7 @@ gboolean source_gather(Probe *probe, GError **error) {
     const char *data = g_bytes_get_data(bytes, &length);
     // Where a header outside the probe's directory lies does not matter; the source says which.
     list_add(parts, i && !g_path_is_absolute(name) ? name : "");
+    recording = g_strcmp0(name, probe->replay) ? recording : parts->len;
     g_ptr_array_add(parts, digest_bytes(data, length));
     if (cuda && length && (i >= named || text_matches(CODE_FILE, name))) {
       g_autofree char *text = g_utf8_make_valid(data, (gssize)length);
@@ -143,6 +145,10 @@ gboolean source_gather(Probe *probe, GError **error) {
   if (probe->host_language)
     list_add(parts, probe->host_language);
   probe->content = digest_list(parts);
+  if (recording) {
+    g_ptr_array_remove_index(parts, recording);
+    probe->content_of_code = digest_list(parts);
+  }
   probe->uses_header = search.uses_header;
   probe->host_only = cuda && probe->files->len == 1 && !might_use_cuda(probe->source);
   return TRUE;
