@@ -357,3 +357,12 @@ def test_a_flag_is_blamed_only_after_two_passes_without_it(lab, toolkits):
     said = lab.run("explain", "a", status=None).stdout
     assert "without -DNEEDED: passes 2 of 2" in said and "The failure needs -DNEEDED" in said
     assert "without -DIDLE: fails 1 of 1" in said
+
+
+def test_the_needed_flags_are_found_among_many(nvrtc):
+    flags = " ".join(f"-DF{n}" for n in range(12))
+    failing = "__CUDACC_VER_MINOR__ >= 4 && F3 && F10"
+    head = f"// probe.compiler: nvrtc\n// probe.flags: {flags}\n"
+    nvrtc.write("p.cu", f"{head}#if {failing}\n#error no\n#endif\n__global__ void k() {{}}\n")
+    for jobs in (1, 2, 16):
+        assert nvrtc.json("explain", "p", "-j", jobs)["flags"] == ["-DF3", "-DF10"]

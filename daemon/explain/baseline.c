@@ -60,6 +60,11 @@ gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error) {
   if (stage == STAGE_RUN &&
       !question_baseline(question)) // enough to notice that it fails only at times
     bad->trials = MAX(bad->trials, BAD_RUN_TRIALS);
+  // The verdict has repeated both sides already.
+  const VersionResult *stored = verdict_result(question->answer->verdict, question->bad.version);
+  set->is_steady = bad->build_only && !stored->passes && stored->failures >= COMPILE_TRIALS;
+  if (set->is_steady)
+    bad->trials = 1;
   set->context.reference = set->bad = bad;
   if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
@@ -73,6 +78,8 @@ gboolean baseline_try(ExperimentSet *set, char **obstacle, GError **error) {
   if (*obstacle || !question->good.variant)
     return TRUE;
   set->good = experiment_set_add(set, &question->good, "good", "%s", "");
+  if (set->is_steady)
+    set->good->trials = 1;
   if (!experiments_try(&set->context, set->experiments, error))
     return FALSE;
   *obstacle = baseline_fault(set->good, RESULT_PASSES);

@@ -22,6 +22,13 @@ static void add_nvcc_swaps(ExperimentSet *set, Blame *blame) {
       blame->swaps[swap] = component_swap_of_part(set, swap);
 }
 
+// CCCL is among the headers, so its own swap can wait for theirs where no pack is involved.
+static void add_cccl_swap(ExperimentSet *set, Blame *blame) {
+  blame->has_postponed_cccl = experiment_set_fails_to_compile(set);
+  if (!blame->has_postponed_cccl)
+    blame->swaps[SWAP_CCCL] = component_swap_of_part(set, SWAP_CCCL);
+}
+
 // Each swap is a whole build, so only the parts that the command was seen to use are swapped.
 static void add_command_swaps(ExperimentSet *set, Blame *blame) {
   ComponentSwap *swaps = blame->swaps;
@@ -32,7 +39,7 @@ static void add_command_swaps(ExperimentSet *set, Blame *blame) {
                             !text_matches("ptxas|nvlink|undefined reference", set->bad->reason);
   if (compiles &&
       text_matches("/(cub/version\\.cuh|thrust/version\\.h|cuda/std/type_traits)$", used))
-    swaps[SWAP_CCCL] = component_swap_of_part(set, SWAP_CCCL);
+    add_cccl_swap(set, blame);
   if (compiles)
     swaps[SWAP_HEADERS] = component_swap_of_part(set, SWAP_HEADERS);
   if (!is_early && text_matches("/ptxas$", used))
@@ -44,6 +51,16 @@ static void add_command_swaps(ExperimentSet *set, Blame *blame) {
                                      : component_swap_of_part(set, SWAP_FRONT_END);
 }
 
+gboolean blame_add_postponed_swap(ExperimentSet *set, Blame *blame) {
+  const ComponentSwap *headers = &blame->swaps[SWAP_HEADERS];
+  if (!blame->has_postponed_cccl || (experiment_is(headers->bad_part, RESULT_PASSES) &&
+                                     experiment_is(headers->good_part, RESULT_FAILS)))
+    return FALSE;
+  blame->has_postponed_cccl = FALSE;
+  blame->swaps[SWAP_CCCL] = component_swap_of_part(set, SWAP_CCCL);
+  return TRUE;
+}
+
 void blame_add_swaps(ExperimentSet *set, Blame *blame) {
   if (!set->context.question->probe->kind->compiled) {
     add_command_swaps(set, blame);
@@ -53,9 +70,10 @@ void blame_add_swaps(ExperimentSet *set, Blame *blame) {
   const gboolean nvrtc = build_spec_uses_nvrtc(set->context.question->probe);
   if (blame->stage == COMPILE_STAGE_OPTIONS)
     return;
-  for (Swap swap = SWAP_CCCL; swap <= SWAP_HEADERS; swap++)
-    if (component_swap_reads(set, swap))
-      swaps[swap] = component_swap_of_part(set, swap);
+  if (component_swap_reads(set, SWAP_CCCL))
+    add_cccl_swap(set, blame);
+  if (component_swap_reads(set, SWAP_HEADERS))
+    swaps[SWAP_HEADERS] = component_swap_of_part(set, SWAP_HEADERS);
   if (nvrtc)
     swaps[SWAP_BUILTIN] = component_swap_of_part(set, SWAP_BUILTIN);
   if (blame->stage == COMPILE_STAGE_NVRTC)

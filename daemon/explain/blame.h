@@ -12,10 +12,15 @@ typedef struct {
   ComponentSwap swaps[SWAPS];
   SwapResult swap_results[SWAPS];
   gboolean builtin_suspect; // NVRTC's built-in declarations are not cleared
+  gboolean has_postponed_cccl;
 } Blame;
 
 // Adds the swaps of each part that the failure can depend on. `stage` and `ptxas_swap` must be set.
 void blame_add_swaps(ExperimentSet *set, Blame *blame);
+
+// Once they are tried: adds the swap of CCCL, unless it is there or all the headers are cleared.
+// Says whether it did.
+gboolean blame_add_postponed_swap(ExperimentSet *set, Blame *blame);
 
 // Once they are tried: makes their claims, and sets `swap_results`.
 void blame_read_swaps(ExperimentSet *set, Blame *blame);

@@ -55,6 +55,7 @@ static Experiment *add_lookup(ExperimentSet *set, const Side *side, const char *
   Probe *probe = experiment_set_source(lookup, source);
   g_ptr_array_set_size(lookup->variant.flags, 0);
   lookup->trials = 1;
+  lookup->like = NULL;
   lookup->is_tool = probe->compile_only = TRUE;
   probe->must_not_compile = FALSE;
   probe->symptom = NULL;

@@ -5,7 +5,7 @@
 
 #include "explain/question.h"
 
-typedef struct {
+typedef struct Experiment {
   char *name, *description;
 
   // What its task is made from. The caller changes these before it is first tried.
@@ -14,6 +14,7 @@ typedef struct {
   Toolchain *toolchain;
   const char *driver; // the version of a driver, or NULL for the system's
   guint trials;
+  const struct Experiment *like; // a side; one trial that agrees with it is enough. Or NULL
   gboolean build_only;
   gboolean shares_process; // with other kernels, as in a sweep
   gboolean in_steps;       // see BuildSpec

@@ -26,8 +26,27 @@ Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char 
   experiment->build_only = experiment_set_fails_to_compile(set);
   // Steps do not pay where the compile is on trial, since each result is confirmed with plain nvcc.
   experiment->in_steps = set->bad && !experiment->build_only;
+  // A compile that still fails settles it. One that still passes does, unless the failure is flaky.
+  if (experiment->build_only && side == &set->context.question->bad)
+    experiment->like = set->bad;
+  else if (experiment->build_only && side == &set->context.question->good && set->is_steady)
+    experiment->like = set->good;
+  if (experiment->like)
+    experiment->trials = 1;
   g_ptr_array_add(set->experiments, experiment);
   return experiment;
+}
+
+gboolean experiment_set_repeat_changes(ExperimentSet *set) {
+  gboolean is_any = FALSE;
+  FOR_EACH (Experiment, experiment, set->experiments) {
+    const Result opposite = experiment->like == set->bad ? RESULT_PASSES : RESULT_FAILS;
+    if (experiment->like && experiment->result == opposite && experiment->trials < set->trials) {
+      experiment->trials = set->trials;
+      is_any = TRUE;
+    }
+  }
+  return is_any;
 }
 
 Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, const char *name,
@@ -37,6 +56,7 @@ Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, con
   Probe *probe = experiment_edit_probe(product);
   GPtrArray *flags = product->variant.flags;
   product->trials = 1;
+  product->like = NULL;
   product->build_only = product->is_tool = probe->compile_only = TRUE;
   for (Limit limit = 0; limit < LIMITS; limit++)
     probe->limits[limit] = -1;

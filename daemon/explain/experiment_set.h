@@ -9,6 +9,7 @@ typedef struct {
   GPtrArray *experiments;
   Experiment *good, *bad;   // the sides as they are; `good` may be NULL
   guint trials;             // how many must pass for an experiment to pass
+  gboolean is_steady;       // the bad side has failed to compile each of several times
   Explanation *explanation; // what has been concluded so far
 } ExperimentSet;
 
@@ -19,6 +20,10 @@ Experiment *experiment_set_add(ExperimentSet *set, const Side *side, const char 
 // The same for a side that is only compiled, to PTX or else to a cubin.
 Experiment *experiment_set_add_product(ExperimentSet *set, const Side *side, const char *name,
                                        gboolean ptx);
+
+// Gives all its trials to each experiment whose first one went against its side. Says whether
+// there was any.
+gboolean experiment_set_repeat_changes(ExperimentSet *set);
 
 // Adds a claim that rests on the experiments in `cited`.
 void experiment_set_claim(ExperimentSet *set, Experiment *const *cited, const char *format, ...)

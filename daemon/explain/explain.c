@@ -2,6 +2,7 @@
 //   1. The two sides as they are, which must behave as the verdict says (baseline.h).
 //   2. The swaps of libraries, and compiles that find the failing step or make PTX and cubins.
 //   3. The swaps of components, the changes of flags, and the checks for undefined behaviour.
+// For a failure to compile, more rounds repeat and narrow down whatever moved it.
 // Nothing is concluded while an experiment waits for a GPU, and only a complete answer is stored.
 #include "explain/explain.h"
 
@@ -107,8 +108,14 @@ static gboolean run_experiments(ExperimentSet *set, ExperimentGroups *groups, GE
                                 ? g_ptr_array_new()
                                 : flag_experiments_begin(set, failing_step_is_early(blame->stage));
   groups->ub_checks = ub_checks_begin(set);
-  return experiments_try(&set->context, set->experiments, error) &&
-         flag_experiments_repeat_passes(set, groups->setting_changes, error);
+  for (gboolean has_more = TRUE; has_more;) {
+    if (!experiments_try(&set->context, set->experiments, error))
+      return FALSE;
+    has_more = flag_experiments_split(set, groups->setting_changes);
+    has_more |= blame_add_postponed_swap(set, blame);
+    has_more |= experiment_set_repeat_changes(set);
+  }
+  return TRUE;
 }
 
 static void name_toolkit_part(ExperimentSet *set, const ExperimentGroups *groups) {

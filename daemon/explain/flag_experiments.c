@@ -15,41 +15,70 @@ typedef struct {
   SettingKind kind;
   char *setting;
   Experiment *experiment;
+  GPtrArray *left_out; // for WITHOUT_FLAG, each option with its value; NULL once it is split
+  gboolean is_of_several;
 } SettingChange;
 
-static void setting_change_free(SettingChange *change) { FREE_ALL(change->setting, change); }
+static void setting_change_free(SettingChange *change) {
+  UNREF_LISTS(change->left_out);
+  FREE_ALL(change->setting, change);
+}
 
 static Experiment *add(ExperimentSet *set, GPtrArray *changes, SettingKind kind,
                        const char *setting) {
   static const char *const words[] = {"without", "with", "under driver", "with g++", "for"};
   g_autofree char *name = g_strconcat(words[kind], " ", setting, NULL);
   Experiment *experiment = experiment_set_add(set, &set->context.question->bad, name, "%s", name);
-  // One failed compile settles a change. flag_experiments_repeat_passes() sees to the rest.
-  if (experiment_set_fails_to_compile(set))
-    experiment->trials = 1;
-  g_ptr_array_add(changes, STRUCT_NEW(SettingChange, kind, g_strdup(setting), experiment));
+
+  g_ptr_array_add(changes, STRUCT_NEW(SettingChange, .kind = kind, .setting = g_strdup(setting),
+                                      .experiment = experiment));
   return experiment;
 }
 
-static void leave_each_out(ExperimentSet *set, GPtrArray *changes) {
+// Leaves out the options from `from` up to `to`.
+static void leave_out(ExperimentSet *set, GPtrArray *changes, const GPtrArray *options, guint from,
+                      guint to) {
+  GPtrArray *left_out = list_new();
+  for (guint i = from; i < to; i++)
+    list_add(left_out, options->pdata[i]);
+  g_autofree char *typed = list_join(left_out, " ");
+  GPtrArray *flags = add(set, changes, WITHOUT_FLAG, typed)->variant.flags;
+  SettingChange *change = changes->pdata[changes->len - 1];
+  change->left_out = left_out;
+  change->is_of_several = left_out->len > 1;
+  g_autoptr(GPtrArray) groups = flags_groups(flags);
+  g_ptr_array_set_size(flags, 0);
+  FOR_EACH (GPtrArray, group, groups) {
+    g_autofree char *words = list_quote(group);
+    if (!list_has(left_out, words))
+      list_extend(flags, group);
+  }
+}
+
+static void leave_out_in_parts(ExperimentSet *set, GPtrArray *changes, const GPtrArray *options,
+                               guint most_parts) {
+  const guint count = MIN(options->len, most_parts);
+  for (guint i = 0; i < count; i++)
+    leave_out(set, changes, options, options->len * i / count, options->len * (i + 1) / count);
+}
+
+// A compile that still fails without several flags needs none of them, so there is one experiment
+// for each core at first. Those that run are made one for each flag, since a pack has no next
+// round.
+static void leave_flags_out(ExperimentSet *set, GPtrArray *changes) {
   const Question *question = set->context.question;
   g_autoptr(GPtrArray) groups = flags_groups(question->bad.variant->flags);
-  g_autoptr(GPtrArray) done = list_new();
+  g_autoptr(GPtrArray) options = list_new();
   FOR_EACH (GPtrArray, group, groups) {
     g_autofree char *typed = list_quote(group);
-    if (list_has(done, typed) || (question->probe->kind->compiled &&
-                                  (flags_group_is(group, STRUCTURAL) ||
-                                   text_matches("^([^-]|-l(?!ineinfo))", group->pdata[0]))))
-      continue;
-    list_add(done, typed);
-    GPtrArray *flags = add(set, changes, WITHOUT_FLAG, typed)->variant.flags;
-    g_ptr_array_set_size(flags, 0);
-    FOR_EACH (GPtrArray, other, groups) {
-      g_autofree char *words = list_quote(other);
-      if (strcmp(words, typed) != 0)
-        list_extend(flags, other);
-    }
+    if (!question->probe->kind->compiled ||
+        !(flags_group_is(group, STRUCTURAL) ||
+          text_matches("^([^-]|-l(?!ineinfo))", group->pdata[0])))
+      list_add_once(options, typed);
   }
+  leave_out_in_parts(set, changes, options,
+                     experiment_set_fails_to_compile(set) ? set->context.runner->threads
+                                                          : options->len);
 }
 
 static void try_common_settings(ExperimentSet *set, GPtrArray *changes, gboolean early) {
@@ -135,7 +164,7 @@ static void try_another_target(ExperimentSet *set, GPtrArray *changes) {
 
 GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early) {
   GPtrArray *changes = LIST_OF(setting_change_free);
-  leave_each_out(set, changes);
+  leave_flags_out(set, changes);
   try_common_settings(set, changes, early);
   try_other_drivers(set, changes);
   try_other_hosts(set, changes);
@@ -143,23 +172,25 @@ GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early) {
   return changes;
 }
 
-gboolean flag_experiments_repeat_passes(ExperimentSet *set, const GPtrArray *changes,
-                                        GError **error) {
-  g_autoptr(GPtrArray) again = g_ptr_array_new();
-  FOR_EACH (SettingChange, change, changes) {
-    if (change->experiment->result != RESULT_PASSES || change->experiment->trials >= set->trials)
+gboolean flag_experiments_split(ExperimentSet *set, GPtrArray *changes) {
+  const guint tried = changes->len;
+  for (guint i = 0; i < tried; i++) {
+    SettingChange *change = changes->pdata[i];
+    if (!change->is_of_several || !change->left_out || change->experiment->result == RESULT_FAILS)
       continue;
-    change->experiment->trials = set->trials;
-    g_ptr_array_add(again, change->experiment);
+    g_autoptr(GPtrArray) options = g_steal_pointer(&change->left_out);
+    change->experiment->like = NULL; // no claim rests on it, so it is not repeated
+    leave_out_in_parts(set, changes, options, 2 * set->context.runner->threads);
   }
-  return !again->len || experiments_try(&set->context, again, error);
+  return changes->len > tried;
 }
 
 // Makes a claim for each change of this kind that passes, and adds its setting to `settings`.
 static void claim_passing(ExperimentSet *set, const GPtrArray *changes, SettingKind kind,
                           GPtrArray *settings, const char *before, const char *after) {
   FOR_EACH (SettingChange, change, changes) {
-    if (change->kind != kind || change->experiment->result != RESULT_PASSES)
+    if (change->kind != kind || change->is_of_several ||
+        change->experiment->result != RESULT_PASSES)
       continue;
     experiment_set_claim(set, CITING(change->experiment, set->bad), "%s%s%s.", before,
                          change->setting, after);

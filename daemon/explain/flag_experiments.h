@@ -7,9 +7,9 @@
 // `early` says that the failure comes before ptxas.
 GPtrArray *flag_experiments_begin(ExperimentSet *set, gboolean early);
 
-// Gives each change that has passed so far as many trials as a pass needs.
-gboolean flag_experiments_repeat_passes(ExperimentSet *set, const GPtrArray *changes,
-                                        GError **error);
+// Where leaving out several flags has changed the outcome, adds experiments on fewer of them. Says
+// whether it added any.
+gboolean flag_experiments_split(ExperimentSet *set, GPtrArray *changes);
 
 // Makes the claims, and fills the explanation's `flags`, `workarounds` and `drivers`.
 void flag_experiments_conclude(ExperimentSet *set, const GPtrArray *changes);
