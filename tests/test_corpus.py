@@ -102,18 +102,21 @@ def test_every_probe_is_described_and_measured(lab):
 
 
 def test_the_published_results_are_the_answer_key(lab):
-    """Each row that needs no GPU, version by version. The others are never shown as passing."""
+    """Each row, version by version. One that passes everywhere is no bug."""
     lab.run("import", ROOT / "daemon/explain/data/known.jsonl")
     published = lab.json("known")
     bugs = {(bug["probe"], bug["variant"]): bug for bug in published["bugs"]}
     for row in ROWS:
         bug = bugs.pop((row["probe"], row["variant"]), None)
-        if row["gpu"] != "no" and not bug:
+        if row["fail"] == "-":
+            assert not bug
             continue
+        assert bool(bug["gpu"] and bug["driver"]) == (row["gpu"] != "no")
         versions = MEASURED[row["compiler"]].split()
         assert answer(bug) == expected_answer(row, versions), row["probe"]
         assert bug["tested"] == [v for v in versions if expected(row, v) != "skip"]
-        assert len(bug["windows"]) == row["fail"].count("..") and bug["date"] and bug["guard"]
+        assert len(bug["windows"]) == row["fail"].count("..") and bug["date"]
+        assert bug["guard"] or bug["status"] == "bad"
     assert bugs == {}
     # They are of the probes as those are now.
     for name, source in lab.sql("SELECT probe, source FROM probe_rows"):

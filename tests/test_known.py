@@ -19,7 +19,7 @@ def test_a_version_has_its_bugs_and_says_what_was_not_measured(lab):
     assert bug["link"].startswith("https://") and "CUDACC_VERSION >= 1300048" in bug["guard"]
     assert "ctad-closure" not in names(known["bugs"] + known["unmeasured"])
     assert "memcpy-async-sm120-registers" not in names(known["bugs"])
-    assert "max3-drops-negation" in names(known["bugs"] + known["unmeasured"])
+    assert "max3-drops-negation" in names(known["bugs"])
     # 12.5 lies inside a window and beside another, and was itself never measured.
     between = lab.json("known", "12.5")
     assert between["unaffected"] == 0 and all(between["never_measured"].values())
