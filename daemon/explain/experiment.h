@@ -14,7 +14,7 @@ typedef struct Experiment {
   Toolchain *toolchain;
   const char *driver; // the version of a driver, or NULL for the system's
   guint trials;
-  const struct Experiment *like; // a side; one trial that agrees with it is enough. Or NULL
+  const struct Experiment *like; // its unchanged side, if one trial that agrees is enough; or NULL
   gboolean build_only;
   gboolean shares_process; // with other kernels, as in a sweep
   gboolean in_steps;       // see BuildSpec

@@ -53,7 +53,7 @@ static void set_up_kernels(const GpuRunner *runner) {
   g_clear_pointer(&pool->env, g_ptr_array_unref);
   pool->env = gpu_runner_env(runner, runner->scratch, NULL, TRUE);
   list_add(pool->env, ONE_CONNECTION);
-  list_add(pool->env, "CUDA_DEVICE_MAX_COPY_CONNECTIONS=1"); // saves a tenth more
+  list_add(pool->env, "CUDA_DEVICE_MAX_COPY_CONNECTIONS=1"); // starts a tenth faster still
   pool->machine = runner->machine;
 }
 
