@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "build/build_log.h"
+#include "build/shared_objects.h"
 #include "model/trace_file.h"
 #include "probe/flags.h"
 
@@ -218,7 +219,21 @@ static int wrap(const Wrapper *wrapper, const GPtrArray *typed) {
   return sources ? compile_each(wrapper, groups, output) : link_objects(wrapper, words, output);
 }
 
+// Gives our children the build's own LD_ variables, which the tracer hid from us.
+static void restore_environment(void) {
+  g_unsetenv("LD_LIBRARY_PATH");
+  g_auto(GStrv) names = g_listenv();
+  for (char **name = names; *name; name++)
+    if (g_str_has_prefix(*name, WRAPPER_HIDDEN_PREFIX)) {
+      g_setenv(*name + strlen(WRAPPER_HIDDEN_PREFIX), g_getenv(*name), TRUE);
+      g_unsetenv(*name);
+    }
+}
+
 int compiler_wrapper_main(const char *compiler, char **argv) {
+  restore_environment();
+  if (g_getenv(WRAPPER_SHARED_VARIABLE))
+    return shared_objects_compile(compiler, argv);
   const char *log_dir = g_getenv(WRAPPER_DIR_VARIABLE);
   if (!log_dir)
     return fputs("cubisect: this is only started for a project's compilers\n", stderr), 2;

@@ -13,6 +13,7 @@
 #include "build/libraries.h"
 #include "build/one_file.h"
 #include "build/project_job.h"
+#include "build/shared_objects.h"
 #include "build/tree_sync.h"
 #include "catalog/project_git.h"
 #include "model/command_output.h"
@@ -261,6 +262,7 @@ Compiled *project_build(Builder *builder, const BuildSpec *spec, Reuse reuse, gb
     job->toolkit = spec->toolkit ? g_strdup(spec->toolkit->prefix) : NULL;
     job->has_test = probe_runs(probe, spec->variant);
     job->seconds = probe->timeout > 0 && !job->has_test ? probe->timeout : BUILD_SECONDS;
+    shared_objects_enable(job, spec, builder_scratch(builder));
     ProjectBuild build = {
         .builder = builder, .spec = spec, .job = job, .key = strrchr(job->tree, '/') + 1};
     trial = prepare_and_build(&build, reuse, retry, &error);

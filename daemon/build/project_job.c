@@ -39,6 +39,13 @@ static char *tree_of(const BuildSpec *spec, const char *cache) {
   return g_build_filename(real ? real : cache, "trees", key, NULL);
 }
 
+void project_job_wrap_compilers(Job *job) {
+  const char *libraries = g_getenv("LD_LIBRARY_PATH");
+  list_addf(job->env, WRAPPER_VARIABLE "=%s", child_program());
+  if (libraries)
+    list_addf(job->env, WRAPPER_LIBRARIES_VARIABLE "=LD_LIBRARY_PATH=%s", libraries);
+}
+
 gboolean project_job_describe(Job *job, const BuildSpec *spec, const char *command,
                               const char *cache, ToolkitViews *views, GError **error) {
   const Probe *probe = spec->probe;
@@ -59,7 +66,7 @@ gboolean project_job_describe(Job *job, const BuildSpec *spec, const char *comma
   g_autofree char *own_dir = probe->only_file ? one_file_wrapper_dir(job) : NULL;
   const char *wrapper_dir = spec->wrapper_dir ? spec->wrapper_dir : own_dir;
   if (wrapper_dir) {
-    list_addf(job->env, WRAPPER_VARIABLE "=%s", child_program());
+    project_job_wrap_compilers(job);
     list_addf(job->env, WRAPPER_DIR_VARIABLE "=%s", wrapper_dir);
   }
   if (!exposure_add_versions(job, spec, views, error))

@@ -11,3 +11,6 @@ gboolean project_job_describe(Job *job, const BuildSpec *spec, const char *comma
                               const char *cache, ToolkitViews *views, GError **error);
 // Whether the project's commands install Python packages.
 gboolean project_job_installs_packages(const Probe *probe);
+
+// Has the tracer start build/compiler_wrapper.h in place of the job's compilers.
+void project_job_wrap_compilers(Job *job);

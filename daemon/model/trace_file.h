@@ -36,6 +36,12 @@ enum { TRACE_SEEN_BYTES = 1 << 21 };
 #define WRAPPER_VARIABLE "CUBISECT_WRAPPER"
 #define WRAPPER_MODE "--as-compiler"
 #define WRAPPER_DIR_VARIABLE "CUBISECT_WRAPPER_DIR" // tells that program what to do
+// In place of that: where host objects are shared. Only the commands that make one are wrapped.
+#define WRAPPER_SHARED_VARIABLE "CUBISECT_WRAPPER_SHARED"
+// The wrapper is not traced, and must not load the build's libraries. It gets this entry for its
+// environment, and each of the build's LD_ variables behind the prefix.
+#define WRAPPER_LIBRARIES_VARIABLE "CUBISECT_WRAPPER_LIBRARIES"
+#define WRAPPER_HIDDEN_PREFIX "CUBISECT_HIDDEN_"
 
 // A view's stand-in for a library that is not fetched is smaller than this, and lies here.
 enum { PLACEHOLDER_MOST_BYTES = 1024 };

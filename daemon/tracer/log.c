@@ -58,6 +58,8 @@ const TracerSettings *log_settings(void) {
                               .keep = variable(REDIRECT_KEEP_VARIABLE),
                               .ptxas = variable(REDIRECT_PTXAS_VARIABLE),
                               .wrapper = variable(WRAPPER_VARIABLE),
+                              .wrapper_shared = variable(WRAPPER_SHARED_VARIABLE),
+                              .wrapper_libraries = variable(WRAPPER_LIBRARIES_VARIABLE),
                               .libraries = variable(REDIRECT_LIBRARIES_VARIABLE)};
   if (settings.trace && settings.uses)
     map_seen_lines();

@@ -15,7 +15,8 @@
 // Read once, because a program may clear its environment. NULL where a variable is not set.
 typedef struct {
   const char *trace, *uses, *no_gpu, *protect, *writable;
-  const char *toolkit, *from, *keep, *ptxas, *libraries, *wrapper;
+  const char *toolkit, *from, *keep, *ptxas, *libraries, *wrapper, *wrapper_shared,
+      *wrapper_libraries;
 } TracerSettings;
 const TracerSettings *log_settings(void);
 

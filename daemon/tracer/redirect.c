@@ -103,15 +103,45 @@ static bool is_compiler(const char *name) {
          log_starts_with(name, "clang-2");
 }
 
+// nvcc names the language of what it hands to the host compiler.
+static bool makes_host_object(const char *name, char **argv) {
+  bool compiles = false;
+  for (char **word = argv + 1; *word; word++) {
+    if (!strcmp(*word, "-x"))
+      return false;
+    compiles |= !strcmp(*word, "-c");
+  }
+  return compiles && strcmp(name, "nvcc") != 0;
+}
+
+// The hidden entries are never freed, because the process is about to be replaced.
+static char **environment_of_wrapper(void) {
+  size_t count = 0;
+  while (environ[count])
+    count++;
+  char **env = calloc(count + 2, sizeof(char *));
+  for (size_t i = 0; env && i < count; i++)
+    if (!log_starts_with(environ[i], "LD_") ||
+        asprintf(&env[i], WRAPPER_HIDDEN_PREFIX "%s", environ[i]) < 0)
+      env[i] = environ[i];
+  if (env)
+    env[count] = (char *)log_settings()->wrapper_libraries;
+  return env;
+}
+
 void redirect_to_wrapper(char *own_path, int argc, char **argv) {
-  const char *wrapper = log_settings()->wrapper;
-  char **words = wrapper && argc > 0 && is_compiler(log_base_name(own_path))
-                     ? calloc((size_t)argc + 4, sizeof(char *))
-                     : NULL;
-  if (!words)
+  const TracerSettings *settings = log_settings();
+  const char *name = log_base_name(own_path);
+  if (!settings->wrapper || argc < 1 || !is_compiler(name) ||
+      (settings->wrapper_shared && !makes_host_object(name, argv)))
     return;
-  memcpy((void *)words, (const char *[]){wrapper, WRAPPER_MODE, own_path}, 3 * sizeof(char *));
-  memcpy((void *)(words + 3), (void *)argv, (size_t)argc * sizeof(char *));
-  syscall(SYS_execve, wrapper, words, environ);
+  char **words = calloc((size_t)argc + 4, sizeof(char *)), **env = environment_of_wrapper();
+  if (words && env) {
+    const char *const start[] = {settings->wrapper, WRAPPER_MODE, own_path};
+    memcpy((void *)words, (const void *)start, sizeof start);
+    memcpy((void *)(words + 3), (void *)argv, (size_t)argc * sizeof(char *));
+    syscall(SYS_execve, settings->wrapper, words, env);
+  }
   free((void *)words);
+  free((void *)env);
 }
