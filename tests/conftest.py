@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness import LONG, ROOT, Lab
 from service import Hook
+from watchdog import time_limit
 
 MEASURED = {
     "nvrtc": "12.0.76 12.1.105 12.2.140 12.4.127 12.6.85 12.8.61 12.8.93 12.9.41 12.9.86 13.0.48 "
@@ -26,6 +27,12 @@ def pytest_collection_modifyitems(items):
         if item.name.startswith(slow):
             item.add_marker(pytest.mark.long)
             item.add_marker(pytest.mark.skipif(not LONG, reason="slow; see tests/long.sh"))
+
+
+@pytest.fixture(autouse=True)
+def no_test_hangs():
+    with time_limit(3600 if LONG else 600):
+        yield
 
 
 class Toolkits:

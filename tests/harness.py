@@ -20,6 +20,14 @@ WHERE_IS_PYTHON = "import os, sys; print(os.path.dirname(sys.executable), end=''
 PYTHON_DIR = subprocess.check_output(["python3", "-c", WHERE_IS_PYTHON], text=True)
 
 
+class Process(subprocess.Popen):
+    def __exit__(self, failure, *details):
+        """A failed test may never give the process what it waits for."""
+        if failure:
+            self.kill()
+        super().__exit__(failure, *details)
+
+
 class Lab:
     def __init__(self, root, shared=None):
         self.root = root
@@ -40,7 +48,7 @@ class Lab:
 
     def start(self, *args, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(self.command(*args), env=self.env, cwd=self.cwd, **pipes | options)
+        return Process(self.command(*args), env=self.env, cwd=self.cwd, **pipes | options)
 
     def run(self, *args, status=0):
         with self.start(*args) as process:

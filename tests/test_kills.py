@@ -19,6 +19,7 @@ from test_pack import NEWER, carry
 
 pytestmark = pytest.mark.long
 MOMENTS = 40 if LONG else 3
+EXIT_SIGNAL = 35  # the field of /proc/PID/stat, counted from the one after the name
 
 
 def ours_below(root):
@@ -27,7 +28,10 @@ def ours_below(root):
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
             name, rest = stat.read_text().split("(", 1)[1].rsplit(")", 1)
-            if name.startswith(("cubisect", "keeper")):
+            # At exit, LeakSanitizer clones a task with its process's name and no exit signal. If
+            # that task is killed, the process waits for it for ever.
+            is_leak_check = rest.split()[EXIT_SIGNAL] == "0"
+            if name.startswith(("cubisect", "keeper")) and not is_leak_check:
                 parents[int(stat.parent.name)] = int(rest.split()[1])
     for pid in found:
         found += sorted(child for child, parent in parents.items() if parent == pid)
