@@ -88,15 +88,6 @@ def test_a_copy_of_a_probe_elsewhere_is_counted_once(lab):
         assert api(daemon, "overview")["total"] == 1
 
 
-def test_long_version_names_show_what_tells_them_apart(lab):
-    lab.axis([f"1.13.0.dev2026041{day}+cu128.gabcdef" for day in (1, 2)])
-    lab.script("false")
-    lab.run("sweep")
-    with Daemon(lab, "--no-runs") as daemon:
-        page = daemon.get("/")[1]
-    assert ">…dev20260412+cu128.gabcdef<" in page and 'title="1.13.0.dev20260412+' in page
-
-
 def test_compare_names_only_the_first_unknown_probes(lab):
     lab.axis([1, 2])
     lab.script("[ $V = 1 ]")

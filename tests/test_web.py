@@ -229,3 +229,13 @@ def test_the_page_in_chromium(site, tmp_path_factory):
     assert "<title>cubisect</title>" in done.stdout and "first bad 2" in page.text
     assert HOSTILE in page.text and "img" not in page.tags
     assert "Content Security Policy" not in done.stderr
+
+
+def test_long_names_are_cut_to_what_tells_them_apart(site):
+    nightlies = [f"1.{n}.0.dev2026010{day}+cu12" for n, day in ((12, 1), (12, 2), (13, 3), (13, 4))]
+    site.axis([*nightlies, "2.0.0-a-long-name", "12.4.131"], "night")
+    site.write("n.sh", "# probe.uses: night\ntrue")
+    site.run("sweep", "n")
+    shown = re.findall(r'class="version" title="(.*?)"><.*?>(.*?)<', get(site, "/probes/n")[1])
+    dates = {name: f"…2026010{day + 1}" for day, name in enumerate(nightlies)}
+    assert dict(shown) == dates | {"2.0.0-a-long-name": "2.0.0-a-…", "12.4.131": "12.4.131"}

@@ -1,6 +1,6 @@
 #include "web/grid.h"
 
-enum { ROOMY_COLUMNS = 30, MOST_REASON = 160, LONGEST_HEADING = 14 };
+enum { ROOMY_COLUMNS = 30, MOST_REASON = 160, HEADING_CHARACTERS = 8 };
 
 static gboolean in_window(const Verdict *verdict, const char *version) {
   const Order *order = verdict->series->order;
@@ -31,35 +31,47 @@ json_t *grid_cells(const ProbeVerdict *item, const GPtrArray *versions) {
   return cells;
 }
 
-// How many bytes to leave off the start of each heading. The style cuts a long name off at its end,
-// so the parts that all names begin with would hide what tells them apart.
-static size_t shared_start(const json_t *table) {
-  const char *first = json_string_value(json_array_get(json_object_get(table, "versions"), 0));
-  size_t shared = first ? strlen(first) : 0, longest = 0;
-  FOR_JSON (item, table, "versions") {
-    longest = MAX(longest, json_string_length(item));
-    while (shared && (strncmp(first, json_string_value(item), shared) != 0 ||
-                      !g_ascii_ispunct(first[shared - 1])))
-      shared--;
+static const char *first_difference(const char *name, const json_t *neighbour) {
+  const char *other = json_is_string(neighbour) ? json_string_value(neighbour) : "";
+  while (*name && g_utf8_get_char(name) == g_utf8_get_char(other)) {
+    name = g_utf8_next_char(name);
+    other = g_utf8_next_char(other);
   }
-  return longest > LONGEST_HEADING && json_get_length(table, "versions") > 1 ? shared : 0;
+  return name;
+}
+
+// A long name is cut down to the part that tells it from its neighbours, such as a nightly's date.
+static char *heading_of(const json_t *versions, size_t column) {
+  const char *name = json_string_value(json_array_get(versions, column));
+  const glong length = g_utf8_strlen(name, -1);
+  if (length <= HEADING_CHARACTERS + 1)
+    return g_strdup(name);
+  const char *from_left = first_difference(name, json_array_get(versions, column - 1));
+  const char *from_right = first_difference(name, json_array_get(versions, column + 1));
+  const char *differs = MAX(from_left, from_right);
+  const glong at = g_utf8_pointer_to_offset(name, differs);
+  const glong digits = CLAMP((glong)strspn(differs, "0123456789"), 1, HEADING_CHARACTERS);
+  const glong end = at < HEADING_CHARACTERS ? HEADING_CHARACTERS : MIN(at + digits, length);
+  g_autofree char *part = g_utf8_substring(name, end - HEADING_CHARACTERS, end);
+  return at < HEADING_CHARACTERS ? g_strconcat(part, "…", NULL) : g_strconcat("…", part, NULL);
 }
 
 void grid_open(Page *page, const json_t *table, const char *corner, const char *axis) {
-  const size_t columns = json_get_length(table, "versions"), shared = shared_start(table);
-  const char *dots = shared ? "…" : "";
+  const json_t *versions = json_object_get(table, "versions");
+  const size_t columns = json_array_size(versions);
   put(page,
       "<div class=\"scroll%s\" tabindex=\"0\" role=\"group\" aria-label=\"Results by version\">"
       "<table class=\"grid%s\"><thead><tr><th scope=\"col\">%s</th>",
       axis ? " fits" : "", columns > ROOMY_COLUMNS ? " dense" : "", corner);
-  FOR_JSON (item, table, "versions") {
-    const char *version = json_string_value(item);
+  for (size_t i = 0; i < columns; i++) {
+    const char *version = json_string_value(json_array_get(versions, i));
+    g_autofree char *heading = heading_of(versions, i);
     put(page, "<th scope=\"col\" class=\"version\" title=\"%s\">", version);
     if (axis)
-      put(page, "<a href=\"%s\" tabindex=\"-1\">%s%s</a></th>",
-          HREF(page, "versions/%s/%s", axis, version), dots, version + shared);
+      put(page, "<a href=\"%s\" tabindex=\"-1\">%s</a></th>",
+          HREF(page, "versions/%s/%s", axis, version), heading);
     else
-      put(page, "<span>%s%s</span></th>", dots, version + shared);
+      put(page, "<span>%s</span></th>", heading);
   }
 }
 

@@ -222,6 +222,22 @@ def during_a_sweep(lab, probes):
     return times
 
 
+def longest_wait_beside_retract(lab):
+    """The time of `retract` on every trial, and the longest that another writer waits for it."""
+    ((machine,),) = lab.sql("SELECT machine FROM trials LIMIT 1")
+    start, waits = time.perf_counter(), []
+    with (
+        closing(sqlite3.connect(lab.home / "cubisect.db", timeout=600)) as db,
+        lab.start("retract", machine, "--since=2000-01-01") as retract,
+    ):
+        while retract.poll() is None:
+            waits.append(seconds(db.execute, "BEGIN IMMEDIATE"))
+            db.rollback()
+            time.sleep(0.05)
+        assert retract.returncode == 0, retract.stderr.read()
+    return time.perf_counter() - start, max(waits)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--probes", type=int, default=500)
@@ -246,6 +262,8 @@ def main():
         print(f"front page during a sweep: median {median:.0f} ms, worst {worst:.0f} ms")
         idle = idle_megabytes(labs[1])
         print(f"idle daemon: {idle:.1f} MB")
+        took, wait = longest_wait_beside_retract(labs[1])
+        print(f"retract: {took:.0f} s, in which a writer waited at most {wait:.2f} s")
     return max(ratios) > MOST_RATIO or idle > MOST_IDLE_MB
 
 
