@@ -191,6 +191,15 @@ def test_the_host_compiler_is_an_axis(nvcc):
     assert (verdict["status"], verdict["last_good"]) == ("regressed", f"{major - 1}.1.0")
 
 
+def test_a_compiler_is_no_axis_beside_the_toolkit(nvrtc):
+    nvrtc.write("p.cu", "// probe.compiler: nvrtc\n#if __CUDACC_VER_MINOR__ > 4\n#error\n#endif\n")
+    cells = nvrtc.cells("--axis", "nvrtc")
+    assert [(outcome(cell), "--axis toolkit" in cell["reason"]) for cell in cells] == [
+        ("skip", True)
+    ] * 3
+    assert "axis 'toolkit'" in nvrtc.refusal("sweep", "--axis", "nvcc")
+
+
 def test_an_axis_of_the_users_keeps_its_name(lab):
     lab.axis([1, 2], "cublas")
     lab.write("p.sh", "# probe.uses: cublas\n[ $CUBISECT_CUBLAS_VERSION = 1 ]\n")

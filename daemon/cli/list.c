@@ -109,7 +109,7 @@ static void print_installs(const char *list, const json_t *installs) {
     style_line(used ? COLOUR_PLAIN : COLOUR_DIM, "  %-11s %-8s %s%s%s",
                json_get_text(install, "version"), json_get_text(install, "origin"),
                json_get_text(install, "prefix"),
-               json_is_false(json_object_get(install, "headers")) ? "  (no headers)" : "",
+               releases_cover(list) && !json_get_flag(install, "headers") ? "  (no headers)" : "",
                used ? "" : "  (not used: another build of this version is)");
   }
 }

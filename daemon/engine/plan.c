@@ -83,7 +83,7 @@ static GPtrArray *choices_on(Planner *planner, const Probe *probe, const Variant
   g_autofree char *note = NULL;
   if (releases_cover(list))
     note = g_strdup_printf("no %s is installed, so its probes are not tried; get some with "
-                           "`cubisect fetch %s 12.4..13.0 --from conda` (or pip)",
+                           "`cubisect fetch %s 12.4..13.0 --from conda`",
                            list, list);
   else if (catalog_has_axis(catalog_home(planner->catalog), axis))
     note =

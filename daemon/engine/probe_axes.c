@@ -9,6 +9,8 @@
 gboolean probe_axes_check(const Home *home, const char *axis, GError **error) {
   if (catalog_has_axis(home, axis) || axis_is_derived(axis))
     return TRUE;
+  if (!strcmp(axis, LIST_NVCC))
+    return error_set(error, "the versions of nvcc are the axis '" AXIS_TOOLKIT "'");
   const gboolean means_history = text_matches("(?i)^(git|commits?|history)$", axis);
   return error_set(
       error, "there is no [axis %s] in %s%s", axis, config_path(home->config),

@@ -1,6 +1,8 @@
 #include "engine/skip_reason.h"
 
 #include "catalog/releases.h"
+#include "model/cell.h"
+#include "model/components.h"
 #include "model/trial.h"
 #include "probe/flags.h"
 
@@ -41,5 +43,8 @@ char *skip_reason_for_parts(const BuildSpec *spec, gboolean cannot_mix) {
   if (compiled && toolchain_part(toolchain, PART_PTXAS, NULL) &&
       (build_spec_uses_nvrtc(probe) || probe->compiler == COMPILER_JIT || probe->host_language))
     return g_strdup("it runs no ptxas; `cubisect explain` swaps the one inside NVRTC");
+  if (build_spec_uses_nvrtc(probe) &&
+      toolchain_part(toolchain, PART_LIBRARY, component_of_list(LIST_LIBNVRTC)))
+    return g_strdup("the NVRTC that compiles it is its toolkit; use --axis toolkit");
   return cannot_mix ? g_strdup("this nvcc cannot be given another ptxas") : NULL;
 }

@@ -172,6 +172,8 @@ static void place_other(Scanner *scanner, const char *path) {
               path);
   else if (!g_file_test(path, G_FILE_TEST_EXISTS))
     list_addf(scanner->scan->left_out, "%s is left out: it is a link to nothing", path);
+  else if (text_matches(SWITCHED_OFF, name))
+    list_addf(scanner->scan->left_out, "%s is left out: its name switches it off", path);
   else if (!text_matches("(?i)(?<!CMakeLists)\\.txt$", name))
     list_addf(scanner->scan->left_out,
               "%s is left out: no probe uses it, and a probe's name ends in " PROBE_EXTENSIONS,
