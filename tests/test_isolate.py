@@ -67,6 +67,13 @@ def test_files_that_fail_together_and_apart_in_one_command(two_nvcc):
     assert any("f0.cpp and f3.cpp" in each and "together" in each for each in found["findings"])
 
 
+def test_the_file_that_lost_the_time(two_nvcc):
+    parts(two_nvcc, "f1()", count=2)
+    test = "./t; echo took $((100 + 50 * $?)) ms"
+    two_nvcc.run("sweep", "--metric", r"took (\d+)", "--build", "make", "--", test)
+    assert two_nvcc.json("isolate", "proj")["files"] == ["f1.cpp"]
+
+
 def test_a_flaky_test_blames_only_its_file(two_nvcc):
     parts(two_nvcc, "f1()", count=4)
     count = two_nvcc.root / "count"

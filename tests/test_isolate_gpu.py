@@ -58,3 +58,38 @@ def test_from_a_cupy_test_to_a_replay(lab, toolkits):
     found = lab.json("isolate", "proj")
     assert found["kernels"] == ["far"] and found["runs"] <= 25
     assert answer(lab.verdict(found["probe"])) == ("fixed", None, None, "13.4.92")
+
+
+# The slowdown is written into one kernel, so that the answer is known.
+SLOWER = """\
+#include <cstdio>
+__device__ void spin(float *x, int steps) {
+  for (int i = 0; i < steps; i++) *x = sinf(*x) + 1;
+}
+__global__ void steady(float *x) { spin(x, 20000); }
+__global__ void slowed(float *x) { spin(x, __CUDACC_VER_MAJOR__ >= 13 ? 60000 : 20000); }
+int main() {
+  float *x, took;
+  cudaEvent_t start, end;
+  cudaMalloc(&x, sizeof *x), cudaMemset(x, 0, sizeof *x);
+  cudaEventCreate(&start), cudaEventCreate(&end);
+  for (int round = 0; round < 2; round++) {
+    cudaEventRecord(start);
+    steady<<<1, 1>>>(x), slowed<<<1, 1>>>(x);
+    cudaEventRecord(end);
+  }
+  if (cudaDeviceSynchronize() || cudaEventElapsedTime(&took, start, end)) return 1;
+  printf("took %f ms\\n", took);
+}
+"""
+
+
+def test_the_kernel_that_lost_the_time(lab, toolkits):
+    use_real_gpu(lab)
+    lab.use(*toolkits.get("nvcc", "12.4.131", "13.0.88"))
+    lab.project({"main.cu": SLOWER})
+    lab.env["CUDA_DEVICE_MAX_CONNECTIONS"] = "1"  # each of its many runs then starts sooner
+    words = "--metric", r"took ([\d.]+)", "--build", "nvcc -arch=sm_90 main.cu", "--", "./a.out"
+    assert lab.outcomes(*words) == ["pass", "slower"]
+    found = lab.json("isolate", "proj")
+    assert (found["files"], found["kernels"]) == (["main.cu"], ["slowed"])

@@ -56,7 +56,7 @@ def gpu(lab, toolkits):
     return lab
 
 
-def isolate(lab, marks, args=(1000,), test=EXACT, always=(), status=0):
+def isolate(lab, marks, args=(1000,), test=EXACT, always=(), status=0, options=()):
     def declare(names):
         return "".join(f"__device__ int fake_{name};\n" for name in names)
 
@@ -73,7 +73,7 @@ def isolate(lab, marks, args=(1000,), test=EXACT, always=(), status=0):
             "include/marks.h": marked,
         }
     )
-    lab.run("sweep", "--", "python3", "test.py", *args)
+    lab.run("sweep", *options, "--", "python3", "test.py", *args)
     return lab.json("isolate", "proj", "--output", lab.probes, status=status)
 
 
@@ -109,6 +109,13 @@ def test_down_to_a_replay_that_is_reduced_and_reported(gpu, mark):
 
 def test_a_second_culprit_that_the_first_failure_hides(gpu):
     assert sorted(isolate(gpu, ["wrong_b", "fault_e"])["kernels"]) == ["b", "e"]
+
+
+def test_the_kernel_that_is_slower(gpu):
+    prints_time = f'name != "d" or not print("took", 100 if {EXACT} else 150)'
+    options = "--metric", r"took (\d+)"
+    found = isolate(gpu, ["wrong_d"], (0, "once"), prints_time, options=options)
+    assert found["kernels"] == ["d"] and not found["probe"], found
 
 
 def test_rounding_is_no_miscompile(gpu):
