@@ -7,6 +7,8 @@ import pytest
 from conftest import HAS_CONDA
 from harness import LONG, answer, outcome
 from mirror import Mirror, archive
+from test_gpus import ENDS_CONTROL
+from test_toolkits import fake_program
 
 BROKEN = ("regressed", "12.9.86", "13.0.88", None)
 # Release -> its nvcc, and the versions of cuFFT and cuRAND that it really has.
@@ -103,6 +105,23 @@ def test_libraries_are_fetched_and_the_guilty_one_is_named(two_nvcc, mirror, for
     assert answer(verdict) == ("regressed", "11.4.1.4", "12.0.0.61", None)
     assert verdict["held"]["toolkit"] == "13.0.88"
     assert answer(lab.verdict("p", "--axis", "toolkit")) == BROKEN
+
+
+@pytest.mark.parametrize("kernel", ["void kernel<params<double2, (int)1>>(int, void *)", "mine()"])
+def test_a_race_in_a_librarys_kernel_is_not_the_probes(two_nvcc, mirror, kernel):
+    lab = two_nvcc
+    race = f"========= Warning: Race reported between Write access at {kernel}+0x70"
+    summary = "========= ERROR SUMMARY: 0 errors"
+    fake_program(
+        lab, "compute-sanitizer", f'[ "$1" != --tool=racecheck ] || echo "{race}"\necho "{summary}"'
+    )
+    lab.fake_gpu()
+    header = lab.root / "ends_control.h"
+    header.write_text(ENDS_CONTROL)
+    head = f"// probe.requires: gpu\n// probe.flags: -lcufft -lcurand -include {header}\n"
+    lab.write("p.cu", f"{head}__global__ void mine() {{}}\n{USES_BOTH}")
+    assert lab.outcomes("--from", "nvidia") == ["pass", "exit"]
+    assert lab.json("explain", "p")["undefined_behaviour"] == (kernel == "mine()")
 
 
 def test_a_build_does_not_quietly_leave_out_a_library_that_is_not_fetched(two_nvcc, mirror):
