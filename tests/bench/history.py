@@ -67,12 +67,13 @@ def copy_rows(db, lab, probes):
         path = lab.probes / f"{name_of(index)}.sh"
         new = db.execute(
             "INSERT INTO probe_rows SELECT NULL, ?, variant, content, options, title, link, ?, "
-            "source, toolkits, axes, has_symptom, seen FROM probe_rows WHERE id = ?",
+            "source, toolkits, axes, has_symptom, seen, tags, workaround "
+            "FROM probe_rows WHERE id = ?",
             [name_of(index), str(path), old],
         ).lastrowid
         db.execute(
             "INSERT INTO cells SELECT NULL, ?, versions, builds, arch, host_compiler, gpu, inputs, "
-            "seen, waiting, usual FROM cells WHERE row_id = ?",
+            "seen, waiting, usual, imported FROM cells WHERE row_id = ?",
             [new, old],
         )
         db.execute(
@@ -115,7 +116,7 @@ def add_nights(lab, nights):
         )
         db.execute(
             "INSERT INTO changes SELECT NULL, night, night, probe, variant, axis, list, gpu, arch, "
-            "content, kind, after, upto, summary, held, 'news', '', '' "
+            "content, kind, after, upto, summary, held, 'news', '', '', error "
             "FROM nights JOIN changes "
             f"ON changes.id = 1 + night / {DAY} % (SELECT count(*) FROM probe_rows)"
         )
@@ -138,7 +139,7 @@ def add_first_run(db, versions):
         after, upto = (f"1.{edge - 1}", f"1.{edge}") if edge else ("", "")
         db.execute(
             "INSERT INTO changes VALUES (NULL, ?1, ?1, ?2, 'default', 'lib', 'lib', '', '', "
-            "?3, ?4, ?5, ?6, ?7, '', ?8, '', '')",
+            "?3, ?4, ?5, ?6, ?7, '', ?8, '', '', '')",
             [
                 run,
                 probe,
