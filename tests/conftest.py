@@ -47,6 +47,8 @@ class Toolkits:
         return versions if HAS_CONDA or compiler == "nvrtc" else versions[-3:]
 
     def get(self, compiler, *versions):
+        if compiler == "nvcc" and not HAS_CONDA and min(versions) < "13":
+            pytest.skip("only conda has an nvcc of CUDA 12")
         prefixes = [self.lab.home / "store" / compiler / version for version in versions]
         if not all(prefix.exists() for prefix in prefixes):
             with (KEPT / "lock").open("w") as lock:
@@ -103,7 +105,5 @@ def hook(lab):
 @pytest.fixture
 def two_nvcc(lab, toolkits):
     """A lab with an nvcc of CUDA 12 and one of CUDA 13."""
-    if not HAS_CONDA:
-        pytest.skip("only conda has an nvcc of CUDA 12")
     lab.use(*toolkits.get("nvcc", "12.9.86", "13.0.88"))
     return lab

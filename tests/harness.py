@@ -153,6 +153,11 @@ class Lab:
         return found
 
 
+def cuda_home(prefix):
+    """The directory that has bin/nvcc, which a wheel keeps below its prefix."""
+    return next(prefix.glob("nvidia/cu13"), prefix)
+
+
 def outcome(cell):
     """A cell's outcome, or for a failure its kind."""
     return cell["kind"] or cell["outcome"]

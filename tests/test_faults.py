@@ -119,8 +119,8 @@ def test_a_toolkit_that_changes_in_mid_run(lab, toolkits, replaced):
 
     def install(toolkit):
         place.mkdir(parents=True)
-        shutil.copy(next(toolkit.glob("lib/libnvrtc.so.12")), place)
-        for builtins in toolkit.glob("lib/libnvrtc-builtins.so.12.?"):
+        shutil.copy(next(toolkit.rglob("lib/libnvrtc.so.12")), place)
+        for builtins in toolkit.rglob("lib/libnvrtc-builtins.so.12.?"):
             shutil.copy(builtins, place)
 
     install(old)

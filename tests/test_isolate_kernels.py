@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, answer
+from harness import BUILD, ROOT, answer, cuda_home
 from test_isolate import run_report, sides
 
 WINDOW = ("regressed", "12.9.86", "13.0.48", None)
@@ -194,7 +194,13 @@ __device__ float *where = &total;
 def test_reading_compressed_fatbins(lab, toolkits, version):
     (toolkit,) = toolkits.get("nvcc", version)
     source = lab.write("k.cu", "#include <cstdio>\n" + VARIABLES)
-    command = [toolkit / "bin/nvcc", "-c", "-arch=sm_80", "-Xfatbin=-compress-all", source]
+    command = [
+        cuda_home(toolkit) / "bin/nvcc",
+        "-c",
+        "-arch=sm_80",
+        "-Xfatbin=-compress-all",
+        source,
+    ]
     for flags in ([], ["-DPOINTER"]):
         subprocess.run([*command, *flags], cwd=lab.root, check=True)
         for sm in ("86", "90"):  # the first runs the cubin, and the second the PTX
@@ -214,7 +220,13 @@ def test_a_replay_travels_by_pack_as_source_and_as_ptx(gpu, toolkits):
     (nvcc,) = toolkits.get("nvcc", "13.0.88")
     gpu.use(*sides(gpu), nvcc)
     old = shutil.copytree(ROOT / "tests/formats/data/replay-1", gpu.probes / "old")
-    command = [nvcc / "bin/nvcc", "-arch=sm_90", f"-I{old}/include", "-ptx", old / "probe.cu"]
+    command = [
+        cuda_home(nvcc) / "bin/nvcc",
+        "-arch=sm_90",
+        f"-I{old}/include",
+        "-ptx",
+        old / "probe.cu",
+    ]
     subprocess.run(command, cwd=gpu.root, check=True)
     ptx = (gpu.root / "probe.ptx").read_text()
     gpu.write("ptx/probe.ptx", f"// probe.replay: launch.bin\n{ptx}")

@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+from conftest import HAS_CONDA
 from harness import outcome
 
 RTC = "// probe.compiler: nvrtc\n"
@@ -34,6 +35,7 @@ def test_what_a_toolkit_lacks(lab, toolkits, compiler):
     assert "lacks cuTENSOR" in lab.cells("not-fetched")[0]["reason"]
 
 
+@pytest.mark.skipif(not HAS_CONDA, reason="from pip, this NVRTC gets all its headers")
 def test_headers_that_an_nvrtc_comes_without(lab, toolkits):
     lab.use(*toolkits.get("nvrtc", "13.3.33"))
     lab.write("crt.cu", RTC + "#include <crt/mma.h>")

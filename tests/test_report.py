@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from conftest import HAS_CONDA
-from harness import marked
+from harness import cuda_home, marked
 from test_corpus import CORPUS
 from test_explain import BY_HEADERS, NEWER, needs_conda
 
@@ -21,7 +21,7 @@ def reproduce(lab, report, toolkit, **env):
     (script,) = blocks(report, "sh")
     place = lab.root / f"clean {toolkit.name}"
     place.mkdir()
-    env = {"PATH": "/usr/bin:/bin", "CUDA_HOME": toolkit, **env}
+    env = {"PATH": "/usr/bin:/bin", "CUDA_HOME": cuda_home(toolkit), **env}
     return subprocess.run(["sh"], input=script, cwd=place, env=env, text=True, capture_output=True)
 
 

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from conftest import HAS_CONDA, MEASURED
-from harness import KERNEL, LONG, Lab, marked, outcome
+from harness import KERNEL, LONG, Lab, cuda_home, marked, outcome
 from test_corpus import CORPUS, ROWS
 
 VERSIONS = MEASURED["nvcc"].split()
@@ -189,7 +189,7 @@ def test_a_damaged_step_is_run_again(nvcc):
 
 
 def test_nvcc_words_a_crash_itself(lab, toolkits):
-    (toolkit,) = toolkits.get("nvcc", "13.2.51")
+    toolkit = cuda_home(*toolkits.get("nvcc", "13.2.51"))
     copy = lab.root / "crashing"
     shutil.copytree(toolkit, copy, symlinks=True, copy_function=lambda a, b: os.symlink(a, b))
     for name in ("nvcc", "ptxas"):

@@ -48,7 +48,7 @@ void trial_set_log(Trial *trial, const char *output) {
 static void conclude(Trial *trial, Outcome outcome, Kind kind, const char *reason) {
   g_autofree char *line = text_printable(reason);
   // The path to a toolkit's headers would fill most of the line. The log has it.
-  text_edit(&line, "^/\\S*/targets/[\\w-]+/include/", "");
+  text_edit(&line, "^/\\S*/(targets/[\\w-]+|nvidia/cu(\\d+|da_\\w+))/include/", "");
   trial->outcome = outcome;
   trial->kind = kind;
   trial->symptom = FALSE;
