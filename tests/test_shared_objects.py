@@ -65,6 +65,13 @@ def test_a_file_keeps_the_path_of_its_own_tree(two_nvcc, file):
     assert sweep(two_nvcc, value) == ["pass", "pass"]
 
 
+def test_a_precompiled_header_may_hold_more_than_its_source(two_nvcc):
+    two_nvcc.project({"stub.h": ""})
+    build = "make version.h && g++ version.h -o stub.h.gch && make"
+    value = '#include "stub.h"\nint value() { return MAJOR == 13; }'
+    assert sweep(two_nvcc, value, build) == ["pass", "exit"]
+
+
 def test_each_build_shows_its_warnings(two_nvcc):
     value = "int value() { int idle; return 0; }"
     build = "make FLAGS=-Wall 2>log && grep -q 'unused variable' log"

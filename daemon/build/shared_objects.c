@@ -26,10 +26,10 @@
 #define TREE_VARIABLE "CUBISECT_SHARED_TREE"
 #define ANY_TREE "@CUBISECT_TREE@"
 
-// Options that make the compiler neither read nor write another file.
+// Options that make the compiler neither read nor write another file, nor run a tool of CUDA.
 #define PLAIN_OPTION                                                                               \
   "\\A-(c|w|pipe|pthread|ansi|pedantic.*|O.*|g[0-3]?|ggdb[0-3]?|gdwarf.*|std=.*|[DU].*|"           \
-  "W(?![alp],).*|m(?!llvm).*|f(no-.*|PIC|PIE|pic|pie|visibility.*|openmp.*|exceptions|rtti|"       \
+  "W(?![alp],).*|m(?!llvm).*|f(no-.*|PIC|PIE|pic|pie|visibility.*|openmp|exceptions|rtti|"         \
   "permissive|fast-math|unroll-loops|(un)?signed-char|strict-aliasing|omit-frame-pointer|wrapv|"   \
   "(function|data)-sections|stack-(protector.*|clash-protection)|cf-protection.*|tree-vectorize|"  \
   "diagnostics-color.*|color-diagnostics|message-length=.*|template-depth.*|max-errors=.*))\\z"
@@ -95,6 +95,7 @@ static gboolean read_command(HostCompile *compile) {
   // Without -o, the preprocessor would choose other names for the list of dependencies.
   const gboolean names_list = flags_have(words, "-MF") && flags_have(words, "-MT -MQ");
   list_add(compile->preprocess, "-E");
+  list_add(compile->preprocess, "-fpch-preprocess"); // to say when a precompiled header is used
   return names_list || !flags_have(words, "-MD -MMD");
 }
 
@@ -116,8 +117,12 @@ static char *digest_source(const HostCompile *compile) {
   if (run(compile->preprocess, &text, &diagnostics) != 0 || *diagnostics ||
       !g_str_has_suffix(text, "\n"))
     return NULL;
-  const char *const hidden_inputs[] = {g_getenv(REDIRECT_TOOLKIT_VARIABLE), "__builtin_FILE",
-                                       "__builtin_source_location", ".incbin", ".include"};
+  const char *const hidden_inputs[] = {g_getenv(REDIRECT_TOOLKIT_VARIABLE),
+                                       "__builtin_FILE",
+                                       "__builtin_source_location",
+                                       ".incbin",
+                                       ".include",
+                                       "pch_preprocess"};
   for (size_t i = 0; i < G_N_ELEMENTS(hidden_inputs); i++)
     if (!hidden_inputs[i] || strstr(text, hidden_inputs[i]))
       return NULL;
