@@ -137,6 +137,7 @@ static char *digest_source(const HostCompile *compile) {
   return digest_bytes(anywhere, strlen(anywhere));
 }
 
+// Gives the exit status, or -1 if the compiler did not start.
 static int compile_and_store(const HostCompile *compile, const char *object) {
   g_autoptr(GPtrArray) command = list_new();
   list_add(command, compile->compiler);
@@ -144,7 +145,9 @@ static int compile_and_store(const HostCompile *compile, const char *object) {
     list_add(command, *word);
   g_autofree char *diagnostics = NULL, *part = g_strconcat(object, "-part", NULL);
   const int status = run(command, NULL, &diagnostics);
-  fputs(diagnostics ? diagnostics : "cubisect: cannot start the host compiler\n", stderr);
+  if (!diagnostics)
+    return -1;
+  fputs(diagnostics, stderr);
   if (status == 0 && !*diagnostics && files_clone(compile->output, part, g_get_real_time(), NULL))
     rename(part, object);
   return status;
