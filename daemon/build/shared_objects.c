@@ -11,7 +11,6 @@
 // what __FILE__ means, and its direct mode would leave the headers out of the trace.
 #include "build/shared_objects.h"
 
-#include "base/child.h"
 #include "base/digest.h"
 #include "build/project_job.h"
 #include "model/trace_file.h"

@@ -36,10 +36,11 @@ enum { TRACE_SEEN_BYTES = 1 << 21 };
 #define WRAPPER_VARIABLE "CUBISECT_WRAPPER"
 #define WRAPPER_MODE "--as-compiler"
 #define WRAPPER_DIR_VARIABLE "CUBISECT_WRAPPER_DIR" // tells that program what to do
-// In place of that: where host objects are shared. Only the commands that make one are wrapped.
+// The directory of shared host objects. With it, only the commands that make one are wrapped.
 #define WRAPPER_SHARED_VARIABLE "CUBISECT_WRAPPER_SHARED"
-// The wrapper is not traced, and must not load the build's libraries. It gets this entry for its
-// environment, and each of the build's LD_ variables behind the prefix.
+// The wrapper is not traced, and must not load the build's libraries. So the tracer renames the
+// build's LD_ variables with the prefix, and gives it cubisect's own "LD_LIBRARY_PATH=...", which
+// the first of these holds.
 #define WRAPPER_LIBRARIES_VARIABLE "CUBISECT_WRAPPER_LIBRARIES"
 #define WRAPPER_HIDDEN_PREFIX "CUBISECT_HIDDEN_"
 

@@ -103,7 +103,7 @@ static bool is_compiler(const char *name) {
          log_starts_with(name, "clang-2");
 }
 
-// nvcc names the language of what it hands to the host compiler.
+// A compile with -x is left alone, since that is how nvcc runs the host compiler.
 static bool makes_host_object(const char *name, char **argv) {
   bool compiles = false;
   for (char **word = argv + 1; *word; word++) {
